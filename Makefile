@@ -1,0 +1,82 @@
+MVN := mvn --quiet --batch-mode -Dstyle.color=never
+BOOT_LINES := 2.7.18 3.5.16 4.2.0
+
+ORDERS := examples/orders/target/orders.jar
+SMALL := $(foreach boot,$(BOOT_LINES),$(foreach flavour,plain web,examples/small/target/$(flavour)-$(boot)/small.jar))
+
+JAVA_FORMAT_VERSION := 1.28.0
+JAVA_FORMAT := target/tools/google-java-format-$(JAVA_FORMAT_VERSION)-all-deps.jar
+PYTHON_TOOLS := target/tools/python/bin
+
+sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
+JAVA := $(call sources,probe examples tests,*.java)
+PYTHON := $(call sources,bench,*.py)
+
+.PHONY: demo test lint format schemas bench examples jdks
+
+## Builds everything, and profiles the example service.
+demo: $(ORDERS)
+	cargo build --release --locked
+	target/release/coldstart run -- java -jar $(ORDERS)
+
+## Runs every check and every test, and installs what they need.
+test: lint examples jdks
+	cargo test --locked --workspace --all-features
+	scripts/test-package examples/small/target/plain-3.5.16/small.jar
+
+lint: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
+	scripts/need shellcheck
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked --no-default-features -- -D warnings
+	@echo "javac and google-java-format"
+	@javac --release 8 -Xlint:all,-options -Werror -d target/lint/probe $(call sources,probe,*.java)
+	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA)
+	shellcheck scripts/* .ci/run
+	$(PYTHON_TOOLS)/ruff check --quiet --no-cache $(PYTHON)
+	$(PYTHON_TOOLS)/ruff format --quiet --no-cache --check $(PYTHON)
+	$(PYTHON_TOOLS)/mypy --strict --cache-dir target/lint/mypy $(PYTHON)
+
+format: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
+	cargo fmt --all
+	@java -jar $(JAVA_FORMAT) --replace $(JAVA)
+	$(PYTHON_TOOLS)/ruff format --quiet --no-cache $(PYTHON)
+
+## Writes schemas/ anew from the types.
+schemas:
+	WRITE_SCHEMAS=1 cargo test --locked --test cli schemas
+
+## Gives the figures of docs/benchmarks.md. BENCH=NAME runs one part.
+bench: examples
+	scripts/need python3
+	cargo bench --locked --bench bench -- $(BENCH)
+
+examples: $(ORDERS) $(SMALL)
+
+# The tests on JDK 8 and 21 are skipped, with a message, where those cannot be had.
+jdks:
+	scripts/jdk 17 && scripts/jdk 25
+	-scripts/jdk 8
+	-scripts/jdk 21
+
+$(ORDERS): $(call sources,examples/orders,*)
+	$(MVN) --file examples/orders package
+	@touch $@
+
+examples/small/target/plain-%/small.jar: $(call sources,examples/small,*)
+	$(MVN) --file examples/small package -Dboot=$*
+	@touch $@
+
+examples/small/target/web-%/small.jar: $(call sources,examples/small,*)
+	$(MVN) --file examples/small package -Dboot=$* -Pweb
+	@touch $@
+
+$(JAVA_FORMAT):
+	$(MVN) org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=$(@D) \
+	  -Dartifact=com.google.googlejavaformat:google-java-format:$(JAVA_FORMAT_VERSION):jar:all-deps
+
+$(PYTHON_TOOLS)/mypy:
+	scripts/need python3
+	python3 -c 'import ensurepip' 2>/dev/null || scripts/need ensurepip:python3-venv
+	python3 -m venv $(dir $(PYTHON_TOOLS))
+	$(PYTHON_TOOLS)/pip install --quiet ruff==0.17.8 mypy==2.5.0

@@ -1,0 +1,61 @@
+//! Runs a command and says what it took.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+
+pub const COLDSTART: &str = env!("CARGO_BIN_EXE_coldstart");
+
+pub struct Took {
+    pub seconds: f64,
+    pub peak_bytes: u64,
+}
+
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The number of rounds, which `ROUNDS` in the environment overrides.
+pub fn rounds(default: usize) -> usize {
+    std::env::var("ROUNDS").map_or(default, |rounds| rounds.parse().unwrap())
+}
+
+#[expect(clippy::zombie_processes, reason = "wait4 reaps it, and gives its peak memory too")]
+pub fn time(command: &mut Command) -> Took {
+    let began = Instant::now();
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut status, mut usage) = (0, libc::rusage::default());
+    // SAFETY: both pointers are to live values.
+    unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) };
+    assert_eq!(status, 0, "{command:?} failed");
+    Took { seconds: began.elapsed().as_secs_f64(), peak_bytes: usage.ru_maxrss as u64 * 1024 }
+}
+
+/// The JSON report of `coldstart run` with these arguments.
+pub fn run_report(arguments: &[&str]) -> Value {
+    let mut command = Command::new(COLDSTART);
+    command.args(["run", "--format=json", "--save=/dev/null"]).args(arguments);
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+pub fn millis(nanos: &Value) -> f64 {
+    nanos.as_f64().unwrap() / 1e6
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+}
+
+/// The mean of paired ratios, and two standard errors, both in percent above 1.
+pub fn percent_above(ratios: &[f64]) -> (f64, f64) {
+    let count = ratios.len() as f64;
+    let mean = ratios.iter().sum::<f64>() / count;
+    let variance = ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    ((mean - 1.0) * 100.0, 200.0 * (variance / count).sqrt())
+}

@@ -1,0 +1,23 @@
+package com.example.small;
+
+/**
+ * The switches of this application, all system properties.
+ *
+ * <p>{@code -Dsmall.scenario=NAME} is one of {@code serve}, {@code fail}, {@code hang}, {@code
+ * exit}, {@code recorder}, {@code late-recorder}, {@code background} and {@code parent}. Without
+ * one, this is a batch application that exits by itself.
+ *
+ * <p>{@code -Dsmall.main}, {@code .bean}, {@code .runner} and {@code .index} plant a sleep of that
+ * many milliseconds.
+ */
+final class Scenario {
+  private Scenario() {}
+
+  static boolean is(String name) {
+    return name.equals(System.getProperty("small.scenario"));
+  }
+
+  static void pause(String place, long defaultMillis) throws InterruptedException {
+    Thread.sleep(Long.getLong("small." + place, defaultMillis));
+  }
+}

@@ -1,0 +1,24 @@
+package com.example.small;
+
+import java.util.concurrent.CountDownLatch;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.stereotype.Component;
+
+/** Where the planted cost is, and where a start goes wrong on request. */
+@Component
+@Lazy // Built by the bean that needs it, in whatever order the scan finds the two.
+class SlowBean {
+  SlowBean() throws InterruptedException {
+    Scenario.pause("bean", 300);
+    if (Scenario.is("fail")) {
+      throw new IllegalStateException("cannot reach postgres://app:hunter2@db.invalid/orders");
+    }
+    if (Scenario.is("hang")) {
+      System.out.println("waiting for ever");
+      new CountDownLatch(1).await();
+    }
+    if (Scenario.is("exit")) {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package com.example.small;
+
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.event.ApplicationStartingEvent;
+import org.springframework.boot.context.metrics.buffering.BufferingApplicationStartup;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Configuration;
+
+/** Starts in about a second, in the way that {@link Scenario} selects. */
+@SpringBootApplication
+public class SmallApplication {
+  private static final int BUFFER_SIZE = 4096;
+
+  public static void main(String[] args) throws InterruptedException {
+    Scenario.pause("main", 0);
+    if (Scenario.is("parent")) {
+      new SpringApplicationBuilder(Parent.class).child(SmallApplication.class).run(args);
+      return;
+    }
+    SpringApplication application = new SpringApplication(SmallApplication.class);
+    if (Scenario.is("recorder")) {
+      application.setApplicationStartup(new BufferingApplicationStartup(BUFFER_SIZE));
+    } else if (Scenario.is("late-recorder")) {
+      application.addListeners(new LateRecorder());
+    }
+    application.run(args);
+    if (Scenario.is("serve")) {
+      Thread.currentThread().join();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  static class Parent {}
+
+  /** Replaces the recorder from a listener, as start-up libraries do. */
+  static class LateRecorder implements ApplicationListener<ApplicationStartingEvent> {
+    @Override
+    public void onApplicationEvent(ApplicationStartingEvent event) {
+      event
+          .getSpringApplication()
+          .setApplicationStartup(new BufferingApplicationStartup(BUFFER_SIZE));
+    }
+  }
+}

@@ -1,0 +1,196 @@
+package dev.coldstart.probe;
+
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+
+/**
+ * One call of {@code SpringApplication.run}, as the hook reports it. No method throws.
+ *
+ * <p>A start can hold several: Spring Cloud's bootstrap and a parent context run inside or before
+ * the real one, and devtools abandons the first. Only the <em>leading</em> one can end the start.
+ */
+public final class Application {
+  private static final String STEP_PREFIX = "spring.boot.application.";
+  private static final AtomicLong IDS = new AtomicLong();
+  private static final AtomicBoolean OVER = new AtomicBoolean();
+
+  private static volatile Application leading;
+  private static volatile Thread leadingThread;
+
+  private final Class<?> mainClass;
+  private final Class<?> springApplication;
+  private final long runAt;
+  private volatile boolean pastStarting;
+  private volatile Object context;
+  private long readyStepAt;
+
+  private Application(Class<?> mainClass, Class<?> springApplication, long runAt) {
+    this.mainClass = mainClass;
+    this.springApplication = springApplication;
+    this.runAt = runAt;
+  }
+
+  public static Application running(Class<?> mainClass, Class<?> springApplication) {
+    long entered = System.nanoTime();
+    Application application = new Application(mainClass, springApplication, entered);
+    if (isStarting() && takesTheLead()) {
+      leading = application;
+      leadOn(Thread.currentThread());
+      Events.write(entered, "lead");
+      Events.fact("spring.runAt", entered);
+      Events.fact("mainClass", mainClass == null ? null : mainClass.getName());
+    }
+    Cost.since(entered);
+    return application;
+  }
+
+  private static boolean takesTheLead() {
+    if (leading != null) {
+      // Devtools runs main again on another thread, from inside the first step.
+      return !leading.pastStarting && leadingThread != Thread.currentThread();
+    }
+    for (StackTraceElement frame : new Throwable().getStackTrace()) {
+      if (frame.getMethodName().equals("configureAsChildIfNecessary")) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  static void leadOn(Thread thread) {
+    leadingThread = thread;
+  }
+
+  static Thread leadingThread() {
+    return leadingThread;
+  }
+
+  public static boolean isStarting() {
+    return !OVER.get();
+  }
+
+  /** Tells coldstart of a fault in the probe, which the application must never see. */
+  public static void report(Throwable fault) {
+    Events.fact("probe.error", fault.getCause() == null ? fault : fault.getCause());
+  }
+
+  public long begin(String name) {
+    long now = System.nanoTime();
+    long id = IDS.incrementAndGet();
+    Events.write(now, "begin " + id + " " + Events.word(name));
+    if (isReadyStep(name)) {
+      readyStepAt = now;
+    }
+    Cost.since(now);
+    return id;
+  }
+
+  public void tag(long id, String key, String value) {
+    tag(System.nanoTime(), id, key, value);
+  }
+
+  public void tag(long id, String key, Supplier<String> value) {
+    long now = System.nanoTime();
+    try {
+      tag(now, id, key, value.get());
+    } catch (Throwable e) {
+      // Spring's default recorder never calls the supplier, so this fault is not the application's.
+      tag(now, id, key, "(" + e.getClass().getName() + ")");
+    }
+  }
+
+  private static void tag(long now, long id, String key, String value) {
+    if (value != null && isStarting()) {
+      Events.write(now, "tag " + id + " " + Events.word(key) + " " + Events.text(value));
+      Cost.since(now);
+    }
+  }
+
+  public void end(long id, String name) {
+    if (!isStarting()) {
+      return;
+    }
+    long now = System.nanoTime();
+    Events.write(now, "end " + id);
+    pastStarting = true;
+    Cost.since(now);
+    if (this == leading && isReadyStep(name) && OVER.compareAndSet(false, true)) {
+      Events.write(now, "ready");
+      writeFacts();
+    }
+  }
+
+  /** Boot 2.4 and 2.5 call the step {@code running}. */
+  private static boolean isReadyStep(String name) {
+    return (STEP_PREFIX + "ready").equals(name) || (STEP_PREFIX + "running").equals(name);
+  }
+
+  public void hasContext(Object context, Object ownRecorder) throws ReflectiveOperationException {
+    if (this.context == null) {
+      this.context = context;
+      SpringFacts.keepInjectable(context, ownRecorder);
+    }
+  }
+
+  /** The figure of Spring's "Started in" line. */
+  public void started(Duration timeTaken) {
+    if (this == leading && timeTaken != null) {
+      Events.fact("spring.startedNs", timeTaken.toNanos());
+    }
+  }
+
+  /**
+   * Boot starts its clock a little before it builds the hook, and this tells how much. Since 3.2 it
+   * counts on the wall clock, which can be set, so an unlikely answer is ignored.
+   */
+  public void readyAfter(Duration timeTaken) {
+    if (this == leading && timeTaken != null) {
+      long began = readyStepAt - timeTaken.toNanos();
+      if (began < runAt && runAt - began < Duration.ofSeconds(1).toNanos()) {
+        Events.fact("spring.runAt", began);
+      }
+    }
+  }
+
+  public void failed(Throwable exception) {
+    if (this == leading && OVER.compareAndSet(false, true)) {
+      long now = System.nanoTime();
+      try {
+        Events.write(now, "failed " + Events.text(Stacks.causes(exception)));
+        Events.write(now, "stack " + Events.text(Stacks.ofRootCause(exception)));
+      } catch (Throwable e) {
+        Events.write(now, "failed " + exception.getClass().getName());
+      }
+      writeFacts();
+    }
+  }
+
+  /** The JVM is going down before any ready or failure. */
+  static void stopped() {
+    if (OVER.compareAndSet(false, true)) {
+      writeFacts();
+    }
+  }
+
+  private static void writeFacts() {
+    try {
+      ThisProcess.writeUsage();
+      Events.fact("probe.costNs", Cost.nanos());
+      JvmFacts.write();
+    } catch (Throwable e) {
+      report(e);
+    }
+    Application application = leading;
+    try {
+      if (application != null) {
+        SpringFacts.write(
+            application.springApplication, application.mainClass, application.context);
+      }
+    } catch (Throwable e) {
+      report(e);
+    }
+    Events.write(System.nanoTime(), "done");
+  }
+}

@@ -1,0 +1,89 @@
+package dev.coldstart.probe;
+
+import java.io.File;
+import java.security.CodeSource;
+
+/** What the context knows of itself. It reads definitions only: a look-up could create a bean. */
+final class SpringFacts {
+  private static final String RECORDER_BEAN = "applicationStartup";
+
+  private SpringFacts() {}
+
+  /**
+   * The context offers its recorder as a bean. Where that is of the application's own class, it may
+   * be injected by that type, which the probe's wrapper does not have.
+   */
+  static void keepInjectable(Object context, Object ownRecorder)
+      throws ReflectiveOperationException {
+    if (ownRecorder.getClass().getName().startsWith("org.springframework.")) {
+      return;
+    }
+    Object factory = Reflect.call(context, "getBeanFactory");
+    if (!(Boolean) Reflect.call(factory, "containsLocalBean", RECORDER_BEAN)) {
+      Reflect.call(factory, "registerSingleton", RECORDER_BEAN, ownRecorder);
+    }
+  }
+
+  static void write(Class<?> springApplication, Class<?> mainClass, Object context)
+      throws ReflectiveOperationException {
+    Class<?> version =
+        Class.forName(
+            "org.springframework.boot.SpringBootVersion", true, springApplication.getClassLoader());
+    Events.fact("boot", version.getMethod("getVersion").invoke(null));
+    Events.fact("packaging", packaging(springApplication, mainClass));
+    if (context == null) {
+      return;
+    }
+    Object environment = Reflect.call(context, "getEnvironment");
+    for (String profile : (String[]) Reflect.call(environment, "getActiveProfiles")) {
+      Events.fact("profile", profile);
+    }
+    Object factory = Reflect.call(context, "getBeanFactory");
+    String[] names = (String[]) Reflect.call(factory, "getBeanDefinitionNames");
+    // Until the configuration is frozen, post-processors may still be adding definitions.
+    if ((Boolean) Reflect.call(factory, "isConfigurationFrozen")) {
+      Events.fact("beanCount", names.length);
+    }
+    for (String name : names) {
+      writeBean(name, factory);
+    }
+  }
+
+  private static String packaging(Class<?> springApplication, Class<?> mainClass) {
+    String loader = springApplication.getClassLoader().getClass().getName();
+    if (loader.startsWith("org.springframework.boot.loader.")) {
+      boolean unpacked = new File(System.getProperty("java.class.path", "")).isDirectory();
+      return unpacked ? "unpacked executable jar" : "executable jar";
+    }
+    CodeSource source = mainClass == null ? null : mainClass.getProtectionDomain().getCodeSource();
+    boolean inJar = source != null && String.valueOf(source.getLocation()).endsWith(".jar");
+    return inJar ? "extracted jar" : "class directory";
+  }
+
+  private static void writeBean(String name, Object factory) throws ReflectiveOperationException {
+    Object definition = Reflect.call(factory, "getBeanDefinition", name);
+    Object method = Reflect.get(definition, "getFactoryMethodMetadata");
+    Object declaredIn = Reflect.get(method, "getDeclaringClassName");
+    Object type = Reflect.get(method, "getReturnTypeName");
+    if (type == null) {
+      // Spring AOT names the type here, and the class that declares it as the bean class.
+      Class<?> target = (Class<?>) Reflect.get(definition, "getTargetType");
+      Object beanClass = Reflect.get(definition, "getBeanClassName");
+      type = target == null ? beanClass : target.getName();
+      declaredIn = type == null || type.equals(beanClass) ? null : beanClass;
+    }
+    StringBuilder line = new StringBuilder("bean ").append(Events.word(name));
+    addField(line, "type", type);
+    addField(line, "declaredIn", declaredIn);
+    for (String alias : (String[]) Reflect.call(factory, "getAliases", name)) {
+      addField(line, "alias", alias);
+    }
+    Events.write(System.nanoTime(), line.toString());
+  }
+
+  private static void addField(StringBuilder line, String key, Object value) {
+    if (value != null) {
+      line.append(' ').append(key).append('=').append(Events.word(value.toString()));
+    }
+  }
+}

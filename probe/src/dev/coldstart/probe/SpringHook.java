@@ -1,0 +1,127 @@
+package dev.coldstart.probe;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
+import java.net.URISyntaxException;
+import java.security.ProtectionDomain;
+import java.util.jar.JarFile;
+
+/**
+ * Defines the hook's classes in the loader that holds Spring Boot, and only then shows Boot the
+ * {@code spring.factories} that names them: a name that does not resolve would stop the
+ * application.
+ */
+final class SpringHook implements ClassFileTransformer {
+  private static final String SPRING_APPLICATION = "org/springframework/boot/SpringApplication";
+  private static final String[] CLASSES = {
+    "ColdstartStep", "ColdstartRecorder", "ColdstartBufferingRecorder", "ColdstartListener"
+  };
+
+  private final Instrumentation instrumentation;
+  private boolean announced;
+
+  private SpringHook(Instrumentation instrumentation) {
+    this.instrumentation = instrumentation;
+  }
+
+  static void install(Instrumentation instrumentation) {
+    SpringHook hook = new SpringHook(instrumentation);
+    ClassLoader system = ClassLoader.getSystemClassLoader();
+    if (system.getResource(SPRING_APPLICATION + ".class") != null) {
+      hook.attachTo(system);
+    } else {
+      instrumentation.addTransformer(hook);
+    }
+  }
+
+  /** Changes no bytes: it only learns which loader gets Spring Boot. */
+  @Override
+  public byte[] transform(
+      ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
+    if (loader != null && old == null && SPRING_APPLICATION.equals(name)) {
+      long entered = System.nanoTime();
+      attachTo(loader);
+      // An executable jar has one Boot. A servlet container may load more, and each will see the
+      // factories file, so there the transformer stays.
+      if (loader.getClass().getName().startsWith("org.springframework.boot.loader.")) {
+        instrumentation.removeTransformer(this);
+      }
+      Cost.since(entered);
+    }
+    return null;
+  }
+
+  private synchronized void attachTo(ClassLoader loader) {
+    try {
+      Class.forName("org.springframework.core.metrics.ApplicationStartup", false, loader);
+    } catch (ClassNotFoundException e) {
+      Events.fact("spring.hook", "too-old");
+      return;
+    }
+    try {
+      // Fails in a loader that cannot see the probe, where the hook could not run.
+      Class.forName(Application.class.getName(), false, loader);
+      File probe = probeJar();
+      defineClasses(probe, loader);
+      if (!announced) {
+        instrumentation.appendToSystemClassLoaderSearch(
+            new JarFile(new File(probe.getParentFile(), "coldstart-hook.jar")));
+        announced = true;
+      }
+      Events.fact("spring.hook", "installed");
+    } catch (Throwable e) {
+      Application.report(e);
+    }
+  }
+
+  private static File probeJar() throws URISyntaxException {
+    return new File(Agent.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+  }
+
+  private static void defineClasses(File probe, ClassLoader loader)
+      throws IOException, ReflectiveOperationException {
+    Class<?> neighbour =
+        Class.forName("org.springframework.boot.SpringApplicationRunListener", false, loader);
+    try (JarFile jar = new JarFile(probe, false)) {
+      for (String name : CLASSES) {
+        // Not named *.class, so that no loader finds them by itself and links them to no Spring.
+        try (InputStream in = jar.getInputStream(jar.getEntry("hook/" + name + ".bytes"))) {
+          define(neighbour, Streams.readAll(in));
+        }
+      }
+    }
+  }
+
+  private static void define(Class<?> neighbour, byte[] bytes) throws ReflectiveOperationException {
+    Class<?> lookups = MethodHandles.Lookup.class;
+    Method privateLookupIn;
+    try {
+      privateLookupIn = MethodHandles.class.getMethod("privateLookupIn", Class.class, lookups);
+    } catch (NoSuchMethodException java8) {
+      Method define =
+          ClassLoader.class.getDeclaredMethod(
+              "defineClass",
+              String.class,
+              byte[].class,
+              int.class,
+              int.class,
+              ProtectionDomain.class);
+      define.setAccessible(true);
+      define.invoke(
+          neighbour.getClassLoader(),
+          null,
+          bytes,
+          0,
+          bytes.length,
+          neighbour.getProtectionDomain());
+      return;
+    }
+    Object lookup = privateLookupIn.invoke(null, neighbour, MethodHandles.lookup());
+    lookups.getMethod("defineClass", byte[].class).invoke(lookup, (Object) bytes);
+  }
+}

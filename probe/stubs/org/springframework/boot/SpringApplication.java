@@ -1,0 +1,11 @@
+package org.springframework.boot;
+
+import org.springframework.core.metrics.ApplicationStartup;
+
+public abstract class SpringApplication {
+  public abstract ApplicationStartup getApplicationStartup();
+
+  public abstract void setApplicationStartup(ApplicationStartup startup);
+
+  public abstract Class<?> getMainApplicationClass();
+}

@@ -1,0 +1,3 @@
+package org.springframework.boot.context.metrics.buffering;
+
+public abstract class StartupTimeline {}

@@ -1,0 +1,5 @@
+package org.springframework.core.metrics;
+
+public interface ApplicationStartup {
+  StartupStep start(String name);
+}

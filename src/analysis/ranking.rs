@@ -1,0 +1,148 @@
+//! Sums steps and gaps by label, and ranks them.
+//!
+//! A prototype bean that is built five hundred times is one culprit, not five hundred small ones.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::profile::Profile;
+use crate::model::{Nanos, Step, Steps, spring};
+
+/// All the steps, or all the gaps, of one label.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub self_time: Nanos,
+    /// A step inside another of the same label does not count twice.
+    pub total: Nanos,
+    pub count: u32,
+    pub is_gap: bool,
+    /// Its longest step, or its first gap.
+    index: u32,
+    covered_until: Nanos,
+}
+
+impl Row {
+    /// The index of its longest step.
+    pub fn step(&self) -> Option<usize> {
+        (!self.is_gap).then_some(self.index as usize)
+    }
+
+    pub fn label<'a>(&self, profile: &'a Profile) -> &'a str {
+        let steps = &profile.run.steps;
+        match self.step() {
+            Some(step) => steps.label(&steps[step]),
+            None => &profile.gaps[self.index as usize].name,
+        }
+    }
+
+    fn new(index: u32, is_gap: bool) -> Self {
+        Self {
+            self_time: Nanos::ZERO,
+            total: Nanos::ZERO,
+            count: 0,
+            is_gap,
+            index,
+            covered_until: Nanos::ZERO,
+        }
+    }
+
+    /// Spans must come in the order of their starts.
+    fn add(&mut self, start: Nanos, end: Nanos, self_time: Nanos) {
+        self.count += 1;
+        self.self_time += self_time;
+        self.total += (end - start.max(self.covered_until)).max(Nanos::ZERO);
+        // Steps on several threads at once can spend more time than passes.
+        self.total = self.total.max(self.self_time);
+        self.covered_until = self.covered_until.max(end);
+    }
+}
+
+pub fn rows(profile: &Profile) -> Vec<Row> {
+    let steps = &profile.run.steps;
+    let hasher = RandomState::default();
+    let mut rows = Vec::<Row>::new();
+    let mut by_label = HashTable::<u32>::with_capacity(steps.len() + profile.gaps.len());
+    let mut row_of = |rows: &mut Vec<Row>, new: Row| {
+        let label = new.label(profile);
+        let is_same = |row: &u32| {
+            let row = &rows[*row as usize];
+            row.is_gap == new.is_gap && row.label(profile) == label
+        };
+        let rehash = |row: &u32| hasher.hash_one(rows[*row as usize].label(profile));
+        let entry = by_label.entry(hasher.hash_one(label), is_same, rehash);
+        let row = *entry.or_insert(rows.len() as u32).get() as usize;
+        if row == rows.len() {
+            rows.push(new);
+        }
+        row
+    };
+    for ((step, self_time), index) in steps.iter().zip(&profile.self_times).zip(0..) {
+        let row = row_of(&mut rows, Row::new(index, false));
+        let row = &mut rows[row];
+        row.add(step.start, step.end, *self_time);
+        if step.total() > steps[row.index as usize].total() {
+            row.index = index;
+        }
+    }
+    for (gap, index) in profile.gaps.iter().zip(0..) {
+        let row = row_of(&mut rows, Row::new(index, true));
+        rows[row].add(gap.start, gap.end(), gap.total);
+    }
+    rows
+}
+
+/// The `most` rows with the largest `key` above zero; of equals, the one that began first.
+pub fn top<'a>(
+    rows: impl Iterator<Item = &'a Row>,
+    most: usize,
+    key: impl Fn(&Row) -> Nanos,
+) -> Vec<Row> {
+    let mut rows: Vec<&Row> = rows.filter(|row| key(row) > Nanos::ZERO).collect();
+    let order = |row: &&Row| (Reverse(key(row)), row.is_gap, row.index);
+    if most < rows.len() {
+        rows.select_nth_unstable_by_key(most, order);
+        rows.truncate(most);
+    }
+    rows.sort_unstable_by_key(order);
+    rows.into_iter().copied().collect()
+}
+
+/// Finds whose time a bean carries.
+pub struct Burdens<'a> {
+    profile: &'a Profile<'a>,
+    /// By step: the step with the most self time, among it and all that are inside it.
+    heaviest: Vec<u32>,
+}
+
+impl<'a> Burdens<'a> {
+    pub fn of(profile: &'a Profile) -> Self {
+        let steps = &profile.run.steps;
+        let mut heaviest: Vec<u32> = (0..steps.len() as u32).collect();
+        let weight = |step: u32| profile.self_times[step as usize];
+        for (index, step) in steps.iter().enumerate().rev() {
+            let parent = step.parent();
+            if let Some(parent) = parent.filter(|p| weight(heaviest[index]) > weight(heaviest[*p]))
+            {
+                heaviest[parent] = heaviest[index];
+            }
+        }
+        Self { profile, heaviest }
+    }
+
+    /// For a bean that is mostly its dependencies, the heaviest step inside it.
+    pub fn carried_by(&self, row: &Row) -> Option<&'a str> {
+        let steps = &self.profile.run.steps;
+        let step = row.step()?;
+        let heaviest = steps.label(&steps[self.heaviest[step] as usize]);
+        let is_mostly_others = row.self_time < row.total - row.self_time;
+        (is_bean(steps, &steps[step]) && is_mostly_others && heaviest != row.label(self.profile))
+            .then_some(heaviest)
+    }
+}
+
+pub fn is_bean(steps: &Steps, step: &Step) -> bool {
+    steps.tag(step, spring::BEAN_NAME).is_some()
+}

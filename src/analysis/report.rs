@@ -1,0 +1,118 @@
+//! All that `run` and `show` say of a recording, before it takes any format.
+
+use super::owners::{Owner, Owners};
+use super::profile::Profile;
+use super::ranking::{self, Burdens, Row};
+use super::spread::Spread;
+use super::tree::{self, Branch};
+use super::trouble;
+use crate::model::{Clock, Code, Nanos, Outcome, Recording, Step, Warning};
+
+/// With these, a report fits one screen.
+const CULPRITS: usize = 10;
+const CONTAINERS: usize = 8;
+const OWNERS: usize = 6;
+
+/// How much of a recording to show.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub top: Option<usize>,
+    /// With the shortest total that it shows.
+    pub tree: Option<Nanos>,
+    pub filter: Option<String>,
+}
+
+pub struct Container<'a> {
+    pub row: Row,
+    /// For a bean that is mostly its dependencies, the label of the heaviest.
+    pub carries: Option<&'a str>,
+}
+
+pub struct Report<'a> {
+    pub recording: &'a Recording,
+    pub profile: &'a Profile<'a>,
+    pub view: &'a View,
+    pub spread: Option<Spread>,
+    pub culprits: Vec<Row>,
+    pub containers: Vec<Container<'a>>,
+    /// All of them, of which `owners_shown` get a row of their own.
+    pub owners: Vec<(Owner<'a>, Nanos)>,
+    pub owners_shown: usize,
+    pub application_package: Option<&'a str>,
+    pub tree: Option<Vec<Branch>>,
+    /// The steps that were open when the start went wrong, outermost first.
+    pub chain: Vec<usize>,
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Report<'a> {
+    /// `profile` is that of the recording's reported run.
+    pub fn new(recording: &'a Recording, profile: &'a Profile<'a>, view: &'a View) -> Self {
+        let run = profile.run;
+        let steps = &run.steps;
+        let filter = view.filter.as_ref().map(|text| text.to_lowercase());
+        let passes = |text: &str| filter.as_ref().is_none_or(|f| text.to_lowercase().contains(f));
+        let step_passes = |step: &Step| {
+            passes(steps.label(step))
+                || passes(steps.name(step))
+                || steps.tags(step).any(|tag| passes(&tag.value))
+        };
+
+        let mut rows = ranking::rows(profile);
+        if filter.is_some() {
+            rows.retain(|row| match row.step() {
+                Some(step) => step_passes(&steps[step]),
+                None => passes(row.label(profile)),
+            });
+        }
+        let most = |default| view.top.unwrap_or(default);
+        let of_steps = rows.iter().filter(|row| !row.is_gap);
+        let burdens = Burdens::of(profile);
+        let containers = ranking::top(of_steps, most(CONTAINERS), |row| row.total);
+        let containers =
+            containers.into_iter().map(|row| Container { row, carries: burdens.carried_by(&row) });
+        let owners = Owners::of(profile, recording.head.environment.main_class.as_deref());
+        Self {
+            recording,
+            profile,
+            view,
+            spread: Spread::of(recording),
+            culprits: ranking::top(rows.iter(), most(CULPRITS), |row| row.self_time),
+            containers: containers.collect(),
+            owners: if run.is_spring() { owners.sum(rows.iter()) } else { Vec::new() },
+            owners_shown: most(OWNERS),
+            application_package: owners.application_package,
+            tree: view.tree.map(|min| tree::outline(steps, min, step_passes)),
+            chain: trouble::chain(run),
+            warnings: warnings(recording),
+        }
+    }
+}
+
+/// What was noticed while recording or reading, and what follows from the recording itself.
+pub fn warnings(recording: &Recording) -> Vec<Warning> {
+    let run = recording.reported();
+    let mut warnings = [&run.warnings[..], &recording.head.warnings].concat();
+    if run.clock == Clock::Application {
+        warnings.push(Warning::new(
+            Code::NoProcessStart,
+            "this source lacks the start of the process, so all before its first step is left out. \
+             `coldstart run` measures the whole start.",
+        ));
+    }
+    if run.outcome == Outcome::Unknown && !warnings.iter().any(|w| w.is(Code::Interrupted)) {
+        warnings.push(Warning::new(
+            Code::NoReady,
+            "this source tells of neither ready nor failure, so the run ends at its last event",
+        ));
+    }
+    if let Some(spread) = Spread::of(recording).filter(Spread::is_noisy) {
+        let message = format!(
+            "the runs differ by {:.0}% of their median. The machine is busy or its caches were \
+             cold: try --warmup 1 and more --runs.",
+            spread.relative() * 100.0
+        );
+        warnings.push(Warning::new(Code::Noisy, message));
+    }
+    warnings
+}

@@ -1,0 +1,48 @@
+//! What a start was doing when it failed or hung.
+
+use super::ranking::is_bean;
+use crate::model::{Outcome, Run, Step, spring};
+
+/// The chain of steps, outermost first, that were open on the start-up thread when it went wrong.
+pub fn chain(run: &Run) -> Vec<usize> {
+    let steps = &run.steps;
+    let on_start_up_thread = || {
+        let all = steps.iter().enumerate();
+        all.filter(|(_, step)| !steps.is_background(step) && steps.name(step) != spring::FAILED)
+    };
+    let still_open = || on_start_up_thread().rfind(|(_, step)| step.open);
+    let innermost = match run.outcome {
+        Outcome::Ready => None,
+        Outcome::Failed => thrown_through(run).or(still_open().map(|(index, _)| index)),
+        _ => still_open().map(|(index, _)| index),
+    };
+    let mut chain: Vec<_> =
+        std::iter::successors(innermost, |&step| steps[step].parent()).collect();
+    chain.reverse();
+    chain
+}
+
+/// An exception ends each step on its way out and tags it, so by the time of the failure they are
+/// all closed. Healthy starts have such tags too, where something caught the exception: only an
+/// unbroken line of them, down from the last step of the refresh, is the failure's.
+fn thrown_through(run: &Run) -> Option<usize> {
+    let steps = &run.steps;
+    let has_exception = |step: &Step| steps.tag(step, spring::EXCEPTION).is_some();
+    if steps.iter().any(|step| steps.name(step) == spring::STARTED && step.parent().is_none()) {
+        return None;
+    }
+    let mut last_child = vec![None; steps.len()];
+    let mut refresh = None;
+    for (index, step) in steps.iter().enumerate() {
+        match step.parent() {
+            Some(parent) => last_child[parent] = Some(index),
+            None if steps.name(step) == spring::REFRESH => refresh = Some(index),
+            None => {}
+        }
+    }
+    let descent = std::iter::successors(refresh, |&step| last_child[step]);
+    descent
+        .take_while(|&step| has_exception(&steps[step]) || !is_bean(steps, &steps[step]))
+        .filter(|&step| Some(step) == refresh || steps[step].open || has_exception(&steps[step]))
+        .last()
+}

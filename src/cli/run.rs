@@ -1,0 +1,102 @@
+//! `coldstart run`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueHint};
+
+use super::console::{self, Progress};
+use super::destination::{Destination, cannot_write};
+use super::launch_flags::{Launch, LaunchFlags};
+use super::view_flags::ViewFlags;
+use super::{Config, Exit, source};
+use crate::launch::{self, Launcher, Recorded, Series};
+use crate::model::Recording;
+use crate::render::json;
+use crate::replace;
+
+/// Start a program, wait until it is ready, stop it, and report where the time went
+#[derive(Args)]
+#[command(after_help = "Examples:\n  coldstart run -- java -jar app.jar\n  \
+                        coldstart run --runs 5 --ready-port 6379 -- redis-server")]
+pub struct Run {
+    /// The program and its arguments [default: `command` in coldstart.toml]
+    #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<String>,
+
+    /// Where to save the recording [default: coldstart.json]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    save: Option<PathBuf>,
+
+    /// After the report, keep the program running until Ctrl-C
+    #[arg(long)]
+    keep_running: bool,
+
+    #[command(flatten)]
+    launch: LaunchFlags,
+
+    #[command(flatten)]
+    view: ViewFlags,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Run {
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        let Launch { command, settings } = self.launch.launch(&self.command, config)?.context(
+            "there is no command to run\nGive one after --, as in `coldstart run -- java -jar \
+             app.jar`, or as `command` in coldstart.toml.",
+        )?;
+        let file = self.file_to_save()?;
+        self.destination.check(file.as_slice())?;
+
+        let progress = Arc::new(Progress::new());
+        let mut launcher = Launcher::open(&settings, progress.clone())?;
+        let series = Series { keep_running: self.keep_running, ..self.launch.series(1) };
+        let Recorded { recording, running, cut_short_by } =
+            launch::record(&mut launcher, &command, series)?;
+        progress.finish();
+
+        let is_ready = recording.reported().is_ready();
+        // A start that was cut short is not worth an earlier recording.
+        let file = file.filter(|_| is_ready || cut_short_by.is_none());
+        // Each is tried whatever becomes of the other, so that one fault does not lose both.
+        let saved = file.map(|file| save(&recording, file).map(|()| file)).transpose();
+        self.view.report(&recording, &self.destination)?;
+        if let Some(file) = saved? {
+            console::note(&format!("Saved the recording as {}", file.display()));
+        }
+        if let Some(fault) = cut_short_by {
+            return Err(fault.into());
+        }
+        if let Some(program) = running {
+            console::note("The program keeps running. Ctrl-C stops it.");
+            if let Some(ending) = program.stay() {
+                console::note(&format!("The program {ending}."));
+            }
+        }
+        Ok(if is_ready { Exit::Done } else { Exit::NotReady })
+    }
+
+    /// In a folder that cannot be written, a run that asked for no file still gives its report.
+    fn file_to_save(&self) -> Result<Option<&Path>> {
+        let file = self.save.as_deref().unwrap_or(Path::new(source::DEFAULT));
+        match replace::check_writable(file).with_context(|| cannot_write(file)) {
+            Ok(()) => Ok(Some(file)),
+            Err(error) if self.save.is_none() => {
+                console::warn(&format!(
+                    "{error:#}. The recording will not be saved: --save names another place."
+                ));
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn save(recording: &Recording, file: &Path) -> Result<()> {
+    // At this depth each step is a line.
+    replace::replace(file, |out| json::write(recording, 4, out)).with_context(|| cannot_write(file))
+}

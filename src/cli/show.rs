@@ -1,0 +1,89 @@
+//! `coldstart show`
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueHint};
+
+use super::destination::{Destination, cannot_write};
+use super::source::{self, SourceFlags};
+use super::view_flags::ViewFlags;
+use super::{Exit, console};
+use crate::model::{Recording, secrets};
+use crate::read::{self, http};
+use crate::replace;
+
+/// Report on a recording, an actuator dump or event lines
+#[derive(Args)]
+#[command(after_help = "Examples:\n  coldstart show --tree\n  \
+                        coldstart show http://localhost:8080/actuator/startup")]
+pub struct Show {
+    /// A file, a URL, or - for standard input; its kind is told from its content
+    #[arg(default_value = source::DEFAULT, value_hint = ValueHint::FilePath)]
+    source: PathBuf,
+
+    #[command(flatten)]
+    request: SourceFlags,
+
+    /// Ask the URL with POST, which empties the application's buffer, and save what it held
+    #[arg(long)]
+    drain: bool,
+
+    /// Where --drain saves [default: coldstart-drained-TIME.json]
+    #[arg(long, value_name = "FILE", requires = "drain", value_hint = ValueHint::FilePath)]
+    drain_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    view: ViewFlags,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Show {
+    pub fn execute(self) -> Result<Exit> {
+        let recording = if self.drain {
+            self.drained()?
+        } else {
+            self.destination.check(&[&self.source])?;
+            self.request.read(&self.source)?
+        };
+        self.view.report(&recording, &self.destination)?;
+        Ok(Exit::Done)
+    }
+
+    /// The answer to a POST exists nowhere else, so it is on disk before it is read as a dump.
+    fn drained(&self) -> Result<Recording> {
+        let Some(url) = source::as_url(&self.source) else {
+            bail!("--drain needs a URL, and {} is not one", self.source.display());
+        };
+        let file = self.drain_file.clone().unwrap_or_else(|| {
+            let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
+            format!("coldstart-drained-{now}.json").into()
+        });
+        self.destination.check(&[&file])?;
+        if file.exists() {
+            bail!(
+                "{} exists, and may hold an earlier drain\nGive --drain-file another name.",
+                file.display()
+            );
+        }
+        replace::check_writable(&file).with_context(|| cannot_write(&file))?;
+
+        let name = || secrets::mask(url).into_owned();
+        let mut body = http::fetch(url, &self.request.header, true).with_context(name)?;
+        let mut bytes = Vec::new();
+        let received = body.by_ref().take(read::MAX_BYTES + 1).read_to_end(&mut bytes);
+        save_masked(&bytes, &file).with_context(|| cannot_write(&file))?;
+        console::note(&format!("Saved what was drained as {}", file.display()));
+        received.with_context(name)?;
+        read::recording(File::open(&file)?).with_context(|| file.display().to_string())
+    }
+}
+
+fn save_masked(dump: &[u8], file: &Path) -> std::io::Result<()> {
+    let masked = read::mask_dump(dump);
+    replace::replace(file, |out| out.write_all(masked.as_bytes()))
+}

@@ -1,0 +1,59 @@
+//! The flags that shape the report of `run` and `show`, and that report's delivery.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::destination::{Destination, Reportable};
+use crate::analysis::profile::Profile;
+use crate::analysis::report::{Report, View};
+use crate::model::{Nanos, Recording, Warning};
+use crate::render::document::Document;
+use crate::render::{report, report_json};
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct ViewFlags {
+    /// Show this many rows in each ranking
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    /// Also show the steps as a tree
+    #[arg(long)]
+    tree: bool,
+
+    /// Leave shorter steps out of the tree
+    #[arg(long, value_name = "DURATION", default_value = "10ms")]
+    min: Nanos,
+
+    /// Rank only the steps with this text in their name or tags, in either letter case
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+}
+
+impl ViewFlags {
+    pub fn report(&self, recording: &Recording, destination: &Destination) -> Result<()> {
+        let view = View {
+            top: self.top,
+            tree: self.tree.then_some(self.min),
+            filter: self.filter.clone(),
+        };
+        let profile = Profile::of(recording.reported());
+        destination.deliver(&Report::new(recording, &profile, &view))
+    }
+}
+
+impl Reportable for Report<'_> {
+    fn document(&self) -> Document {
+        report::document(self)
+    }
+
+    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+        report_json::write(self, out)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}

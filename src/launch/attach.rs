@@ -1,0 +1,111 @@
+//! Gets the Java probe into the program's JVM.
+//!
+//! `-javaagent` is short for loading the native library `instrument` and adding the module
+//! `java.instrument`. The added module is what makes a JVM give up its AOT cache, and the archived
+//! module graph of any CDS archive. `-agentlib:instrument` loads the same agent without it. That is
+//! safe for a program on the class path, which has the module anyway, but fatal to one that is
+//! started as a module, such as `keytool`. So it is used only where it reaches no other JVM, or
+//! where an AOT cache is at stake.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{LaunchError, Result, Settings, wrapper};
+use crate::read::events::PROBE_JAR;
+
+#[cfg(feature = "probe")]
+const JARS: &[(&str, &[u8])] = &[
+    (PROBE_JAR, include_bytes!(concat!(env!("OUT_DIR"), "/coldstart-probe.jar"))),
+    ("coldstart-hook.jar", include_bytes!(concat!(env!("OUT_DIR"), "/coldstart-hook.jar"))),
+];
+#[cfg(not(feature = "probe"))]
+const JARS: &[(&str, &[u8])] = &[];
+
+pub const HAS_PROBE: bool = cfg!(feature = "probe");
+
+/// A larger file that a command names is a program or an archive, not a script or a list of flags.
+const LARGEST_SCRIPT: u64 = 256 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Attach {
+    /// As an argument of `java`, or through the environment behind a script or a build tool
+    Auto,
+    /// Through JAVA_TOOL_OPTIONS, to every JVM that the command starts; switches off an AOT cache
+    Javaagent,
+    /// Through JDK_JAVA_OPTIONS, to every `java` (9 and later); keeps an AOT cache in use
+    Agentlib,
+    /// Leave the probe out
+    None,
+}
+
+/// How the probe travels, for one command.
+#[derive(Debug, PartialEq)]
+pub enum Attachment {
+    /// The first argument of `java`.
+    Argument(String),
+    Variable(&'static str, String),
+    None,
+}
+
+pub fn write_probe(folder: &Path) -> io::Result<()> {
+    JARS.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+}
+
+pub fn attachment(command: &[String], settings: &Settings, folder: &Path) -> Result<Attachment> {
+    if !HAS_PROBE || settings.attach == Attach::None {
+        return Ok(Attachment::None);
+    }
+    let jar = folder.join(PROBE_JAR);
+    let jar = jar.to_str().filter(|jar| !jar.contains(['=', '"', '\\']) || cfg!(windows));
+    let jar = jar.ok_or_else(|| {
+        LaunchError::Setting(format!(
+            "a JVM cannot load an agent from {}\nSet TMPDIR to a path without = or quotes.",
+            folder.display()
+        ))
+    })?;
+    let (javaagent, agentlib) =
+        (format!("-javaagent:{jar}"), format!("-agentlib:instrument={jar}"));
+    let add_to = |name, flag: String| {
+        let flag = if flag.contains([' ', '\'']) { format!("\"{flag}\"") } else { flag };
+        let users = settings.variable(name).unwrap_or_default();
+        Attachment::Variable(name, format!("{users} {flag}").trim_start().to_owned())
+    };
+    let mentions = |test: fn(&str) -> bool| texts_of(command, settings).any(|text| test(&text));
+    Ok(match settings.attach {
+        Attach::Auto if wrapper::is_java(&command[0]) => {
+            Attachment::Argument(if mentions(limits_modules) { javaagent } else { agentlib })
+        }
+        Attach::Auto if mentions(uses_aot_cache) => add_to("JDK_JAVA_OPTIONS", agentlib),
+        Attach::Agentlib => add_to("JDK_JAVA_OPTIONS", agentlib),
+        _ => add_to("JAVA_TOOL_OPTIONS", javaagent),
+    })
+}
+
+fn limits_modules(text: &str) -> bool {
+    let mut flags = text.split([' ', '\t', '\n', '\r', '=', '"', '\'']);
+    flags.any(|flag| matches!(flag, "-m" | "--module" | "--limit-modules"))
+}
+
+fn uses_aot_cache(text: &str) -> bool {
+    text.contains("-XX:AOTCache=")
+}
+
+/// Wherever a JVM's flags may be written: the command, the variables that hold options, and the
+/// scripts and argument files that the command names.
+fn texts_of(command: &[String], settings: &Settings) -> impl Iterator<Item = String> {
+    let options =
+        settings.all_variables().filter(|(name, _)| name.contains("OPT") || name.contains("ARGS"));
+    let cwd = settings.cwd.clone().unwrap_or_default();
+    let path = settings.variable("PATH").unwrap_or_default();
+    let on_path: Vec<PathBuf> =
+        std::env::split_paths(&path).map(|dir| dir.join(&command[0])).collect();
+    let named =
+        command.iter().flat_map(|word| std::iter::once(word.as_str()).chain(word.split(' ')));
+    let files = named.map(move |word| cwd.join(word.trim_start_matches('@'))).chain(on_path);
+    let is_script = |file: &PathBuf| {
+        fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SCRIPT)
+    };
+    let contents = files.filter(is_script).filter_map(|file| fs::read_to_string(file).ok());
+    command.iter().cloned().chain(options.map(|(_, value)| value)).chain(contents)
+}

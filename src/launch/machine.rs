@@ -1,0 +1,34 @@
+//! The facts of this machine that change how fast a program starts.
+
+use std::fs;
+
+use crate::model::Environment;
+
+pub fn describe(environment: &mut Environment, cpus: Option<u32>) {
+    let available = || u32::try_from(std::thread::available_parallelism().ok()?.get()).ok();
+    environment.os = Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
+    environment.cpu_model = cpu_model();
+    environment.processors = environment.processors.or(cpus).or_else(available);
+    environment.cpu_limit = cpus.map(f64::from).or_else(quota);
+}
+
+fn cpu_model() -> Option<String> {
+    if cfg!(target_os = "macos") {
+        let mut sysctl = std::process::Command::new("sysctl");
+        let output = sysctl.args(["-n", "machdep.cpu.brand_string"]).output().ok()?;
+        return Some(String::from_utf8(output.stdout).ok()?.trim().to_owned());
+    }
+    let processors = fs::read_to_string("/proc/cpuinfo").ok()?;
+    let line = processors.lines().find(|line| line.starts_with("model name"))?;
+    Some(line.split_once(':')?.1.trim().to_owned())
+}
+
+/// The control group's limit, in processors, as a container sees it.
+fn quota() -> Option<f64> {
+    let read = |file: &str| fs::read_to_string(format!("/sys/fs/cgroup/{file}")).ok();
+    let version_1 = || Some(read("cpu/cpu.cfs_quota_us")? + &read("cpu/cpu.cfs_period_us")?);
+    let both = read("cpu.max").or_else(version_1)?;
+    let mut numbers = both.split_whitespace().map(|number| number.parse::<f64>().ok());
+    let (quota, period) = (numbers.next()??, numbers.next()??);
+    (quota > 0.0 && period > 0.0).then_some(quota / period)
+}

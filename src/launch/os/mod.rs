@@ -1,0 +1,88 @@
+//! All that launching needs from the operating system.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(unix, not(target_os = "linux")))]
+mod other_unix;
+#[cfg(unix)]
+mod unix;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(all(unix, not(target_os = "linux")))]
+use other_unix as system;
+pub use system::{Confinement, executable_name, release_space};
+#[cfg(unix)]
+pub use unix::{
+    SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel, reap,
+};
+
+use crate::model::Usage;
+
+const STOP_POLL: Duration = Duration::from_millis(5);
+
+/// Not even KILL ends a process that is stuck in the kernel.
+const KILL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A process that coldstart started, and all that it started in turn, but for build daemons.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Family {
+    group: Option<u32>,
+    /// Private to one run, so a process that has it in its environment is of that run, however it
+    /// has left the group.
+    events: Option<PathBuf>,
+    /// The processes that wrote events, for a system on which environments cannot be read.
+    named: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Request {
+    Term,
+    Kill,
+}
+
+impl Family {
+    pub fn of_group(group: u32) -> Self {
+        Self { group: Some(group), events: None, named: Vec::new() }
+    }
+
+    pub fn of_program(group: Option<u32>, events: &Path) -> Self {
+        Self { group, events: Some(events.to_owned()), named: Vec::new() }
+    }
+
+    pub fn include(&mut self, pids: impl Iterator<Item = u32>) {
+        self.named.extend(pids);
+    }
+
+    pub fn is_gone(&self) -> bool {
+        !system::Members::of(self).any_left()
+    }
+
+    pub fn has_jvm(&self) -> bool {
+        system::Members::of(self).has_jvm()
+    }
+
+    /// What the member with that id has used so far, or else all the members together.
+    pub fn usage(&self, pid: Option<u32>) -> Usage {
+        system::Members::of(self).usage(pid)
+    }
+
+    /// TERM, then KILL for what is left after `grace` or once `is_urgent`.
+    pub fn stop(&self, grace: Duration, mut is_urgent: impl FnMut() -> bool) {
+        let mut members = system::Members::of(self);
+        members.send(Request::Term);
+        let asked = Instant::now();
+        while members.any_left() && asked.elapsed() < grace.saturating_add(KILL_TIMEOUT) {
+            if is_urgent() || asked.elapsed() >= grace {
+                members.send(Request::Kill);
+            }
+            std::thread::sleep(STOP_POLL);
+            members.look_again();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads all that the program prints: keeps its last lines, and watches for the ones that matter.
+
+use std::collections::VecDeque;
+use std::io::{ErrorKind, Read};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+
+use super::watch::Signal;
+use super::{Console, LogMark, Readiness, Settings, os};
+use crate::model::{Nanos, secrets};
+
+/// How many lines a failure shows.
+pub const TAIL: usize = 20;
+
+/// Of a stack trace, which would otherwise push its own message out of the last lines.
+const FRAMES_KEPT: usize = 2;
+
+/// A longer line is broken in two, so that output without line ends takes no more memory.
+const LONGEST_LINE: usize = 64 * 1024;
+const LONGEST_LINE_SHOWN: usize = 400;
+
+/// What the probe and the marks libraries print when an append fails.
+const CANNOT_WRITE: &str = "coldstart: cannot write events: ";
+
+pub struct Output {
+    tail: Arc<Mutex<VecDeque<String>>>,
+    reader: JoinHandle<()>,
+}
+
+struct Scanner {
+    ready: Option<Regex>,
+    marks: Vec<LogMark>,
+    echo: Option<Arc<dyn Console>>,
+    signals: Sender<Signal>,
+    tail: Arc<Mutex<VecDeque<String>>>,
+    frames_in_a_row: usize,
+}
+
+/// Most runtimes hold their output back when it goes to a pipe, and then a line's time would be
+/// that of the next flush. On a terminal they write each line at once.
+pub fn needs_terminal(settings: &Settings) -> bool {
+    matches!(settings.readiness, Readiness::Log(_)) || !settings.log_marks.is_empty()
+}
+
+impl Output {
+    pub fn follow(
+        source: impl Read + Send + 'static,
+        settings: &Settings,
+        console: &Arc<dyn Console>,
+        signals: Sender<Signal>,
+    ) -> Self {
+        let tail = Arc::<Mutex<VecDeque<String>>>::default();
+        let scanner = Scanner {
+            ready: match &settings.readiness {
+                Readiness::Log(pattern) => Some(pattern.clone()),
+                _ => None,
+            },
+            marks: settings.log_marks.clone(),
+            echo: settings.show_output.then(|| console.clone()),
+            signals,
+            tail: tail.clone(),
+            frames_in_a_row: 0,
+        };
+        let reader = thread::spawn(move || scanner.scan(source));
+        Self { tail, reader }
+    }
+
+    /// Gives the reader time to reach the end, which never comes if a daemon has the other side.
+    pub fn settle(&self) {
+        let deadline = Instant::now() + Duration::from_millis(200);
+        while !self.reader.is_finished() && Instant::now() < deadline {
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+
+    pub fn last_lines(&self) -> Vec<String> {
+        let tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let shown = tail.iter().map(|line| {
+            let mut line = secrets::mask_message(line);
+            if line.len() > LONGEST_LINE_SHOWN {
+                line.replace_range(line.floor_char_boundary(LONGEST_LINE_SHOWN).., "...");
+            }
+            line
+        });
+        shown.collect()
+    }
+}
+
+impl Scanner {
+    fn scan(mut self, mut source: impl Read) {
+        let mut buffer = vec![0; LONGEST_LINE];
+        let mut unfinished = Vec::new();
+        loop {
+            let got = match source.read(&mut buffer) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                // A terminal reports its end as an error.
+                Ok(0) | Err(_) => break,
+                Ok(got) => got,
+            };
+            let at = os::now();
+            for piece in buffer[..got].split_inclusive(|byte| *byte == b'\n') {
+                unfinished.extend_from_slice(piece);
+                let line = plain(&unfinished);
+                let is_whole = piece.ends_with(b"\n") || unfinished.len() >= LONGEST_LINE;
+                self.match_patterns(&line, is_whole, at);
+                if is_whole {
+                    self.keep(line);
+                    unfinished.clear();
+                }
+            }
+        }
+        if !unfinished.is_empty() {
+            let line = plain(&unfinished);
+            self.match_patterns(&line, true, os::now());
+            self.keep(line);
+        }
+    }
+
+    /// A prompt has no line end, so an unfinished line can match too, unless the pattern asks
+    /// where the line ends.
+    fn match_patterns(&mut self, line: &str, is_whole: bool, at: Nanos) {
+        let matches = |pattern: &Regex| {
+            (is_whole || !pattern.as_str().contains('$')) && pattern.is_match(line)
+        };
+        for mark in self.marks.extract_if(.., |mark| matches(&mark.pattern)) {
+            let _ = self.signals.send(Signal::Mark(mark.name, at));
+        }
+        if self.ready.take_if(|pattern| matches(pattern)).is_some() {
+            let _ = self.signals.send(Signal::Ready(at));
+        }
+    }
+
+    fn keep(&mut self, line: String) {
+        if let Some((_, cause)) = line.split_once(CANNOT_WRITE) {
+            let _ = self.signals.send(Signal::CannotWrite(cause.to_owned()));
+        }
+        if let Some(console) = &self.echo {
+            console.output(&secrets::mask_message(&line));
+        }
+        let is_ours = line.contains("Picked up J") && line.contains(crate::read::events::PROBE_JAR);
+        let is_frame = line.starts_with(char::is_whitespace)
+            && ["at ", "... "].iter().any(|start| line.trim_start().starts_with(start));
+        self.frames_in_a_row = if is_frame { self.frames_in_a_row + 1 } else { 0 };
+        if !line.trim().is_empty() && !is_ours && self.frames_in_a_row <= FRAMES_KEPT {
+            let mut tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
+            if tail.len() == TAIL {
+                tail.pop_front();
+            }
+            tail.push_back(line);
+        }
+    }
+}
+
+/// A line without its colours and its end.
+fn plain(line: &[u8]) -> String {
+    let line = String::from_utf8_lossy(line);
+    let line = line.trim_end_matches(['\n', '\r']);
+    anstream::adapter::strip_str(line).to_string()
+}

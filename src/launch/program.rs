@@ -1,0 +1,145 @@
+//! A program that coldstart has started. Dropping it stops the program and all that it started.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
+
+use super::attach::Attachment;
+use super::os::{self, Family};
+use super::output::{self, Output};
+use super::watch::Signal;
+use super::{Console, LaunchError, Result, Settings, events_file, interrupt};
+use crate::model::{Nanos, Usage};
+
+/// `PID:NANOS`, coldstart's own id and the instant of the launch on the monotonic clock. A program
+/// whose parent has that id knows its start more exactly than the operating system does.
+const LAUNCH_VARIABLE: &str = "COLDSTART_LAUNCH";
+
+const IDLE_POLL: Duration = Duration::from_millis(100);
+
+pub struct Program {
+    child: Child,
+    pub(super) spawned: Nanos,
+    pub(super) family: Family,
+    pub(super) output: Output,
+    pub(super) signals: Receiver<Signal>,
+    pub(super) sender: Sender<Signal>,
+    grace: Duration,
+    /// Set once it has been stopped.
+    final_usage: Option<Usage>,
+}
+
+impl Program {
+    pub(super) fn spawn(
+        words: &[String],
+        attachment: &Attachment,
+        events: &Path,
+        settings: &Settings,
+        console: &Arc<dyn Console>,
+    ) -> Result<Self> {
+        let system = |error| LaunchError::System("capture the program's output", error);
+        let (source, sink) =
+            os::output_channel(output::needs_terminal(settings)).map_err(system)?;
+        let mut command = settings.command(&words[0]);
+        match attachment {
+            Attachment::Argument(flag) => command.arg(flag),
+            Attachment::Variable(name, flags) => command.env(name, flags),
+            Attachment::None => &mut command,
+        };
+        command.args(&words[1..]).env(events_file::VARIABLE, events);
+        command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
+        os::in_own_group(&mut command);
+        let (sender, signals) = mpsc::channel();
+        let output = Output::follow(source, settings, console, sender.clone());
+
+        let (child, spawned) = spawn_timed(command, settings.cpus, &words[0])?;
+        let (pid, exits) = (child.id(), sender.clone());
+        thread::spawn(move || {
+            if let Some(status) = os::await_exit(pid) {
+                let _ = exits.send(Signal::Exited(status, os::now()));
+            }
+        });
+        Ok(Self {
+            child,
+            spawned,
+            family: Family::of_program(Some(pid), events),
+            output,
+            signals,
+            sender,
+            grace: settings.grace.to_duration(),
+            final_usage: None,
+        })
+    }
+
+    pub(super) fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// TERM, the grace period, then KILL. Returns what the program used in its whole life.
+    pub(super) fn stop(&mut self) -> Usage {
+        *self.final_usage.get_or_insert_with(|| {
+            self.family.stop(self.grace, interrupt::is_insisted_on);
+            // Only now is the child reaped: until then its id, and its group's, cannot be reused.
+            let usage = os::reap(&mut self.child);
+            self.output.settle();
+            usage
+        })
+    }
+
+    /// Returns at Ctrl-C, or when the program has ended by itself, and then says how.
+    pub fn stay(self) -> Option<String> {
+        let mut status: Option<ExitStatus> = None;
+        while !interrupt::is_requested() {
+            if let Ok(Signal::Exited(exit, _)) = self.signals.recv_timeout(IDLE_POLL) {
+                status = Some(exit);
+            }
+            if status.is_some() && self.family.is_gone() {
+                return status.map(os::describe_exit);
+            }
+        }
+        None
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Takes the command, so that our copies of the output's writing end close with it.
+fn spawn_timed(mut command: Command, cpus: Option<u32>, program: &str) -> Result<(Child, Nanos)> {
+    let _confinement = cpus.map(os::Confinement::to).transpose().map_err(LaunchError::Setting)?;
+    let spawned = os::now();
+    command.env(LAUNCH_VARIABLE, format!("{}:{}", std::process::id(), spawned.0));
+    match command.spawn() {
+        Ok(child) => Ok((child, spawned)),
+        Err(error) => Err(LaunchError::Spawn {
+            program: crate::model::secrets::mask(program).into_owned(),
+            cause: explain(&error, program),
+        }),
+    }
+}
+
+fn explain(error: &io::Error, program: &str) -> String {
+    let is_missing = error.kind() == io::ErrorKind::NotFound;
+    if program.ends_with(".jar") {
+        format!("a jar needs a JVM\nTry: coldstart run -- java -jar {program}")
+    } else if is_missing && program.contains([' ', '=']) {
+        "there is no such program\nThe command runs without a shell: give each word by itself, or \
+         write sh -c '...'."
+            .to_owned()
+    } else if is_missing && program.contains('/') && Path::new(program).is_file() {
+        "the interpreter that its first line names does not exist\nA script that was saved with \
+         CRLF line ends fails in this way."
+            .to_owned()
+    } else if is_missing {
+        "there is no such program".to_owned()
+    } else {
+        error.to_string()
+    }
+}

@@ -1,0 +1,185 @@
+//! The ways to know from outside that a program is ready.
+
+use std::fmt;
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
+use std::sync::mpsc::Sender;
+use std::thread;
+use std::time::Duration;
+
+use regex::Regex;
+use ureq::http::Uri;
+
+use super::watch::Signal;
+use super::{LaunchError, Result, os};
+use crate::model::secrets;
+use crate::read::http;
+
+/// A refused connection costs the program nothing, so a port is tried often. A request makes it
+/// work, so a URL that answers with an error is asked less often.
+const PORT_POLL: Duration = Duration::from_micros(500);
+const HTTP_POLL: Duration = Duration::from_millis(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_millis(250);
+const BEFORE_LAUNCH_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug)]
+pub enum Readiness {
+    /// The probe's word, a `ready` line, or a successful exit.
+    Own,
+    Log(Regex),
+    Port(Address),
+    /// A 2xx answer.
+    Http(Uri),
+    Exit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Address {
+    /// None for this machine, on either version of IP.
+    host: Option<String>,
+    port: u16,
+}
+
+impl FromStr for Address {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let (host, port) = text.trim().rsplit_once(':').unwrap_or(("", text.trim()));
+        let port = port.parse().ok().filter(|port| *port != 0);
+        let host = Some(host.trim_matches(['[', ']'])).filter(|host| !host.is_empty());
+        match port {
+            Some(port) if !text.contains('/') => Ok(Self { host: host.map(str::to_owned), port }),
+            _ => Err("write PORT or HOST:PORT, with a port from 1 to 65535".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.host {
+            Some(host) => write!(f, "{host}:{}", self.port),
+            None => write!(f, "port {}", self.port),
+        }
+    }
+}
+
+impl Address {
+    fn of(url: &Uri) -> Self {
+        let default_port = if url.scheme_str() == Some("https") { 443 } else { 80 };
+        Self {
+            host: Some(http::host(url).to_owned()),
+            port: url.port_u16().unwrap_or(default_port),
+        }
+    }
+
+    fn resolve(&self) -> Result<Vec<SocketAddr>> {
+        let hosts = self.host.as_deref().map_or(vec!["127.0.0.1", "::1"], |host| vec![host]);
+        let mut sockets = Vec::new();
+        for host in hosts {
+            let found = (host, self.port).to_socket_addrs();
+            sockets
+                .extend(found.map_err(|error| LaunchError::Setting(format!("{self}: {error}")))?);
+        }
+        Ok(sockets)
+    }
+}
+
+fn is_open(sockets: &[SocketAddr]) -> bool {
+    sockets.iter().any(|socket| {
+        TcpStream::connect_timeout(socket, CONNECT_TIMEOUT).is_ok_and(|stream| {
+            // Sooner or later the system picks the very port as our own end, and TCP then connects
+            // the socket to itself.
+            let is_itself = stream.local_addr().ok() == stream.peer_addr().ok();
+            if is_itself {
+                os::close_at_once(stream);
+            }
+            !is_itself
+        })
+    })
+}
+
+/// Asks a port or a URL again and again, until it answers or this is dropped.
+pub struct Poller {
+    sockets: Vec<SocketAddr>,
+    url: Option<Uri>,
+    is_over: Arc<AtomicBool>,
+    last_status: Arc<AtomicU16>,
+}
+
+impl Poller {
+    /// Fails if the answer is there already. None for a readiness that needs no asking.
+    pub fn before_launch(readiness: &Readiness) -> Result<Option<Self>> {
+        let (address, url) = match readiness {
+            Readiness::Port(address) => (address.clone(), None),
+            Readiness::Http(url) => (Address::of(url), Some(url.clone())),
+            _ => return Ok(None),
+        };
+        let sockets = address.resolve()?;
+        let succeeds = |url| is_success(status(&http::client(BEFORE_LAUNCH_TIMEOUT, true), url));
+        if is_open(&sockets) && url.as_ref().is_none_or(succeeds) {
+            let name =
+                url.map_or(address.to_string(), |url| secrets::mask(&url.to_string()).into());
+            return Err(LaunchError::AlreadyAnswering(name));
+        }
+        let (is_over, last_status) = Default::default();
+        Ok(Some(Self { sockets, url, is_over, last_status }))
+    }
+
+    /// A first request may take as long as the whole start is allowed to.
+    pub fn begin(&self, timeout: Duration, signals: Sender<Signal>) {
+        let (sockets, url) = (self.sockets.clone(), self.url.clone());
+        let (is_over, last_status) = (self.is_over.clone(), self.last_status.clone());
+        thread::spawn(move || {
+            let client = url.map(|url| (http::client(timeout, true), url));
+            let mut has_opened = false;
+            while !is_over.load(Ordering::Relaxed) {
+                has_opened = has_opened || is_open(&sockets);
+                let is_ready = has_opened
+                    && client.as_ref().is_none_or(|(client, url)| {
+                        let status = status(client, url);
+                        last_status.store(status, Ordering::Relaxed);
+                        is_success(status)
+                    });
+                if is_ready {
+                    let _ = signals.send(Signal::Ready(os::now()));
+                    return;
+                }
+                thread::sleep(if has_opened { HTTP_POLL } else { PORT_POLL });
+            }
+        });
+    }
+
+    fn last_status(&self) -> Option<u16> {
+        Some(self.last_status.load(Ordering::Relaxed)).filter(|status| *status != NO_ANSWER)
+    }
+}
+
+impl Drop for Poller {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::Relaxed);
+    }
+}
+
+const NO_ANSWER: u16 = 0;
+
+fn status(client: &ureq::Agent, url: &Uri) -> u16 {
+    client.get(url).call().map_or(NO_ANSWER, |answer| answer.status().as_u16())
+}
+
+fn is_success(status: u16) -> bool {
+    (200..300).contains(&status)
+}
+
+/// What a run that did not become ready was waiting for, as a sentence.
+pub fn what_was_missing(readiness: &Readiness, poller: Option<&Poller>) -> Option<String> {
+    let missing = match (readiness, poller.and_then(Poller::last_status)) {
+        (Readiness::Own | Readiness::Exit, _) => return None,
+        (Readiness::Log(pattern), _) => format!("No line of output matched `{pattern}`."),
+        (Readiness::Port(address), _) => format!("Nothing listened on {address}."),
+        (Readiness::Http(url), Some(status)) => format!("The last answer of {url} was {status}."),
+        (Readiness::Http(url), None) => format!("There was no answer from {url}."),
+    };
+    Some(secrets::mask(&missing).into_owned())
+}

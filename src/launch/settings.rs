@@ -1,0 +1,79 @@
+//! How to launch, whatever the command.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use regex::Regex;
+
+use super::{Attach, LaunchError, Readiness, Result, os};
+use crate::model::Nanos;
+
+/// Shell commands around the starts. None of them is timed.
+#[derive(Clone, Debug, Default)]
+pub struct Hooks {
+    /// Once, before all.
+    pub setup: Option<String>,
+    /// Before each start.
+    pub prepare: Option<String>,
+    /// Once at the end, however that came about.
+    pub cleanup: Option<String>,
+}
+
+/// The first line of output that matches becomes a mark.
+#[derive(Clone, Debug)]
+pub struct LogMark {
+    pub name: String,
+    pub pattern: Regex,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub timeout: Nanos,
+    /// Between TERM and KILL.
+    pub grace: Nanos,
+    pub readiness: Readiness,
+    pub log_marks: Vec<LogMark>,
+    pub cpus: Option<u32>,
+    pub cwd: Option<PathBuf>,
+    /// Set on top of coldstart's own environment.
+    pub variables: Vec<(String, String)>,
+    pub hooks: Hooks,
+    pub attach: Attach,
+    pub show_output: bool,
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<()> {
+        if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+            return Err(LaunchError::Setting(format!(
+                "--cwd {}: there is no such folder",
+                cwd.display()
+            )));
+        }
+        let confined = self.cpus.map(os::Confinement::to).transpose();
+        confined.map(drop).map_err(LaunchError::Setting)
+    }
+
+    /// A command in the folder, and with the variables, that the program and the hooks share.
+    pub(super) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        if let Some(cwd) = &self.cwd {
+            command.current_dir(cwd);
+        }
+        command
+    }
+
+    /// A variable as the program will see it.
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        let own = self.variables.iter().rfind(|(own, _)| own == name);
+        own.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
+    }
+
+    /// All the variables that the program will see, those that a later one replaces among them.
+    pub(super) fn all_variables(&self) -> impl Iterator<Item = (String, String)> {
+        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let inherited = std::env::vars_os().map(move |(name, value)| (text(name), text(value)));
+        inherited.chain(self.variables.iter().cloned())
+    }
+}

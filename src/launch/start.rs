@@ -1,0 +1,213 @@
+//! One start of the program, from the prepare hook to its run.
+
+use super::attach::{self, Attachment};
+use super::events_file::EventsFile;
+use super::hooks::Stops;
+use super::readiness::{self, Poller};
+use super::watch::{Ending, FACTS_TIMEOUT, Watch};
+use super::{Launcher, Program, Readiness, Result, diagnosis, machine, os, scratch_error, wrapper};
+use crate::model::{Clock, Code, Nanos, Outcome, RecordingHead, Run, Usage, Warning, secrets};
+use crate::read::events::{EventLog, Extent, Process};
+
+pub struct Start {
+    pub head: RecordingHead,
+    pub run: Run,
+    /// The program, where it became ready and was to be kept running.
+    pub running: Option<Program>,
+}
+
+/// What coldstart saw of a start from outside. Times are on the monotonic clock.
+struct Seen {
+    pid: u32,
+    spawned: Nanos,
+    ending: Ending,
+    end: Nanos,
+    exit: Option<std::process::ExitStatus>,
+    /// When cargo replaced itself with the program.
+    replaced: Option<Nanos>,
+    usage: Usage,
+    has_all_facts: bool,
+    /// What a `--ready-*` flag was waiting for.
+    missing: Option<String>,
+    output: Vec<String>,
+}
+
+impl Launcher<'_> {
+    pub fn start(&mut self, command: &[String], label: &str, keep_running: bool) -> Result<Start> {
+        let settings = self.settings;
+        self.starts += 1;
+        self.run_hook("prepare", &settings.hooks.prepare, Stops::OnInterrupt)?;
+        self.console.progress(label);
+        for (name, value) in settings.all_variables() {
+            secrets::remember(&name, &value);
+        }
+        let masked_command = secrets::mask_words(command);
+        let attachment = attach::attachment(command, settings, self.folder.path())?;
+        let path = self.folder.path().join(format!("events-{}", self.starts));
+        let mut events = EventsFile::create(path).map_err(scratch_error)?;
+        events.check_room().map_err(scratch_error)?;
+        let poller = Poller::before_launch(&settings.readiness)?;
+
+        // The watchdog can find the program by its events file even before it is told the group.
+        self.watchdog.guard(Some(&os::Family::of_program(None, events.path())));
+        let mut program =
+            Program::spawn(command, &attachment, events.path(), settings, &self.console)?;
+        self.watchdog.guard(Some(&program.family));
+        events.log = EventLog::live(program.spawned);
+        let mut seen = self.observe(command, &program, &mut events, &attachment, poller)?;
+
+        let is_kept = keep_running && outcome_of(seen.ending) == Outcome::Ready;
+        if !is_kept {
+            program.family.include(events.log.processes().iter().filter_map(Process::local_pid));
+            let lifetime = program.stop();
+            self.watchdog.guard(None);
+            // A figure for its whole life is the start's only if the start was its whole life.
+            if matches!(seen.ending, Ending::Finished | Ending::Exited) {
+                seen.usage = lifetime;
+            }
+            // The probe writes a hung start's stack as the JVM goes down.
+            events.catch_up(os::now).map_err(scratch_error)?;
+        }
+        if outcome_of(seen.ending) != Outcome::Ready {
+            events.check_room().map_err(scratch_error)?;
+        }
+        let (mut head, run) = self.conclude(command, events.into_log(), &attachment, seen);
+        head.command = Some(masked_command);
+        Ok(Start { head, run, running: is_kept.then_some(program) })
+    }
+
+    fn observe(
+        &self,
+        command: &[String],
+        program: &Program,
+        events: &mut EventsFile,
+        attachment: &Attachment,
+        poller: Option<Poller>,
+    ) -> Result<Seen> {
+        let settings = self.settings;
+        if let Some(poller) = &poller {
+            poller.begin(settings.timeout.to_duration(), program.sender.clone());
+        }
+        let is_cargo = wrapper::build_tool(command) == Some(wrapper::CARGO);
+        let mut replaced = None;
+        let each_turn = || {
+            if is_cargo && replaced.is_none() {
+                let name = os::executable_name(program.pid());
+                replaced =
+                    name.filter(|name| name != "cargo" && name != "rustup").map(|_| os::now());
+            }
+        };
+        let hint = |log: &EventLog| {
+            let why = diagnosis::silence(log, attachment, &[]);
+            if let (Readiness::Own, Some(why)) = (&settings.readiness, why) {
+                self.console.note(&format!("still waiting, and {why}"));
+            }
+        };
+        let mut watch = Watch::new(settings, program, events);
+        let (ending, end) = watch.until_the_end(each_turn, hint)?;
+        let usage = program.family.usage(watch.log().subject(end).and_then(Process::local_pid));
+        let missing = readiness::what_was_missing(&settings.readiness, poller.as_ref());
+        drop(poller);
+        let has_all_facts = match ending {
+            Ending::Seen | Ending::Said | Ending::Failed => watch.for_facts()?,
+            _ => true,
+        };
+        if ending == Ending::Failed {
+            watch.for_last_words()?;
+        }
+        if watch.exit_status().is_some() && outcome_of(ending) != Outcome::Ready {
+            program.output.settle();
+        }
+        Ok(Seen {
+            pid: program.pid(),
+            spawned: program.spawned,
+            ending,
+            end,
+            exit: watch.exit_status(),
+            replaced,
+            usage,
+            has_all_facts,
+            missing,
+            // Before it is stopped, or these would be the lines of its shutdown.
+            output: program.output.last_lines(),
+        })
+    }
+
+    fn conclude(
+        &self,
+        command: &[String],
+        log: EventLog,
+        attachment: &Attachment,
+        seen: Seen,
+    ) -> (RecordingHead, Run) {
+        let subject = log.subject(seen.end);
+        let tool = wrapper::build_tool(command);
+        let program_start = program_start(command, subject, &seen);
+        let is_sharing = subject.and_then(|subject| subject.fact("jvm.sharing"));
+        let expects_spring = matches!(self.settings.readiness, Readiness::Own)
+            || log.processes().iter().any(Process::has_probe);
+        let silence = diagnosis::silence(&log, attachment, &seen.output).filter(|_| expects_spring);
+
+        let (mut head, mut run) = log.into_launched_run(&Extent {
+            zero: seen.spawned,
+            end: seen.end,
+            clock: Clock::Process,
+            outcome: outcome_of(seen.ending),
+        });
+        head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
+        let environment = &mut head.environment;
+        machine::describe(environment, self.settings.cpus);
+        environment.launcher = tool.or(program_start.map(|_| wrapper::SCRIPT)).map(str::to_owned);
+        run.instants.program_start = program_start.map(|at| (at - seen.spawned).max(Nanos::ZERO));
+        // The probe reads its figures at its own ready, which with a flag is not the run's end.
+        if matches!(seen.ending, Ending::Seen | Ending::Finished) || run.usage.cpu.is_none() {
+            run.usage = seen.usage;
+        }
+        if let Some(failure) = &mut run.failure {
+            let exit =
+                seen.exit.map(|status| format!("The program {}.", os::describe_exit(status)));
+            let sentences: Vec<_> = exit.into_iter().chain(seen.missing).collect();
+            failure.reason = (!sentences.is_empty()).then(|| sentences.join(" "));
+            failure.exit_code = seen.exit.and_then(|status| status.code());
+            failure.output = seen.output;
+        }
+
+        let no_facts = format!(
+            "the program did not finish writing its facts (it has {FACTS_TIMEOUT} for that), so \
+             some are missing. The times are not affected."
+        );
+        run.warnings.extend(
+            [
+                silence.map(|why| Warning::new(Code::NoSpring, why)),
+                tool.map(|tool| wrapper::warning(tool, program_start.is_some())),
+                diagnosis::unused_archive(is_sharing, &head.environment, attachment),
+                (!seen.has_all_facts).then(|| Warning::new(Code::NoFacts, no_facts)),
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        (head, run)
+    }
+}
+
+fn outcome_of(ending: Ending) -> Outcome {
+    match ending {
+        Ending::Seen | Ending::Said | Ending::Finished => Outcome::Ready,
+        Ending::Failed => Outcome::Failed,
+        Ending::Exited => Outcome::Exited,
+        Ending::TimedOut => Outcome::TimedOut,
+        Ending::Interrupted => Outcome::Unknown,
+    }
+}
+
+/// When a wrapper started the program, where there was one and that can be known.
+fn program_start(command: &[String], subject: Option<&Process>, seen: &Seen) -> Option<Nanos> {
+    let subject = subject.filter(|subject| subject.has_timeline() && subject.pid.is_some());
+    match subject {
+        Some(child) if child.pid != Some(seen.pid) => child.program_start(),
+        Some(jvm) if jvm.has_probe() && !wrapper::is_java(&command[0]) => jvm.jvm_start(),
+        // The change of program is noticed by polling, so its first line may be earlier still.
+        Some(same) => seen.replaced.map(|at| at.min(same.first_event())),
+        None => seen.replaced,
+    }
+}

@@ -1,0 +1,221 @@
+//! Waits for the end of a start: ready, failure, exit, time-out or Ctrl-C.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use super::events_file::EventsFile;
+use super::{Program, Readiness, Result, Settings, interrupt, os, scratch_error};
+use crate::model::Nanos;
+use crate::read::events::{EventLog, Process};
+
+/// A line without a time gets that of its arrival, so the file is read often.
+const POLL: Duration = Duration::from_millis(1);
+/// The probe's lines have their own times, and a JVM that starts needs the processors.
+const POLL_FOR_SPRING: Duration = Duration::from_millis(10);
+
+const ROOM_CHECK_EVERY: Nanos = Nanos::from_secs(1);
+const SURVIVOR_CHECK_EVERY: Nanos = Nanos::from_millis(100);
+const HINT_AFTER: Nanos = Nanos::from_secs(20);
+
+/// How long a writer has for its facts, after the run is over.
+pub const FACTS_TIMEOUT: Nanos = Nanos::from_secs(30);
+/// How long a program that has failed has for saying why, and exiting.
+const LAST_WORDS_TIMEOUT: Nanos = Nanos::from_secs(3);
+
+/// What the threads around a program tell the one that watches it.
+pub enum Signal {
+    Exited(ExitStatus, Nanos),
+    Ready(Nanos),
+    Mark(String, Nanos),
+    CannotWrite(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// A `--ready-*` flag's sign was seen.
+    Seen,
+    /// The program said that it was ready.
+    Said,
+    /// It exited with success, and for this program that is ready.
+    Finished,
+    Failed,
+    Exited,
+    TimedOut,
+    Interrupted,
+}
+
+pub struct Watch<'a> {
+    settings: &'a Settings,
+    program: &'a Program,
+    events: &'a mut EventsFile,
+    seen_ready: Option<Nanos>,
+    exit: Option<(ExitStatus, Nanos)>,
+    next_room_check: Nanos,
+    next_survivor_check: Nanos,
+    is_behind: bool,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(settings: &'a Settings, program: &'a Program, events: &'a mut EventsFile) -> Self {
+        Self {
+            settings,
+            program,
+            events,
+            seen_ready: None,
+            exit: None,
+            next_room_check: program.spawned + ROOM_CHECK_EVERY,
+            next_survivor_check: Nanos::ZERO,
+            is_behind: false,
+        }
+    }
+
+    pub fn log(&self) -> &EventLog {
+        &self.events.log
+    }
+
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.exit.map(|(status, _)| status)
+    }
+
+    /// Calls `each_turn` all along, and `when_slow` once if it is taking long.
+    pub fn until_the_end(
+        &mut self,
+        mut each_turn: impl FnMut(),
+        when_slow: impl FnOnce(&EventLog),
+    ) -> Result<(Ending, Nanos)> {
+        let deadline = self.program.spawned + self.settings.timeout;
+        let mut when_slow = Some(when_slow);
+        loop {
+            self.turn()?;
+            each_turn();
+            let now = os::now();
+            if let Some(ending) = self.told_ending() {
+                return Ok(ending);
+            }
+            if let Some(at) = self.over_at(now) {
+                // A survivor may have had its say between the last read and its own end.
+                self.events.catch_up(os::now).map_err(scratch_error)?;
+                return Ok(self.told_ending().unwrap_or((self.ending_by_exit(), at)));
+            }
+            if interrupt::is_requested() {
+                return Ok((Ending::Interrupted, now));
+            }
+            if now >= deadline {
+                self.events.catch_up(os::now).map_err(scratch_error)?;
+                return Ok(self.told_ending().unwrap_or((Ending::TimedOut, deadline)));
+            }
+            if let Some(hint) = when_slow.take_if(|_| now - self.program.spawned > HINT_AFTER) {
+                hint(self.log());
+            }
+        }
+    }
+
+    /// Waits, untimed, for the facts that follow ready. Says whether they all came.
+    pub fn for_facts(&mut self) -> Result<bool> {
+        self.wait_while(FACTS_TIMEOUT, |watch| watch.log().awaits_facts())?;
+        self.events.catch_up(os::now).map_err(scratch_error)?;
+        Ok(!self.log().awaits_facts())
+    }
+
+    pub fn for_last_words(&mut self) -> Result<()> {
+        self.wait_while(LAST_WORDS_TIMEOUT, |watch| watch.exit.is_none())
+    }
+
+    fn wait_while(&mut self, at_most: Nanos, waits: impl Fn(&Self) -> bool) -> Result<()> {
+        let deadline = os::now() + at_most;
+        while waits(self) && os::now() < deadline && !interrupt::is_requested() {
+            self.turn()?;
+            if self.exit.is_some() && self.program.family.is_gone() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn turn(&mut self) -> Result<()> {
+        let pause = match self.log().processes().last() {
+            _ if self.is_behind => Duration::ZERO,
+            Some(process) if process.is_spring() => POLL_FOR_SPRING,
+            _ => POLL,
+        };
+        let first = self.program.signals.recv_timeout(pause).ok();
+        for signal in first.into_iter().chain(self.program.signals.try_iter()) {
+            self.take(signal, Nanos::MAX)?;
+        }
+        self.is_behind = self.events.read(os::now).map_err(scratch_error)?;
+        if os::now() >= self.next_room_check {
+            self.next_room_check = os::now() + ROOM_CHECK_EVERY;
+            self.events.check_room().map_err(scratch_error)?;
+        }
+        Ok(())
+    }
+
+    /// Nothing that is taken in can have happened after `latest`.
+    fn take(&mut self, signal: Signal, latest: Nanos) -> Result<()> {
+        match signal {
+            Signal::Ready(at) => _ = self.seen_ready.get_or_insert(at.min(latest)),
+            Signal::Mark(name, at) => self.events.log.push_mark(&name, at.min(latest)),
+            Signal::CannotWrite(cause) => return Err(scratch_error(cause)),
+            Signal::Exited(status, at) => {
+                // What the program wrote last is read only now, but it was written before the exit.
+                let at = self.log().last_arrival().map_or(at, |arrival| arrival.max(at));
+                self.exit = Some((status, at));
+                self.events.catch_up(|| at).map_err(scratch_error)?;
+                if self.program.family.is_gone() {
+                    self.program.output.settle();
+                    for signal in self.program.signals.try_iter() {
+                        self.take(signal, at)?;
+                    }
+                } else {
+                    // What it left behind may be just about to become a JVM.
+                    self.next_survivor_check = at + SURVIVOR_CHECK_EVERY;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn told_ending(&self) -> Option<(Ending, Nanos)> {
+        let processes = self.log().processes();
+        let failed = processes.iter().filter_map(|process| process.failed).min();
+        let said = processes.iter().filter_map(|process| process.ready).min();
+        let said = said.filter(|_| matches!(self.settings.readiness, Readiness::Own));
+        let endings =
+            [(Ending::Failed, failed), (Ending::Said, said), (Ending::Seen, self.seen_ready)];
+        let endings = endings.into_iter().filter_map(|(ending, at)| Some((ending, at?)));
+        endings.min_by_key(|(_, at)| *at)
+    }
+
+    /// When the program's exit ended the start. One that puts a server in the background and exits
+    /// has not ended it, for as long as the server lives.
+    fn over_at(&mut self, now: Nanos) -> Option<Nanos> {
+        let (status, at) = self.exit?;
+        if !status.success() || matches!(self.settings.readiness, Readiness::Exit) {
+            return Some(at);
+        }
+        if now < self.next_survivor_check {
+            return None;
+        }
+        let had_survivors = self.next_survivor_check > Nanos::ZERO;
+        self.next_survivor_check = now + SURVIVOR_CHECK_EVERY;
+        let family = &self.program.family;
+        let has_writer = self.log().processes().iter().any(|process| process.start.is_some());
+        let is_awaited = match self.settings.readiness {
+            Readiness::Own if !has_writer => family.has_jvm(),
+            _ => !family.is_gone(),
+        };
+        let at = if had_survivors && self.ending_by_exit() == Ending::Exited { now } else { at };
+        (!is_awaited).then_some(at)
+    }
+
+    /// Spring that exits before it is ready has failed to start, whatever its status.
+    fn ending_by_exit(&self) -> Ending {
+        let is_unready_spring = |process: &Process| process.is_spring() && process.ready.is_none();
+        let can_finish = matches!(self.settings.readiness, Readiness::Own | Readiness::Exit)
+            && !self.log().processes().iter().any(is_unready_spring);
+        match self.exit_status() {
+            Some(status) if status.success() && can_finish => Ending::Finished,
+            _ => Ending::Exited,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What stands between coldstart and the program: a script, or a build tool.
+
+use std::path::Path;
+
+use crate::model::{Code, Warning};
+
+pub const CARGO: &str = "cargo";
+pub const SCRIPT: &str = "a script";
+
+fn name_of(program: &str) -> String {
+    let stem = Path::new(program).file_stem().unwrap_or_default();
+    stem.to_string_lossy().to_lowercase()
+}
+
+pub fn is_java(program: &str) -> bool {
+    let is_script = Path::new(program).extension().is_some_and(|extension| extension != "exe");
+    !is_script && matches!(name_of(program).as_str(), "java" | "javaw")
+}
+
+/// The build tool that a command runs its program through. `cargo build` has none: there cargo is
+/// the program.
+pub fn build_tool(command: &[String]) -> Option<&'static str> {
+    let has = |words: &[&str]| command[1..].iter().any(|word| words.contains(&word.as_str()));
+    Some(match name_of(&command[0]).as_str() {
+        "mvn" | "mvnw" | "mvnd" => "Maven",
+        "gradle" | "gradlew" => "Gradle",
+        "npm" | "npx" => "npm",
+        "yarn" => "yarn",
+        "pnpm" => "pnpm",
+        "cargo" if has(&["run", "r"]) => CARGO,
+        "go" if has(&["run"]) => "go",
+        _ => return None,
+    })
+}
+
+pub fn warning(tool: &str, has_phase: bool) -> Warning {
+    let where_it_is = match has_phase {
+        true => "is the phase `launcher`, and it may change how the program runs",
+        false => "is part of the total, and cannot be told from the program's",
+    };
+    let message = format!(
+        "{tool} started the program. Its own time {where_it_is}. For the real figure, start the \
+         program directly."
+    );
+    Warning::new(Code::Launcher, message)
+}

@@ -1,0 +1,30 @@
+//! Where a recording was made.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The facts that decide whether two recordings are alike. Environment variables are never among
+/// them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Environment {
+    pub jdk: Option<String>,
+    pub jdk_vendor: Option<String>,
+    /// The version of Spring Boot.
+    pub boot: Option<String>,
+    pub main_class: Option<String>,
+    pub packaging: Option<String>,
+    /// What started the program, where that was not coldstart itself.
+    pub launcher: Option<String>,
+    /// Spring's active profiles.
+    pub profiles: Option<Vec<String>>,
+    pub jvm_flags: Option<Vec<String>>,
+    /// Agents other than the probe.
+    pub agents: Option<Vec<String>>,
+    pub os: Option<String>,
+    pub cpu_model: Option<String>,
+    /// The processors that the program could use.
+    pub processors: Option<u32>,
+    /// From `--cpus`, or else from the quota of the control group.
+    pub cpu_limit: Option<f64>,
+}

@@ -1,0 +1,20 @@
+//! What a start-up is, whichever source told of it.
+
+mod builder;
+mod environment;
+mod recording;
+mod run;
+pub mod secrets;
+pub mod spring;
+mod steps;
+mod texts;
+mod time;
+mod warning;
+
+pub use builder::{Draft, MAX_STEPS, StepsBuilder, TooManySteps};
+pub use environment::Environment;
+pub use recording::{RECORDING_VERSION, Recording, RecordingHead, SourceKind};
+pub use run::{Bean, Clock, Failure, Instants, Mark, Outcome, Run, Usage};
+pub use steps::{Step, Steps, StoredStep, Tag, Thread};
+pub use time::Nanos;
+pub use warning::{Code, Warning};

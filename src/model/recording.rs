@@ -1,0 +1,92 @@
+//! One or more runs of one command. Serialized, this is the stored format.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Environment, Run, Warning};
+
+/// Raised only when an older coldstart would misread the file. New fields do not raise it.
+pub const RECORDING_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SourceKind {
+    /// coldstart launched the program.
+    Launch,
+    /// A dump of `/actuator/startup`.
+    Actuator,
+    /// A file of event lines.
+    Events,
+}
+
+/// All of a recording but its runs.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordingHead {
+    schema_version: u32,
+    /// Always `recording`.
+    kind: String,
+    pub source: SourceKind,
+    /// Milliseconds since 1970.
+    pub recorded_at: Option<i64>,
+    /// With secrets masked.
+    pub command: Option<Vec<String>>,
+    #[serde(default)]
+    pub environment: Environment,
+    /// The modules that the JVM resolved, or the shared libraries that the process loaded.
+    #[serde(default)]
+    pub modules: Vec<String>,
+    /// About the series as a whole.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+}
+
+impl RecordingHead {
+    pub const KIND: &str = "recording";
+
+    pub fn new(source: SourceKind) -> Self {
+        Self {
+            schema_version: RECORDING_VERSION,
+            kind: Self::KIND.to_owned(),
+            source,
+            recorded_at: None,
+            command: None,
+            environment: Environment::default(),
+            modules: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// What `coldstart run` saves.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Recording {
+    #[serde(flatten)]
+    pub head: RecordingHead,
+    /// In the order in which they ran. There is at least one.
+    runs: Vec<Run>,
+}
+
+impl Recording {
+    pub fn new(head: RecordingHead, first: Run) -> Self {
+        Self { head, runs: vec![first] }
+    }
+
+    pub fn push(&mut self, run: Run) {
+        self.runs.push(run);
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// The run that stands for the recording: one that did not become ready, or else the lower
+    /// middle one. It is a real run, so its numbers add up as averages would not.
+    pub fn reported(&self) -> &Run {
+        self.runs.iter().find(|run| !run.is_ready()).unwrap_or_else(|| {
+            let mut runs: Vec<&Run> = self.runs.iter().collect();
+            runs.sort_by_key(|run| run.total);
+            runs[(runs.len() - 1) / 2]
+        })
+    }
+}

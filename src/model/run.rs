@@ -1,0 +1,142 @@
+//! One start of a program.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Nanos, Steps, Warning, spring};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Ready,
+    /// The program said that its start failed.
+    Failed,
+    /// The program ended before it was ready.
+    Exited,
+    TimedOut,
+    /// The source tells of neither ready nor failure, and the run ends at its last event.
+    #[default]
+    Unknown,
+}
+
+/// What a run's zero is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Clock {
+    /// The start of the process.
+    Process,
+    /// The first step, because the source lacks the start of the process.
+    #[default]
+    Application,
+}
+
+/// A named instant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mark {
+    pub name: String,
+    #[serde(rename = "atNs")]
+    pub at: Nanos,
+}
+
+/// The turning points of a start that no step shows.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Instants {
+    /// When a launcher started the program itself.
+    #[serde(rename = "programStartNs")]
+    pub program_start: Option<Nanos>,
+    /// When `SpringApplication.run` was called.
+    #[serde(rename = "springRunNs")]
+    pub spring_run: Option<Nanos>,
+    /// When the program itself said that it was ready. With a `--ready-*` flag this may be before
+    /// or after the end of the run.
+    #[serde(rename = "ownReadyNs")]
+    pub own_ready: Option<Nanos>,
+}
+
+/// What the program had used when the run ended.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// User and system time, over all threads.
+    #[serde(rename = "cpuNs")]
+    pub cpu: Option<Nanos>,
+    /// The most resident memory.
+    pub peak_memory_bytes: Option<u64>,
+}
+
+/// A bean definition.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Bean {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub class: Option<String>,
+    /// The class whose method makes it.
+    pub declared_in: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+}
+
+/// What is known of why a run did not become ready.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Failure {
+    /// What coldstart saw from outside, as a sentence.
+    pub reason: Option<String>,
+    pub exit_code: Option<i32>,
+    /// The exception, then its causes.
+    pub exception: Vec<String>,
+    /// Where the root cause was thrown, or else where the start-up thread stood.
+    pub stack: Vec<String>,
+    /// The last lines that the program printed.
+    pub output: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub outcome: Outcome,
+    pub clock: Clock,
+    #[serde(rename = "totalNs")]
+    pub total: Nanos,
+    #[serde(default)]
+    pub instants: Instants,
+    /// The figure of Spring's "Started in" line.
+    #[serde(rename = "springStartedNs")]
+    pub spring_started: Option<Nanos>,
+    /// The number of bean definitions.
+    pub bean_count: Option<u64>,
+    #[serde(default)]
+    pub usage: Usage,
+    /// The time that the probe's own code took.
+    #[serde(rename = "probeCostNs")]
+    pub probe_cost: Option<Nanos>,
+    pub failure: Option<Failure>,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    /// In time order.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
+    #[serde(default)]
+    pub beans: Vec<Bean>,
+    // A reader streams the steps through the builder.
+    #[serde(flatten, skip_deserializing)]
+    pub steps: Steps,
+}
+
+impl Run {
+    pub fn is_ready(&self) -> bool {
+        self.outcome == Outcome::Ready
+    }
+
+    /// From `SpringApplication.run` to Spring's ready.
+    pub fn application_time(&self) -> Option<Nanos> {
+        Some((self.instants.own_ready? - self.instants.spring_run?).max(Nanos::ZERO))
+    }
+
+    pub fn is_spring(&self) -> bool {
+        let steps = &self.steps;
+        self.instants.spring_run.is_some()
+            || steps.iter().any(|step| steps.name(step).starts_with(spring::STEP_PREFIX))
+    }
+}

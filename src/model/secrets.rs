@@ -1,0 +1,174 @@
+//! Masks the values of secret-like keys, and passwords in URLs. Text is masked as it enters the
+//! model, so nothing that is saved or printed has seen them.
+
+use std::borrow::Cow;
+use std::sync::{LazyLock, RwLock};
+
+use regex::Regex;
+
+pub const MASK: &str = "******";
+
+/// A key that holds one of these words anywhere, or ends in a word that only sometimes means a
+/// secret: `db.pass` and `apiKey` are secret, `bypass` and `monkey` are not.
+const SECRET_KEY: &str = concat!(
+    r"(?:(?i:password|passwd|passphrase|secret|token|credential|authorization",
+    r"|apikey|accesskey|privatekey|storepass|keypass|requirepass)[\w.\-\[\]]*",
+    r"|(?:\b|_|-D)(?i:key|pass|pwd|auth|sig|signature)|[a-z](?:Key|Pass|Pwd))"
+);
+
+/// Before a colon, prose looks like a key, so only a key that ends in the word counts.
+const SECRET_LABEL: &str = r"(?i:password|passwd|passphrase|secret|token|api[-_.]?key)";
+
+const VALUE: &str = r#"(?:"(?:[^"\\]|\\.)*"|'[^']*'|\S+)"#;
+
+static IN_TEXT: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
+    let keep_first = format!("${{1}}{MASK}");
+    let before_at = format!("{keep_first}@");
+    [
+        (r"(://[^\s/:@]*:)[^\s]*@".to_owned(), &before_at),
+        (r"(?i)(jdbc:oracle:[\w]+:[^\s/@]+/)\S*@".to_owned(), &before_at),
+        (
+            r#"(?i)(authorization\\?"?\s*[:=]\s*\\?"?(?:(?:bearer|basic) +)?)[^\s"]+"#.to_owned(),
+            &keep_first,
+        ),
+        // In a URL the next parameter is worth keeping; elsewhere a value runs to the next space.
+        (format!(r"([?&;][\w.\-]*{SECRET_KEY}=)[^\s&;]+"), &keep_first),
+        (format!(r"((?:^|[^\w.\-?&;])[\w.\-]*{SECRET_KEY} ?= ?){VALUE}"), &keep_first),
+        (format!(r#"({SECRET_KEY}\\?"\s*:\s*\\?")(?:[^"\\]|\\[^"])*"#), &keep_first),
+        (format!(r"({SECRET_LABEL}: +){VALUE}"), &keep_first),
+        (format!(r"(\s--?[\w.\-]*{SECRET_LABEL} +)[^\s-]\S*"), &keep_first),
+    ]
+    .into_iter()
+    .map(|(pattern, replacement)| (compile(&pattern), replacement.clone()))
+    .collect()
+});
+
+static WHOLE_KEY: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{SECRET_KEY}$")));
+
+/// Values that were seen under secret keys, and may be echoed in a message with no key at all.
+static KNOWN: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// A shorter value would be found in ordinary words and numbers.
+const SHORTEST_KNOWN: usize = 6;
+
+fn compile(pattern: &str) -> Regex {
+    // ASCII classes keep the patterns small enough to compile in no time.
+    let pattern = pattern.replace(r"\w", "0-9A-Za-z_").replace(r"\b", r"(?-u:\b)");
+    Regex::new(&pattern).expect("the patterns are fixed, and the tests compile them")
+}
+
+pub fn is_secret_key(key: &str) -> bool {
+    WHOLE_KEY.is_match(key)
+}
+
+/// Has [`mask_message`] hide this value wherever it appears, if its key is secret-like.
+pub fn remember(key: &str, value: &str) {
+    // `PWD` is the working directory, and other keys with a path only say where a secret is.
+    let could_be_secret = value.len() >= SHORTEST_KNOWN && !value.starts_with('/');
+    if could_be_secret && is_secret_key(key) {
+        let mut known = KNOWN.write().unwrap_or_else(|e| e.into_inner());
+        if !known.iter().any(|known| known == value) {
+            known.push(value.to_owned());
+        }
+    }
+}
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    // Names, which are nearly all of a run's text, have none of these.
+    if memchr::memchr2(b'=', b':', text.as_bytes()).is_none() && !text.contains(" -") {
+        return text;
+    }
+    for (pattern, replacement) in IN_TEXT.iter() {
+        if let Cow::Owned(masked) = pattern.replace_all(&text, replacement) {
+            text = Cow::Owned(masked);
+        }
+    }
+    text
+}
+
+/// For an exception or a line of output, which may quote a secret without its key.
+pub fn mask_message(text: &str) -> String {
+    let known = KNOWN.read().unwrap_or_else(|e| e.into_inner());
+    let hide = |text: String, secret: &String| text.replace(secret, MASK);
+    known.iter().fold(mask(text).into_owned(), hide)
+}
+
+pub fn mask_tag<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
+    use super::spring::{BEAN_NAME, BEAN_TYPE, MESSAGE};
+    match key {
+        BEAN_NAME | BEAN_TYPE => mask(value),
+        MESSAGE => mask_message(value).into(),
+        _ if is_secret_key(key) => MASK.into(),
+        _ => mask(value),
+    }
+}
+
+/// Masks the words of a command, where a value can hold spaces or be the word after its key.
+pub fn mask_words<S: AsRef<str>>(words: &[S]) -> Vec<String> {
+    let mut secret_flag = None;
+    let masked = words.iter().map(AsRef::as_ref).map(|word| {
+        if let Some(flag) = secret_flag.take().filter(|_| !word.starts_with("--")) {
+            remember(flag, word);
+            return MASK.to_owned();
+        }
+        match word.split_once('=') {
+            Some((key, value)) if !key.contains([' ', '?', ';']) && is_secret_key(key) => {
+                remember(key, value);
+                format!("{key}={MASK}")
+            }
+            None if word.starts_with('-') && is_secret_key(word) => {
+                secret_flag = Some(word);
+                word.to_owned()
+            }
+            _ => mask(word).into_owned(),
+        }
+    });
+    masked.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_in_text_are_masked() {
+        for (text, masked) in [
+            ("postgres://app:p@ss/w@db/x", "postgres://app:******@db/x"),
+            ("redis://:pw@cache", "redis://:******@cache"),
+            ("jdbc:oracle:thin:scott/tiger@db", "jdbc:oracle:thin:scott/******@db"),
+            ("jdbc:h2:mem:x;PASSWORD=a;MODE=b", "jdbc:h2:mem:x;PASSWORD=******;MODE=b"),
+            ("http://h/?user=u&api_key=k&x=1", "http://h/?user=u&api_key=******&x=1"),
+            ("java -Ddb.pass=a&b -jar x", "java -Ddb.pass=****** -jar x"),
+            ("DB_PASSWORD='a b' ./run", "DB_PASSWORD=****** ./run"),
+            ("run --client-secret abc now", "run --client-secret ****** now"),
+            (r#"{"apiKey": "a b", "n": 1}"#, r#"{"apiKey": "******", "n": 1}"#),
+            ("Authorization: Bearer abc.def", "Authorization: Bearer ******"),
+            ("generated security password: 1f-2e", "generated security password: ******"),
+            ("[user=sa, password=x y", "[user=sa, password=****** y"),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in [
+            "Error creating bean with name 'jwtToken': Injection failed",
+            "a.BadCredentialsException: Bad credentials",
+            "monkey=1 bypass=true",
+            "http://localhost:8080/a?b=c",
+            "passwordEncoder",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+
+    #[test]
+    fn a_command_loses_whole_values_and_messages_lose_their_echoes() {
+        let words = ["-Da.password=two words", "--token", "zq9x81k", "--port=80"];
+        let masked = ["-Da.password=******", "--token", "******", "--port=80"];
+        assert_eq!(mask_words(&words), masked);
+        assert_eq!(mask_message("cannot use zq9x81k"), "cannot use ******");
+    }
+}

@@ -1,0 +1,65 @@
+//! What a reader of the numbers must know about them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The codes that this version gives. Scripts match on them, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    AfterReady,
+    ArchiveUnused,
+    Capped,
+    CutLine,
+    FailedAfterReady,
+    Interrupted,
+    Launcher,
+    MalformedLines,
+    NoFacts,
+    NoProcessStart,
+    NoReady,
+    NoSpring,
+    Noisy,
+    PartialTrace,
+    ProbeError,
+    SeveralStarts,
+}
+
+impl Code {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::AfterReady => "after-ready",
+            Self::ArchiveUnused => "archive-unused",
+            Self::Capped => "capped",
+            Self::CutLine => "cut-line",
+            Self::FailedAfterReady => "failed-after-ready",
+            Self::Interrupted => "interrupted",
+            Self::Launcher => "launcher",
+            Self::MalformedLines => "malformed-lines",
+            Self::NoFacts => "no-facts",
+            Self::NoProcessStart => "no-process-start",
+            Self::NoReady => "no-ready",
+            Self::NoSpring => "no-spring",
+            Self::Noisy => "noisy",
+            Self::PartialTrace => "partial-trace",
+            Self::ProbeError => "probe-error",
+            Self::SeveralStarts => "several-starts",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Warning {
+    /// Stable, for scripts. Later versions may add codes.
+    pub code: String,
+    pub message: String,
+}
+
+impl Warning {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code: code.as_str().to_owned(), message: message.into() }
+    }
+
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code.as_str()
+    }
+}

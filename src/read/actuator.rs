@@ -1,0 +1,236 @@
+//! The answer of Spring Boot's `/actuator/startup`.
+
+use std::borrow::Cow;
+
+use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::json::{self, JsonStream};
+use super::{Result, Unreadable, java_time};
+use crate::model::{
+    Clock, Code, Draft, Failure, Instants, Nanos, Outcome, Recording, RecordingHead, Run,
+    SourceKind, Steps, StepsBuilder, Thread, Warning, secrets, spring,
+};
+
+// Before Boot 3 the endpoint follows the application's own naming strategy, hence the aliases.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Event<'a> {
+    #[serde(borrow, alias = "start_time", alias = "start-time")]
+    start_time: Option<&'a RawValue>,
+    #[serde(borrow, alias = "end_time", alias = "end-time")]
+    end_time: Option<&'a RawValue>,
+    #[serde(borrow)]
+    duration: Option<&'a RawValue>,
+    #[serde(borrow, alias = "startup_step", alias = "startup-step")]
+    startup_step: StartupStep<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StartupStep<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    /// Absent for step 0 where Jackson is set to leave out default values.
+    #[serde(default)]
+    id: i64,
+    #[serde(alias = "parent_id", alias = "parent-id")]
+    parent_id: Option<i64>,
+    #[serde(borrow)]
+    tags: Option<Vec<Tag<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Tag<'a> {
+    #[serde(borrow)]
+    key: Cow<'a, str>,
+    #[serde(borrow)]
+    value: Option<Text<'a>>,
+}
+
+/// serde borrows a `Cow` only where it is a field's whole type, not inside an `Option`.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl Event<'_> {
+    /// Where `duration` and `endTime` disagree, `duration` wins.
+    fn span(&self) -> Result<(Nanos, Nanos)> {
+        let unread = |field: &str, raw: &RawValue| {
+            Unreadable::because(format!("this step's {field}, {raw}, is not a time"))
+                .advise("Times are ISO-8601, as Spring writes them, or decimal seconds.")
+        };
+        let instant =
+            |field, raw: &RawValue| java_time::instant(raw.get()).ok_or_else(|| unread(field, raw));
+        let duration = |raw: &RawValue, beside: &RawValue| {
+            java_time::duration(raw.get(), java_time::unit_of_instant(beside.get()))
+                .map(|duration| duration.max(Nanos::ZERO))
+                .ok_or_else(|| unread("duration", raw))
+        };
+        match (self.start_time, self.duration, self.end_time) {
+            (Some(raw), Some(length), _) => {
+                let start = instant("startTime", raw)?;
+                Ok((start, start + duration(length, raw)?))
+            }
+            (Some(start), None, Some(end)) => {
+                let start = instant("startTime", start)?;
+                Ok((start, instant("endTime", end)?.max(start)))
+            }
+            (None, Some(length), Some(raw)) => {
+                let end = instant("endTime", raw)?;
+                Ok((end - duration(length, raw)?, end))
+            }
+            _ => Err(Unreadable::because("this step needs two of startTime, duration and endTime")),
+        }
+    }
+}
+
+/// The events of a dump, on the wall clock.
+#[derive(Default)]
+pub struct Timeline {
+    steps: StepsBuilder,
+    /// From the first start to the last end.
+    span: Option<(Nanos, Nanos)>,
+    ready: Option<Nanos>,
+    failed: Option<Nanos>,
+    has_id_zero: bool,
+}
+
+pub fn timeline(json: &mut JsonStream) -> Result<Timeline> {
+    let mut timeline = Timeline::default();
+    json.object(|json, key| match key {
+        "events" => json.array(|json| {
+            json.borrowed(|window| {
+                let (event, length) = json::first(window)?;
+                Ok((timeline.add(&event)?, length))
+            })
+        }),
+        _ => json.value().map(|IgnoredAny| ()),
+    })?;
+    Ok(timeline)
+}
+
+impl Timeline {
+    fn add(&mut self, event: &Event) -> Result<()> {
+        let (start, end) = event.span()?;
+        let step = &event.startup_step;
+        let draft = Draft { id: step.id, parent: step.parent_id, thread: 0, start, end: Some(end) };
+        let handle = self.steps.add(&step.name, draft)?;
+        for tag in step.tags.iter().flatten() {
+            let value = tag.value.as_ref().map_or("", |value| &value.0);
+            self.steps.tag(handle, &tag.key, value);
+        }
+        let (first, last) = self.span.unwrap_or((start, end));
+        self.span = Some((first.min(start), last.max(end)));
+        self.has_id_zero |= step.id == 0;
+        // An application that runs inside or before the real one is ready earlier.
+        if spring::is_ready_step(&step.name) {
+            self.ready = self.ready.max(Some(end));
+        } else if step.name == spring::FAILED {
+            self.failed = self.failed.max(Some(end));
+        }
+        Ok(())
+    }
+
+    pub fn into_recording(mut self, fields: &Map<String, Value>) -> Result<Recording> {
+        let Some((zero, last)) = self.span else {
+            return Err(Unreadable::because("its timeline has no steps").advise(
+                "A POST to /actuator/startup empties it. Restart the application, and use GET.",
+            ));
+        };
+        // Boot 2.4.0 to 2.4.5 count from 1 and give roots the parent 0. Later, step 0 is `starting`,
+        // which ends first and so is never the step that a full buffer drops.
+        if !self.has_id_zero {
+            self.steps.treat_as_no_parent(0);
+        }
+        let (outcome, end) = match (self.failed, self.ready) {
+            (Some(failed), _) => (Outcome::Failed, failed),
+            (None, Some(ready)) => (Outcome::Ready, ready),
+            (None, None) => (Outcome::Unknown, last),
+        };
+        let built = self.steps.build(zero, end, vec![Some(Thread::only())]);
+        let total = end - zero;
+        let mut run = Run {
+            outcome,
+            clock: Clock::Application,
+            total,
+            instants: Instants {
+                spring_run: Some(Nanos::ZERO),
+                own_ready: (outcome == Outcome::Ready).then_some(total),
+                ..Instants::default()
+            },
+            failure: (outcome == Outcome::Failed).then(|| failure(&built.steps)),
+            steps: built.steps,
+            ..Run::default()
+        };
+        run.warnings.extend(partial_trace(&run, built.orphans));
+        if built.late > 0 {
+            let message = format!(
+                "{} steps began after the start was over, in the {} that followed, and are left out",
+                built.late,
+                last - end
+            );
+            run.warnings.push(Warning::new(Code::AfterReady, message));
+        }
+
+        let mut head = RecordingHead::new(SourceKind::Actuator);
+        head.recorded_at = Some(zero.0 / 1_000_000);
+        head.environment.boot = ["springBootVersion", "spring_boot_version"]
+            .iter()
+            .find_map(|key| Some(fields.get(*key)?.as_str()?.to_owned()));
+        let steps = &run.steps;
+        let main_class = steps.iter().next().and_then(|s| steps.tag(s, spring::MAIN_CLASS));
+        head.environment.main_class = main_class.map(str::to_owned);
+        Ok(Recording::new(head, run))
+    }
+}
+
+fn failure(steps: &Steps) -> Failure {
+    let failed = steps.iter().rfind(|step| steps.name(step) == spring::FAILED);
+    let exception = failed.and_then(|step| {
+        let class = spring::class_in(steps.tag(step, spring::EXCEPTION)?);
+        let message = steps.tag(step, spring::MESSAGE).unwrap_or_default();
+        Some(format!("{class}: {message}"))
+    });
+    Failure { exception: exception.into_iter().collect(), ..Failure::default() }
+}
+
+/// A full buffer drops the steps that end last, which are the enclosing ones.
+fn partial_trace(run: &Run, orphans: usize) -> Option<Warning> {
+    let steps = &run.steps;
+    let has_refresh = steps.iter().any(|step| steps.name(step) == spring::REFRESH);
+    let sign = if orphans > 0 {
+        format!("{orphans} steps have lost their parent")
+    } else if !has_refresh && run.outcome != Outcome::Failed {
+        "there is no refresh step".to_owned()
+    } else if run.outcome == Outcome::Unknown {
+        "the last steps are missing".to_owned()
+    } else {
+        return None;
+    };
+    let message = format!(
+        "the trace is partial: {sign}. The buffer was full, filtered or read too early, and the \
+         missing steps' time shows as gaps. Raise the capacity of BufferingApplicationStartup."
+    );
+    Some(Warning::new(Code::PartialTrace, message))
+}
+
+/// A dump with the secrets in its tags masked, and every other byte as it was. It is not parsed, so
+/// that one which is cut short or strange can still be kept.
+pub fn mask_dump(dump: &[u8]) -> String {
+    const STRING: &str = r#""(?:[^"\\]|\\.)*""#;
+    let tag = format!(r#"(?:("key"\s*:\s*({STRING})\s*,\s*))?("value"\s*:\s*)({STRING})"#);
+    let tag = Regex::new(&tag).expect("the pattern is fixed, and the tests compile it");
+    let mask = |tag: &Captures| {
+        let text = |group| tag.get(group).map_or("", |found| found.as_str());
+        let unquoted = |group| serde_json::from_str::<String>(text(group)).unwrap_or_default();
+        let value = unquoted(4);
+        match secrets::mask_tag(&unquoted(2), &value) {
+            masked if masked == value => text(0).to_owned(),
+            masked => format!("{}{}{}", text(1), text(3), Value::from(masked)),
+        }
+    };
+    tag.replace_all(&String::from_utf8_lossy(dump), mask).into_owned()
+}

@@ -1,0 +1,145 @@
+//! From all that the processes told, to one run.
+
+use super::log::{EventLog, Skipped};
+use super::process::Process;
+use crate::model::{
+    Clock, Code, Failure, Instants, Mark, Nanos, Outcome, RecordingHead, Run, SourceKind, Thread,
+    Warning, secrets,
+};
+
+/// The stretch of a log that is the run, on the log's clock.
+pub struct Extent {
+    pub zero: Nanos,
+    pub end: Nanos,
+    pub clock: Clock,
+    pub outcome: Outcome,
+}
+
+impl EventLog {
+    /// The process that a live run is about, among a launcher's, a script's and the program's own.
+    pub fn subject(&self, end: Nanos) -> Option<&Process> {
+        self.subject_index(end).map(|index| &self.processes[index])
+    }
+
+    fn subject_index(&self, end: Nanos) -> Option<usize> {
+        let begun = self.processes.iter().enumerate();
+        let begun = begun.filter(|(_, process)| process.first_event <= end);
+        let rank = |process: &Process| {
+            let timed = process.pid.is_some();
+            let told = process.has_timeline();
+            (process.is_spring(), timed && process.is_over(), told, timed)
+        };
+        let best = begun.max_by_key(|(_, process)| rank(process));
+        best.map(|(index, _)| index)
+    }
+
+    /// A live run, which all the processes have a part in.
+    pub fn into_launched_run(self, extent: &Extent) -> (RecordingHead, Run) {
+        let subject = self.subject_index(extent.end);
+        self.into_run(SourceKind::Launch, subject, |_| true, extent)
+    }
+
+    pub(super) fn into_run(
+        mut self,
+        source: SourceKind,
+        subject: Option<usize>,
+        takes_part: impl Fn(usize) -> bool,
+        extent: &Extent,
+    ) -> (RecordingHead, Run) {
+        let Extent { zero, end, .. } = *extent;
+        let since_zero = |at: Nanos| (at - zero).max(Nanos::ZERO);
+        let threads = self.threads(subject, &takes_part);
+        let built = self.steps.build(zero, end, threads);
+
+        let mut marks: Vec<Mark> = (self.processes.iter_mut().enumerate())
+            .filter(|(index, _)| takes_part(*index))
+            .flat_map(|(_, process)| process.marks.drain(..))
+            .filter(|mark| mark.at <= end)
+            .map(|mark| Mark { at: since_zero(mark.at), ..mark })
+            .collect();
+        marks.sort_by_key(|mark| mark.at);
+
+        let process = subject.map_or_else(Process::default, |s| self.processes.swap_remove(s));
+        let mut head = RecordingHead::new(source);
+        head.environment = process.environment();
+        head.modules = process.facts("module").to_vec();
+        head.modules.sort();
+        head.modules.dedup();
+
+        let mut warnings = self.skipped.warnings();
+        warnings.extend(process.facts("probe.error").iter().map(|error| {
+            let error = secrets::mask_message(error);
+            let message =
+                format!("the probe met an error, so facts or steps may be missing: {error}");
+            Warning::new(Code::ProbeError, message)
+        }));
+        if let (Outcome::Ready, Some(failed)) = (extent.outcome, process.failed) {
+            let cause = process.exception.last().map_or("", String::as_str);
+            let message = format!("it seemed ready, but failed {} later: {cause}", failed - end);
+            warnings.push(Warning::new(Code::FailedAfterReady, message));
+        }
+        let run = Run {
+            outcome: extent.outcome,
+            clock: extent.clock,
+            total: since_zero(end),
+            instants: Instants {
+                program_start: None,
+                spring_run: process.spring_run().map(since_zero),
+                own_ready: process.ready.map(since_zero),
+            },
+            spring_started: process.spring_started(),
+            bean_count: process.fact("beanCount"),
+            usage: process.usage(),
+            probe_cost: process.probe_cost(),
+            failure: (extent.outcome != Outcome::Ready).then_some(Failure {
+                exception: process.exception,
+                stack: process.stack,
+                ..Failure::default()
+            }),
+            warnings,
+            marks,
+            beans: process.beans,
+            steps: built.steps,
+        };
+        (head, run)
+    }
+
+    /// Another process's steps are on the start-up thread if they were over before the subject
+    /// began, as a wrapper script's are. Otherwise they ran beside it.
+    fn threads(
+        &self,
+        subject: Option<usize>,
+        takes_part: impl Fn(usize) -> bool,
+    ) -> Vec<Option<Thread>> {
+        let began = subject.map_or(Nanos::MAX, |subject| self.processes[subject].first_event);
+        let has_steps = subject.is_some_and(|subject| self.processes[subject].has_steps);
+        let threads = self.lanes.iter().map(|lane| {
+            let is_subjects = Some(lane.process) == subject;
+            let leads = lane.has_led && (is_subjects || !has_steps || lane.is_idle_by(began));
+            let is_shown = takes_part(lane.process) && self.processes[lane.process].has_steps;
+            is_shown.then(|| Thread { name: lane.name.clone(), background: !leads })
+        });
+        threads.collect()
+    }
+}
+
+impl Skipped {
+    fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if let Some(first) = self.first_malformed {
+            let message = format!(
+                "{} event lines could not be read and were skipped; the first is line {first}",
+                self.malformed
+            );
+            warnings.push(Warning::new(Code::MalformedLines, message));
+        }
+        if self.capped > 0 {
+            let message = format!(
+                "the program wrote more events than a run keeps, and {} lines were dropped",
+                self.capped
+            );
+            warnings.push(Warning::new(Code::Capped, message));
+        }
+        warnings
+    }
+}

@@ -1,0 +1,45 @@
+//! One thread of one process, and the steps that are open on it.
+
+use crate::model::Nanos;
+
+pub struct Lane {
+    /// An index into the log's processes.
+    pub process: usize,
+    pub name: String,
+    /// It is, or once was, its process's start-up thread.
+    pub has_led: bool,
+    pub last_end: Nanos,
+    /// Steps that began and have not ended, as handles in rising order.
+    open: Vec<usize>,
+}
+
+impl Lane {
+    pub fn new(process: usize, name: String) -> Self {
+        Self { process, name, has_led: false, last_end: Nanos(i64::MIN), open: Vec::new() }
+    }
+
+    pub fn innermost(&self) -> Option<usize> {
+        self.open.last().copied()
+    }
+
+    pub fn begin(&mut self, handle: usize) {
+        self.open.push(handle);
+    }
+
+    /// Steps that this one leaves open inside it are no longer anyone's parent. Spring never ends
+    /// `beans.post-process` on failure, and the `failed` step is not its child.
+    pub fn end(&mut self, handle: usize, at: Nanos) {
+        if let Ok(depth) = self.open.binary_search(&handle) {
+            self.open.truncate(depth);
+        }
+        self.last_end = self.last_end.max(at);
+    }
+
+    pub fn take_open(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.open)
+    }
+
+    pub fn is_idle_by(&self, at: Nanos) -> bool {
+        self.open.is_empty() && self.last_end <= at
+    }
+}

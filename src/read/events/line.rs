@@ -1,0 +1,199 @@
+//! The grammar of one event line, as `docs/formats.md` gives it.
+
+use std::borrow::Cow;
+
+use crate::model::{Bean, Nanos, secrets};
+
+/// What a timed line starts with, before its version. It may stand anywhere in a line of a log.
+const MARKER: &str = "@coldstart/";
+const VERSION: u32 = 1;
+
+#[derive(Debug, PartialEq)]
+pub enum Line<'a> {
+    Timed {
+        at: Nanos,
+        pid: u32,
+        thread: &'a str,
+        event: Event<'a>,
+    },
+    /// Written for people; it gets the time of its arrival.
+    Untimed(Event<'a>),
+    Newer(u32),
+    /// It has the marker, and cannot be read.
+    Malformed,
+    /// No event line at all.
+    Other,
+    Blank,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Event<'a> {
+    Process {
+        start: Nanos,
+    },
+    Thread(Cow<'a, str>),
+    Lead,
+    Begin {
+        id: &'a str,
+        name: Cow<'a, str>,
+    },
+    Tag {
+        id: &'a str,
+        key: Cow<'a, str>,
+        value: Cow<'a, str>,
+    },
+    End {
+        id: &'a str,
+    },
+    Mark(Cow<'a, str>),
+    Ready(Cow<'a, str>),
+    Failed(Cow<'a, str>),
+    Stack(Cow<'a, str>),
+    Fact {
+        key: &'a str,
+        value: Cow<'a, str>,
+    },
+    Bean(Bean),
+    Done,
+    /// A verb that a later writer added.
+    Unknown,
+}
+
+pub fn parse(line: &str) -> Line<'_> {
+    let timed = line.strip_prefix(MARKER).or_else(|| Some(line.split_once(MARKER)?.1));
+    match timed {
+        Some(rest) => parse_timed(rest).unwrap_or(Line::Malformed),
+        None => parse_untimed(line.trim_start_matches('\u{feff}').trim()),
+    }
+}
+
+/// Whether nothing of an event can be missing from a last line that has no line end.
+pub fn is_whole_without_its_end(line: &str) -> bool {
+    match parse(line) {
+        Line::Timed { event, .. } => event == Event::Done,
+        Line::Malformed | Line::Newer(_) => false,
+        Line::Other => !MARKER.starts_with(line),
+        Line::Untimed(_) | Line::Blank => true,
+    }
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_once(' ').unwrap_or((text, ""))
+}
+
+/// An untimed step's name is also its id, and a backslash is just a backslash.
+fn parse_untimed(line: &str) -> Line<'_> {
+    let (verb, name) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let name = name.trim_start();
+    Line::Untimed(match (verb.to_ascii_lowercase().as_str(), name) {
+        ("", _) => return Line::Blank,
+        ("ready", _) => Event::Ready(name.into()),
+        ("end", _) => Event::End { id: name },
+        (_, "") => return Line::Other,
+        ("mark", _) => Event::Mark(name.into()),
+        ("begin", _) => Event::Begin { id: name, name: name.into() },
+        _ => return Line::Other,
+    })
+}
+
+fn parse_timed(line: &str) -> Option<Line<'_>> {
+    let (version, rest) = split_word(line);
+    match version.parse().ok()? {
+        VERSION => {}
+        0 => return None,
+        newer => return Some(Line::Newer(newer)),
+    }
+    let mut words = rest.splitn(5, ' ');
+    let at = Nanos(words.next()?.parse().ok()?);
+    let pid = words.next()?.parse().ok()?;
+    let thread = words.next()?;
+    let event = parse_event(words.next()?, words.next().unwrap_or_default())?;
+    Some(Line::Timed { at, pid, thread, event })
+}
+
+fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
+    let (first, more) = split_word(rest);
+
+    Some(match verb {
+        "process" => Event::Process { start: Nanos(first.parse().ok()?) },
+        "thread" => Event::Thread(unescape(rest)),
+        "lead" => Event::Lead,
+        "ready" => Event::Ready(unescape(rest.trim_end())),
+        "failed" => Event::Failed(unescape(rest)),
+        "stack" => Event::Stack(unescape(rest)),
+        "done" => Event::Done,
+        "" => return None,
+        "begin" | "end" | "tag" | "mark" | "fact" | "bean" if first.is_empty() => return None,
+        "begin" if more.is_empty() => return None,
+        "begin" => Event::Begin { id: first, name: unescape(more.trim_end()) },
+        "end" => Event::End { id: first },
+        "tag" => Event::Tag {
+            id: first,
+            key: unescape(split_word(more).0),
+            value: unescape(split_word(more).1),
+        },
+        "mark" => Event::Mark(unescape(rest.trim_end())),
+        "fact" => Event::Fact { key: first, value: unescape(more.trim_end()) },
+        "bean" => Event::Bean(parse_bean(first, more)),
+        _ => Event::Unknown,
+    })
+}
+
+fn parse_bean(name: &str, fields: &str) -> Bean {
+    let mut bean = Bean { name: secrets::mask(&unescape(name)).into_owned(), ..Bean::default() };
+    for (key, value) in fields.split(' ').filter_map(|field| field.split_once('=')) {
+        let value = unescape(value).into_owned();
+        match key {
+            "type" => bean.class = Some(value),
+            "declaredIn" => bean.declared_in = Some(value),
+            "alias" => bean.aliases.push(value),
+            _ => {}
+        }
+    }
+    bean
+}
+
+fn unescape(text: &str) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let mut plain = String::with_capacity(text.len());
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        let is_escape = |next: &char| letter == '\\' && matches!(next, 'n' | 'r' | 's' | '\\');
+        plain.push(match letters.next_if(is_escape) {
+            Some('n') => '\n',
+            Some('r') => '\r',
+            Some('s') => ' ',
+            _ => letter,
+        });
+    }
+    plain.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timed_line_is_found_behind_a_logs_own_prefix() {
+        let event =
+            Event::Tag { id: "3", key: "a key".into(), value: "two\nlines \\n C:\\dir".into() };
+        let (at, pid, thread) = (Nanos(-5), 7, "1");
+        assert_eq!(
+            parse(r"12:00 @coldstart/1 -5 7 1 tag 3 a\skey two\nlines \\n C:\dir"),
+            Line::Timed { at, pid, thread, event }
+        );
+    }
+
+    #[test]
+    fn other_lines_are_told_apart() {
+        let mark = Line::Untimed(Event::Mark(r"C:\new".into()));
+        assert_eq!(parse("Mark  C:\\new \r"), mark);
+        assert_eq!(parse("mark"), Line::Other);
+        assert_eq!(parse("marker x"), Line::Other);
+        assert_eq!(parse("@coldstart/1 soon 7 1 ready"), Line::Malformed);
+        assert_eq!(parse("@coldstart/1 1 7 1 begin 4"), Line::Malformed);
+        assert_eq!(parse("@coldstart/2 anything"), Line::Newer(2));
+    }
+}

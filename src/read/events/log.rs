@@ -1,0 +1,293 @@
+//! Takes in event lines one by one, from a file or from a program that is starting.
+
+use foldhash::HashMap;
+
+use super::lane::Lane;
+use super::line::{self, Event, Line};
+use super::process::Process;
+use crate::model::{Draft, Mark, Nanos, StepsBuilder, secrets};
+use crate::read::{Result, Unreadable};
+
+/// Each mark is a phase, and no one reads more than this.
+const MAX_MARKS: usize = 10_000;
+
+/// How much a running program may tell. A file has the limits of any input instead.
+const LIVE_LINES: u64 = 2_000_000;
+const LIVE_BYTES: u64 = 256 << 20;
+
+/// Two libraries in one process each write a header, and may not agree on its start to the tick.
+const SAME_START: Nanos = Nanos::from_millis(50);
+
+/// What is read just after the program's exit counts as arriving at the exit, though a child that
+/// lives on may have written it a moment later.
+const ARRIVAL_SLACK: Nanos = Nanos::from_millis(250);
+
+#[derive(Default)]
+pub struct EventLog {
+    /// For a live run: when the program was spawned, on the clock of the arrival times.
+    spawned: Option<Nanos>,
+    pub(super) processes: Vec<Process>,
+    pub(super) lanes: Vec<Lane>,
+    pub(super) steps: StepsBuilder,
+    pub(super) skipped: Skipped,
+    by_pid: HashMap<Option<u32>, usize>,
+    by_thread: HashMap<(usize, String), usize>,
+    /// Open steps by process and id, as handle and lane. Untimed steps of one name can nest.
+    open: HashMap<(usize, String), Vec<(usize, usize)>>,
+    lines: u64,
+    bytes: u64,
+}
+
+/// Counts of the lines that were not used.
+#[derive(Default)]
+pub(super) struct Skipped {
+    pub malformed: u64,
+    pub first_malformed: Option<u64>,
+    pub untimed: u64,
+    pub capped: u64,
+}
+
+impl EventLog {
+    pub fn live(spawned: Nanos) -> Self {
+        Self { spawned: Some(spawned), ..Self::default() }
+    }
+
+    pub fn processes(&self) -> &[Process] {
+        &self.processes
+    }
+
+    /// When the last line without a time came in.
+    pub fn last_arrival(&self) -> Option<Nanos> {
+        self.by_pid.get(&None).map(|script| self.processes[*script].last_event)
+    }
+
+    pub fn awaits_facts(&self) -> bool {
+        self.processes.iter().any(Process::owes_facts)
+    }
+
+    /// A line of a file, where other text may stand between the events.
+    pub fn push_stored(&mut self, text: &str) -> Result<()> {
+        self.push(text, None)
+    }
+
+    /// A line that a running program has just written. Nothing that it writes ends the run.
+    pub fn push_live(&mut self, text: &str, arrival: Nanos) {
+        if self.push(text, Some(arrival)).is_err() {
+            self.skip_malformed();
+        }
+    }
+
+    /// A mark that was seen from outside.
+    pub fn push_mark(&mut self, name: &str, at: Nanos) {
+        let process = self.process_of(None, at, None, None);
+        self.mark(process, name, at);
+    }
+
+    pub fn skip_malformed(&mut self) {
+        self.skipped.malformed += 1;
+        self.skipped.first_malformed.get_or_insert(self.lines);
+    }
+
+    fn push(&mut self, text: &str, arrival: Option<Nanos>) -> Result<()> {
+        self.lines += 1;
+        self.bytes += text.len() as u64;
+        let (pid, thread, at, event) = match (line::parse(text), arrival) {
+            (Line::Timed { at, pid, thread, event }, _) => (Some(pid), thread, at, event),
+            (Line::Untimed(event), Some(arrival)) => (None, "script", arrival, event),
+            (Line::Untimed(_), None) => {
+                self.skipped.untimed += 1;
+                return Ok(());
+            }
+            (Line::Newer(version), _) => {
+                return Err(Unreadable::because(format!(
+                    "its event lines have version {version}, from a newer coldstart"
+                ))
+                .advise("Upgrade coldstart."));
+            }
+            (Line::Malformed, _) | (Line::Other, Some(_)) => {
+                self.skip_malformed();
+                return Ok(());
+            }
+            (Line::Blank | Line::Other, _) => return Ok(()),
+        };
+        let is_flood = arrival.is_some() && (self.lines > LIVE_LINES || self.bytes > LIVE_BYTES);
+        let is_vital =
+            matches!(event, Event::Ready(_) | Event::Failed(_) | Event::Done | Event::End { .. });
+        if is_flood && !is_vital {
+            self.skipped.capped += 1;
+            return Ok(());
+        }
+        let header = match event {
+            Event::Process { start } => Some(start),
+            _ => None,
+        };
+        let process = self.process_of(pid, at, header, arrival);
+        let at = at + self.processes[process].offset;
+        self.apply(process, thread, at, event)
+    }
+
+    fn process_of(
+        &mut self,
+        pid: Option<u32>,
+        at: Nanos,
+        header: Option<Nanos>,
+        arrival: Option<Nanos>,
+    ) -> usize {
+        if let Some(&known) = self.by_pid.get(&pid) {
+            let process = &self.processes[known];
+            // A container's program has the same pid at each start.
+            let is_same = header.is_none_or(|start| {
+                let apart = process.start.map(|known| known - process.offset - start);
+                apart.is_some_and(|apart| apart.0.saturating_abs() <= SAME_START.0)
+                    && !(arrival.is_none() && process.is_over())
+            });
+            if is_same {
+                return known;
+            }
+        }
+        // On one machine the monotonic clock is shared. A time that cannot be on ours is from a
+        // container's or a language's own, and is pinned to the arrival of its first line.
+        let offset = match (self.spawned, arrival) {
+            (Some(spawned), Some(arrival))
+                if !(spawned..=arrival + ARRIVAL_SLACK).contains(&at) =>
+            {
+                arrival - at
+            }
+            _ => Nanos::ZERO,
+        };
+        self.processes.push(Process {
+            pid,
+            offset,
+            first_event: at + offset,
+            last_event: at + offset,
+            ..Process::default()
+        });
+        self.by_pid.insert(pid, self.processes.len() - 1);
+        self.processes.len() - 1
+    }
+
+    /// A process's first thread is its start-up thread, until another takes the lead.
+    fn lane_of(&mut self, process: usize, thread: &str) -> usize {
+        let lanes = &mut self.lanes;
+        let key = (process, thread.to_owned());
+        let lane = *self.by_thread.entry(key).or_insert_with(|| {
+            lanes.push(Lane::new(process, thread.to_owned()));
+            lanes.len() - 1
+        });
+        if *self.processes[process].lead.get_or_insert(lane) == lane {
+            lanes[lane].has_led = true;
+        }
+        lane
+    }
+
+    fn apply(&mut self, index: usize, thread: &str, at: Nanos, event: Event) -> Result<()> {
+        let lane = self.lane_of(index, thread);
+        let process = &mut self.processes[index];
+        process.first_event = process.first_event.min(at);
+        process.last_event = process.last_event.max(at);
+        let lines = |text: &str| text.lines().map(secrets::mask_message).collect();
+        match event {
+            Event::Process { start } => {
+                process.start.get_or_insert((start + process.offset).min(at));
+            }
+            Event::Thread(name) => self.lanes[lane].name = secrets::mask(&name).into_owned(),
+            Event::Lead => self.lead(index, lane, at),
+            Event::Begin { id, name } => self.begin(lane, id, &name, at)?,
+            Event::Tag { id, key, value } => {
+                match self.open.get(&(index, id.to_owned())).and_then(|s| s.last()) {
+                    Some(&(handle, _)) => self.steps.tag(handle, &key, &value),
+                    None => self.skip_stray(),
+                }
+            }
+            Event::End { id } => self.end(lane, id, at),
+            Event::Mark(name) => self.mark(index, &name, at),
+            Event::Ready(name) if !process.is_over() => {
+                process.ready = Some(at);
+                if !name.is_empty() {
+                    let name = secrets::mask(&name).into_owned();
+                    process.marks.push(Mark { name, at });
+                }
+            }
+            Event::Failed(exception) if !process.is_over() => {
+                process.failed = Some(at);
+                process.exception = lines(&exception);
+            }
+            Event::Stack(stack) => process.stack = stack.lines().map(str::to_owned).collect(),
+            Event::Fact { key, value } => {
+                let values = process.facts.entry(key.to_owned()).or_default();
+                values.push(value.into_owned());
+            }
+            Event::Bean(bean) => process.beans.push(bean),
+            Event::Done => process.is_done = true,
+            Event::Ready(_) | Event::Failed(_) | Event::Unknown => {}
+        }
+        Ok(())
+    }
+
+    /// The start-up thread has moved, and what it left open ends here.
+    fn lead(&mut self, process: usize, lane: usize, at: Nanos) {
+        let previous = self.processes[process].lead.replace(lane);
+        self.lanes[lane].has_led = true;
+        if let Some(previous) = previous.filter(|previous| *previous != lane) {
+            for handle in self.lanes[previous].take_open() {
+                self.steps.end(handle, at);
+            }
+        }
+    }
+
+    fn begin(&mut self, lane: usize, id: &str, name: &str, at: Nanos) -> Result<()> {
+        let draft = Draft {
+            id: self.steps.len() as i64,
+            parent: self.lanes[lane].innermost().map(|parent| parent as i64),
+            thread: lane,
+            start: at,
+            end: None,
+        };
+        let handle = self.steps.add(name, draft)?;
+        let process = self.lanes[lane].process;
+        self.lanes[lane].begin(handle);
+        self.processes[process].has_steps = true;
+        let same_id = self.open.entry((process, id.to_owned())).or_default();
+        same_id.push((handle, lane));
+        Ok(())
+    }
+
+    /// A step may end on another thread than it began on. A bare `end` ends the innermost.
+    fn end(&mut self, lane: usize, id: &str, at: Nanos) {
+        let key = (self.lanes[lane].process, id.to_owned());
+        let same_id = self.open.get_mut(&key);
+        let step = match same_id {
+            None if id.is_empty() => self.lanes[lane].innermost().map(|handle| (handle, lane)),
+            same_id => same_id.and_then(Vec::pop),
+        };
+        if self.open.get(&key).is_some_and(Vec::is_empty) {
+            self.open.remove(&key);
+        }
+        match step {
+            Some((handle, lane)) => {
+                self.steps.end(handle, at);
+                self.lanes[lane].end(handle, at);
+            }
+            None => self.skip_stray(),
+        }
+    }
+
+    fn mark(&mut self, process: usize, name: &str, at: Nanos) {
+        let marks = &mut self.processes[process].marks;
+        if marks.len() < MAX_MARKS {
+            let name = secrets::mask(name).into_owned();
+            marks.push(Mark { name, at });
+        } else {
+            self.skipped.capped += 1;
+        }
+    }
+
+    /// A line about a step that is not open, which is no fault once beginnings are being dropped.
+    fn skip_stray(&mut self) {
+        if self.skipped.capped > 0 {
+            self.skipped.capped += 1;
+        } else {
+            self.skip_malformed();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Event lines: all that a measured process tells coldstart.
+
+mod assemble;
+mod lane;
+mod line;
+mod log;
+mod process;
+
+pub use assemble::Extent;
+pub use log::EventLog;
+pub use process::{PROBE_JAR, Process};
+
+use super::text::TextStream;
+use super::{Result, Unreadable, WHAT_READS};
+use crate::model::{Clock, Code, Outcome, Recording, SourceKind, Warning};
+
+/// Reads a file of event lines, and reports the last start in it.
+pub(super) fn read(mut text: TextStream) -> Result<Recording> {
+    let mut log = EventLog::default();
+    let mut is_cut = false;
+    while let Some((line, is_whole)) = text.line()? {
+        // A writer that was killed in mid-line may have cut a name or a number short.
+        if is_whole || line::is_whole_without_its_end(line) {
+            log.push_stored(line)?;
+        } else {
+            is_cut = true;
+        }
+    }
+    let processes = &log.processes;
+    let with_timeline = processes.iter().rposition(Process::has_timeline);
+    let Some(subject) = with_timeline.or(processes.len().checked_sub(1)) else {
+        return Err(no_timed_lines(&log, is_cut));
+    };
+    let starts = processes.iter().filter(|p| p.has_timeline()).count();
+    let untimed = log.skipped.untimed;
+    let extent = extent_of(&processes[subject]);
+    let (head, mut run) =
+        log.into_run(SourceKind::Events, Some(subject), |p| p == subject, &extent);
+
+    let mut warn = |code, message: String| run.warnings.push(Warning::new(code, message));
+    if is_cut {
+        warn(Code::CutLine, "the last line is cut short, and was dropped".to_owned());
+    }
+    if starts > 1 {
+        warn(Code::SeveralStarts, format!("the file holds {starts} starts; this is the last"));
+    }
+    if untimed > 0 {
+        warn(Code::MalformedLines, format!("{untimed} lines have no time, and were skipped"));
+    }
+    Ok(Recording::new(head, run))
+}
+
+fn extent_of(process: &Process) -> Extent {
+    let (outcome, end) = match (process.ready, process.failed) {
+        (Some(ready), _) => (Outcome::Ready, ready),
+        (None, Some(failed)) => (Outcome::Failed, failed),
+        (None, None) => (Outcome::Unknown, process.last_event),
+    };
+    let (clock, zero) = match process.start {
+        Some(start) => (Clock::Process, start),
+        None => (Clock::Application, process.first_event),
+    };
+    Extent { zero, end, clock, outcome }
+}
+
+fn no_timed_lines(log: &EventLog, is_cut: bool) -> Unreadable {
+    if log.skipped.untimed > 0 {
+        Unreadable::because("its event lines have no times").advise(
+            "A line such as `mark NAME` gets the time of its arrival, so it works only under \
+             `coldstart run`.",
+        )
+    } else if let Some(line) = log.skipped.first_malformed {
+        let place = super::Place { line, column: None };
+        Unreadable::because("none of its event lines can be read").at(place)
+    } else if is_cut {
+        Unreadable::because("it holds one event line, which is cut short")
+    } else {
+        Unreadable::because("it is neither a JSON object nor event lines").advise(WHAT_READS)
+    }
+}

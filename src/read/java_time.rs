@@ -1,0 +1,104 @@
+//! Instants and durations as Jackson writes them: ISO-8601, or a decimal number.
+//!
+//! They are read from the JSON's own text, because nineteen digits do not fit an `f64`.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::model::Nanos;
+
+/// What a bare number counts. Jackson writes seconds unless it is told to write no nanoseconds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Seconds,
+    Millis,
+}
+
+/// As seconds, twelve digits would be past the year 5000.
+pub fn unit_of_instant(json: &str) -> Unit {
+    let text = json.trim_matches('"');
+    if (12..=13).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_digit()) {
+        Unit::Millis
+    } else {
+        Unit::Seconds
+    }
+}
+
+/// Nanoseconds since 1970.
+pub fn instant(json: &str) -> Option<Nanos> {
+    let text = json.trim_matches('"');
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return decimal(text, unit_of_instant(text));
+    }
+    let nanos = text.parse::<Timestamp>().ok()?.as_nanosecond();
+    nanos.try_into().ok().map(Nanos)
+}
+
+pub fn duration(json: &str, unit: Unit) -> Option<Nanos> {
+    let text = json.trim_matches('"');
+    if !text.starts_with(['P', 'p']) {
+        return decimal(text, unit);
+    }
+    // Java signs each part (`PT-1M-2.5S`), where the standard signs the whole.
+    let duration: SignedDuration = if text.contains('-') {
+        format!("-{}", text.replace('-', "")).parse().ok()?
+    } else {
+        text.parse().ok()?
+    };
+    duration.as_nanos().try_into().ok().map(Nanos)
+}
+
+fn decimal(text: &str, unit: Unit) -> Option<Nanos> {
+    let (number, exponent) = match text.split_once(['e', 'E']) {
+        Some((number, exponent)) => (number, exponent.parse::<i16>().ok()?),
+        None => (text, 0),
+    };
+    let (sign, number) = number.strip_prefix('-').map_or((1, number), |n| (-1, n));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if whole.is_empty() {
+        return None;
+    }
+    let places = if unit == Unit::Millis { 6 } else { 9 };
+    let wanted = whole.len() as i64 + i64::from(exponent) + places;
+    let mut digits = whole.chars().chain(fraction.chars());
+    let mut nanos = 0i64;
+    for _ in 0..wanted {
+        let digit = digits.next().map_or(Some(0), |digit| digit.to_digit(10))?;
+        nanos = nanos.checked_mul(10)?.checked_add(digit.into())?;
+    }
+    digits.all(|digit| digit.is_ascii_digit()).then_some(Nanos(sign * nanos))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_in_every_form() {
+        for (json, nanos) in [
+            (r#""PT0.0898S""#, 89_800_000),
+            (r#""PT1M2.5S""#, 62_500_000_000),
+            (r#""PT-0.000001S""#, -1_000),
+            (r#""PT-1M-2.5S""#, -62_500_000_000),
+            (r#""PT0S""#, 0),
+            ("0.600891019", 600_891_019),
+            ("1.5e-05", 15_000),
+            ("0E-9", 0),
+            ("2", 2_000_000_000),
+        ] {
+            assert_eq!(duration(json, Unit::Seconds), Some(Nanos(nanos)), "{json}");
+        }
+        assert_eq!(duration("2", Unit::Millis), Some(Nanos::from_millis(2)));
+        for json in ["null", r#""soon""#, "1e400", "[1]", r#""""#] {
+            assert_eq!(duration(json, Unit::Seconds), None, "{json}");
+        }
+    }
+
+    #[test]
+    fn instants_keep_all_nineteen_digits() {
+        let exact = Some(Nanos(1_696_618_616_944_722_701));
+        assert_eq!(instant("1696618616.944722701"), exact);
+        assert_eq!(instant(r#""2023-10-06T18:56:56.944722701Z""#), exact);
+        assert_eq!(instant(r#""2023-10-06T20:56:56.944722701+02:00""#), exact);
+        assert_eq!(instant("1696618616944"), Some(Nanos(1_696_618_616_944_000_000)));
+    }
+}

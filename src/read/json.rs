@@ -1,0 +1,152 @@
+//! Walks the outer objects and arrays of a JSON document, and hands each inner value to
+//! `serde_json` as a slice. That is several times as fast as its reader, and as lean.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Deserializer;
+
+use super::text::TextStream;
+use super::{Result, Unreadable};
+
+pub struct JsonStream<'a> {
+    text: TextStream<'a>,
+}
+
+/// Why the function given to [`JsonStream::borrowed`] stopped.
+pub enum Stop {
+    Syntax(serde_json::Error),
+    Content(Unreadable),
+}
+
+impl<E: Into<Unreadable>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Content(error.into())
+    }
+}
+
+/// The value that a window starts with, and its length in bytes.
+pub fn first<'a, T: Deserialize<'a>>(window: &'a str) -> std::result::Result<(T, usize), Stop> {
+    let mut values = Deserializer::from_str(window).into_iter();
+    match values.next() {
+        Some(value) => Ok((value.map_err(Stop::Syntax)?, values.byte_offset())),
+        None => Err(cut_short().into()),
+    }
+}
+
+fn cut_short() -> Unreadable {
+    Unreadable::because("the JSON is cut short")
+        .advise("Save or download it again, and let that finish.")
+}
+
+impl<'a> JsonStream<'a> {
+    pub fn new(text: TextStream<'a>) -> Self {
+        Self { text }
+    }
+
+    pub fn is_at(&mut self, byte: u8) -> Result<bool> {
+        Ok(self.text.peek_past_space()? == Some(byte))
+    }
+
+    /// Calls `field` with each key. It must read or skip the value.
+    pub fn object(&mut self, mut field: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        self.sequence(b'{', b'}', |json| {
+            let key: String = json.value()?;
+            json.expect(b':')?;
+            field(json, &key)
+        })
+    }
+
+    pub fn array(&mut self, element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.sequence(b'[', b']', element)
+    }
+
+    fn sequence(
+        &mut self,
+        open: u8,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.expect(open)?;
+        let mut is_first = true;
+        while !self.is_at(close)? {
+            if !std::mem::take(&mut is_first) {
+                self.expect(b',')?;
+            }
+            item(self)?;
+        }
+        self.expect(close)
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<()> {
+        let fault = match self.text.peek_past_space()? {
+            Some(found) if found == byte => {
+                self.text.consume(1);
+                return Ok(());
+            }
+            Some(_) => self.damaged(&format!("expected `{}`", char::from(byte)), 0),
+            None => cut_short(),
+        };
+        Err(fault.at(self.text.place(0)))
+    }
+
+    pub fn value<T: DeserializeOwned>(&mut self) -> Result<T> {
+        // A number at the very edge of the window would parse, without its last digits.
+        const LONGEST_NUMBER: usize = 64;
+        if self.text.peek_past_space()?.is_some() && self.text.window().len() < LONGEST_NUMBER {
+            self.text.grow()?;
+        }
+        self.borrowed(|window| first(window))
+    }
+
+    /// Lets `read` parse the next value in place with [`first`]. Where the window ends inside the
+    /// value, `read` is called again with more.
+    pub fn borrowed<T>(
+        &mut self,
+        mut read: impl FnMut(&str) -> std::result::Result<(T, usize), Stop>,
+    ) -> Result<T> {
+        self.text.peek_past_space()?;
+        loop {
+            match read(self.text.window()) {
+                Ok((value, length)) => {
+                    self.text.consume(length);
+                    return Ok(value);
+                }
+                Err(Stop::Content(fault)) => return Err(fault.at(self.text.place(0))),
+                Err(Stop::Syntax(error)) if !error.is_eof() => return Err(self.locate(&error)),
+                Err(Stop::Syntax(_)) if self.text.grow()? => {}
+                Err(Stop::Syntax(_)) => {
+                    return Err(cut_short().at(self.text.place(self.text.window().len())));
+                }
+            }
+        }
+    }
+
+    /// Allows trailing text such as a shell's prompt, but not a second document.
+    pub fn end(mut self) -> Result<()> {
+        if self.is_at(b'{')? {
+            return Err(Unreadable::because("a second JSON document begins")
+                .advise("Keep one in a file: save with `>`, not `>>`.")
+                .at(self.text.place(0)));
+        }
+        Ok(())
+    }
+
+    fn locate(&self, error: &serde_json::Error) -> Unreadable {
+        let lines = self.text.window().split_inclusive('\n');
+        let line_start: usize = lines.take(error.line().saturating_sub(1)).map(str::len).sum();
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |m| m.0);
+        let offset = line_start + error.column().saturating_sub(1);
+        self.damaged(cause, offset).at(self.text.place(offset))
+    }
+
+    fn damaged(&self, cause: &str, offset: usize) -> Unreadable {
+        let rest = self.text.window().as_bytes().get(offset..);
+        if rest.is_some_and(|rest| rest.starts_with(b"<<<<<<<")) {
+            return Unreadable::because("it has merge-conflict markers")
+                .advise("Resolve the conflict, or take one side whole.");
+        }
+        Unreadable::because(format!("the JSON is damaged: {cause}"))
+            .advise("If it was edited or copied by hand, save it again from its source.")
+    }
+}

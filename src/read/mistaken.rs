@@ -1,0 +1,57 @@
+//! Names what a person has saved by mistake, and what to do instead.
+
+use serde_json::{Map, Value};
+
+use super::{Unreadable, WHAT_READS, http};
+
+pub fn markup(start: &str) -> Unreadable {
+    let start = start.to_lowercase();
+    let says = |words: &[&str]| words.iter().any(|word| start.contains(word));
+    if says(&["password", "login", "log in", "sign in"]) {
+        Unreadable::because("it is an HTML login page, not JSON")
+            .advise("Give the URL to coldstart with --header 'Authorization: ...'.")
+    } else if says(&["whitelabel error page"]) {
+        Unreadable::because("it is Spring's HTML error page, not JSON").advise(http::HOW_TO_EXPOSE)
+    } else {
+        Unreadable::because("it is HTML or XML, not JSON")
+            .advise("Save the raw answer: curl -o startup.json URL/actuator/startup")
+    }
+}
+
+pub fn json(fields: &Map<String, Value>) -> Unreadable {
+    let status = fields.get("status").and_then(Value::as_u64);
+    if let Some(status) = status.and_then(|status| u16::try_from(status).ok()) {
+        return Unreadable::because(format!(
+            "it is Spring's error JSON: {}",
+            http::refusal(status)
+        ));
+    }
+    match endpoint(fields) {
+        Some(endpoint) => Unreadable::because(format!("it is the answer of {endpoint}"))
+            .advise("Start-up times come from /actuator/startup."),
+        None => Unreadable::because("it is JSON, but has no `timeline` of start-up steps")
+            .advise(WHAT_READS),
+    }
+}
+
+fn endpoint(fields: &Map<String, Value>) -> Option<&'static str> {
+    let contexts = fields.get("contexts").and_then(Value::as_object);
+    let in_a_context = |key: &str| {
+        contexts.is_some_and(|contexts| contexts.values().any(|c| c.get(key).is_some()))
+    };
+    let has = |key: &str| fields.contains_key(key);
+    [
+        (in_a_context("positiveMatches"), "/actuator/conditions"),
+        (in_a_context("mappings"), "/actuator/mappings"),
+        (in_a_context("beans"), "/actuator/beans"),
+        (has("contexts"), "another actuator endpoint"),
+        (has("_links"), "/actuator, the list of endpoints"),
+        (has("propertySources"), "/actuator/env"),
+        (has("names") || has("measurements"), "/actuator/metrics"),
+        (has("threads"), "/actuator/threaddump"),
+        (has("loggers"), "/actuator/loggers"),
+        (has("status"), "/actuator/health"),
+    ]
+    .into_iter()
+    .find_map(|(is, endpoint)| is.then_some(endpoint))
+}

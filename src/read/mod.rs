@@ -1,0 +1,138 @@
+//! Reads a recording from whatever a person points at. The kind is told from the content.
+
+mod actuator;
+mod curl;
+pub mod env_file;
+pub mod events;
+pub mod http;
+mod java_time;
+mod json;
+mod mistaken;
+mod recording;
+pub mod text;
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::model::{Recording, TooManySteps};
+pub use actuator::mask_dump;
+use json::JsonStream;
+use text::TextStream;
+
+pub const MAX_BYTES: u64 = 1 << 30;
+
+/// Why an input cannot be read. The caller knows the input's name, and puts it in front.
+#[derive(Debug, thiserror::Error)]
+pub struct Unreadable {
+    place: Option<Place>,
+    cause: String,
+    advice: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub line: u64,
+    pub column: Option<u64>,
+}
+
+impl Unreadable {
+    pub fn because(cause: impl Into<String>) -> Self {
+        Self { place: None, cause: cause.into(), advice: None }
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        let place = self.place.or(Some(place));
+        Self { place, ..self }
+    }
+
+    pub fn advise(self, advice: impl Into<String>) -> Self {
+        let advice = Some(advice.into());
+        Self { advice, ..self }
+    }
+
+    fn too_large() -> Self {
+        Self::because("it holds more than 1 GiB, which is the limit")
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Place { line, column }) = self.place {
+            write!(f, "line {line}")?;
+            column.map_or(Ok(()), |column| write!(f, ", column {column}"))?;
+            f.write_str(": ")?;
+        }
+        f.write_str(&self.cause)?;
+        self.advice.iter().try_for_each(|advice| write!(f, "\n{advice}"))
+    }
+}
+
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        Self::because(match error.kind() {
+            io::ErrorKind::NotFound => "there is no such file".to_owned(),
+            io::ErrorKind::IsADirectory => "it is a folder, not a file".to_owned(),
+            io::ErrorKind::UnexpectedEof => format!("it is cut short ({error})"),
+            _ => error.to_string(),
+        })
+    }
+}
+
+impl From<TooManySteps> for Unreadable {
+    fn from(limit: TooManySteps) -> Self {
+        Self::because(limit.to_string())
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Unreadable>;
+
+const WHAT_READS: &str = "coldstart reads its own recordings, dumps of /actuator/startup, and \
+                          event lines.";
+
+pub fn open(path: &Path) -> Result<File> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > MAX_BYTES {
+        return Err(Unreadable::too_large());
+    }
+    Ok(file)
+}
+
+pub fn recording(input: impl Read) -> Result<Recording> {
+    let mut text = TextStream::new(input)?;
+    curl::skip_headers(&mut text)?;
+    match text.peek_past_space()? {
+        None => Err(Unreadable::because("it is empty")
+            .advise("If a command wrote it, look at that command's errors.")),
+        Some(b'{') => json_document(JsonStream::new(text)),
+        Some(b'<') => Err(mistaken::markup(text.window())),
+        Some(_) => events::read(text),
+    }
+}
+
+/// JSON's keys come in any order, so the kind is known only when a telling one appears.
+fn json_document(mut json: JsonStream) -> Result<Recording> {
+    let mut fields = Map::<String, Value>::new();
+    let (mut timeline, mut runs) = (None, None);
+    json.object(|json, key| {
+        match key {
+            "timeline" if json.is_at(b'{')? => timeline = Some(actuator::timeline(json)?),
+            "runs" if json.is_at(b'[')? => {
+                recording::check_kind(&fields)?;
+                runs = Some(recording::runs(json)?);
+            }
+            _ => drop(fields.insert(key.to_owned(), json.value()?)),
+        }
+        Ok(())
+    })?;
+    json.end()?;
+    recording::check_kind(&fields)?;
+    match (timeline, runs) {
+        (Some(timeline), _) => timeline.into_recording(&fields),
+        (None, Some(runs)) if fields.contains_key("kind") => recording::assemble(fields, runs),
+        _ => Err(mistaken::json(&fields)),
+    }
+}

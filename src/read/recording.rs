@@ -1,0 +1,114 @@
+//! A recording that coldstart saved. It passes through the builder like any other source, so a
+//! damaged one cannot break what the model promises.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::json::{self, JsonStream};
+use super::{Result, Unreadable};
+use crate::model::{
+    Draft, Nanos, RECORDING_VERSION, Recording, RecordingHead, Run, StepsBuilder, StoredStep,
+    Thread,
+};
+
+/// A run that is read but not yet understood: the version may come after it.
+#[derive(Default)]
+pub struct StoredRun {
+    fields: Map<String, Value>,
+    steps: StepsBuilder,
+    threads_used: usize,
+}
+
+/// Refuses coldstart's other documents, and recordings that it would misread.
+pub fn check_kind(fields: &Map<String, Value>) -> Result<()> {
+    let Some(version) = fields.get("schemaVersion").and_then(Value::as_u64) else {
+        return Ok(());
+    };
+    match fields.get("kind").and_then(Value::as_str) {
+        Some(RecordingHead::KIND) | None if version > RECORDING_VERSION.into() => {
+            Err(Unreadable::because(format!(
+                "it has format version {version}, from a newer coldstart; this one reads up to \
+                 {RECORDING_VERSION}"
+            ))
+            .advise("Upgrade coldstart."))
+        }
+        Some(RecordingHead::KIND) | None => Ok(()),
+        Some(kind) => Err(Unreadable::because(format!("it is a {kind}, not a recording")).advise(
+            "`coldstart run` saves the recording as coldstart.json, or where --save says.",
+        )),
+    }
+}
+
+pub fn runs(json: &mut JsonStream) -> Result<Vec<StoredRun>> {
+    let mut runs = Vec::new();
+    json.array(|json| {
+        let mut run = StoredRun::default();
+        json.object(|json, key| match key {
+            "steps" => json.array(|json| {
+                json.borrowed(|window| {
+                    let (step, length) = json::first(window)?;
+                    Ok((run.add(&step)?, length))
+                })
+            }),
+            _ => json.value().map(|value| drop(run.fields.insert(key.to_owned(), value))),
+        })?;
+        runs.push(run);
+        Ok(())
+    })?;
+    Ok(runs)
+}
+
+pub fn assemble(fields: Map<String, Value>, runs: Vec<StoredRun>) -> Result<Recording> {
+    let head = understand(fields.into())?;
+    let mut runs = runs.into_iter().map(StoredRun::into_run);
+    let first = runs.next().ok_or_else(|| damaged("it has no runs"))?;
+    let mut recording = Recording::new(head, first?);
+    for run in runs {
+        recording.push(run?);
+    }
+    Ok(recording)
+}
+
+impl StoredRun {
+    fn add(&mut self, step: &StoredStep) -> Result<()> {
+        let draft = Draft {
+            id: step.id,
+            parent: step.parent,
+            thread: step.thread,
+            start: step.start_ns,
+            end: (!step.open).then_some(step.start_ns + step.total_ns),
+        };
+        let handle = self.steps.add(&step.name, draft)?;
+        for tag in &step.tags {
+            self.steps.tag(handle, &tag.key, &tag.value);
+        }
+        self.threads_used = self.threads_used.max(step.thread.saturating_add(1));
+        Ok(())
+    }
+
+    fn into_run(mut self) -> Result<Run> {
+        let threads = self.fields.remove("threads");
+        let threads: Vec<Thread> = threads.map_or(Ok(Vec::new()), understand)?;
+        let mut run: Run = understand(self.fields.into())?;
+        if threads.len() < self.threads_used {
+            return Err(damaged("a step names a thread that its run does not have"));
+        }
+        if run.total < Nanos::ZERO {
+            return Err(damaged("a run has a negative totalNs"));
+        }
+        let threads = threads.into_iter().map(Some).collect();
+        run.steps = self.steps.build(Nanos::ZERO, run.total, threads).steps;
+        run.marks.retain(|mark| (Nanos::ZERO..=run.total).contains(&mark.at));
+        run.marks.sort_by_key(|mark| mark.at);
+        Ok(run)
+    }
+}
+
+fn understand<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|error| damaged(&error.to_string()))
+}
+
+fn damaged(cause: &str) -> Unreadable {
+    Unreadable::because(format!("the recording is damaged: {cause}"))
+        .advise("Record it again with `coldstart run`.")
+}

@@ -1,0 +1,210 @@
+//! Bytes as people save them (gzip, UTF-16, a byte-order mark, Windows-1252) to a moving window of
+//! text, so that a large input is never in memory whole.
+
+use std::io::{Cursor, Read};
+use std::path::Path;
+
+use encoding_rs::{Decoder, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use flate2::read::MultiGzDecoder;
+
+use super::{MAX_BYTES, Place, Result, Unreadable, WHAT_READS};
+
+/// Small enough to stay in the processor's cache while it is parsed.
+const CHUNK: usize = 128 * 1024;
+
+pub struct TextStream<'a> {
+    input: Box<dyn Read + 'a>,
+    utf16: Option<Decoder>,
+    /// Bytes that are read and not yet text: the first part of a character, between chunks.
+    bytes: Vec<u8>,
+    bytes_read: u64,
+    exhausted: bool,
+    text: String,
+    consumed: usize,
+    /// Lines, and bytes of the current line, that have left `text`.
+    dropped: (u64, u64),
+}
+
+/// The whole of a small file, such as the configuration, with LF line ends.
+pub fn read_to_string(path: &Path) -> Result<String> {
+    let mut stream = TextStream::new(super::open(path)?)?;
+    while stream.grow()? {}
+    Ok(stream.window().replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn with_head<'a>(mut input: Box<dyn Read + 'a>) -> Result<(Vec<u8>, Box<dyn Read + 'a>)> {
+    let mut head = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(input))))
+}
+
+impl<'a> TextStream<'a> {
+    pub fn new(input: impl Read + 'a) -> Result<Self> {
+        let (mut head, mut input) = with_head(Box::new(input))?;
+        if head.starts_with(&[0x1f, 0x8b]) {
+            (head, input) = with_head(Box::new(MultiGzDecoder::new(input)))?;
+        }
+        let utf16 = match head[..] {
+            [0xff, 0xfe, 0, 0] | [0, 0, 0xfe, 0xff] | [1..=255, 0, 0, 0] | [0, 0, 0, 1..=255] => {
+                return Err(Unreadable::because("it is UTF-32 text, or not text at all")
+                    .advise("Save it as UTF-8."));
+            }
+            [b'P', b'K', 3, 4] => {
+                return Err(Unreadable::because("it is a jar or a zip archive").advise(format!(
+                    "To profile a jar: coldstart run -- java -jar FILE. {WHAT_READS}"
+                )));
+            }
+            [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0] => Some(UTF_16LE.new_decoder()),
+            [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255] => Some(UTF_16BE.new_decoder()),
+            _ => None,
+        };
+        let mut stream = Self {
+            input,
+            utf16,
+            bytes: Vec::new(),
+            bytes_read: 0,
+            exhausted: false,
+            text: String::new(),
+            consumed: 0,
+            dropped: (0, 0),
+        };
+        stream.grow()?;
+        let marks = stream.text.len() - stream.text.trim_start_matches('\u{feff}').len();
+        stream.text.drain(..marks);
+        Ok(stream)
+    }
+
+    /// The text that is read and not yet consumed.
+    pub fn window(&self) -> &str {
+        &self.text[self.consumed..]
+    }
+
+    pub fn consume(&mut self, bytes: usize) {
+        self.consumed += bytes;
+    }
+
+    /// Reads more into the window; false at the end of the input. It at least doubles what is
+    /// there, so parsing a huge value again after each call stays linear.
+    pub fn grow(&mut self) -> Result<bool> {
+        if self.exhausted {
+            return Ok(false);
+        }
+        self.dropped = self.position(0);
+        self.text.drain(..self.consumed);
+        self.consumed = 0;
+        let wanted = CHUNK.max(self.text.len());
+        self.bytes.reserve(wanted);
+        let mut chunk = self.input.by_ref().take(wanted as u64);
+        let got = chunk.read_to_end(&mut self.bytes)?;
+        self.exhausted = got < wanted;
+        self.bytes_read += got as u64;
+        if self.bytes_read > MAX_BYTES {
+            return Err(Unreadable::too_large());
+        }
+        self.decode();
+        Ok(true)
+    }
+
+    fn decode(&mut self) {
+        if let Some(decoder) = &mut self.utf16 {
+            let room = decoder.max_utf8_buffer_length(self.bytes.len());
+            self.text.reserve(room.unwrap_or_default());
+            let _ = decoder.decode_to_string(&self.bytes, &mut self.text, self.exhausted);
+            self.bytes.clear();
+            return;
+        }
+        let mut rest = &self.bytes[..];
+        while !rest.is_empty() {
+            let error = match str::from_utf8(rest) {
+                Ok(text) => {
+                    self.text.push_str(text);
+                    rest = &[];
+                    break;
+                }
+                Err(error) => error,
+            };
+            let (valid, invalid) = rest.split_at(error.valid_up_to());
+            self.text.push_str(str::from_utf8(valid).unwrap_or_default());
+            rest = invalid;
+            if error.error_len().is_none() && !self.exhausted {
+                break;
+            }
+            // What is not UTF-8 was saved in Windows' own encoding, where each byte is a letter.
+            self.text.push_str(&WINDOWS_1252.decode_without_bom_handling(&rest[..1]).0);
+            rest = &rest[1..];
+        }
+        let decoded = self.bytes.len() - rest.len();
+        self.bytes.drain(..decoded);
+    }
+
+    /// Skips white space, and gives the byte after it without consuming that.
+    pub fn peek_past_space(&mut self) -> Result<Option<u8>> {
+        loop {
+            let window = self.window().as_bytes();
+            let rest = window.trim_ascii_start();
+            let next = rest.first().copied();
+            self.consume(window.len() - rest.len());
+            if next.is_some() || !self.grow()? {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// The next line without its end, and whether it had one.
+    pub fn line(&mut self) -> Result<Option<(&str, bool)>> {
+        let end = loop {
+            let end = memchr::memchr2(b'\n', b'\r', self.window().as_bytes());
+            // A CR at the edge of the window may be the first half of a CRLF.
+            if end.is_some_and(|end| end + 1 < self.window().len()) || !self.grow()? {
+                break end;
+            }
+        };
+        let window = &self.text[self.consumed..];
+        let (line, ending) = match end {
+            Some(end) if window[end..].starts_with("\r\n") => (&window[..end], 2),
+            Some(end) => (&window[..end], 1),
+            None if window.is_empty() => return Ok(None),
+            None => (window, 0),
+        };
+        self.consumed += line.len() + ending;
+        Ok(Some((line, ending > 0)))
+    }
+
+    /// Where the byte at this offset into the window is in the input.
+    pub fn place(&self, offset: usize) -> Place {
+        let (lines, column) = self.position(offset);
+        Place { line: lines + 1, column: Some(column + 1) }
+    }
+
+    fn position(&self, offset: usize) -> (u64, u64) {
+        let before = &self.text.as_bytes()[..(self.consumed + offset).min(self.text.len())];
+        let lines = self.dropped.0 + memchr::memchr_iter(b'\n', before).count() as u64;
+        match memchr::memrchr(b'\n', before) {
+            Some(end) => (lines, (before.len() - end - 1) as u64),
+            None => (lines, self.dropped.1 + before.len() as u64),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(bytes: &[u8]) -> Vec<String> {
+        let mut stream = TextStream::new(bytes).unwrap();
+        std::iter::from_fn(|| stream.line().unwrap().map(|(line, _)| line.to_owned())).collect()
+    }
+
+    #[test]
+    fn characters_and_line_ends_survive_the_edge_of_a_chunk() {
+        for padding in CHUNK - 6..=CHUNK {
+            let first = format!("{}😀", "x".repeat(padding));
+            assert_eq!(lines(format!("{first}\r\nb").as_bytes()), [&first, "b"]);
+        }
+    }
+
+    #[test]
+    fn windows_1252_reads_as_its_letters() {
+        assert_eq!(lines(b"caf\xe9 \x80\n"), ["café €"]);
+    }
+}

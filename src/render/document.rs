@@ -1,0 +1,107 @@
+//! A report's content, free of any format. All its strings are plain text, which each format
+//! escapes in its own way.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Doubtful,
+    Bad,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cell {
+    Text(String, Tone),
+    /// A name from the measured program, indented by some levels.
+    Name(String, usize),
+    /// A share of the column's width.
+    Bar(f64),
+}
+
+impl Cell {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::Text(text.into(), Tone::Plain)
+    }
+
+    pub fn faint(text: impl Into<String>) -> Self {
+        Self::Text(text.into(), Tone::Faint)
+    }
+
+    pub fn name(name: impl Into<String>) -> Self {
+        Self::Name(name.into(), 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Column {
+    Left(&'static str),
+    Right(&'static str),
+}
+
+impl Column {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Left(title) | Self::Right(title) => title,
+        }
+    }
+}
+
+/// The first column's title is the table's own.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Block {
+    /// Lines that belong together.
+    Lines(Vec<(String, Tone)>),
+    Table(Table),
+    /// Lines to show as they are, such as a stack, under a title.
+    Verbatim(String, Vec<String>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub blocks: Vec<Block>,
+}
+
+/// Each of these adds nothing when it has nothing to show.
+impl Document {
+    pub fn lines(&mut self, lines: impl IntoIterator<Item = (String, Tone)>) {
+        let lines: Vec<_> = lines.into_iter().filter(|(line, _)| !line.is_empty()).collect();
+        if !lines.is_empty() {
+            self.blocks.push(Block::Lines(lines));
+        }
+    }
+
+    pub fn table(&mut self, columns: &[Column], rows: impl IntoIterator<Item = Vec<Cell>>) {
+        let rows: Vec<_> = rows.into_iter().collect();
+        if !rows.is_empty() {
+            let columns = columns.to_vec();
+            self.blocks.push(Block::Table(Table { columns, rows }));
+        }
+    }
+
+    pub fn verbatim(&mut self, title: impl Into<String>, lines: Vec<String>) {
+        if !lines.is_empty() {
+            self.blocks.push(Block::Verbatim(title.into(), lines));
+        }
+    }
+}
+
+/// Deeper levels are indented no further, or a deep tree would be mostly spaces.
+pub const DEEPEST_INDENT: usize = 24;
+
+const BAR_WIDTH: usize = 24;
+
+/// Draws a share in eighths of a character.
+pub fn bar(share: f64) -> String {
+    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = (share.clamp(0.0, 1.0) * (BAR_WIDTH * 8) as f64).round() as usize;
+    "█".repeat(eighths / 8) + PARTS[eighths % 8]
+}

@@ -1,0 +1,213 @@
+//! The report of `run` and `show`, as a document. It leads with the answer.
+
+use super::document::Column::{Left, Right};
+use super::document::{Cell, Document, Tone};
+use super::trouble;
+use super::wording::{self, count, millis_cell, percent};
+use crate::analysis::owners::Owner;
+use crate::analysis::phases;
+use crate::analysis::ranking::Row;
+use crate::analysis::report::Report;
+use crate::analysis::tree::Branch;
+use crate::model::{Clock, Nanos, Outcome, Run, SourceKind};
+
+pub fn document(report: &Report) -> Document {
+    let mut document = Document::default();
+    let run = report.profile.run;
+    add_summary(&mut document, report);
+    if let Some(failure) = &run.failure {
+        trouble::add(&mut document, report, failure);
+    }
+    add_phases(&mut document, report);
+    // With nothing but a total, a ranking would only say it again.
+    if !run.steps.is_empty() || report.profile.phases.len() > 1 {
+        add_rankings(&mut document, report);
+    }
+    add_owners(&mut document, report);
+    if let Some(tree) = &report.tree {
+        add_tree(&mut document, report, tree);
+    }
+    document
+}
+
+/// The answer, in a sentence.
+pub fn headline(run: &Run) -> String {
+    let total = run.total;
+    let from = match run.clock {
+        Clock::Process => "from process start",
+        Clock::Application => "from the first step",
+    };
+    match run.outcome {
+        Outcome::Ready => format!("Ready in {total} {from}"),
+        Outcome::Failed => format!("Failed {total} {from}"),
+        Outcome::Exited => format!("Exited before it was ready, {total} {from}"),
+        Outcome::TimedOut => format!("Timed out: not ready {total} {from}"),
+        Outcome::Unknown => format!("Not seen to be ready: the record ends {total} {from}"),
+    }
+}
+
+fn add_summary(document: &mut Document, report: &Report) {
+    let run = report.profile.run;
+    let tone = match run.outcome {
+        Outcome::Ready => Tone::Strong,
+        Outcome::Unknown => Tone::Doubtful,
+        _ => Tone::Bad,
+    };
+    let reason = run.failure.as_ref().and_then(|failure| failure.reason.clone());
+    let own_ready = run.instants.own_ready.filter(|at| *at != run.total);
+    let own_ready = own_ready.map(|at| match run.is_spring() {
+        true => format!("Spring itself was ready at {at}."),
+        false => format!("The program itself said that it was ready at {at}."),
+    });
+    let usage = wording::join([
+        run.bean_count.map(|beans| count(beans, "bean")),
+        run.usage
+            .peak_memory_bytes
+            .map(|bytes| format!("peak memory {} MiB", bytes.div_ceil(1 << 20))),
+        run.usage.cpu.map(|cpu| format!("CPU time {cpu}")),
+    ]);
+    let plain = [reason, springs_clock(run), own_ready, runs(report)];
+    let faint = [wording::environment(&report.recording.head.environment), usage];
+    document.lines(
+        std::iter::once((headline(run), tone))
+            .chain(plain.into_iter().flatten().map(|line| (line, Tone::Plain)))
+            .chain(faint.map(|line| (line, Tone::Faint))),
+    );
+}
+
+fn springs_clock(run: &Run) -> Option<String> {
+    let own = run.application_time().filter(|_| run.clock == Clock::Process)?;
+    Some(match run.spring_started {
+        Some(started) => {
+            format!("Spring's own clock says {own}, and its \"Started in\" line {started}.")
+        }
+        None => format!("Spring's own clock says {own}."),
+    })
+}
+
+fn runs(report: &Report) -> Option<String> {
+    let runs = report.recording.runs().len();
+    if !report.profile.run.is_ready() {
+        return (runs > 1).then(|| format!("This was run {runs}; the earlier ones became ready."));
+    }
+    match report.spread {
+        Some(spread) => {
+            Some(format!("The median of {runs} runs, which took {} to {}.", spread.min, spread.max))
+        }
+        None => (report.recording.head.source == SourceKind::Launch)
+            .then(|| "One run, so its spread is not known: --runs 5 gives it.".to_owned()),
+    }
+}
+
+fn share_row(name: Cell, time: Nanos, whole: Nanos) -> Vec<Cell> {
+    let share = time.share_of(whole);
+    vec![name, millis_cell(time, Tone::Plain), Cell::faint(percent(share)), Cell::Bar(share)]
+}
+
+fn add_phases(document: &mut Document, report: &Report) {
+    let profile = report.profile;
+    if profile.phases.len() > 1 {
+        let rows = (profile.phases.iter())
+            .map(|phase| share_row(Cell::name(&phase.name), phase.total, profile.run.total));
+        document.table(&[Left("Phases"), Right("ms"), Right(""), Left("")], rows);
+    }
+}
+
+fn add_rankings(document: &mut Document, report: &Report) {
+    let profile = report.profile;
+    let ranked = |row: &Row, first: Nanos, second: Nanos, carries: Option<&str>| {
+        vec![
+            Cell::name(wording::label(row.label(profile))),
+            millis_cell(first, Tone::Plain),
+            millis_cell(second, Tone::Faint),
+            Cell::faint(note(report, row, carries)),
+        ]
+    };
+    document.table(
+        &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
+        report.culprits.iter().map(|row| ranked(row, row.self_time, row.total, None)),
+    );
+    document.table(
+        &[Left("Containers, by total time"), Right("total ms"), Right("self ms"), Left("")],
+        report.containers.iter().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries)),
+    );
+
+    let mut shown = report.culprits.iter().chain(report.containers.iter().map(|c| &c.row));
+    let factory = shown.find_map(|row| row.label(profile).strip_prefix('&'));
+    let factory = factory.filter(|_| profile.run.is_spring());
+    document.lines(factory.map(|bean| {
+        (format!("A name with & is a FactoryBean being built: &{bean} makes {bean}."), Tone::Faint)
+    }));
+    if let Some(filter) = report.view.filter.as_ref().filter(|_| report.culprits.is_empty()) {
+        document
+            .lines([(format!("No step or gap that took time matches \"{filter}\"."), Tone::Plain)]);
+    }
+}
+
+fn note(report: &Report, row: &Row, carries: Option<&str>) -> String {
+    let about = match (row.step(), row.label(report.profile)) {
+        (Some(step), _) => step_note(report, step),
+        (None, phases::BEFORE_SPRING) => "gap: JVM, jar launcher, main".to_owned(),
+        (None, _) => "gap".to_owned(),
+    };
+    wording::join([
+        Some(about),
+        (row.count > 1 && !row.is_gap).then(|| count(row.count, "step")),
+        carries.map(|label| format!("carries {}", wording::label(label))),
+    ])
+}
+
+fn step_note(report: &Report, step: usize) -> String {
+    let steps = &report.profile.run.steps;
+    let step = &steps[step];
+    let thread = &steps.threads()[step.thread()];
+    wording::join([
+        step.open.then(|| "never ended".to_owned()),
+        thread.background.then(|| format!("background, on {}", thread.name)),
+    ])
+}
+
+fn add_owners(document: &mut Document, report: &Report) {
+    let total = report.profile.run.total;
+    let mut rows = Vec::new();
+    let mut others = Vec::new();
+    for (index, (owner, time)) in report.owners.iter().enumerate() {
+        let name = match (owner, report.application_package) {
+            (Owner::Application, Some(package)) if !package.is_empty() => {
+                format!("application ({package})")
+            }
+            _ => owner.name().to_owned(),
+        };
+        if index < report.owners_shown || *owner == Owner::Application {
+            rows.push(share_row(Cell::name(name), *time, total));
+        } else {
+            others.push(*time);
+        }
+    }
+    if !others.is_empty() {
+        let name = Cell::faint(count(others.len() as u64, "other"));
+        rows.push(share_row(name, others.into_iter().sum(), total));
+    }
+    document.table(&[Left("Self time by owner"), Right("self ms"), Right(""), Left("")], rows);
+}
+
+fn add_tree(document: &mut Document, report: &Report, tree: &[Branch]) {
+    let profile = report.profile;
+    let steps = &profile.run.steps;
+    let rows = tree.iter().map(|branch| {
+        let step = &steps[branch.step];
+        vec![
+            millis_cell(step.start, Tone::Faint),
+            millis_cell(step.total(), Tone::Plain),
+            millis_cell(profile.self_times[branch.step], Tone::Plain),
+            Cell::Name(wording::label(steps.label(step)), branch.depth),
+            Cell::faint(step_note(report, branch.step)),
+        ]
+    });
+    let columns = [Right("Tree: at ms"), Right("total ms"), Right("self ms"), Left(""), Left("")];
+    document.table(&columns, rows);
+    if tree.is_empty() {
+        document
+            .lines([("No step is long enough for the tree: lower --min.".to_owned(), Tone::Plain)]);
+    }
+}

@@ -1,0 +1,194 @@
+//! The JSON of `run` and `show`.
+
+use std::io::{self, Write};
+
+use schemars::{JsonSchema, Schema};
+use serde::{Serialize, Serializer};
+
+use super::json::{self, SCHEMA_VERSION};
+use crate::analysis::phases::Slice;
+use crate::analysis::profile::Profile;
+use crate::analysis::ranking::Row;
+use crate::analysis::report::Report;
+use crate::analysis::spread::Spread;
+use crate::model::{
+    Clock, Environment, Failure, Instants, Mark, Nanos, Outcome, SourceKind, Tag, Usage, Warning,
+};
+
+/// What `coldstart run` and `coldstart show` print. Times are nanoseconds from the start of the
+/// run, and all but `runs` and `spread` is of the reported run.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Report")]
+struct ReportJson<'a> {
+    schema_version: u32,
+    /// Always `report`.
+    kind: &'static str,
+    source: SourceKind,
+    command: &'a Option<Vec<String>>,
+    outcome: Outcome,
+    clock: Clock,
+    total_ns: Nanos,
+    /// From `SpringApplication.run` to Spring's ready.
+    application_ns: Option<Nanos>,
+    /// The figure of Spring's "Started in" line.
+    spring_started_ns: Option<Nanos>,
+    instants: Instants,
+    /// The number of bean definitions.
+    bean_count: Option<u64>,
+    usage: Usage,
+    /// The time that the probe's own code took.
+    probe_cost_ns: Option<Nanos>,
+    environment: &'a Environment,
+    runs: Vec<RunJson>,
+    spread: Option<Spread>,
+    failure: Option<FailureJson<'a>>,
+    warnings: &'a [Warning],
+    phases: &'a [Slice],
+    gaps: &'a [Slice],
+    marks: &'a [Mark],
+    /// By self time. `--top` and `--filter` apply to this and the next two, and to nothing else.
+    culprits: Vec<RowJson<'a>>,
+    /// By total time.
+    containers: Vec<RowJson<'a>>,
+    owners: Vec<OwnerJson<'a>>,
+    modules: &'a [String],
+    /// In the order in which they began.
+    #[schemars(with = "Vec<StepJson>")]
+    steps: StepsJson<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Run")]
+struct RunJson {
+    outcome: Outcome,
+    total_ns: Nanos,
+    application_ns: Option<Nanos>,
+    usage: Usage,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Failure")]
+struct FailureJson<'a> {
+    #[serde(flatten)]
+    failure: &'a Failure,
+    /// The ids of the steps that were open when it went wrong, outermost first.
+    chain: &'a [usize],
+}
+
+/// All the steps, or all the gaps, of one label.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Row")]
+struct RowJson<'a> {
+    label: &'a str,
+    gap: bool,
+    count: u32,
+    self_ns: Nanos,
+    total_ns: Nanos,
+    /// For a container that is mostly its dependencies, the heaviest of them.
+    carries: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Owner")]
+struct OwnerJson<'a> {
+    name: &'a str,
+    self_ns: Nanos,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Step")]
+struct StepJson<'a> {
+    /// Its index in `steps`.
+    id: usize,
+    parent: Option<usize>,
+    name: &'a str,
+    label: &'a str,
+    thread: &'a str,
+    background: bool,
+    open: bool,
+    start_ns: Nanos,
+    total_ns: Nanos,
+    self_ns: Nanos,
+    tags: Vec<Tag<'a>>,
+}
+
+/// Written one by one, since there can be millions.
+struct StepsJson<'a>(&'a Profile<'a>);
+
+impl Serialize for StepsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let steps = &self.0.run.steps;
+        serializer.collect_seq(steps.iter().enumerate().map(|(id, step)| StepJson {
+            id,
+            parent: step.parent(),
+            name: steps.name(step),
+            label: steps.label(step),
+            thread: &steps.threads()[step.thread()].name,
+            background: steps.is_background(step),
+            open: step.open,
+            start_ns: step.start,
+            total_ns: step.total(),
+            self_ns: self.0.self_times[id],
+            tags: steps.tags(step).collect(),
+        }))
+    }
+}
+
+pub fn schema() -> Schema {
+    json::schema::<ReportJson>()
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let (head, profile) = (&report.recording.head, report.profile);
+    let run = profile.run;
+    let row = |row: &Row, carries| RowJson {
+        label: row.label(profile),
+        gap: row.is_gap,
+        count: row.count,
+        self_ns: row.self_time,
+        total_ns: row.total,
+        carries,
+    };
+    let runs = report.recording.runs().iter().map(|run| RunJson {
+        outcome: run.outcome,
+        total_ns: run.total,
+        application_ns: run.application_time(),
+        usage: run.usage,
+    });
+    let owners = report.owners.iter().take(report.view.top.unwrap_or(usize::MAX));
+    let owners = owners.map(|(owner, time)| OwnerJson { name: owner.name(), self_ns: *time });
+    let document = ReportJson {
+        schema_version: SCHEMA_VERSION,
+        kind: "report",
+        source: head.source,
+        command: &head.command,
+        outcome: run.outcome,
+        clock: run.clock,
+        total_ns: run.total,
+        application_ns: run.application_time(),
+        spring_started_ns: run.spring_started,
+        instants: run.instants,
+        bean_count: run.bean_count,
+        usage: run.usage,
+        probe_cost_ns: run.probe_cost,
+        environment: &head.environment,
+        runs: runs.collect(),
+        spread: report.spread,
+        failure: run.failure.as_ref().map(|failure| FailureJson { failure, chain: &report.chain }),
+        warnings: &report.warnings,
+        phases: &profile.phases,
+        gaps: &profile.gaps,
+        marks: &run.marks,
+        culprits: report.culprits.iter().map(|r| row(r, None)).collect(),
+        containers: report.containers.iter().map(|c| row(&c.row, c.carries)).collect(),
+        owners: owners.collect(),
+        modules: &head.modules,
+        steps: StepsJson(profile),
+    };
+    json::write(&document, 2, out)
+}

@@ -1,0 +1,97 @@
+//! A document as text, with or without a terminal's styles.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use super::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar};
+use super::printable::{printable, printable_line};
+
+/// A longer name overflows its column, and does not push the other rows' numbers away.
+const WIDEST_COLUMN: usize = 72;
+
+pub fn write(document: &Document, is_styled: bool, out: &mut dyn Write) -> io::Result<()> {
+    let paint = |text: &str, style: Style| match is_styled && !text.is_empty() {
+        true => format!("{style}{text}{style:#}"),
+        false => text.to_owned(),
+    };
+    for (index, block) in document.blocks.iter().enumerate() {
+        if index > 0 {
+            writeln!(out)?;
+        }
+        match block {
+            Block::Lines(lines) => {
+                for (line, tone) in lines {
+                    writeln!(out, "{}", paint(&printable(line), style(*tone)))?;
+                }
+            }
+            Block::Table(table) => write_table(table, paint, out)?,
+            Block::Verbatim(title, lines) => {
+                writeln!(out, "{}", paint(&printable(title), style(Tone::Strong)))?;
+                for line in lines {
+                    writeln!(out, "  {}", printable_line(line))?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Strong => Style::new().bold(),
+        Tone::Faint => Style::new().dimmed(),
+        Tone::Good => AnsiColor::Green.on_default().bold(),
+        Tone::Doubtful => AnsiColor::Yellow.on_default().bold(),
+        Tone::Bad => AnsiColor::Red.on_default().bold(),
+    }
+}
+
+fn write_table(
+    table: &Table,
+    paint: impl Fn(&str, Style) -> String,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let titles = table.columns.iter().enumerate().map(|(index, column)| {
+        let tone = if index == 0 { Tone::Strong } else { Tone::Faint };
+        (column.title().to_owned(), style(tone))
+    });
+    let mut rows: Vec<Vec<(String, Style)>> = vec![titles.collect()];
+    for row in &table.rows {
+        let mut cells: Vec<_> = row.iter().map(text_of).collect();
+        cells[0].0.insert_str(0, "  ");
+        rows.push(cells);
+    }
+    let width_of = |column: usize| {
+        let widths = rows.iter().filter_map(|row| Some(row.get(column)?.0.width()));
+        widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or_default()
+    };
+    let widths: Vec<usize> = (0..table.columns.len()).map(width_of).collect();
+    for row in &rows {
+        let mut line = String::new();
+        for (((text, style), column), width) in row.iter().zip(&table.columns).zip(&widths) {
+            let padding = " ".repeat(width.saturating_sub(text.width()));
+            let text = paint(text, *style);
+            line += &match column {
+                _ if *width == 0 && text.is_empty() => continue,
+                Column::Left(_) => format!("{text}{padding}  "),
+                Column::Right(_) => format!("{padding}{text}  "),
+            };
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+fn text_of(cell: &Cell) -> (String, Style) {
+    match cell {
+        Cell::Text(text, tone) => (printable(text).into_owned(), style(*tone)),
+        Cell::Name(name, depth) => {
+            let indent = "  ".repeat((*depth).min(DEEPEST_INDENT));
+            (indent + &printable(name), Style::new())
+        }
+        Cell::Bar(share) => (bar(*share), AnsiColor::Cyan.on_default()),
+    }
+}

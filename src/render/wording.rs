@@ -1,0 +1,84 @@
+//! Numbers and names as a report says them.
+
+use super::document::{Cell, Tone};
+use crate::model::{Environment, Nanos};
+
+/// The longest of Spring's own step names fits in this.
+const LONGEST_LABEL: usize = 46;
+
+pub fn millis(time: Nanos) -> String {
+    format!("{:.2}", time.as_millis_f64())
+}
+
+pub fn millis_cell(time: Nanos, tone: Tone) -> Cell {
+    Cell::Text(millis(time), tone)
+}
+
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        percent if percent > 0.0 && percent < 0.5 => "<1%".to_owned(),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
+pub fn count(number: impl Into<u64>, noun: &str) -> String {
+    match number.into() {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// Shortens the packages of a long class name, as a Java log does: `o.s.boot.SpringApplication`.
+pub fn label(label: &str) -> String {
+    let mut excess = label.len().saturating_sub(LONGEST_LABEL);
+    let is_package = |part: &&str| {
+        !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    let parts: Vec<&str> = label.split('.').collect();
+    let packages = parts.iter().copied().take_while(is_package).count();
+    let is_class = parts.get(packages).is_some_and(|part| part.contains(char::is_uppercase));
+    if !is_class {
+        return label.to_owned();
+    }
+    let parts = parts.iter().enumerate().map(|(index, part)| {
+        if index >= packages || excess == 0 {
+            return *part;
+        }
+        excess = excess.saturating_sub(part.len() - 1);
+        &part[..1]
+    });
+    parts.collect::<Vec<_>>().join(".")
+}
+
+/// The facts that a person checks first, on one line.
+pub fn environment(environment: &Environment) -> String {
+    let profiles = environment.profiles.as_ref().filter(|all| !all.is_empty());
+    let parts = [
+        environment.boot.as_ref().map(|boot| format!("Boot {boot}")),
+        environment.jdk.as_ref().map(|jdk| format!("JDK {jdk}")),
+        environment.packaging.clone(),
+        environment.launcher.as_ref().map(|launcher| format!("started by {launcher}")),
+        profiles.map(|profiles| format!("profiles {}", profiles.join(","))),
+        environment.processors.map(|number| count(number, "processor")),
+    ];
+    join(parts)
+}
+
+pub fn join(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+    parts.join(" · ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_long_class_names_are_shortened() {
+        let class = "org.springframework.context.annotation.ConfigurationClassPostProcessor";
+        assert_eq!(label(class), "o.s.c.a.ConfigurationClassPostProcessor");
+        for kept in ["com.example.Short", "spring.boot.application.a-very-long-step-name-indeed"] {
+            assert_eq!(label(kept), kept);
+        }
+    }
+}

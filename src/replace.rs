@@ -1,0 +1,72 @@
+//! Replaces a file whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// Finds out, before any long work, whether [`replace`] could write there.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match target(path)? {
+        Some(path) => beside(&path).map(drop),
+        None => Ok(()),
+    }
+}
+
+pub fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        write(&mut out)?;
+        out.flush()
+    };
+    let Some(path) = target(path)? else {
+        return fill(&File::options().append(true).open(path)?);
+    };
+    let temporary = beside(&path)?;
+    fill(temporary.as_file())?;
+    if let Ok(old) = fs::metadata(&path) {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(&path)?;
+    Ok(())
+}
+
+/// Whether two paths name one file, which need not exist yet.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let path = target(path).ok()??;
+        Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?))
+    };
+    resolve(one).is_some_and(|one| Some(one) == resolve(other))
+}
+
+/// The file to rename onto: a link's target, so that the link survives. None for a device or a
+/// pipe, which can only be written in place.
+fn target(path: &Path) -> io::Result<Option<PathBuf>> {
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|p| path.starts_with(p));
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Err(io::Error::other("it is a folder")),
+        Ok(found) if found.is_file() && !is_descriptor => path.canonicalize().map(Some),
+        Ok(_) => Ok(None),
+        Err(_) if !folder_of(path).is_dir() => Err(io::Error::other("its folder does not exist")),
+        Err(_) => Ok(Some(path.to_owned())),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    folder.unwrap_or(Path::new("."))
+}
+
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    // Not `tempfile_in`, whose files only their owner can read, and whose errors name them.
+    tempfile::Builder::new()
+        .prefix(".coldstart-")
+        .make_in(folder_of(path), |path| File::create_new(path))
+}

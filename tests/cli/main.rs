@@ -1,0 +1,14 @@
+//! Runs the `coldstart` binary as a user would. `make test` builds the applications that it needs.
+
+mod bad_input;
+mod event_lines;
+mod jvm;
+mod launching;
+mod properties;
+mod samples;
+mod saved_forms;
+mod schemas;
+mod settings;
+mod show;
+mod stopping;
+mod support;
