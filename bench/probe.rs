@@ -1,25 +1,33 @@
 //! What the probe adds to the start of the example service.
 
+use serde_json::Value;
+
 use crate::measure::{in_project, median, millis, percent_above, rounds, run_report};
 
-pub fn run() {
+/// Interleaved pairs of starts up to a line of the log, which a JVM without the probe prints too.
+/// Each is without the probe and with it.
+fn pairs(count: usize) -> Vec<[Value; 2]> {
     let jar = in_project("examples/orders/target/orders.jar");
-    // Both sides end at the same line of the log, which a JVM without the probe prints too.
     let start = |attach: &str| {
         let flags = ["--ready-log=Started OrdersApplication", "--attach", attach, "--"];
         run_report(&[&flags[..], &["java", "-jar", jar.to_str().unwrap()]].concat())
     };
     start("none");
-    let (mut ratios, mut plain, mut costs) = (Vec::new(), Vec::new(), Vec::new());
-    for round in 0..rounds(30) {
-        let mut pair = if round % 2 == 0 { ["none", "auto"] } else { ["auto", "none"] }.map(start);
+    let pair = |round: usize| {
+        let mut pair =
+            if round.is_multiple_of(2) { ["none", "auto"] } else { ["auto", "none"] }.map(start);
         pair.rotate_left(round % 2);
-        let [without, with] = pair;
-        ratios.push(millis(&with["totalNs"]) / millis(&without["totalNs"]));
-        plain.push(millis(&without["totalNs"]));
-        costs.push(millis(&with["probeCostNs"]));
-    }
-    let (plain, cost) = (median(plain), median(costs));
+        pair
+    };
+    (0..count).map(pair).collect()
+}
+
+pub fn run() {
+    let total = |report: &Value| millis(&report["totalNs"]);
+    let pairs = pairs(rounds(20));
+    let plain = median(pairs.iter().map(|[without, _]| total(without)));
+    let cost = median(pairs.iter().map(|[_, with]| millis(&with["probeCostNs"])));
+    let ratios: Vec<_> = pairs.iter().map(|[without, with]| total(with) / total(without)).collect();
     let (mean, error) = percent_above(&ratios);
     println!("start without the probe: median {plain:.0} ms");
     println!("the probe's own timed cost: median {cost:.1} ms, {:.2}%", cost / plain * 100.0);

@@ -20,7 +20,7 @@ pub fn in_project(path: &str) -> String {
 
 /// Past the test harness, which hides what a passing test prints.
 pub fn skip(why: &str) {
-    writeln!(std::io::stderr(), "SKIPPED: {why}").unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED: {why}");
 }
 
 /// A file by other people, which the project does not hold.

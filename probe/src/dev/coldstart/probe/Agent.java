@@ -20,10 +20,9 @@ public final class Agent {
       Events.fact("writer", "probe");
       Application.leadOn(Thread.currentThread());
       Runtime.getRuntime().addShutdownHook(new LastWords());
-      SpringHook.install(instrumentation);
+      SpringHook.install(instrumentation, entered);
     } catch (Throwable e) {
       Application.report(e);
     }
-    Cost.since(entered);
   }
 }

@@ -32,8 +32,7 @@ public final class Application {
     this.runAt = runAt;
   }
 
-  public static Application running(Class<?> mainClass, Class<?> springApplication) {
-    long entered = System.nanoTime();
+  public static Application running(long entered, Class<?> mainClass, Class<?> springApplication) {
     Application application = new Application(mainClass, springApplication, entered);
     if (isStarting() && takesTheLead()) {
       leading = application;

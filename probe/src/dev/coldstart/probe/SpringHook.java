@@ -29,13 +29,16 @@ final class SpringHook implements ClassFileTransformer {
     this.instrumentation = instrumentation;
   }
 
-  static void install(Instrumentation instrumentation) {
+  static void install(Instrumentation instrumentation, long entered) {
     SpringHook hook = new SpringHook(instrumentation);
     ClassLoader system = ClassLoader.getSystemClassLoader();
-    if (system.getResource(SPRING_APPLICATION + ".class") != null) {
-      hook.attachTo(system);
-    } else {
+    boolean isOnClassPath = system.getResource(SPRING_APPLICATION + ".class") != null;
+    if (!isOnClassPath) {
       instrumentation.addTransformer(hook);
+    }
+    Cost.since(entered);
+    if (isOnClassPath) {
+      hook.attachTo(system);
     }
   }
 
@@ -44,28 +47,30 @@ final class SpringHook implements ClassFileTransformer {
   public byte[] transform(
       ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
     if (loader != null && old == null && SPRING_APPLICATION.equals(name)) {
-      long entered = System.nanoTime();
       attachTo(loader);
       // An executable jar has one Boot. A servlet container may load more, and each will see the
       // factories file, so there the transformer stays.
       if (loader.getClass().getName().startsWith("org.springframework.boot.loader.")) {
         instrumentation.removeTransformer(this);
       }
-      Cost.since(entered);
     }
     return null;
   }
 
   private synchronized void attachTo(ClassLoader loader) {
+    if (!canSeeTheProbe(loader)) {
+      Events.fact("probe.error", "Spring Boot is in a class loader that cannot see the probe");
+      return;
+    }
     try {
+      // This opens the jars up to Spring's, which Boot would do next: it is no cost of the probe's.
       Class.forName("org.springframework.core.metrics.ApplicationStartup", false, loader);
     } catch (ClassNotFoundException e) {
       Events.fact("spring.hook", "too-old");
       return;
     }
+    long entered = System.nanoTime();
     try {
-      // Fails in a loader that cannot see the probe, where the hook could not run.
-      Class.forName(Application.class.getName(), false, loader);
       File probe = probeJar();
       defineClasses(probe, loader);
       if (!announced) {
@@ -77,6 +82,15 @@ final class SpringHook implements ClassFileTransformer {
     } catch (Throwable e) {
       Application.report(e);
     }
+    Cost.since(entered);
+  }
+
+  private static boolean canSeeTheProbe(ClassLoader loader) {
+    ClassLoader ancestor = loader;
+    while (ancestor != null && ancestor != SpringHook.class.getClassLoader()) {
+      ancestor = ancestor.getParent();
+    }
+    return ancestor != null;
   }
 
   private static File probeJar() throws URISyntaxException {

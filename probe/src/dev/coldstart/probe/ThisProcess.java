@@ -31,7 +31,7 @@ final class ThisProcess {
     try {
       String stat = read("/proc/self/stat");
       long pid = Long.parseLong(stat.substring(0, stat.indexOf(' ')));
-      return new ThisProcess(pid, onMonotonicClock(field(stat, START_TICKS) * TICK + TICK / 2));
+      return new ThisProcess(pid, onMonotonicClock(field(stat, START_TICKS) * TICK));
     } catch (IOException | RuntimeException e) {
       String name = ManagementFactory.getRuntimeMXBean().getName();
       return new ThisProcess(Long.parseLong(name.substring(0, name.indexOf('@'))), jvmStart());

@@ -15,7 +15,9 @@ public final class ColdstartListener implements SpringApplicationRunListener {
 
   /** The recorder is set here: any later, Boot's own steps would go to the previous one. */
   public ColdstartListener(SpringApplication spring, String[] args) {
-    application = Application.running(spring.getMainApplicationClass(), SpringApplication.class);
+    long entered = System.nanoTime();
+    application =
+        Application.running(entered, spring.getMainApplicationClass(), SpringApplication.class);
     try {
       spring.setApplicationStartup(
           ColdstartRecorder.around(spring.getApplicationStartup(), application));
