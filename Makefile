@@ -3,13 +3,15 @@ BOOT_LINES := 2.7.18 3.5.16 4.2.0
 
 ORDERS := examples/orders/target/orders.jar
 SMALL := $(foreach boot,$(BOOT_LINES),$(foreach flavour,plain web,examples/small/target/$(flavour)-$(boot)/small.jar))
+MARKS_JAR := marks-java/target/coldstart-marks.jar
+DESKTOP := examples/desktop/target/Notes.class
 
 JAVA_FORMAT_VERSION := 1.28.0
 JAVA_FORMAT := target/tools/google-java-format-$(JAVA_FORMAT_VERSION)-all-deps.jar
 PYTHON_TOOLS := target/tools/python/bin
 
 sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
-JAVA := $(call sources,probe examples tests,*.java)
+JAVA := $(call sources,probe examples marks-java,*.java)
 PYTHON := $(call sources,bench,*.py)
 
 .PHONY: demo test lint format schemas bench examples jdks
@@ -21,6 +23,9 @@ demo: $(ORDERS)
 
 ## Runs every check and every test, and installs what they need.
 test: lint examples jdks
+	scripts/need python3 node:nodejs npm redis-server Xvfb:xvfb fc-list:fontconfig \
+	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1
+	$(MVN) --file marks-java test
 	cargo test --locked --workspace --all-features
 	scripts/test-package examples/small/target/plain-3.5.16/small.jar
 
@@ -48,10 +53,10 @@ schemas:
 
 ## Gives the figures of docs/benchmarks.md. BENCH=NAME runs one part.
 bench: examples
-	scripts/need python3
+	scripts/need python3 hyperfine
 	cargo bench --locked --bench bench -- $(BENCH)
 
-examples: $(ORDERS) $(SMALL)
+examples: $(ORDERS) $(SMALL) $(DESKTOP)
 
 # The tests on JDK 8 and 21 are skipped, with a message, where those cannot be had.
 jdks:
@@ -70,6 +75,13 @@ examples/small/target/plain-%/small.jar: $(call sources,examples/small,*)
 examples/small/target/web-%/small.jar: $(call sources,examples/small,*)
 	$(MVN) --file examples/small package -Dboot=$* -Pweb
 	@touch $@
+
+$(MARKS_JAR): $(call sources,marks-java,*)
+	$(MVN) --file marks-java package -DskipTests
+	@touch $@
+
+$(DESKTOP): $(MARKS_JAR) $(wildcard examples/desktop/*.java)
+	javac --release 11 -Xlint:all -Werror -cp $(MARKS_JAR) -d $(@D) examples/desktop/*.java
 
 $(JAVA_FORMAT):
 	$(MVN) org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=$(@D) \

@@ -1,13 +1,26 @@
 //! The figures of `docs/benchmarks.md`. Each is a ratio of things measured side by side.
 
+mod marks;
 mod measure;
+mod outside;
 mod probe;
 mod show;
 
-const PARTS: &[(&str, fn())] = &[("probe", probe::run), ("show", show::run)];
+const PARTS: &[(&str, fn())] =
+    &[("probe", probe::run), ("show", show::run), ("marks", marks::run), ("outside", outside::run)];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with('-')).collect();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.first().map(String::as_str) {
+        Some(marks::CHILD) => marks::child(),
+        Some(outside::CHILD) => outside::child(&arguments[1]),
+        _ => run(&arguments),
+    }
+}
+
+fn run(arguments: &[String]) {
+    let wanted: Vec<&str> =
+        arguments.iter().map(String::as_str).filter(|a| !a.starts_with('-')).collect();
     for name in &wanted {
         assert!(PARTS.iter().any(|(part, _)| part == name), "there is no benchmark `{name}`");
     }

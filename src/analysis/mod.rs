@@ -7,5 +7,6 @@ pub mod ranking;
 pub mod report;
 pub mod self_time;
 pub mod spread;
+pub mod timeline;
 pub mod tree;
 pub mod trouble;

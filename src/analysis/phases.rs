@@ -12,7 +12,11 @@ pub const BEFORE_SPRING: &str = "before Spring";
 pub const PREPARING: &str = "preparing the environment";
 pub const CREATING: &str = "creating the context";
 pub const RUNNERS: &str = "runners";
-const SERVING: &str = "serving";
+pub const JVM: &str = "jvm";
+pub const SERVING: &str = "serving";
+
+/// The marks libraries' first mark, which is named for the time before it.
+const RUNTIME_STARTING: &str = "runtime starting";
 
 /// A phase or a gap.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -83,7 +87,10 @@ fn last_phase(run: &Run) -> Planned {
 }
 
 fn of_marks(run: &Run) -> Vec<Planned> {
-    let until = |name: &str, at| planned(name, &format!("until {name}"), Some(at));
+    let until = |name: &str, at| match name {
+        RUNTIME_STARTING => planned(name, name, Some(at)),
+        _ => planned(name, &format!("until {name}"), Some(at)),
+    };
     let mut plan: Vec<_> = run.marks.iter().map(|mark| until(&mark.name, mark.at)).collect();
     let last_mark = run.marks.last().map(|mark| mark.at);
     let nameless_ready = run.instants.own_ready.filter(|at| Some(*at) > last_mark);
@@ -148,7 +155,7 @@ fn of_spring(run: &Run) -> Vec<Planned> {
     let mut plan = Vec::new();
     if run.clock == Clock::Process {
         let first_step = || began(run.steps.iter().next());
-        plan.push(planned("jvm", BEFORE_SPRING, run.instants.spring_run.or_else(first_step)));
+        plan.push(planned(JVM, BEFORE_SPRING, run.instants.spring_run.or_else(first_step)));
     }
     // A trace that has lost its refresh step still shows where the refresh began.
     let refresh_began = began(at.refresh.or(at.post_process))

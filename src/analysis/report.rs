@@ -4,6 +4,7 @@ use super::owners::{Owner, Owners};
 use super::profile::Profile;
 use super::ranking::{self, Burdens, Row};
 use super::spread::Spread;
+use super::timeline::{self, Moment};
 use super::tree::{self, Branch};
 use super::trouble;
 use crate::model::{Clock, Code, Nanos, Outcome, Recording, Step, Warning};
@@ -20,6 +21,7 @@ pub struct View {
     /// With the shortest total that it shows.
     pub tree: Option<Nanos>,
     pub filter: Option<String>,
+    pub modules: bool,
 }
 
 pub struct Container<'a> {
@@ -33,6 +35,7 @@ pub struct Report<'a> {
     pub profile: &'a Profile<'a>,
     pub view: &'a View,
     pub spread: Option<Spread>,
+    pub timeline: Vec<Moment<'a>>,
     pub culprits: Vec<Row>,
     pub containers: Vec<Container<'a>>,
     /// All of them, of which `owners_shown` get a row of their own.
@@ -77,6 +80,7 @@ impl<'a> Report<'a> {
             profile,
             view,
             spread: Spread::of(recording),
+            timeline: timeline::moments(run),
             culprits: ranking::top(rows.iter(), most(CULPRITS), |row| row.self_time),
             containers: containers.collect(),
             owners: if run.is_spring() { owners.sum(rows.iter()) } else { Vec::new() },

@@ -30,6 +30,10 @@ pub struct ViewFlags {
     /// Rank only the steps with this text in their name or tags, in either letter case
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
+
+    /// Also list the modules that the JVM resolved, or the shared libraries that were loaded
+    #[arg(long)]
+    modules: bool,
 }
 
 impl ViewFlags {
@@ -38,6 +42,7 @@ impl ViewFlags {
             top: self.top,
             tree: self.tree.then_some(self.min),
             filter: self.filter.clone(),
+            modules: self.modules,
         };
         let profile = Profile::of(recording.reported());
         destination.deliver(&Report::new(recording, &profile, &view))

@@ -15,6 +15,7 @@ pub const VARIABLE: &str = "COLDSTART_EVENTS";
 /// At most this much is read at a time, so that a flood cannot hold off the time-out.
 const MOST_AT_ONCE: u64 = 1 << 20;
 const LONGEST_LINE: usize = 1 << 20;
+const LONGEST_CATCH_UP: Nanos = Nanos::from_secs(5);
 
 pub struct EventsFile {
     path: PathBuf,
@@ -47,15 +48,13 @@ impl EventsFile {
         let known = self.unfinished.len();
         let got = (&self.file).take(MOST_AT_ONCE).read_to_end(&mut self.unfinished)? as u64;
         let arrival = arrival();
-        let mut from = 0;
-        for end in memchr::memchr_iter(b'\n', &self.unfinished[known..]) {
-            let line = String::from_utf8_lossy(&self.unfinished[from..known + end]);
-            if !std::mem::take(&mut self.is_overlong) {
-                self.log.push_live(line.trim_end_matches('\r'), arrival);
-            }
-            from = known + end + 1;
+        if let Some(last_end) = memchr::memrchr(b'\n', &self.unfinished[known..]) {
+            let lines = &self.unfinished[..=known + last_end];
+            let overlong_end =
+                memchr::memchr(b'\n', lines).filter(|_| std::mem::take(&mut self.is_overlong));
+            self.log.push_live(&lines[overlong_end.map_or(0, |end| end + 1)..], arrival);
+            self.unfinished.drain(..=known + last_end);
         }
-        self.unfinished.drain(..from);
         if self.unfinished.len() > LONGEST_LINE {
             self.unfinished.clear();
             if !std::mem::replace(&mut self.is_overlong, true) {
@@ -69,10 +68,11 @@ impl EventsFile {
         Ok(got == MOST_AT_ONCE)
     }
 
-    /// Takes in all that was written up to now.
+    /// Takes in all that was written up to now, short of a flood that would take too long.
     pub fn catch_up(&mut self, arrival: impl Fn() -> Nanos) -> io::Result<()> {
         let length = self.file.metadata()?.len();
-        while self.read(&arrival)? && self.position < length {}
+        let deadline = os::now() + LONGEST_CATCH_UP;
+        while self.read(&arrival)? && self.position < length && os::now() < deadline {}
         Ok(())
     }
 

@@ -56,7 +56,9 @@ impl Program {
         let (sender, signals) = mpsc::channel();
         let output = Output::follow(source, settings, console, sender.clone());
 
+        let brand = os::Brand::of(events);
         let (child, spawned) = spawn_timed(command, settings.cpus, &words[0])?;
+        drop(brand);
         let (pid, exits) = (child.id(), sender.clone());
         thread::spawn(move || {
             if let Some(status) = os::await_exit(pid) {

@@ -23,8 +23,8 @@ struct Seen {
     ending: Ending,
     end: Nanos,
     exit: Option<std::process::ExitStatus>,
-    /// When cargo replaced itself with the program.
-    replaced: Option<Nanos>,
+    /// When a build tool was seen to start the program, or to replace itself with it.
+    handed_over: Option<Nanos>,
     usage: Usage,
     has_all_facts: bool,
     /// What a `--ready-*` flag was waiting for.
@@ -88,10 +88,10 @@ impl Launcher<'_> {
         if let Some(poller) = &poller {
             poller.begin(settings.timeout.to_duration(), program.sender.clone());
         }
-        let is_cargo = wrapper::build_tool(command) == Some(wrapper::CARGO);
+        let tool = wrapper::build_tool(command);
         let mut replaced = None;
         let each_turn = || {
-            if is_cargo && replaced.is_none() {
+            if tool == Some(wrapper::CARGO) && replaced.is_none() {
                 let name = os::executable_name(program.pid());
                 replaced =
                     name.filter(|name| name != "cargo" && name != "rustup").map(|_| os::now());
@@ -106,6 +106,11 @@ impl Launcher<'_> {
         let mut watch = Watch::new(settings, program, events);
         let (ending, end) = watch.until_the_end(each_turn, hint)?;
         let usage = program.family.usage(watch.log().subject(end).and_then(Process::local_pid));
+        let child_start = || {
+            tool.filter(|tool| wrapper::runs_it_as_a_child(tool))
+                .and_then(|_| program.family.first_child_start())
+        };
+        let handed_over = replaced.or_else(child_start).filter(|at| *at <= end);
         let missing = readiness::what_was_missing(&settings.readiness, poller.as_ref());
         drop(poller);
         let has_all_facts = match ending {
@@ -124,7 +129,7 @@ impl Launcher<'_> {
             ending,
             end,
             exit: watch.exit_status(),
-            replaced,
+            handed_over,
             usage,
             has_all_facts,
             missing,
@@ -204,10 +209,10 @@ fn outcome_of(ending: Ending) -> Outcome {
 fn program_start(command: &[String], subject: Option<&Process>, seen: &Seen) -> Option<Nanos> {
     let subject = subject.filter(|subject| subject.has_timeline() && subject.pid.is_some());
     match subject {
-        Some(child) if child.pid != Some(seen.pid) => child.program_start(),
+        Some(child) if child.pid != Some(seen.pid) => child.program_start().or(seen.handed_over),
         Some(jvm) if jvm.has_probe() && !wrapper::is_java(&command[0]) => jvm.jvm_start(),
         // The change of program is noticed by polling, so its first line may be earlier still.
-        Some(same) => seen.replaced.map(|at| at.min(same.first_event())),
-        None => seen.replaced,
+        Some(same) => seen.handed_over.map(|at| at.min(same.first_event())),
+        None => seen.handed_over,
     }
 }

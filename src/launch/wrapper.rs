@@ -33,6 +33,12 @@ pub fn build_tool(command: &[String]) -> Option<&'static str> {
     })
 }
 
+/// Whether the program is the one child that the tool has while the program runs. Gradle's child
+/// is its daemon, and cargo replaces itself.
+pub fn runs_it_as_a_child(tool: &str) -> bool {
+    !matches!(tool, CARGO | "Gradle")
+}
+
 pub fn warning(tool: &str, has_phase: bool) -> Warning {
     let where_it_is = match has_phase {
         true => "is the phase `launcher`, and it may change how the program runs",

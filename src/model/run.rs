@@ -117,6 +117,9 @@ pub struct Run {
     /// In time order.
     #[serde(default)]
     pub marks: Vec<Mark>,
+    /// Marks and spans that a marks library dropped past its cap.
+    #[serde(default)]
+    pub dropped_marks: u64,
     #[serde(default)]
     pub beans: Vec<Bean>,
     // A reader streams the steps through the builder.

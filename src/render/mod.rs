@@ -7,5 +7,6 @@ pub mod printable;
 pub mod report;
 pub mod report_json;
 pub mod terminal;
+mod timeline;
 mod trouble;
 pub mod wording;

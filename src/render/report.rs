@@ -2,14 +2,17 @@
 
 use super::document::Column::{Left, Right};
 use super::document::{Cell, Document, Tone};
-use super::trouble;
 use super::wording::{self, count, millis_cell, percent};
+use super::{timeline, trouble};
 use crate::analysis::owners::Owner;
 use crate::analysis::phases;
 use crate::analysis::ranking::Row;
 use crate::analysis::report::Report;
 use crate::analysis::tree::Branch;
 use crate::model::{Clock, Nanos, Outcome, Run, SourceKind};
+
+/// With more marks than this, the timeline and the culprits are the better view of them.
+const MOST_PHASES: usize = 12;
 
 pub fn document(report: &Report) -> Document {
     let mut document = Document::default();
@@ -18,6 +21,7 @@ pub fn document(report: &Report) -> Document {
     if let Some(failure) = &run.failure {
         trouble::add(&mut document, report, failure);
     }
+    timeline::add(&mut document, run, &report.timeline, report.view.top);
     add_phases(&mut document, report);
     // With nothing but a total, a ranking would only say it again.
     if !run.steps.is_empty() || report.profile.phases.len() > 1 {
@@ -26,6 +30,9 @@ pub fn document(report: &Report) -> Document {
     add_owners(&mut document, report);
     if let Some(tree) = &report.tree {
         add_tree(&mut document, report, tree);
+    }
+    if report.view.modules {
+        add_modules(&mut document, &report.recording.head.modules);
     }
     document
 }
@@ -106,7 +113,7 @@ fn share_row(name: Cell, time: Nanos, whole: Nanos) -> Vec<Cell> {
 
 fn add_phases(document: &mut Document, report: &Report) {
     let profile = report.profile;
-    if profile.phases.len() > 1 {
+    if (2..=MOST_PHASES).contains(&profile.phases.len()) {
         let rows = (profile.phases.iter())
             .map(|phase| share_row(Cell::name(&phase.name), phase.total, profile.run.total));
         document.table(&[Left("Phases"), Right("ms"), Right(""), Left("")], rows);
@@ -210,4 +217,11 @@ fn add_tree(document: &mut Document, report: &Report, tree: &[Branch]) {
         document
             .lines([("No step is long enough for the tree: lower --min.".to_owned(), Tone::Plain)]);
     }
+}
+
+fn add_modules(document: &mut Document, modules: &[String]) {
+    document.verbatim(format!("Modules ({})", modules.len()), modules.to_vec());
+    let none =
+        "No modules were recorded: that takes a marks library, or the probe on JDK 9 or later.";
+    document.lines(modules.is_empty().then(|| (none.to_owned(), Tone::Plain)));
 }

@@ -47,6 +47,8 @@ struct ReportJson<'a> {
     phases: &'a [Slice],
     gaps: &'a [Slice],
     marks: &'a [Mark],
+    /// Marks and spans that a marks library dropped past its cap.
+    dropped_marks: u64,
     /// By self time. `--top` and `--filter` apply to this and the next two, and to nothing else.
     culprits: Vec<RowJson<'a>>,
     /// By total time.
@@ -184,6 +186,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         phases: &profile.phases,
         gaps: &profile.gaps,
         marks: &run.marks,
+        dropped_marks: run.dropped_marks,
         culprits: report.culprits.iter().map(|r| row(r, None)).collect(),
         containers: report.containers.iter().map(|c| row(&c.row, c.carries)).collect(),
         owners: owners.collect(),

@@ -198,7 +198,7 @@ fn the_realistic_service_shows_its_planted_costs() {
 }
 
 /// Leaves `app/small.jar` and its libraries in the folder.
-fn extract(folder: &Folder, java: &str) {
+pub fn extract(folder: &Folder, java: &str) {
     let arguments = ["-Djarmode=tools", "-jar", &plain(), "extract", "--destination", "app"];
     finish(folder.program(java).args(arguments).spawn().unwrap()).exits(0);
 }

@@ -6,14 +6,14 @@ use crate::support::java::plain;
 use crate::support::report::list;
 use crate::support::{Folder, await_stderr, eventually, finish, is_alive, signal};
 
-/// A child, one that ignores TERM, one that has left the session and its parent, and one that has
-/// left the session and dropped its environment.
+/// A child, one that ignores TERM, one that has left the session and dropped its environment, and
+/// one that has left its parent too.
 const FAMILY: &str = r#"
     echo $$ >> pids
     echo "$COLDSTART_EVENTS" > events
     sleep 600 & echo $! >> pids
     sh -c 'trap "" TERM; echo $$ >> pids; while :; do sleep 1; done' &
-    (setsid sh -c 'echo $$ >> pids; exec sleep 600' &)
+    (setsid env -i sh -c 'echo $$ >> pids; exec sleep 600' &)
     setsid env -i sh -c 'echo $$ >> pids; exec sleep 600' &
     until [ "$(wc -l < pids)" = 5 ]; do sleep 0.01; done
     echo all born

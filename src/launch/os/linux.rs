@@ -1,13 +1,17 @@
 //! Linux, where `/proc` shows every process of a family wherever it has gone.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use rustix::fs::{FallocateFlags, fallocate};
-use rustix::process::{kill_process, kill_process_group};
+use rustix::process::{Resource, Rlimit, getrlimit, kill_process, kill_process_group, setrlimit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
-use super::unix::{pid_of, signal_for};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::unix::{now, pid_of, signal_for};
 use super::{Family, Request};
 use crate::launch::events_file;
 use crate::model::{Nanos, Usage};
@@ -58,6 +62,12 @@ impl Stat {
         words.split(|byte| *byte == 0).any(is_wanted)
     }
 
+    fn has_brand(&self, brand: &str) -> bool {
+        let limits = fs::read_to_string(format!("/proc/{}/limits", self.pid)).unwrap_or_default();
+        let locks = limits.lines().find_map(|line| line.strip_prefix("Max file locks"));
+        locks.and_then(|limits| limits.split_whitespace().next()) == Some(brand)
+    }
+
     fn is_build_daemon(&self) -> bool {
         let names_one = |word: &[u8]| {
             let is_named = |name: &&str| !word.contains(&b' ') && word.ends_with(name.as_bytes());
@@ -71,6 +81,10 @@ impl Stat {
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
         Some(peak.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
     }
+}
+
+fn time_of(ticks: u64) -> Nanos {
+    Nanos((ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second())) as i64)
 }
 
 /// The living processes of a family.
@@ -87,8 +101,8 @@ impl<'a> Members<'a> {
         members
     }
 
-    /// A process is a member by its group, its environment or its parent, and stays one when that
-    /// parent dies. Ids that the program names are not trusted: they may be a container's.
+    /// A process is a member by its group, its environment, its [`Brand`] or its parent, and stays one
+    /// when that parent dies. Ids that the program names are not trusted: they may be a container's.
     pub fn look_again(&mut self) {
         let since = Stat::of(std::process::id()).map_or(0, |own| own.start_ticks);
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
@@ -97,11 +111,13 @@ impl<'a> Members<'a> {
         let mark = self.family.events.as_ref().map(|path| {
             [events_file::VARIABLE.as_bytes(), b"=", path.as_os_str().as_bytes()].concat()
         });
+        let brand = self.family.events.as_deref().map(|events| Brand::number(events).to_string());
         let (mut members, mut others): (Vec<_>, Vec<_>) = younger.partition(|process| {
             let is_same =
                 |known: &Stat| (known.pid, known.start_ticks) == (process.pid, process.start_ticks);
             Some(process.group) == self.family.group
                 || self.living.iter().any(is_same)
+                || brand.as_ref().is_some_and(|brand| process.has_brand(brand))
                 || mark
                     .as_ref()
                     .is_some_and(|mark| process.has_word("environ", |word| word == mark))
@@ -141,18 +157,50 @@ impl<'a> Members<'a> {
         }
     }
 
+    pub fn first_child_start(&self) -> Option<Nanos> {
+        let children =
+            self.living.iter().filter(|process| Some(process.parent) == self.family.group);
+        let since_boot = time_of(children.map(|child| child.start_ticks).min()?);
+        let uptime = clock_gettime(ClockId::Boottime);
+        Some(now() - (Nanos::from_secs(uptime.tv_sec) + Nanos(uptime.tv_nsec) - since_boot))
+    }
+
     pub fn usage(&self, pid: Option<u32>) -> Usage {
         let named = self.living.iter().position(|process| Some(process.pid) == pid);
         let counted = named.map_or(&self.living[..], |index| &self.living[index..=index]);
         let ticks = counted.iter().map(|process| process.cpu_ticks).reduce(u64::saturating_add);
-        let tick = 1_000_000_000 / rustix::param::clock_ticks_per_second();
+
         Usage {
-            cpu: ticks.map(|ticks| Nanos((ticks * tick) as i64)),
+            cpu: ticks.map(time_of),
             peak_memory_bytes: counted
                 .iter()
                 .filter_map(Stat::peak_bytes)
                 .reduce(u64::saturating_add),
         }
+    }
+}
+
+/// While this lives, a child inherits a number that is its run's alone.
+///
+/// A daemon leaves its group and its parent, and one that sets its title, as Redis does, overwrites
+/// its environment too. It keeps its limit on file locks, which Linux has not enforced since 2.4.
+pub struct Brand(Rlimit);
+
+impl Brand {
+    pub fn of(events: &Path) -> Self {
+        let own = getrlimit(Resource::Locks);
+        let _ = setrlimit(Resource::Locks, Rlimit { current: Some(Self::number(events)), ..own });
+        Self(own)
+    }
+
+    fn number(events: &Path) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(events) >> 2
+    }
+}
+
+impl Drop for Brand {
+    fn drop(&mut self) {
+        let _ = setrlimit(Resource::Locks, self.0);
     }
 }
 

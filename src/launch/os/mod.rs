@@ -16,13 +16,13 @@ use serde::{Deserialize, Serialize};
 use linux as system;
 #[cfg(all(unix, not(target_os = "linux")))]
 use other_unix as system;
-pub use system::{Confinement, executable_name, release_space};
+pub use system::{Brand, Confinement, executable_name, release_space};
 #[cfg(unix)]
 pub use unix::{
     SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel, reap,
 };
 
-use crate::model::Usage;
+use crate::model::{Nanos, Usage};
 
 const STOP_POLL: Duration = Duration::from_millis(5);
 
@@ -65,6 +65,11 @@ impl Family {
 
     pub fn has_jvm(&self) -> bool {
         system::Members::of(self).has_jvm()
+    }
+
+    /// When the eldest living child of the group's leader started.
+    pub fn first_child_start(&self) -> Option<Nanos> {
+        system::Members::of(self).first_child_start()
     }
 
     /// What the member with that id has used so far, or else all the members together.

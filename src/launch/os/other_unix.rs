@@ -8,7 +8,7 @@ use rustix::process::{
 
 use super::unix::{pid_of, signal_for};
 use super::{Family, Request};
-use crate::model::Usage;
+use crate::model::{Nanos, Usage};
 
 pub struct Members<'a>(&'a Family);
 
@@ -48,8 +48,20 @@ impl<'a> Members<'a> {
         }
     }
 
+    pub fn first_child_start(&self) -> Option<Nanos> {
+        None
+    }
+
     pub fn usage(&self, _pid: Option<u32>) -> Usage {
         Usage::default()
+    }
+}
+
+pub struct Brand;
+
+impl Brand {
+    pub fn of(_events: &std::path::Path) -> Self {
+        Self
     }
 }
 

@@ -59,13 +59,20 @@ impl EventLog {
             .collect();
         marks.sort_by_key(|mark| mark.at);
 
-        let process = subject.map_or_else(Process::default, |s| self.processes.swap_remove(s));
+        // Lines without a time do not say who wrote them, so the JVM that was there stands in.
+        let is_known = |subject: &usize| self.processes[*subject].pid.is_some();
+        let described =
+            subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
         let mut head = RecordingHead::new(source);
-        head.environment = process.environment();
-        head.modules = process.facts("module").to_vec();
+        if let Some(described) = described.map(|index| &self.processes[index]) {
+            head.environment = described.environment();
+            head.modules = described.facts("module").to_vec();
+        }
         head.modules.sort();
         head.modules.dedup();
 
+        let process = subject.map_or_else(Process::default, |s| self.processes.swap_remove(s));
+        let dropped_marks = process.fact("marks.dropped").unwrap_or_default();
         let mut warnings = self.skipped.warnings();
         warnings.extend(process.facts("probe.error").iter().map(|error| {
             let error = secrets::mask_message(error);
@@ -98,6 +105,7 @@ impl EventLog {
             }),
             warnings,
             marks,
+            dropped_marks,
             beans: process.beans,
             steps: built.steps,
         };

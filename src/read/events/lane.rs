@@ -8,21 +8,30 @@ pub struct Lane {
     pub name: String,
     /// It is, or once was, its process's start-up thread.
     pub has_led: bool,
-    pub last_end: Nanos,
+    first_begin: Nanos,
+    last_end: Nanos,
     /// Steps that began and have not ended, as handles in rising order.
     open: Vec<usize>,
 }
 
 impl Lane {
     pub fn new(process: usize, name: String) -> Self {
-        Self { process, name, has_led: false, last_end: Nanos(i64::MIN), open: Vec::new() }
+        Self {
+            process,
+            name,
+            has_led: false,
+            first_begin: Nanos::MAX,
+            last_end: Nanos(i64::MIN),
+            open: Vec::new(),
+        }
     }
 
     pub fn innermost(&self) -> Option<usize> {
         self.open.last().copied()
     }
 
-    pub fn begin(&mut self, handle: usize) {
+    pub fn begin(&mut self, handle: usize, at: Nanos) {
+        self.first_begin = self.first_begin.min(at);
         self.open.push(handle);
     }
 
@@ -37,6 +46,11 @@ impl Lane {
 
     pub fn take_open(&mut self) -> Vec<usize> {
         std::mem::take(&mut self.open)
+    }
+
+    /// Whether all its steps came after all of the other's.
+    pub fn follows(&self, other: &Self) -> bool {
+        other.is_idle_by(self.first_begin)
     }
 
     pub fn is_idle_by(&self, at: Nanos) -> bool {

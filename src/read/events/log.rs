@@ -12,8 +12,8 @@ use crate::read::{Result, Unreadable};
 const MAX_MARKS: usize = 10_000;
 
 /// How much a running program may tell. A file has the limits of any input instead.
-const LIVE_LINES: u64 = 2_000_000;
-const LIVE_BYTES: u64 = 256 << 20;
+const LIVE_LINES: u64 = 500_000;
+const LIVE_BYTES: u64 = 64 << 20;
 
 /// Two libraries in one process each write a header, and may not agree on its start to the tick.
 const SAME_START: Nanos = Nanos::from_millis(50);
@@ -70,10 +70,21 @@ impl EventLog {
         self.push(text, None)
     }
 
-    /// A line that a running program has just written. Nothing that it writes ends the run.
-    pub fn push_live(&mut self, text: &str, arrival: Nanos) {
-        if self.push(text, Some(arrival)).is_err() {
-            self.skip_malformed();
+    /// Whole lines that a running program has just written. Nothing that it writes ends the run.
+    pub fn push_live(&mut self, lines: &[u8], arrival: Nanos) {
+        let is_flood = self.lines > LIVE_LINES || self.bytes > LIVE_BYTES;
+        let kept = if is_flood {
+            last_words(lines)
+        } else {
+            lines.split_inclusive(|byte| *byte == b'\n').collect()
+        };
+        self.skipped.capped +=
+            memchr::memchr_iter(b'\n', lines).count().saturating_sub(kept.len()) as u64;
+        for line in kept {
+            let line = String::from_utf8_lossy(line);
+            if self.push(line.trim_end_matches(['\n', '\r']), Some(arrival)).is_err() {
+                self.skip_malformed();
+            }
         }
     }
 
@@ -110,13 +121,6 @@ impl EventLog {
             }
             (Line::Blank | Line::Other, _) => return Ok(()),
         };
-        let is_flood = arrival.is_some() && (self.lines > LIVE_LINES || self.bytes > LIVE_BYTES);
-        let is_vital =
-            matches!(event, Event::Ready(_) | Event::Failed(_) | Event::Done | Event::End { .. });
-        if is_flood && !is_vital {
-            self.skipped.capped += 1;
-            return Ok(());
-        }
         let header = match event {
             Event::Process { start } => Some(start),
             _ => None,
@@ -203,6 +207,11 @@ impl EventLog {
             Event::Mark(name) => self.mark(index, &name, at),
             Event::Ready(name) if !process.is_over() => {
                 process.ready = Some(at);
+                // A desktop program's `main` hands over to the thread that paints.
+                let follows = |lead: usize| self.lanes[lane].follows(&self.lanes[lead]);
+                if process.lead.is_some_and(follows) {
+                    self.lanes[lane].has_led = true;
+                }
                 if !name.is_empty() {
                     let name = secrets::mask(&name).into_owned();
                     process.marks.push(Mark { name, at });
@@ -245,7 +254,7 @@ impl EventLog {
         };
         let handle = self.steps.add(name, draft)?;
         let process = self.lanes[lane].process;
-        self.lanes[lane].begin(handle);
+        self.lanes[lane].begin(handle, at);
         self.processes[process].has_steps = true;
         let same_id = self.open.entry((process, id.to_owned())).or_default();
         same_id.push((handle, lane));
@@ -290,4 +299,22 @@ impl EventLog {
             self.skip_malformed();
         }
     }
+}
+
+/// Of a flood, only the first line of each kind that ends a start. The rest is not even split into
+/// lines, since a program can write them faster than that.
+fn last_words(lines: &[u8]) -> Vec<&[u8]> {
+    let first_with = |verb: &str| {
+        let mut around = memchr::memmem::find_iter(lines, verb).map(|at| {
+            let start = memchr::memrchr(b'\n', &lines[..at]).map_or(0, |end| end + 1);
+            &lines[start..at + memchr::memchr(b'\n', &lines[at..]).unwrap_or_default()]
+        });
+        around.find(|line| match line::parse(&String::from_utf8_lossy(line)) {
+            Line::Timed { event, .. } | Line::Untimed(event) => {
+                matches!(event, Event::Ready(_) | Event::Failed(_) | Event::Done)
+            }
+            _ => false,
+        })
+    };
+    ["ready", "failed", "done"].into_iter().filter_map(first_with).collect()
 }

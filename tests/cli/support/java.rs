@@ -31,3 +31,12 @@ pub fn plain() -> String {
 pub fn orders() -> String {
     built("examples/orders/target/orders.jar")
 }
+
+/// The Java marks library, and the programs of `examples/desktop`.
+pub fn marks_class_path() -> String {
+    format!(
+        "{}:{}",
+        built("marks-java/target/coldstart-marks.jar"),
+        built("examples/desktop/target")
+    )
+}

@@ -1,0 +1,117 @@
+//! The rows, in a fixed number of slots. Each has one writer, so no thread waits for another.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use crate::{Row, Timeline};
+
+pub const CAP: usize = 256;
+pub const RUNTIME_STARTING: &str = "runtime starting";
+
+pub struct Recorder {
+    claimed: AtomicU64,
+    is_ready: AtomicBool,
+    /// The last is for `ready`.
+    rows: [OnceLock<Row>; CAP + 1],
+}
+
+/// The right to record one row. A span takes it when it begins, so the cap drops the short spans
+/// inside a long one and not the long one.
+#[derive(Debug)]
+pub struct Slot(usize);
+
+impl Slot {
+    pub const READY: Self = Self(CAP);
+
+    pub fn number(&self) -> usize {
+        self.0
+    }
+}
+
+impl Recorder {
+    pub const fn new() -> Self {
+        Self {
+            claimed: AtomicU64::new(0),
+            is_ready: AtomicBool::new(false),
+            rows: [const { OnceLock::new() }; CAP + 1],
+        }
+    }
+
+    #[inline]
+    pub fn claim(&self) -> Option<Slot> {
+        let number = self.claimed.fetch_add(1, Relaxed);
+        (number < CAP as u64).then_some(Slot(number as usize))
+    }
+
+    /// True for the first caller, who may then fill [`Slot::READY`].
+    pub fn claim_ready(&self) -> bool {
+        !self.is_ready.swap(true, Relaxed)
+    }
+
+    #[cfg(feature = "tracing")]
+    pub fn is_ready(&self) -> bool {
+        self.is_ready.load(Relaxed)
+    }
+
+    pub fn fill(&self, slot: Slot, row: Row) -> &Row {
+        self.rows[slot.0].get_or_init(|| row)
+    }
+
+    pub fn timeline(&self, runtime_starting: Option<Duration>) -> Timeline {
+        let first = runtime_starting.map(|at| Row::instant(RUNTIME_STARTING.to_owned(), at));
+        let recorded = self.rows.iter().filter_map(OnceLock::get).cloned();
+        let mut rows: Vec<Row> = first.into_iter().chain(recorded).collect();
+        // Of spans that end together, the inner one has ended first.
+        rows.sort_by_key(|row| (row.at, row.total));
+        Timeline { rows, dropped: self.claimed.load(Relaxed).saturating_sub(CAP as u64) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The Java library's tests play the same file, which describes itself.
+    const VECTORS: &str = include_str!("../tests/vectors.txt");
+
+    fn play(script: &str) -> Timeline {
+        let recorder = Recorder::new();
+        let (mut first_call, mut open) = (None, Vec::new());
+        for line in script.lines().filter(|line| !line.starts_with('#')) {
+            let mut words = line.splitn(3, ' ');
+            let at = Duration::from_nanos(words.next().unwrap().parse().unwrap());
+            let (verb, name) = (words.next().unwrap(), words.next().unwrap_or_default());
+            let name = name.replace("<ESC>", "\u{1b}").replace("<LF>", "\n");
+            let mark = |slot| _ = recorder.fill(slot, Row::instant(name.clone(), at));
+            match verb {
+                "start" => first_call = Some(at),
+                "ready" if recorder.claim_ready() => mark(Slot::READY),
+                "mark" | "ready" => recorder.claim().into_iter().for_each(mark),
+                "flood" => (0..1_000_000).filter_map(|_| recorder.claim()).for_each(mark),
+                "begin" => open.push((recorder.claim(), name, at)),
+                "end" => {
+                    if let (Some(slot), name, began) = open.pop().unwrap() {
+                        recorder.fill(slot, Row { name, at, total: Some(at - began) });
+                    }
+                }
+                other => panic!("{other}"),
+            }
+        }
+        recorder.timeline(first_call)
+    }
+
+    #[test]
+    fn the_shared_vectors_give_their_tables() {
+        let cases: Vec<_> = VECTORS.split("\n\n").filter_map(|c| c.split_once("\n--\n")).collect();
+        assert_eq!(cases.len(), 5);
+        for (script, table) in cases {
+            let lines = table.lines().flat_map(|line| match line.split_once('*') {
+                Some((times, line)) => vec![line; times.parse().unwrap()],
+                None => vec![line],
+            });
+            assert_eq!(play(script).to_string(), lines.collect::<Vec<_>>().join("\n"));
+        }
+    }
+}
