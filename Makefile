@@ -27,6 +27,7 @@ test: lint examples jdks
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1
 	$(MVN) --file marks-java test
 	cargo test --locked --workspace --all-features
+	cargo test --locked --workspace --all-features --test cli -- --ignored --test-threads 1
 	scripts/test-package examples/small/target/plain-3.5.16/small.jar
 
 lint: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy

@@ -24,7 +24,7 @@ fn pairs(count: usize) -> Vec<[Value; 2]> {
 
 pub fn run() {
     let total = |report: &Value| millis(&report["totalNs"]);
-    let pairs = pairs(rounds(20));
+    let pairs = pairs(rounds(16));
     let plain = median(pairs.iter().map(|[without, _]| total(without)));
     let cost = median(pairs.iter().map(|[_, with]| millis(&with["probeCostNs"])));
     let ratios: Vec<_> = pairs.iter().map(|[without, with]| total(with) / total(without)).collect();

@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod analysis;
+pub mod baseline;
 pub mod cli;
 pub mod launch;
 pub mod model;

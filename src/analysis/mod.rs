@@ -1,5 +1,12 @@
 //! Pure functions of a recording: no clock, file or process is touched here.
 
+pub mod check;
+pub mod creep;
+pub mod diff;
+pub mod explanation;
+pub mod gates;
+pub mod likeness;
+pub mod limits;
 pub mod owners;
 pub mod phases;
 pub mod profile;
@@ -7,6 +14,9 @@ pub mod ranking;
 pub mod report;
 pub mod self_time;
 pub mod spread;
+pub mod stable;
+pub mod summarize;
 pub mod timeline;
 pub mod tree;
+pub mod trend;
 pub mod trouble;

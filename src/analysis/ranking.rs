@@ -19,7 +19,7 @@ pub struct Row {
     pub total: Nanos,
     pub count: u32,
     pub is_gap: bool,
-    /// Its longest step, or its first gap.
+    /// Its longest step, a bean's before any other; or its first gap.
     index: u32,
     covered_until: Nanos,
 }
@@ -83,7 +83,8 @@ pub fn rows(profile: &Profile) -> Vec<Row> {
         let row = row_of(&mut rows, Row::new(index, false));
         let row = &mut rows[row];
         row.add(step.start, step.end, *self_time);
-        if step.total() > steps[row.index as usize].total() {
+        let weight = |step: &Step| (is_bean(steps, step), step.total());
+        if row.count > 1 && weight(step) > weight(&steps[row.index as usize]) {
             row.index = index;
         }
     }

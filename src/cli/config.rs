@@ -28,11 +28,22 @@ impl Config {
     /// The nearest one, in this folder or above it. `keys` are those that some command takes.
     pub fn find(keys: &[&str]) -> Result<Self> {
         let here = std::env::current_dir().unwrap_or_default();
-        let Some(folder) = here.ancestors().find(|folder| folder.join(FILE_NAME).is_file()) else {
+        let Some(folder) = nearest_folder(&here) else {
             return Ok(Self::default());
         };
         let path = if folder == here { PathBuf::from(FILE_NAME) } else { folder.join(FILE_NAME) };
         Ok(Self { folder: Some(folder.to_owned()), entries: read(&path, keys)? })
+    }
+
+    /// One setting's path, from a file that may have faults elsewhere.
+    pub fn path_at_a_glance(key: &str) -> Option<PathBuf> {
+        let here = std::env::current_dir().ok()?;
+        let folder = nearest_folder(&here)?;
+        let text = text::read_to_string(&folder.join(FILE_NAME)).ok()?;
+        let mut settings =
+            text.lines().filter_map(|line| line.parse::<toml::Table>().ok()).flatten();
+        let (_, path) = settings.find(|(written, _)| is_same_key(written, key))?;
+        Some(folder.join(path.as_str()?))
     }
 
     pub fn get(&self, key: &str) -> Option<&Entry> {
@@ -57,6 +68,16 @@ impl Config {
     }
 }
 
+fn nearest_folder(here: &Path) -> Option<&Path> {
+    here.ancestors().find(|folder| folder.join(FILE_NAME).is_file())
+}
+
+/// `readyPort`, `ready_port` and `READY-PORT` all mean `ready-port`.
+fn is_same_key(written: &str, key: &str) -> bool {
+    let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
+    letters(written) == letters(key)
+}
+
 fn read(path: &Path, keys: &[&str]) -> Result<BTreeMap<String, Entry>> {
     let name = path.display();
     let text = text::read_to_string(path).with_context(|| name.to_string())?;
@@ -71,9 +92,8 @@ fn read(path: &Path, keys: &[&str]) -> Result<BTreeMap<String, Entry>> {
     for (written, value) in table {
         let place = place(written.span().start);
         let written = written.get_ref();
-        // `readyPort`, `ready_port` and `READY-PORT` all mean `ready-port`.
-        let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
-        let Some(key) = keys.iter().find(|key| letters(key) == letters(written)) else {
+
+        let Some(key) = keys.iter().find(|key| is_same_key(written, key)) else {
             bail!(
                 "{place}: there is no setting `{written}`\n{}",
                 suggestion(written, &value, keys)

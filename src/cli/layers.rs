@@ -50,7 +50,8 @@ pub fn parse(mut cli: Command, mut arguments: Vec<OsString>) -> Result<(ArgMatch
                 true => from_environment(long, arg),
                 false => from_config(long, arg, &config)?,
             };
-            let Some(setting) = setting else { continue };
+            let Some(mut setting) = setting else { continue };
+            drop_other_commands_values(&mut setting, arg, &cli);
             decided.push(long);
             // Right after the command's name, so before any `--`.
             arguments.splice(2..2, as_flags(long, arg, &setting)?);
@@ -73,6 +74,29 @@ fn is_decided(long: &str, decided: &[&str]) -> bool {
     decided
         .iter()
         .any(|other| *other == long || rivals.is_some_and(|rivals| rivals.contains(other)))
+}
+
+/// One setting serves every command that has the flag, so `fail-on` may list both the gates of
+/// `check` and the alarms of `trend`. A value that no command knows stays, and is refused.
+fn drop_other_commands_values(setting: &mut Setting, arg: &Arg, cli: &Command) {
+    let knows = |arg: &Arg, value: &str| {
+        arg.get_possible_values().iter().any(|known| known.matches(value, true))
+    };
+    let namesakes = || {
+        cli.get_subcommands()
+            .flat_map(Command::get_arguments)
+            .filter(|other| other.get_long() == arg.get_long())
+    };
+    if !arg.get_action().takes_values() {
+        return;
+    }
+    if let Some(comma) = arg.get_value_delimiter() {
+        let values = setting.values.iter().flat_map(|values| values.split(comma));
+        setting.values = values.map(|value| value.trim().to_owned()).collect();
+    }
+    setting
+        .values
+        .retain(|value| knows(arg, value) || !namesakes().any(|other| knows(other, value)));
 }
 
 fn is_repeatable(arg: &Arg) -> bool {

@@ -1,13 +1,20 @@
 //! The command line: the only part that knows all the others, and the one exit point.
 
+mod baseline;
+mod baseline_flags;
+mod check;
 mod config;
 mod console;
 mod destination;
+mod diff;
 mod launch_flags;
 mod layers;
 mod run;
 mod show;
 mod source;
+mod status_file;
+mod subject;
+mod trend;
 mod view_flags;
 
 use std::process::ExitCode;
@@ -36,12 +43,17 @@ struct Cli {
 enum Command {
     Run(Box<run::Run>),
     Show(show::Show),
+    Diff(diff::Diff),
+    Baseline(Box<baseline::Baseline>),
+    Check(Box<check::Check>),
+    Trend(trend::Trend),
 }
 
 /// The exit codes, which are part of the contract.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Exit {
     Done = 0,
+    GateFailed = 1,
     Unusable = 2,
     NotReady = 3,
     Interrupted = 130,
@@ -68,10 +80,21 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(arguments: Vec<std::ffi::OsString>) -> anyhow::Result<Exit> {
-    let (matches, config) = layers::parse(Cli::command(), arguments)?;
+    let is_help =
+        |error: &anyhow::Error| error.downcast_ref().is_some_and(|e: &clap::Error| !e.use_stderr());
+    let (matches, config) =
+        layers::parse(Cli::command(), arguments.clone()).inspect_err(|error| {
+            if !is_help(error) {
+                status_file::clear_unparsed(&arguments);
+            }
+        })?;
     match Cli::from_arg_matches(&matches)?.command {
         Command::Run(run) => run.execute(&config),
         Command::Show(show) => show.execute(),
+        Command::Diff(diff) => diff.execute(),
+        Command::Baseline(baseline) => baseline.execute(&config),
+        Command::Check(check) => check.execute(&config),
+        Command::Trend(trend) => trend.execute(),
     }
 }
 
@@ -79,6 +102,10 @@ fn execute(arguments: Vec<std::ffi::OsString>) -> anyhow::Result<Exit> {
 pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("report.schema.json", crate::render::report_json::schema()),
+        ("diff.schema.json", crate::render::diff::schema()),
+        ("check.schema.json", crate::render::check::schema()),
+        ("trend.schema.json", crate::render::trend_json::schema()),
+        ("baseline.schema.json", crate::baseline::schema()),
         ("recording.schema.json", crate::render::json::schema::<crate::model::Recording>()),
     ]
 }

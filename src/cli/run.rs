@@ -96,7 +96,7 @@ impl Run {
     }
 }
 
-fn save(recording: &Recording, file: &Path) -> Result<()> {
+pub fn save(recording: &Recording, file: &Path) -> Result<()> {
     // At this depth each step is a line.
     replace::replace(file, |out| json::write(recording, 4, out)).with_context(|| cannot_write(file))
 }

@@ -11,7 +11,7 @@ use super::destination::{Destination, cannot_write};
 use super::source::{self, SourceFlags};
 use super::view_flags::ViewFlags;
 use super::{Exit, console};
-use crate::model::{Recording, secrets};
+use crate::model::Recording;
 use crate::read::{self, http};
 use crate::replace;
 
@@ -72,7 +72,7 @@ impl Show {
         }
         replace::check_writable(&file).with_context(|| cannot_write(&file))?;
 
-        let name = || secrets::mask(url).into_owned();
+        let name = || source::name(&self.source);
         let mut body = http::fetch(url, &self.request.header, true).with_context(name)?;
         let mut bytes = Vec::new();
         let received = body.by_ref().take(read::MAX_BYTES + 1).read_to_end(&mut bytes);

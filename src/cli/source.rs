@@ -1,13 +1,13 @@
 //! A SOURCE argument: a file, `-` for standard input, or a URL.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use crate::model::{Recording, secrets};
-use crate::read::{self, http};
+use crate::read::{self, Content, http};
 
 /// Where `run` saves, and so what the other commands read by default.
 pub const DEFAULT: &str = "coldstart.json";
@@ -21,15 +21,24 @@ pub struct SourceFlags {
 
 impl SourceFlags {
     pub fn read(&self, source: &Path) -> Result<Recording> {
+        read::recording(self.open(source)?).with_context(|| name(source))
+    }
+
+    pub fn read_any(&self, source: &Path) -> Result<Content> {
+        read::any(self.open(source)?).with_context(|| name(source))
+    }
+
+    fn open(&self, source: &Path) -> Result<Box<dyn Read>> {
         if source == Path::new("-") {
             if io::stdin().is_terminal() {
                 bail!("standard input is a terminal\nPipe a dump in, or name a file.");
             }
-            return read::recording(io::stdin().lock()).context("standard input");
+            return Ok(Box::new(io::stdin().lock()));
         }
         if let Some(url) = as_url(source) {
-            let recording = http::fetch(url, &self.header, false).and_then(read::recording);
-            return recording.with_context(|| secrets::mask(url).into_owned());
+            return Ok(Box::new(
+                http::fetch(url, &self.header, false).with_context(|| name(source))?,
+            ));
         }
         if !source.exists() {
             let name = source.to_string_lossy();
@@ -41,8 +50,15 @@ impl SourceFlags {
                 bail!("{name}: there is no such file\nA URL starts with http:// or https://.");
             }
         }
-        let recording = read::open(source).and_then(read::recording);
-        recording.with_context(|| source.display().to_string())
+        Ok(Box::new(read::open(source).with_context(|| name(source))?))
+    }
+}
+
+/// What messages call it.
+pub fn name(source: &Path) -> String {
+    match source.to_string_lossy().as_ref() {
+        "-" => "standard input".to_owned(),
+        source => secrets::mask(source).into_owned(),
     }
 }
 

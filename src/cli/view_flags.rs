@@ -44,9 +44,13 @@ impl ViewFlags {
             filter: self.filter.clone(),
             modules: self.modules,
         };
-        let profile = Profile::of(recording.reported());
-        destination.deliver(&Report::new(recording, &profile, &view))
+        report(recording, &view, destination)
     }
+}
+
+pub fn report(recording: &Recording, view: &View, destination: &Destination) -> Result<()> {
+    let profile = Profile::of(recording.reported());
+    destination.deliver(&Report::new(recording, &profile, view))
 }
 
 impl Reportable for Report<'_> {

@@ -1,6 +1,8 @@
-//! The facts of this machine that change how fast a program starts.
+//! The facts of where a program runs: the machine, and the commit that is checked out.
 
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use crate::model::Environment;
 
@@ -12,9 +14,16 @@ pub fn describe(environment: &mut Environment, cpus: Option<u32>) {
     environment.cpu_limit = cpus.map(f64::from).or_else(quota);
 }
 
+pub fn commit(folder: Option<&Path>) -> Option<String> {
+    let mut git = Command::new("git");
+    git.current_dir(folder.unwrap_or(Path::new("."))).args(["rev-parse", "--verify", "HEAD"]);
+    let output = git.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
+}
+
 fn cpu_model() -> Option<String> {
     if cfg!(target_os = "macos") {
-        let mut sysctl = std::process::Command::new("sysctl");
+        let mut sysctl = Command::new("sysctl");
         let output = sysctl.args(["-n", "machdep.cpu.brand_string"]).output().ok()?;
         return Some(String::from_utf8(output.stdout).ok()?.trim().to_owned());
     }

@@ -24,6 +24,7 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 pub use attach::Attach;
+pub use machine::commit;
 pub use program::Program;
 pub use readiness::{Address, Readiness};
 pub use series::{Recorded, Series, record};

@@ -35,6 +35,18 @@ pub enum Readiness {
     Exit,
 }
 
+impl Readiness {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Own => "own",
+            Self::Log(_) => "log",
+            Self::Port(_) => "port",
+            Self::Http(_) => "http",
+            Self::Exit => "exit",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Address {
     /// None for this machine, on either version of IP.

@@ -55,6 +55,7 @@ pub fn record(launcher: &mut Launcher, command: &[String], series: Series) -> Re
     let Some(mut recording) = recording else {
         return Err(fault.unwrap_or(LaunchError::Interrupted));
     };
+    recording.head.commit = super::commit(launcher.settings.cwd.as_deref());
     if fault.is_some() {
         let finished = recording.runs().iter().filter(|run| run.is_ready()).count();
         let message = format!("interrupted after {finished} of {} runs", series.runs);

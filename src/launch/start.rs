@@ -162,6 +162,7 @@ impl Launcher<'_> {
         head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
         let environment = &mut head.environment;
         machine::describe(environment, self.settings.cpus);
+        environment.readiness = Some(self.settings.readiness.name().to_owned());
         environment.launcher = tool.or(program_start.map(|_| wrapper::SCRIPT)).map(str::to_owned);
         run.instants.program_start = program_start.map(|at| (at - seen.spawned).max(Nanos::ZERO));
         // The probe reads its figures at its own ready, which with a flag is not the run's end.

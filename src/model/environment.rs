@@ -16,6 +16,8 @@ pub struct Environment {
     pub packaging: Option<String>,
     /// What started the program, where that was not coldstart itself.
     pub launcher: Option<String>,
+    /// What ended the start: `own` for the program's word or exit, `log`, `port`, `http` or `exit`.
+    pub readiness: Option<String>,
     /// Spring's active profiles.
     pub profiles: Option<Vec<String>>,
     pub jvm_flags: Option<Vec<String>>,

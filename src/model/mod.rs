@@ -2,19 +2,23 @@
 
 mod builder;
 mod environment;
+mod history;
 mod recording;
 mod run;
 pub mod secrets;
 pub mod spring;
 mod steps;
+mod summary;
 mod texts;
 mod time;
 mod warning;
 
 pub use builder::{Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use environment::Environment;
+pub use history::{BASELINE_VERSION, Baseline, Entry, Millis};
 pub use recording::{RECORDING_VERSION, Recording, RecordingHead, SourceKind};
 pub use run::{Bean, Clock, Failure, Instants, Mark, Outcome, Run, Usage};
 pub use steps::{Step, Steps, StoredStep, Tag, Thread};
+pub use summary::{Cost, CostKind, PhaseTime, Summary, WIREDOCTOR};
 pub use time::Nanos;
 pub use warning::{Code, Warning};

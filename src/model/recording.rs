@@ -19,6 +19,16 @@ pub enum SourceKind {
     Events,
 }
 
+impl SourceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Launch => "launch",
+            Self::Actuator => "actuator",
+            Self::Events => "events",
+        }
+    }
+}
+
 /// All of a recording but its runs.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +39,8 @@ pub struct RecordingHead {
     pub source: SourceKind,
     /// Milliseconds since 1970.
     pub recorded_at: Option<i64>,
+    /// What git had checked out where the program ran.
+    pub commit: Option<String>,
     /// With secrets masked.
     pub command: Option<Vec<String>>,
     #[serde(default)]
@@ -50,6 +62,7 @@ impl RecordingHead {
             kind: Self::KIND.to_owned(),
             source,
             recorded_at: None,
+            commit: None,
             command: None,
             environment: Environment::default(),
             modules: Vec::new(),

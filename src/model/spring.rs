@@ -16,6 +16,8 @@ pub const EXCEPTION: &str = "exception";
 pub const MESSAGE: &str = "message";
 pub const MAIN_CLASS: &str = "mainApplicationClass";
 
+const LAMBDA: &str = "$$Lambda";
+
 /// Boot 2.4 and 2.5 call the step `running`.
 pub fn is_ready_step(name: &str) -> bool {
     matches!(name, "spring.boot.application.ready" | "spring.boot.application.running")
@@ -29,5 +31,9 @@ pub fn class_in(tag: &str) -> &str {
         Some((class, hash)) if hash.bytes().all(|b| b.is_ascii_hexdigit()) => class,
         _ => class,
     };
-    class.split_once("$$").map_or(class, |(class, _)| class)
+    // A lambda is not the class that it is written in, which may be a bean of that very name.
+    let end = class
+        .find("$$")
+        .map(|at| if class[at..].starts_with(LAMBDA) { at + LAMBDA.len() } else { at });
+    &class[..end.unwrap_or(class.len())]
 }

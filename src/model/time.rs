@@ -40,6 +40,12 @@ impl Nanos {
         }
     }
 
+    /// To the nearest multiple of `unit`.
+    pub fn rounded_to(self, unit: Self) -> Self {
+        let unit = unit.0.max(1);
+        Self(self.0.saturating_add(unit / 2).div_euclid(unit).saturating_mul(unit))
+    }
+
     pub fn to_duration(self) -> Duration {
         Duration::from_nanos(self.0.max(0).unsigned_abs())
     }
@@ -78,10 +84,13 @@ impl Sum for Nanos {
     }
 }
 
-/// Three or four significant digits, for use in a sentence.
+/// Three or four significant digits, for use in a sentence. `{:+}` gives a change its sign.
 impl fmt::Display for Nanos {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let millis = self.as_millis_f64();
+        if f.sign_plus() && self.0 >= 0 {
+            f.write_str("+")?;
+        }
         match millis.abs() {
             999.5.. => write!(f, "{:.2} s", millis / 1e3),
             99.95.. => write!(f, "{millis:.0} ms"),

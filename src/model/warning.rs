@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
     AfterReady,
+    ApplicationClock,
     ArchiveUnused,
     Capped,
+    CoarseGate,
     CutLine,
     FailedAfterReady,
+    FewRuns,
     Interrupted,
     Launcher,
     MalformedLines,
@@ -28,10 +31,13 @@ impl Code {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::AfterReady => "after-ready",
+            Self::ApplicationClock => "application-clock",
             Self::ArchiveUnused => "archive-unused",
             Self::Capped => "capped",
+            Self::CoarseGate => "coarse-gate",
             Self::CutLine => "cut-line",
             Self::FailedAfterReady => "failed-after-ready",
+            Self::FewRuns => "few-runs",
             Self::Interrupted => "interrupted",
             Self::Launcher => "launcher",
             Self::MalformedLines => "malformed-lines",

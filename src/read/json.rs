@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Deserializer;
 
 use super::text::TextStream;
-use super::{Result, Unreadable};
+use super::{Result, Unreadable, mistaken};
 
 pub struct JsonStream<'a> {
     text: TextStream<'a>,
@@ -142,11 +142,9 @@ impl<'a> JsonStream<'a> {
 
     fn damaged(&self, cause: &str, offset: usize) -> Unreadable {
         let rest = self.text.window().as_bytes().get(offset..);
-        if rest.is_some_and(|rest| rest.starts_with(b"<<<<<<<")) {
-            return Unreadable::because("it has merge-conflict markers")
-                .advise("Resolve the conflict, or take one side whole.");
-        }
-        Unreadable::because(format!("the JSON is damaged: {cause}"))
-            .advise("If it was edited or copied by hand, save it again from its source.")
+        rest.and_then(mistaken::conflict).unwrap_or_else(|| {
+            Unreadable::because(format!("the JSON is damaged: {cause}"))
+                .advise("If it was edited or copied by hand, save it again from its source.")
+        })
     }
 }

@@ -4,6 +4,15 @@ use serde_json::{Map, Value};
 
 use super::{Unreadable, WHAT_READS, http};
 
+pub fn conflict(text: &[u8]) -> Option<Unreadable> {
+    let is_marked =
+        ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| text.starts_with(marker.as_bytes()));
+    is_marked.then(|| {
+        Unreadable::because("it has merge-conflict markers")
+            .advise("Resolve the conflict, or take one side whole.")
+    })
+}
+
 pub fn markup(start: &str) -> Unreadable {
     let start = start.to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| start.contains(word));
@@ -29,8 +38,10 @@ pub fn json(fields: &Map<String, Value>) -> Unreadable {
     match endpoint(fields) {
         Some(endpoint) => Unreadable::because(format!("it is the answer of {endpoint}"))
             .advise("Start-up times come from /actuator/startup."),
-        None => Unreadable::because("it is JSON, but has no `timeline` of start-up steps")
-            .advise(WHAT_READS),
+        None => Unreadable::because(
+            "it is JSON, but has neither a `timeline` of steps nor a `trendHistory`",
+        )
+        .advise(WHAT_READS),
     }
 }
 

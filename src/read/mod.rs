@@ -1,6 +1,7 @@
-//! Reads a recording from whatever a person points at. The kind is told from the content.
+//! Reads a recording or a baseline from whatever a person points at. The kind is told from the content.
 
 mod actuator;
+mod baseline;
 mod curl;
 pub mod env_file;
 pub mod events;
@@ -18,7 +19,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::model::{Recording, TooManySteps};
+use crate::model::{
+    BASELINE_VERSION, Baseline, RECORDING_VERSION, Recording, RecordingHead, TooManySteps,
+};
 pub use actuator::mask_dump;
 use json::JsonStream;
 use text::TextStream;
@@ -90,8 +93,8 @@ impl From<TooManySteps> for Unreadable {
 
 pub type Result<T> = std::result::Result<T, Unreadable>;
 
-const WHAT_READS: &str = "coldstart reads its own recordings, dumps of /actuator/startup, and \
-                          event lines.";
+const WHAT_READS: &str = "coldstart reads its own recordings and baselines, WireDoctor's baselines, \
+                          dumps of /actuator/startup, and event lines.";
 
 pub fn open(path: &Path) -> Result<File> {
     let file = File::open(path)?;
@@ -101,27 +104,51 @@ pub fn open(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+pub enum Content {
+    Recording(Box<Recording>),
+    Baseline(Box<Baseline>),
+}
+
 pub fn recording(input: impl Read) -> Result<Recording> {
+    match any(input)? {
+        Content::Recording(recording) => Ok(*recording),
+        Content::Baseline(_) => Err(Unreadable::because("it is a baseline, which holds no whole run")
+            .advise("`coldstart trend` and `coldstart diff` read it, and `coldstart baseline --import` carries its history over.")),
+    }
+}
+
+pub fn baseline(input: impl Read) -> Result<Baseline> {
+    match any(input)? {
+        Content::Baseline(baseline) => Ok(*baseline),
+        Content::Recording(_) => {
+            Err(Unreadable::because("it is a recording of a run, not a baseline")
+                .advise("`coldstart baseline FILE` makes a baseline of it."))
+        }
+    }
+}
+
+pub fn any(input: impl Read) -> Result<Content> {
     let mut text = TextStream::new(input)?;
     curl::skip_headers(&mut text)?;
     match text.peek_past_space()? {
         None => Err(Unreadable::because("it is empty")
             .advise("If a command wrote it, look at that command's errors.")),
         Some(b'{') => json_document(JsonStream::new(text)),
-        Some(b'<') => Err(mistaken::markup(text.window())),
-        Some(_) => events::read(text),
+        Some(b'<') => Err(mistaken::conflict(text.window().as_bytes())
+            .unwrap_or_else(|| mistaken::markup(text.window()))),
+        Some(_) => events::read(text).map(|recording| Content::Recording(recording.into())),
     }
 }
 
 /// JSON's keys come in any order, so the kind is known only when a telling one appears.
-fn json_document(mut json: JsonStream) -> Result<Recording> {
+fn json_document(mut json: JsonStream) -> Result<Content> {
     let mut fields = Map::<String, Value>::new();
     let (mut timeline, mut runs) = (None, None);
     json.object(|json, key| {
         match key {
             "timeline" if json.is_at(b'{')? => timeline = Some(actuator::timeline(json)?),
             "runs" if json.is_at(b'[')? => {
-                recording::check_kind(&fields)?;
+                check_kind(&fields)?;
                 runs = Some(recording::runs(json)?);
             }
             _ => drop(fields.insert(key.to_owned(), json.value()?)),
@@ -129,10 +156,38 @@ fn json_document(mut json: JsonStream) -> Result<Recording> {
         Ok(())
     })?;
     json.end()?;
-    recording::check_kind(&fields)?;
-    match (timeline, runs) {
-        (Some(timeline), _) => timeline.into_recording(&fields),
-        (None, Some(runs)) if fields.contains_key("kind") => recording::assemble(fields, runs),
-        _ => Err(mistaken::json(&fields)),
+    check_kind(&fields)?;
+    let recording = match (timeline, runs) {
+        _ if baseline::is_one(&fields) => {
+            return Ok(Content::Baseline(baseline::assemble(fields)?.into()));
+        }
+        (Some(timeline), _) => timeline.into_recording(&fields)?,
+        (None, Some(runs)) if fields.contains_key("kind") => recording::assemble(fields, runs)?,
+        _ => return Err(mistaken::json(&fields)),
+    };
+    Ok(Content::Recording(recording.into()))
+}
+
+/// Refuses coldstart's reports, and stored files that this version would misread.
+fn check_kind(fields: &Map<String, Value>) -> Result<()> {
+    let Some(version) = fields.get("schemaVersion").and_then(Value::as_u64) else {
+        return Ok(());
+    };
+    let newest = match fields.get("kind").and_then(Value::as_str) {
+        Some(RecordingHead::KIND) => RECORDING_VERSION,
+        Some(Baseline::KIND) | None => BASELINE_VERSION,
+        Some(_) => {
+            return Err(Unreadable::because("it is a report, not a recording or a baseline")
+                .advise(
+                    "`coldstart run` saves the recording as coldstart.json, or where --save says.",
+                ));
+        }
+    };
+    if version > newest.into() {
+        return Err(Unreadable::because(format!(
+            "it has format version {version}, from a newer coldstart; this one reads up to {newest}"
+        ))
+        .advise("Upgrade coldstart."));
     }
+    Ok(())
 }

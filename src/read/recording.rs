@@ -6,10 +6,7 @@ use serde_json::{Map, Value};
 
 use super::json::{self, JsonStream};
 use super::{Result, Unreadable};
-use crate::model::{
-    Draft, Nanos, RECORDING_VERSION, Recording, RecordingHead, Run, StepsBuilder, StoredStep,
-    Thread,
-};
+use crate::model::{Draft, Nanos, Recording, Run, StepsBuilder, StoredStep, Thread};
 
 /// A run that is read but not yet understood: the version may come after it.
 #[derive(Default)]
@@ -17,26 +14,6 @@ pub struct StoredRun {
     fields: Map<String, Value>,
     steps: StepsBuilder,
     threads_used: usize,
-}
-
-/// Refuses coldstart's other documents, and recordings that it would misread.
-pub fn check_kind(fields: &Map<String, Value>) -> Result<()> {
-    let Some(version) = fields.get("schemaVersion").and_then(Value::as_u64) else {
-        return Ok(());
-    };
-    match fields.get("kind").and_then(Value::as_str) {
-        Some(RecordingHead::KIND) | None if version > RECORDING_VERSION.into() => {
-            Err(Unreadable::because(format!(
-                "it has format version {version}, from a newer coldstart; this one reads up to \
-                 {RECORDING_VERSION}"
-            ))
-            .advise("Upgrade coldstart."))
-        }
-        Some(RecordingHead::KIND) | None => Ok(()),
-        Some(kind) => Err(Unreadable::because(format!("it is a {kind}, not a recording")).advise(
-            "`coldstart run` saves the recording as coldstart.json, or where --save says.",
-        )),
-    }
 }
 
 pub fn runs(json: &mut JsonStream) -> Result<Vec<StoredRun>> {

@@ -27,7 +27,7 @@ pub fn write(document: &Document, warnings: &[Warning], out: &mut dyn Write) -> 
         }
     }
     for Warning { code, message } in warnings {
-        writeln!(out, "\n> **Warning** {}: {}", code_span(code), escape(message))?;
+        writeln!(out, "\n> **Warning** {}: {}", code_span(code), prose(message))?;
     }
     Ok(())
 }
@@ -50,10 +50,20 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
 
 fn toned(text: &str, tone: Tone) -> String {
     match tone {
-        Tone::Plain | Tone::Faint => escape(text),
+        Tone::Plain | Tone::Faint => prose(text),
         _ if text.is_empty() => String::new(),
-        _ => format!("**{}**", escape(text.trim())),
+        _ => format!("**{}**", prose(text.trim())),
     }
+}
+
+/// Sentences quote commands in backticks, and those become code.
+fn prose(text: &str) -> String {
+    let parts: Vec<&str> = text.split('`').collect();
+    if parts.len().is_multiple_of(2) || text.contains("``") {
+        return escape(text);
+    }
+    let formats = [escape, code_span].into_iter().cycle();
+    parts.into_iter().zip(formats).map(|(part, format)| format(part)).collect()
 }
 
 fn escape(text: &str) -> String {

@@ -1,5 +1,7 @@
 //! Puts the results of analysis into a format. Text and Markdown share one [`document::Document`].
 
+pub mod check;
+pub mod diff;
 pub mod document;
 pub mod json;
 pub mod markdown;
@@ -8,5 +10,7 @@ pub mod report;
 pub mod report_json;
 pub mod terminal;
 mod timeline;
+pub mod trend;
+pub mod trend_json;
 mod trouble;
 pub mod wording;

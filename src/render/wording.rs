@@ -10,6 +10,30 @@ pub fn millis(time: Nanos) -> String {
     format!("{:.2}", time.as_millis_f64())
 }
 
+pub fn signed_millis(change: Nanos) -> String {
+    format!("{:+.2}", change.as_millis_f64())
+}
+
+/// A hash as git shortens it. Any other name stays whole.
+pub fn commit(id: &str) -> String {
+    let is_hash = id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_hash { &id[..7] } else { id }.to_owned()
+}
+
+/// In UTC, so that a report reads the same everywhere.
+pub fn date(epoch_millis: Option<i64>) -> String {
+    let time = epoch_millis.and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
+    time.map_or("an unknown day".to_owned(), |time| time.strftime("%Y-%m-%d").to_string())
+}
+
+pub fn age(seconds: i64) -> String {
+    let seconds = seconds.max(0).unsigned_abs();
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| seconds >= *length).unwrap_or((1, "second"));
+    count(seconds / length, unit)
+}
+
 pub fn millis_cell(time: Nanos, tone: Tone) -> Cell {
     Cell::Text(millis(time), tone)
 }

@@ -1,6 +1,9 @@
 //! Runs the `coldstart` binary as a user would. `make test` builds the applications that it needs.
 
 mod bad_input;
+mod baselines;
+mod checks;
+mod diffs;
 mod event_lines;
 mod jvm;
 mod launching;
@@ -14,3 +17,5 @@ mod settings;
 mod show;
 mod stopping;
 mod support;
+mod trends;
+mod versions;

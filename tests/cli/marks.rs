@@ -1,11 +1,10 @@
 //! The marks libraries in real programs, alone and under `run`.
 
 use std::io::{BufRead, BufReader};
-use std::process::Child;
 
 use crate::support::java::{java, marks_class_path};
 use crate::support::report::{find, list, ms, texts};
-use crate::support::{Folder, Ran, assert_contains, await_stderr, finish, in_project};
+use crate::support::{Folder, Owned, Ran, assert_contains, await_stderr, finish, in_project};
 
 /// `cargo test --workspace --all-features` builds the examples beside the binary.
 fn rust_example(name: &str) -> String {
@@ -170,16 +169,6 @@ fn nothing_that_happens_to_the_events_file_harms_the_program() {
                 258
             );
         }
-    }
-}
-
-/// Ends the program that it holds, however the test ends.
-struct Owned(Child);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        crate::support::signal(self.0.id(), "TERM");
-        self.0.wait().unwrap();
     }
 }
 

@@ -35,3 +35,39 @@ pub fn around(total: i64, mut events: Vec<Value>) -> String {
     events.push(event(1_000_000, None, "spring.boot.application.ready", total, 0));
     dump(events)
 }
+
+/// A start that is nothing but these beans, one after the other.
+pub fn of_beans(beans: &[(&str, i64)]) -> String {
+    let mut now = 0;
+    let events = beans.iter().zip(1..).map(|((name, time), id)| {
+        now += time;
+        bean(id, 0, name, now - time, *time)
+    });
+    let events = events.collect();
+    around(now, events)
+}
+
+/// The event lines that the probe would write for such a start, after `jvm` ms before Spring.
+pub fn probed(jvm: i64, beans: &[(&str, i64)], facts: &[&str]) -> String {
+    let mut lines = vec![
+        "0 7 1 process 0".to_owned(),
+        format!("{jvm} 7 1 fact spring.runAt {}", jvm * super::MS),
+        format!("{jvm} 7 1 begin 0 spring.context.refresh"),
+    ];
+    let mut now = jvm;
+    for (name, time) in beans {
+        lines.push(format!("{now} 7 1 begin 1 spring.beans.instantiate"));
+        lines.push(format!("{now} 7 1 tag 1 beanName {name}"));
+        now += time;
+        lines.push(format!("{now} 7 1 end 1"));
+        lines.push(format!("{now} 7 1 bean {name} type=org.{}.Type", &name[..1]));
+    }
+    let last = ["end 0".to_owned(), "ready".to_owned(), format!("fact beanCount {}", beans.len())];
+    let facts = facts.iter().map(|fact| format!("fact {fact}"));
+    lines.extend(last.into_iter().chain(facts).map(|event| format!("{now} 7 1 {event}")));
+    crate::event_lines::lines(&lines.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+pub fn worked_trend(name: &str) -> String {
+    super::in_project(&format!("tests/fixtures/worked/trend-{name}.json"))
+}

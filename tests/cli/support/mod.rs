@@ -13,6 +13,7 @@ use tempfile::TempDir;
 pub use report::Report;
 
 pub const MS: i64 = 1_000_000;
+pub const BASELINE: &str = "coldstart-baseline.json";
 
 pub fn in_project(path: &str) -> String {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path).to_str().unwrap().to_owned()
@@ -82,6 +83,23 @@ impl Ran {
     pub fn prints(self, texts: &[&str]) -> Self {
         assert_contains(&self.stdout, texts);
         self
+    }
+
+    /// The JSON of `diff` or `check`, in which the changes and the remainder must add up.
+    #[track_caller]
+    pub fn changes(&self, schema: &str) -> serde_json::Value {
+        let json = report::validated(&self.stdout, schema);
+        let deltas: Vec<i64> =
+            report::list(&json["changes"]).iter().map(|c| c["deltaNs"].as_i64().unwrap()).collect();
+        assert!(deltas.is_sorted_by(|a, b| a >= b));
+        let sum = json["remainderNs"].as_i64().map(|rest| rest + deltas.iter().sum::<i64>());
+        assert_eq!(sum, json["deltaNs"].as_i64());
+        json
+    }
+
+    #[track_caller]
+    pub fn trend(&self) -> serde_json::Value {
+        report::validated(&self.stdout, "trend")
     }
 
     #[track_caller]
@@ -158,6 +176,17 @@ impl Folder {
         self.run(flags, &["sh", "-c", script])
     }
 
+    /// Splits the arguments at spaces, and asks for JSON.
+    pub fn json(&self, arguments: &str) -> Ran {
+        let mut arguments: Vec<_> = arguments.split(' ').collect();
+        arguments.insert(1, "--format=json");
+        self.coldstart(&arguments)
+    }
+
+    pub fn baseline(&self) -> serde_json::Value {
+        report::validated(&self.read(BASELINE), "baseline")
+    }
+
     /// `coldstart show --format json` on a file with this content.
     pub fn show(&self, content: impl AsRef<[u8]>) -> Ran {
         self.write("input", content).coldstart(&["show", "--format=json", "input"])
@@ -181,4 +210,14 @@ pub fn await_stderr(child: &mut Child, text: &str) -> String {
         assert_ne!(reader.read_line(&mut read).unwrap(), 0, "no {text:?} in:\n{read}");
     }
     read
+}
+
+/// Ends the program that it holds, however the test ends.
+pub struct Owned(pub Child);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        signal(self.0.id(), "TERM");
+        self.0.wait().unwrap();
+    }
 }

@@ -1,0 +1,54 @@
+//! A run held against a baseline.
+
+use super::diff::{Diff, NoSharedClock};
+use super::gates::{Gate, Judged, LacksData, Rules};
+use super::report::warnings;
+use super::summarize::summarize;
+use crate::model::{Recording, Summary, Warning};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Uncheckable {
+    #[error(transparent)]
+    Clock(#[from] NoSharedClock),
+    #[error(transparent)]
+    Gate(#[from] LacksData),
+}
+
+pub struct Check<'a> {
+    pub recording: &'a Recording,
+    pub gates: Vec<Judged>,
+    /// None where only budgets were checked.
+    pub diff: Option<Diff>,
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Check<'a> {
+    pub fn of(
+        recording: &'a Recording,
+        reference: Option<Summary>,
+        armed: &[Gate],
+        rules: &Rules,
+    ) -> Result<Self, Uncheckable> {
+        let diff = reference
+            .map(|reference| Diff::between(reference, summarize(recording)))
+            .transpose()?;
+        let gates = armed.iter().map(|gate| rules.judge(*gate, recording, diff.as_ref()));
+        let gates = gates.collect::<Result<_, _>>()?;
+        let mut warnings = warnings(recording);
+        if let Some(diff) = &diff {
+            warnings.extend(diff.warnings.iter().cloned());
+            warnings.extend(rules.blind_spot(diff).filter(|_| armed.contains(&Gate::StartupTime)));
+        }
+        Ok(Self { recording, gates, diff, warnings })
+    }
+
+    pub fn failed(&self) -> Vec<Gate> {
+        self.gates.iter().filter(|gate| !gate.passed).map(|gate| gate.name).collect()
+    }
+
+    /// `PASS`, or `FAIL:` and the gates that failed.
+    pub fn status(&self) -> String {
+        let failed: Vec<_> = self.failed().into_iter().map(Gate::name).collect();
+        if failed.is_empty() { "PASS".to_owned() } else { format!("FAIL:{}", failed.join(",")) }
+    }
+}

@@ -1,0 +1,182 @@
+//! What changed between two summaries.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::explanation::{self, Explanation};
+use super::likeness::{self, Difference};
+use super::phases::{BEFORE_SPRING, JVM, LAUNCHER, SERVING};
+use crate::model::{Clock, Code, CostKind, Nanos, Summary, Warning};
+
+/// Below this many runs a side, a median says little more than one run does.
+pub const ENOUGH_RUNS: usize = 3;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "one side is timed from process start and the other is not, and with no Spring application \
+     they share no clock\nRecord both in the same way."
+)]
+pub struct NoSharedClock;
+
+/// Of a step's self time, a phase, or an owner's sum.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Change {
+    pub label: String,
+    #[serde(rename = "deltaNs")]
+    pub delta: Nanos,
+    /// Null for what is new.
+    #[serde(rename = "beforeNs")]
+    pub before: Option<Nanos>,
+    /// Null for what is gone.
+    #[serde(rename = "afterNs")]
+    pub after: Option<Nanos>,
+}
+
+pub struct Diff {
+    /// Both are on one clock, and rounded alike.
+    pub before: Summary,
+    pub after: Summary,
+    pub environment: Vec<Difference>,
+    /// In the order of the run.
+    pub phases: Vec<Change>,
+    /// Those that moved, the largest slowdown first. Empty if a side has no steps.
+    pub changes: Vec<Change>,
+    pub owners: Vec<Change>,
+    pub new_beans: Vec<String>,
+    pub removed_beans: Vec<String>,
+    pub explanation: Explanation,
+    pub warnings: Vec<Warning>,
+}
+
+impl Diff {
+    pub fn between(before: Summary, after: Summary) -> Result<Self, NoSharedClock> {
+        let environment = likeness::differences(&before, &after);
+        let mut warnings = Vec::new();
+        let (before, after) = if before.clock == after.clock {
+            (before, after)
+        } else {
+            let message = "one side lacks the start of the process, so both are compared on the \
+                           application's clock, from SpringApplication.run to ready";
+            warnings.push(Warning::new(Code::ApplicationClock, message));
+            (on_application_clock(before)?, on_application_clock(after)?)
+        };
+        let (before, after) = match before.resolution.max(after.resolution) {
+            Some(resolution) => (before.rounded_to(resolution), after.rounded_to(resolution)),
+            None => (before, after),
+        };
+        if before.runs.min(after.runs) < ENOUGH_RUNS {
+            let (one, other) = (before.runs, after.runs);
+            let message = format!(
+                "with {one} against {other} runs, a difference of several percent can be noise"
+            );
+            warnings.push(Warning::new(Code::FewRuns, message));
+        }
+
+        let phases = paired(&before, &after, |side| {
+            side.phases.iter().map(|p| (&p.name, p.total)).collect()
+        });
+        let steps = paired(&before, &after, |side| {
+            side.steps.iter().map(|(label, cost)| (label, cost.self_time)).collect()
+        });
+        let owners = paired(&before, &after, |side| {
+            side.steps
+                .values()
+                .filter_map(|cost| Some((cost.owner.as_ref()?, cost.self_time)))
+                .collect()
+        });
+        let (new_beans, removed_beans) = bean_changes(&before, &after);
+        Ok(Self {
+            explanation: explanation::explain(&before, &after, &steps, &environment),
+            phases,
+            changes: ranked(steps),
+            // A dump knows fewer owners than the probe does, and time would seem to move among them.
+            owners: if before.beans.is_some() == after.beans.is_some() {
+                ranked(owners)
+            } else {
+                Vec::new()
+            },
+            new_beans,
+            removed_beans,
+            environment,
+            warnings,
+            before,
+            after,
+        })
+    }
+
+    pub fn delta(&self) -> Nanos {
+        self.after.total - self.before.total
+    }
+
+    /// What the changes leave of the whole difference: medians do not add up, and background steps
+    /// are no part of the total.
+    pub fn remainder(&self) -> Nanos {
+        self.delta() - self.changes.iter().map(|change| change.delta).sum()
+    }
+}
+
+fn on_application_clock(mut summary: Summary) -> Result<Summary, NoSharedClock> {
+    if summary.clock == Clock::Process {
+        summary.total = summary.application.ok_or(NoSharedClock)?;
+        (summary.clock, summary.min, summary.max) = (Clock::Application, None, None);
+        summary.phases.retain(|phase| ![LAUNCHER, JVM, SERVING].contains(&phase.name.as_str()));
+        summary
+            .steps
+            .retain(|label, _| ![LAUNCHER, BEFORE_SPRING, SERVING].contains(&label.as_str()));
+    }
+    Ok(summary)
+}
+
+/// Sums each side's times by label, in the order in which the later side has them.
+fn paired(
+    before: &Summary,
+    after: &Summary,
+    times: fn(&Summary) -> Vec<(&String, Nanos)>,
+) -> Vec<Change> {
+    let (before, after) = (times(before), times(after));
+    if before.is_empty() || after.is_empty() {
+        return Vec::new();
+    }
+    let (mut changes, mut places) = (Vec::<Change>::new(), BTreeMap::new());
+    for (is_after, side) in [(true, after), (false, before)] {
+        for (label, time) in side {
+            let place = *places.entry(label).or_insert_with(|| {
+                changes.push(Change {
+                    label: label.clone(),
+                    delta: Nanos::ZERO,
+                    before: None,
+                    after: None,
+                });
+                changes.len() - 1
+            });
+            let change = &mut changes[place];
+            *if is_after { &mut change.after } else { &mut change.before }
+                .get_or_insert_default() += time;
+            change.delta = change.after.unwrap_or_default() - change.before.unwrap_or_default();
+        }
+    }
+    changes
+}
+
+fn ranked(mut changes: Vec<Change>) -> Vec<Change> {
+    changes.retain(|change| change.delta != Nanos::ZERO);
+    changes.sort_by_key(|change| Reverse(change.delta));
+    changes
+}
+
+/// By the definitions where both sides have them, and else by the beans that were created.
+fn bean_changes(before: &Summary, after: &Summary) -> (Vec<String>, Vec<String>) {
+    let created = |side: &Summary| -> BTreeSet<String> {
+        let beans = side.steps.iter().filter(|(_, cost)| cost.kind == CostKind::Bean);
+        beans.map(|(label, _)| label.trim_start_matches('&').to_owned()).collect()
+    };
+    let defined = before.beans.clone().zip(after.beans.clone());
+    let (before, after) = defined.unwrap_or_else(|| (created(before), created(after)));
+    if before.is_empty() || after.is_empty() {
+        return Default::default();
+    }
+    (after.difference(&before).cloned().collect(), before.difference(&after).cloned().collect())
+}

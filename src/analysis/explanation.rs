@@ -1,0 +1,179 @@
+//! Tells a slower machine from slower code.
+//!
+//! A busy or weaker machine stretches nearly every step alike, so the median ratio of self times
+//! moves. New work sits in a few steps, and leaves that median where it was. Sleeps and waits do
+//! not stretch, but they are too few to move a median.
+
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::diff::{Change, ENOUGH_RUNS};
+use super::likeness::Difference;
+use crate::model::{Nanos, Summary};
+
+/// Shorter steps are mostly noise.
+const SHORTEST: Nanos = Nanos::from_millis(5);
+const FEWEST_STEPS: usize = 5;
+
+/// A change below this share of the total is not worth explaining.
+const NOTICEABLE: f64 = 0.02;
+
+/// On one quiet machine the median ratio stays within a few percent of 1.
+const STRETCHED: f64 = 1.15;
+
+/// A shared machine drifts by this much between two series. That does not outweigh steps which hold
+/// most of the change.
+const DRIFT: f64 = 1.3;
+
+/// How far a step must be past the median ratio to stand out. Under load steps scatter more.
+const STANDS_OUT: f64 = 1.25;
+const STANDS_OUT_WHEN_STRETCHED: f64 = 1.5;
+
+/// A step that stands out must also hold this share of the change.
+const WEIGHTY: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    /// A few steps hold the change.
+    Localized,
+    /// Nearly all steps stretched alike.
+    Uniform,
+    Mixed,
+    None,
+    /// There are too few steps to tell.
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    pub kind: Kind,
+    pub message: String,
+    /// After over before, of the steps that had at least 5 ms of self time.
+    pub median_ratio: Option<f64>,
+    /// The labels of the steps that moved much more than the rest.
+    pub suspects: Vec<String>,
+}
+
+impl Explanation {
+    pub fn without_evidence(kind: Kind, message: &str) -> Self {
+        Self { kind, message: message.to_owned(), median_ratio: None, suspects: Vec::new() }
+    }
+}
+
+fn median_ratio(steps: &[Change]) -> Option<f64> {
+    let both = steps.iter().filter_map(|step| step.before.zip(step.after));
+    let long = both.filter(|(before, _)| *before >= SHORTEST);
+    let mut ratios: Vec<f64> = long.map(|(before, after)| after.share_of(before)).collect();
+    ratios.sort_by(f64::total_cmp);
+    let count = ratios.len();
+    (count >= FEWEST_STEPS).then(|| f64::midpoint(ratios[(count - 1) / 2], ratios[count / 2]))
+}
+
+/// A change seen from its faster side, so that one set of rules serves both directions.
+struct Evidence<'a> {
+    stretch: f64,
+    suspects: Vec<&'a Change>,
+    /// Shares of the change.
+    in_suspects: f64,
+    in_stretch: f64,
+}
+
+impl<'a> Evidence<'a> {
+    fn weigh(steps: &'a [Change], delta: Nanos, ratio: f64) -> Self {
+        let is_slower = delta > Nanos::ZERO;
+        let size = delta.0.unsigned_abs() as f64;
+        let stretch = if is_slower { ratio } else { ratio.recip() }.clamp(1.0, 1e6);
+        let fast_and_slow = |step: &Change| {
+            let [before, after] =
+                [step.before, step.after].map(|time| time.unwrap_or_default().0 as f64);
+            if is_slower { (before, after) } else { (after, before) }
+        };
+        let excess = |step: &Change| {
+            let (fast, slow) = fast_and_slow(step);
+            slow - fast * stretch
+        };
+        let margin = if stretch >= STRETCHED { STANDS_OUT_WHEN_STRETCHED } else { STANDS_OUT };
+        let stands_out = |step: &&Change| {
+            let (fast, slow) = fast_and_slow(step);
+            slow > fast * stretch * margin && excess(step) >= WEIGHTY * size
+        };
+        let mut suspects: Vec<_> = steps.iter().filter(stands_out).collect();
+        suspects.sort_by_key(|step| Reverse(step.delta.0.unsigned_abs()));
+        let fast_total: f64 = steps.iter().map(|step| fast_and_slow(step).0).sum();
+        Self {
+            stretch,
+            in_suspects: suspects.iter().copied().map(excess).sum::<f64>() / size,
+            in_stretch: fast_total * (stretch - 1.0) / size,
+            suspects,
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        let is_stretched = self.stretch >= STRETCHED;
+        let is_mostly_suspects = self.in_suspects >= 0.7 && self.stretch < DRIFT;
+        if is_mostly_suspects || (self.in_suspects >= 0.5 && !is_stretched) {
+            Kind::Localized
+        } else if self.in_suspects < 0.25 && (is_stretched || self.in_stretch >= 0.5) {
+            Kind::Uniform
+        } else {
+            Kind::Mixed
+        }
+    }
+}
+
+pub fn explain(
+    before: &Summary,
+    after: &Summary,
+    steps: &[Change],
+    environment: &[Difference],
+) -> Explanation {
+    let delta = after.total - before.total;
+    let ratio = median_ratio(steps);
+    if delta.share_of(before.total).abs() < NOTICEABLE {
+        let none = Explanation::without_evidence(Kind::None, "The total hardly moved.");
+        return Explanation { median_ratio: ratio, ..none };
+    }
+    let evidence = Evidence::weigh(steps, delta, ratio.unwrap_or(1.0));
+    let kind = if ratio.is_some() { evidence.kind() } else { Kind::Unknown };
+    let suspects = if kind == Kind::Uniform { &[] } else { &evidence.suspects[..] };
+
+    let named: Vec<_> =
+        suspects.iter().take(3).map(|step| format!("{} ({:+})", step.label, step.delta)).collect();
+    let named = named.join(", ");
+    let typical = format!("{:.2} times as long", ratio.unwrap_or(1.0));
+    let mut message = match kind {
+        Kind::Localized => format!("The change is in {named}. The typical step took {typical}."),
+        Kind::Uniform => format!(
+            "Nearly all steps changed alike: the typical one took {typical}. Suspect the machine or \
+             the JVM, and no one step."
+        ),
+        Kind::Mixed if named.is_empty() => {
+            format!(
+                "The change is spread over many steps, unevenly. The typical one took {typical}."
+            )
+        }
+        Kind::Mixed => {
+            format!("Part of the change is in {named}, and the typical step took {typical}.")
+        }
+        _ if named.is_empty() || steps.len() < 2 => {
+            "There are too few steps to tell a different machine from different code.".to_owned()
+        }
+        _ => {
+            format!("Most moved: {named}. There are too few steps to rule out a different machine.")
+        }
+    };
+    let runs = before.runs.min(after.runs);
+    if runs < ENOUGH_RUNS && kind != Kind::Unknown {
+        message += " With so few runs, take this as a hint.";
+    }
+    if !environment.is_empty() {
+        let names: Vec<_> = environment.iter().map(|difference| difference.name).collect();
+        message = format!("The two sides differ in {}. {message}", names.join(", "));
+    }
+    let suspects = suspects.iter().map(|step| step.label.clone()).collect();
+    Explanation { kind, message, median_ratio: ratio, suspects }
+}

@@ -1,0 +1,227 @@
+//! The gates of `check`. One is on the total; the steps only explain, but for `slow-bean`.
+
+use std::cmp::Reverse;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::diff::Diff;
+use super::limits::Limits;
+use super::summarize::median;
+use crate::model::{Code, Nanos, Recording, Run, WIREDOCTOR, Warning};
+
+/// A bean that was slow already fails when it gains half its time and this much.
+const SLOW_BEANS_GAIN: Nanos = Nanos::from_millis(100);
+
+const MOST_NAMED: usize = 5;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gate {
+    StartupTime,
+    Budget,
+    SlowBean,
+    BeanCount,
+}
+
+impl Gate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::StartupTime => "startup-time",
+            Self::Budget => "budget",
+            Self::SlowBean => "slow-bean",
+            Self::BeanCount => "bean-count",
+        }
+    }
+
+    pub fn needs_baseline(self) -> bool {
+        self != Self::Budget
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "GateResult")]
+pub struct Judged {
+    pub name: Gate,
+    pub passed: bool,
+    pub message: String,
+}
+
+/// A gate that cannot see must not pass.
+#[derive(Debug, thiserror::Error)]
+#[error("the gate {} lacks its data: {lack}", .gate.name())]
+pub struct LacksData {
+    gate: Gate,
+    lack: String,
+}
+
+/// The most that the whole start, or the stretch between two marks, may take.
+#[derive(Clone, Debug)]
+pub struct Budget {
+    between: Option<(String, String)>,
+    most: Nanos,
+}
+
+impl FromStr for Budget {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some((marks, most)) = text.rsplit_once('=') else {
+            return Ok(Self { between: None, most: text.parse()? });
+        };
+        let (from, to) =
+            marks.split_once("..").ok_or("write a duration, or MARK..MARK=DURATION")?;
+        let or = |mark: &str, default: &str| {
+            if mark.trim().is_empty() { default } else { mark.trim() }.to_owned()
+        };
+        Ok(Self { between: Some((or(from, "start"), or(to, "ready"))), most: most.parse()? })
+    }
+}
+
+pub struct Rules {
+    pub limits: Limits,
+    pub budgets: Vec<Budget>,
+    pub slow_bean: Nanos,
+    pub slow_bean_margin: Nanos,
+    pub max_new_beans: u64,
+}
+
+type Judgement = Result<(bool, String), String>;
+
+impl Rules {
+    pub fn judge(
+        &self,
+        gate: Gate,
+        recording: &Recording,
+        diff: Option<&Diff>,
+    ) -> Result<Judged, LacksData> {
+        let judgement = match (gate, diff) {
+            (Gate::Budget, _) => self.budgets(recording),
+            (_, None) => Err("there is no baseline".to_owned()),
+            (Gate::StartupTime, Some(diff)) => Ok(self.startup_time(diff)),
+            (Gate::SlowBean, Some(diff)) => self.slow_beans(diff),
+            (Gate::BeanCount, Some(diff)) => self.bean_count(diff),
+        };
+        let (passed, message) = judgement.map_err(|lack| LacksData { gate, lack })?;
+        Ok(Judged { name: gate, passed, message })
+    }
+
+    /// The absolute limit is made for services, and hides a fast program's doubling.
+    pub fn blind_spot(&self, diff: &Diff) -> Option<Warning> {
+        let (total, limit) = (diff.before.total, self.limits.absolute);
+        let message = format!(
+            "the baseline starts in {total}, less than --max-increase ({limit}), so the startup-time \
+             gate cannot see much. Lower that limit."
+        );
+        (total < limit).then(|| Warning::new(Code::CoarseGate, message))
+    }
+
+    fn startup_time(&self, diff: &Diff) -> (bool, String) {
+        let (before, delta) = (diff.before.total, diff.delta());
+        let passed = !self.limits.is_slower(before, diff.after.total);
+        let percent = delta.share_of(before) * 100.0;
+        let against = if passed { "it fails at" } else { "that reaches" };
+        (passed, format!("{delta:+} ({percent:+.1}%); {against} {}", self.limits))
+    }
+
+    fn budgets(&self, recording: &Recording) -> Judgement {
+        if self.budgets.is_empty() {
+            return Err("no --budget is given".to_owned());
+        }
+        let (mut passed, mut messages) = (true, Vec::new());
+        for Budget { between, most } in &self.budgets {
+            let (what, took) = match between {
+                None => ("the start".to_owned(), recording.reported().total),
+                Some((from, to)) => {
+                    let times = recording.runs().iter().map(|run| stretch(run, from, to));
+                    let times: Vec<_> = times.collect::<Result<_, _>>()?;
+                    (format!("{from}..{to}"), median(times).unwrap_or_default())
+                }
+            };
+            passed &= took <= *most;
+            messages.push(match took <= *most {
+                true => format!("{what} took {took} of {most}"),
+                false => format!("{what} took {took}, which is {} over {most}", took - *most),
+            });
+        }
+        Ok((passed, messages.join("; ")))
+    }
+
+    fn slow_beans(&self, diff: &Diff) -> Judgement {
+        let before = diff.before.bean_times().ok_or(match diff.before.source.as_str() {
+            WIREDOCTOR => {
+                "WireDoctor keeps total times, and this gate is on self times\nWrite a \
+                           reference with `coldstart baseline`."
+            }
+            _ => "the baseline has no beans or spans",
+        })?;
+        let after = diff.after.bean_times().ok_or("this run has no beans or spans")?;
+        let is_worse = |was: Nanos, is: Nanos| match was < self.slow_bean {
+            true => is > self.slow_bean + self.slow_bean_margin,
+            false => is - was >= SLOW_BEANS_GAIN.max(Nanos(was.0 / 2)),
+        };
+        let beans = after.into_iter().map(|(bean, is)| (bean, before.get(bean).copied(), is));
+        let mut worse: Vec<_> =
+            beans.filter(|(_, was, is)| is_worse(was.unwrap_or_default(), *is)).collect();
+        worse.sort_by_key(|(_, was, is)| Reverse(*is - was.unwrap_or_default()));
+        let worse: Vec<_> = (worse.into_iter())
+            .map(|(bean, was, is)| match was {
+                Some(was) => format!("{bean} takes {is}, and took {was}"),
+                None => format!("{bean} is new, and takes {is}"),
+            })
+            .collect();
+        Ok(match worse.is_empty() {
+            true => (true, "no bean became slow, and no slow one much slower".to_owned()),
+            false => (false, some_of(&worse, "; ")),
+        })
+    }
+
+    fn bean_count(&self, diff: &Diff) -> Judgement {
+        if !diff.before.counts_beans_like(&diff.after) {
+            return Err("WireDoctor's count has its own beans in it\nWrite a reference with \
+                        `coldstart baseline`."
+                .to_owned());
+        }
+        let lacks = |side| format!("{side} has no bean count, which only the probe gives");
+        let before = diff.before.bean_count.ok_or_else(|| lacks("the baseline"))?;
+        let after = diff.after.bean_count.ok_or_else(|| lacks("this run"))?;
+        let passed = after.saturating_sub(before) <= self.max_new_beans;
+        let mut message =
+            format!("{before} beans became {after}; {} more are allowed", self.max_new_beans);
+        if !passed && !diff.new_beans.is_empty() {
+            message += &format!(". New: {}", some_of(&diff.new_beans, ", "));
+        }
+        Ok((passed, message))
+    }
+}
+
+pub fn some_of(items: &[String], separator: &str) -> String {
+    let named = items[..items.len().min(MOST_NAMED)].join(separator);
+    match items.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        more => format!("{named}{separator}and {more} more"),
+    }
+}
+
+/// `start` and `ready` are the run's two ends, unless it has marks of those names.
+fn stretch(run: &Run, from: &str, to: &str) -> Result<Nanos, String> {
+    let at = |name: &str| match (run.marks.iter().find(|mark| mark.name == name), name) {
+        (Some(mark), _) => Ok(mark.at),
+        (None, "start") => Ok(Nanos::ZERO),
+        (None, "ready") => Ok(run.total),
+        (None, _) => {
+            let marks = run.marks.iter().map(|mark| mark.name.clone());
+            let known: Vec<_> = marks.chain(["start".to_owned(), "ready".to_owned()]).collect();
+            Err(format!("a run has no mark `{name}`\nIt has: {}", some_of(&known, ", ")))
+        }
+    };
+    let took = at(to)? - at(from)?;
+    if took < Nanos::ZERO {
+        Err(format!("the mark `{to}` comes before `{from}`"))
+    } else {
+        Ok(took)
+    }
+}

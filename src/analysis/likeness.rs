@@ -1,0 +1,54 @@
+//! Where two recordings were not made alike.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::Summary;
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Difference {
+    pub name: &'static str,
+    pub before: String,
+    pub after: String,
+}
+
+const NONE: &str = "none";
+
+/// A fact that one side does not know is no difference.
+pub fn differences(before: &Summary, after: &Summary) -> Vec<Difference> {
+    let facts = facts(before).into_iter().zip(facts(after));
+    let differing = facts.filter_map(|((name, before), (_, after))| {
+        let (before, after) = (before?, after?);
+        // Of two long lists of flags, only what the other lacks is worth reading.
+        let only_in = |one: &[String], other: &[String]| {
+            let own: Vec<_> = one.iter().filter(|word| !other.contains(word)).cloned().collect();
+            if own.is_empty() { NONE.to_owned() } else { own.join(" ") }
+        };
+        let (before, after) = (only_in(&before, &after), only_in(&after, &before));
+        (before != after).then_some(Difference { name, before, after })
+    });
+    differing.collect()
+}
+
+fn facts(summary: &Summary) -> [(&'static str, Option<Vec<String>>); 14] {
+    let of = &summary.environment;
+    let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
+    // Only coldstart's own launch knows that there was no launcher, and no limit.
+    let if_launched = |fact: Option<String>| of.os.as_ref().map(|_| Vec::from_iter(fact));
+    [
+        ("source", Some(vec![summary.source.clone()])),
+        ("readiness", one(&of.readiness)),
+        ("JDK", one(&of.jdk)),
+        ("JDK vendor", one(&of.jdk_vendor)),
+        ("Boot", one(&of.boot)),
+        ("packaging", one(&of.packaging)),
+        ("launcher", if_launched(of.launcher.clone())),
+        ("profiles", of.profiles.clone()),
+        ("JVM flags", of.jvm_flags.clone()),
+        ("agents", of.agents.clone()),
+        ("system", one(&of.os)),
+        ("CPU model", one(&of.cpu_model)),
+        ("processors", one(&of.processors.map(|count| count.to_string()))),
+        ("CPU limit", if_launched(of.cpu_limit.map(|limit| limit.to_string()))),
+    ]
+}

@@ -1,0 +1,84 @@
+//! Takes out of a name whatever changes from run to run, or from machine to machine.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are fixed, and the tests compile them")
+}
+
+/// In order: a lambda's counter and address, a generated subclass, an identity hash, a generated
+/// bean's counter, a proxy's number, and a UUID.
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+    compile(concat!(
+        r"(?-u)(\$\$Lambda)[$/][0-9a-fx$/.]*",
+        r"|\$\$[A-Za-z]+\$\$[0-9a-f]+",
+        r"|@[0-9a-f]{4,8}\b",
+        r"|#[0-9]+\b|#[0-9a-f]{6,8}\b",
+        r"|(\$Proxy)[0-9]+",
+        r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    ))
+});
+
+/// The folders of a path that starts at the root, but not those of a URL with a host.
+static FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"(^|[ =:;,"'(\[]|file://)(?:/(?:[^/:;,="']+/)+|/([^/ :;,="'])|[A-Za-z]:\\(?:[^\\:;,="']+\\)*)"#,
+    )
+});
+
+/// The key that a step is matched by.
+pub fn key(label: &str) -> String {
+    let is_plain = !label.contains(['$', '@', '#', '-', '/', '\\']);
+    if is_plain {
+        return label.to_owned();
+    }
+    let stable = GENERATED.replace_all(label, "$1$2");
+    without_folders(if stable.is_empty() { label } else { &stable }).into_owned()
+}
+
+/// Leaves only the file's name of each absolute path.
+pub fn without_folders(text: &str) -> Cow<'_, str> {
+    FOLDERS.replace_all(text, "$1.../$2")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_differs_between_runs_is_dropped() {
+        for (label, stable) in [
+            ("a.Post@6c4f1ca0", "a.Post"),
+            ("a.Config$$Lambda$412/0x0000000800d1f000@5b7a", "a.Config$$Lambda"),
+            ("a.Config$$Lambda/0x00007f3c", "a.Config$$Lambda"),
+            ("a.Config$$SpringCGLIB$$0", "a.Config"),
+            ("jpa.named-queries#12", "jpa.named-queries"),
+            ("(inner bean)#6c4f1ca0#1", "(inner bean)"),
+            ("jdk.proxy2.$Proxy131", "jdk.proxy2.$Proxy"),
+            ("read /home/me/app.toml", "read .../app.toml"),
+            ("infrastructure10", "infrastructure10"),
+            ("Outer$Inner#feed", "Outer$Inner#feed"),
+            ("#1", "#1"),
+        ] {
+            assert_eq!(key(label), stable);
+            assert_eq!(key(stable), stable);
+        }
+    }
+
+    #[test]
+    fn only_absolute_paths_lose_their_folders() {
+        for (flag, portable) in [
+            ("-javaagent:/opt/my tools/otel.jar=a", "-javaagent:.../otel.jar=a"),
+            ("-Dpath=/a/b.jar:/c/d.jar:/tmp", "-Dpath=.../b.jar:.../d.jar:.../tmp"),
+            (r"-Dlog=C:\Users\me\app.log", "-Dlog=.../app.log"),
+            ("-Dconfig=file:///etc/app/a.yml", "-Dconfig=file://.../a.yml"),
+            ("-Durl=https://host/a/b", "-Durl=https://host/a/b"),
+            ("-XX:AOTCache=target/a.aot", "-XX:AOTCache=target/a.aot"),
+        ] {
+            assert_eq!(without_folders(flag), portable);
+        }
+    }
+}

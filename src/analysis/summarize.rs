@@ -1,0 +1,128 @@
+//! From a recording to its summary, and from that to an entry of the history.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::owners::Owners;
+use super::profile::Profile;
+use super::ranking::{self, is_bean};
+use super::spread::Spread;
+use super::stable;
+use crate::model::{Cost, CostKind, Entry, Millis, Nanos, PhaseTime, Recording, Summary};
+
+/// A bean with this much self time counts as slow in the history.
+pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
+
+/// The lower middle one, as for runs.
+pub fn median(times: impl IntoIterator<Item = Nanos>) -> Option<Nanos> {
+    let mut times: Vec<_> = times.into_iter().collect();
+    let middle = times.len().checked_sub(1)? / 2;
+    Some(*times.select_nth_unstable(middle).1)
+}
+
+/// What was known of one label when it was first seen, and its time in each run.
+struct Times<T> {
+    about: T,
+    by_run: Vec<Nanos>,
+}
+
+/// A run that lacks a label spent no time on it.
+fn add<T>(
+    all: &mut BTreeMap<String, Times<T>>,
+    label: &str,
+    run: (usize, usize),
+    time: Nanos,
+    about: impl FnOnce() -> T,
+) {
+    let (run, runs) = run;
+    let new = || Times { about: about(), by_run: vec![Nanos::ZERO; runs] };
+    all.entry(stable::key(label)).or_insert_with(new).by_run[run] += time;
+}
+
+/// All the runs must be ready ones.
+pub fn summarize(recording: &Recording) -> Summary {
+    let (head, runs, reported) = (&recording.head, recording.runs(), recording.reported());
+    let (mut steps, mut phases) = (BTreeMap::new(), BTreeMap::new());
+    for (index, run) in runs.iter().enumerate() {
+        let (profile, is_spring) = (Profile::of(run), run.is_spring());
+        let owners = Owners::of(&profile, head.environment.main_class.as_deref());
+        for row in ranking::rows(&profile) {
+            add(&mut steps, row.label(&profile), (index, runs.len()), row.self_time, || {
+                let kind = match row.step() {
+                    None => CostKind::Gap,
+                    Some(step) if is_bean(&run.steps, &run.steps[step]) => CostKind::Bean,
+                    Some(_) if is_spring => CostKind::Step,
+                    Some(_) => CostKind::Span,
+                };
+                (kind, is_spring.then(|| owners.of_row(&row).name().to_owned()))
+            });
+        }
+        for (place, phase) in profile.phases.iter().enumerate() {
+            add(&mut phases, &phase.name, (index, runs.len()), phase.total, || place);
+        }
+    }
+    let middle = |times: Vec<Nanos>| median(times).unwrap_or_default();
+    let mut phases: Vec<_> = phases.into_iter().collect();
+    phases.sort_by_key(|(_, times)| times.about);
+    let phases =
+        phases.into_iter().map(|(name, times)| PhaseTime { name, total: middle(times.by_run) });
+    let steps = steps.into_iter().map(|(label, Times { about: (kind, owner), by_run })| {
+        (label, Cost { self_time: middle(by_run), kind, owner })
+    });
+
+    let mut environment = head.environment.clone();
+    for flag in
+        [&mut environment.jvm_flags, &mut environment.agents].into_iter().flatten().flatten()
+    {
+        *flag = stable::without_folders(flag).into_owned();
+    }
+    let spread = Spread::of(recording);
+    let beans = reported.beans.iter().map(|bean| stable::key(&bean.name));
+    Summary {
+        source: head.source.name().to_owned(),
+        commit: head.commit.clone(),
+        clock: reported.clock,
+        total: reported.total,
+        application: median(runs.iter().filter_map(|run| run.application_time())),
+        runs: runs.len(),
+        min: spread.map(|spread| spread.min),
+        max: spread.map(|spread| spread.max),
+        bean_count: reported.bean_count,
+        environment,
+        resolution: None,
+        phases: phases.collect(),
+        steps: steps.collect(),
+        beans: (!reported.beans.is_empty()).then(|| beans.collect()),
+    }
+}
+
+/// It has no timestamp and no note yet.
+pub fn entry(summary: &Summary) -> Entry {
+    // Whole milliseconds, as WireDoctor has them, but for a program that takes only a few.
+    let resolution = Nanos(summary.natural_resolution().0 * 10).min(Nanos::from_millis(1));
+    let millis = |time: Nanos| Millis(time.rounded_to(resolution));
+    let beans = || summary.steps.values().filter(|cost| cost.kind == CostKind::Bean);
+    let slow_beans = beans().filter(|cost| cost.self_time >= SLOW_BEAN).count() as u64;
+    let mut top: Vec<_> = summary.steps.iter().collect();
+    top.sort_by_key(|(_, cost)| Reverse(cost.self_time));
+    let top = top
+        .into_iter()
+        .take(Entry::TOP)
+        .map(|(label, cost)| (label.clone(), millis(cost.self_time)));
+    Entry {
+        total_startup_ms: Some(millis(summary.total)),
+        slow_bean_count: beans().next().map(|_| slow_beans),
+        bean_count: summary.bean_count,
+        clock: Some(summary.clock),
+        application_ms: summary.application.map(millis),
+        runs: Some(summary.runs),
+        min_ms: summary.min.map(millis),
+        max_ms: summary.max.map(millis),
+        source: Some(summary.source.clone()),
+        commit: summary.commit.clone(),
+        jdk: summary.environment.jdk.clone(),
+        boot: summary.environment.boot.clone(),
+        top_self_ms: top.collect(),
+        ..Entry::default()
+    }
+}

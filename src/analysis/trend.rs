@@ -1,0 +1,230 @@
+//! A baseline's history, with a verdict for each interval.
+
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::creep;
+use super::limits::Limits;
+use super::phases::{BEFORE_SPRING, LAUNCHER, SERVING};
+use super::summarize::median;
+use crate::model::{Clock, Code, Entry, Millis, Nanos, Warning};
+
+/// A step is named when it holds this share of an interval's change.
+const WEIGHTY: f64 = 0.1;
+const MOST_NAMED: usize = 3;
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Faster,
+    Steady,
+    /// Slower, with at least 1% more beans.
+    Grew,
+    /// Slower, and a bean count is missing or the two were counted differently.
+    Unknown,
+    /// Slower, and the bean count does not account for it.
+    Unexplained,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Faster => "faster",
+            Self::Steady => "steady",
+            Self::Grew => "grew",
+            Self::Unknown => "unknown",
+            Self::Unexplained => "unexplained",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Point {
+    /// The entry's time on the trend's clock.
+    pub ms: Millis,
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Interval {
+    /// Indexes into `entries`.
+    pub from: usize,
+    pub to: usize,
+    pub delta_ms: Millis,
+    pub verdict: Verdict,
+    /// The steps that moved most in the same direction, where both entries keep self times.
+    pub moved: Vec<Moved>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Moved {
+    pub label: String,
+    /// For a step that only one of the entries lists, the least that it can have moved.
+    pub delta_ms: Millis,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Creep {
+    /// The index of the entry at which it began.
+    pub from: usize,
+    pub ms_per_entry: Millis,
+    /// Of the time at which it began.
+    pub share_per_entry: f64,
+    /// How many more entries until the rise since `from` reaches both limits; 0 if it has.
+    pub entries_to_limits: u64,
+    /// When that is or was, at the history's own pace, in milliseconds since 1970.
+    pub crosses_at: Option<i64>,
+}
+
+pub struct Trend {
+    pub clock: Clock,
+    pub limits: Limits,
+    /// The entries that have a time on that clock.
+    pub points: Vec<Point>,
+    pub intervals: Vec<Interval>,
+    pub creep: Option<Creep>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Trend {
+    pub fn of(history: &[Entry], limits: Limits) -> Self {
+        let timed = || history.iter().filter(|entry| entry.time_on(entry.clock()).is_some());
+        let uses = |clock| timed().any(|entry| entry.clock() == clock);
+        let latest_has_both =
+            timed().next_back().is_some_and(|last| last.time_on(Clock::Application).is_some());
+        let clock = if uses(Clock::Application) && latest_has_both {
+            Clock::Application
+        } else {
+            Clock::Process
+        };
+        let mixed = "some entries lack the start of the process, as WireDoctor's do, so all are \
+                     shown on the application's clock, from SpringApplication.run to ready";
+        let is_mixed = clock == Clock::Application && uses(Clock::Process);
+
+        let point = |entry: &Entry| {
+            let mut entry = entry.clone();
+            entry.unknown.shift_remove("ms");
+            Some(Point { ms: Millis(entry.time_on(clock)?), entry })
+        };
+        let points: Vec<Point> = history.iter().filter_map(point).collect();
+        let intervals = points.windows(2).enumerate().map(|(from, pair)| Interval {
+            from,
+            to: from + 1,
+            delta_ms: Millis(pair[1].ms.0 - pair[0].ms.0),
+            verdict: verdict(&pair[0], &pair[1], limits),
+            moved: moved(&pair[0], &pair[1], clock),
+        });
+        Self {
+            clock,
+            limits,
+            intervals: intervals.collect(),
+            creep: find_creep(&points, limits),
+            points,
+            warnings: is_mixed
+                .then(|| Warning::new(Code::ApplicationClock, mixed))
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    pub fn latest_verdict(&self) -> Option<Verdict> {
+        self.intervals.last().map(|interval| interval.verdict)
+    }
+
+    /// Larger is worse: a slowdown of the latest interval, then creep, then the latest change.
+    pub fn badness(&self) -> impl Ord + use<> {
+        let share =
+            self.intervals.last().map(|last| last.delta_ms.0.share_of(self.points[last.from].ms.0));
+        let slowdown = self.latest_verdict().filter(|verdict| *verdict > Verdict::Steady);
+        (slowdown, self.creep.is_some(), share.map(|share| (share * 1e6) as i64))
+    }
+}
+
+fn verdict(earlier: &Point, later: &Point, limits: Limits) -> Verdict {
+    if limits.is_faster(earlier.ms.0, later.ms.0) {
+        return Verdict::Faster;
+    }
+    if !limits.is_slower(earlier.ms.0, later.ms.0) {
+        return Verdict::Steady;
+    }
+    let (earlier, later) = (&earlier.entry, &later.entry);
+    let counts = earlier.bean_count.zip(later.bean_count);
+    match counts.filter(|_| earlier.is_wiredoctors() == later.is_wiredoctors()) {
+        None => Verdict::Unknown,
+        Some((was, is)) if is > was && (is - was).saturating_mul(100) >= was => Verdict::Grew,
+        Some(_) => Verdict::Unexplained,
+    }
+}
+
+fn moved(earlier: &Point, later: &Point, clock: Clock) -> Vec<Moved> {
+    let delta = later.ms.0 - earlier.ms.0;
+    let (fast, slow) = if delta < Nanos::ZERO { (later, earlier) } else { (earlier, later) };
+    let (fast, slow) = (&fast.entry.top_self_ms, &slow.entry.top_self_ms);
+    // A step that a full list lacks took at most as long as the last on it.
+    let Some(smallest) = fast.values().map(|time| time.0).min() else {
+        return Vec::new();
+    };
+    let unlisted = if fast.len() < Entry::TOP { Nanos::ZERO } else { smallest };
+    let is_on_clock = |label: &str| {
+        clock == Clock::Process || ![LAUNCHER, BEFORE_SPRING, SERVING].contains(&label)
+    };
+    let gains = slow
+        .iter()
+        .map(|(label, time)| (label, time.0 - fast.get(label).map_or(unlisted, |time| time.0)));
+    let is_weighty = |gain: Nanos| gain > Nanos::ZERO && gain.share_of(delta).abs() >= WEIGHTY;
+    let mut gains: Vec<_> =
+        gains.filter(|(label, gain)| is_on_clock(label) && is_weighty(*gain)).collect();
+    gains.sort_by_key(|(_, gain)| Reverse(*gain));
+    let signed = |gain: Nanos| Millis(Nanos(gain.0 * delta.0.signum()));
+    let named = gains.into_iter().take(MOST_NAMED).filter(|_| slow.len() > 1);
+    named.map(|(label, gain)| Moved { label: label.clone(), delta_ms: signed(gain) }).collect()
+}
+
+/// Creep is what stays under the limits. A change that reached them has a band of its own, and the
+/// search begins after it, unless it was one entry that the next took back.
+fn since_last_jump(points: &[Point], limits: Limits) -> (usize, Vec<f64>) {
+    let mut times: Vec<Nanos> = points.iter().map(|point| point.ms.0).collect();
+    let jumps = |from: Nanos, to: Nanos| limits.is_slower(from, to) || limits.is_faster(from, to);
+    let mut first = 0;
+    for index in 1..times.len() {
+        let before = times[index - 1];
+        match times.get(index + 1) {
+            _ if !jumps(before, times[index]) => {}
+            Some(&after) if !jumps(before, after) => {
+                times[index] = Nanos(before.0.midpoint(after.0))
+            }
+            _ => first = index,
+        }
+    }
+    (first, times[first..].iter().map(|time| time.0 as f64).collect())
+}
+
+fn find_creep(points: &[Point], limits: Limits) -> Option<Creep> {
+    let (first, times) = since_last_jump(points, limits);
+    let rise = creep::find(&times)?;
+    let rise = creep::Rise { from: first + rise.from, ..rise };
+    let needed =
+        (limits.threshold(Nanos(rise.level as i64)).0 as f64 / rise.rate - 0.05).ceil() as usize;
+    let crossing = rise.from.saturating_add(needed);
+    let entries_to_limits = crossing.saturating_sub(points.len() - 1);
+    let stamps: Vec<i64> =
+        points[rise.from..].iter().filter_map(|point| point.entry.timestamp).collect();
+    let pace = median(stamps.windows(2).map(|pair| Nanos(pair[1]) - Nanos(pair[0])));
+    let ahead =
+        || stamps.last()?.checked_add(pace?.0.checked_mul(entries_to_limits.try_into().ok()?)?);
+    Some(Creep {
+        from: rise.from,
+        ms_per_entry: Millis(Nanos(rise.rate as i64).rounded_to(Nanos(1000))),
+        share_per_entry: rise.rate / rise.level,
+        entries_to_limits: entries_to_limits as u64,
+        crosses_at: points.get(crossing).map_or_else(ahead, |point| point.entry.timestamp),
+    })
+}

@@ -1,0 +1,120 @@
+//! Writes a baseline: the stored format, and a rewrite that loses nothing to a crash or to another
+//! writer.
+
+mod lock;
+
+use std::io;
+use std::path::Path;
+
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary};
+use crate::read::{self, Unreadable};
+use crate::render::json;
+use crate::replace;
+
+const REFERENCE: &str = "reference";
+
+#[derive(Debug, thiserror::Error)]
+pub enum BaselineError {
+    #[error("{0}\nThe file is left as it is.")]
+    Unreadable(Unreadable),
+    #[error(
+        "it is WireDoctor's own file, which coldstart never writes\nCarry its history over with: \
+         coldstart baseline --import FILE"
+    )]
+    WireDoctors,
+    #[error("cannot write it: {0}")]
+    Unwritable(io::Error),
+}
+
+/// What `coldstart baseline` writes, to be committed.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Baseline")]
+struct Stored<'a> {
+    schema_version: u32,
+    /// Always `baseline`.
+    kind: &'static str,
+    /// What `check` holds a run against.
+    #[schemars(with = "Option<Summary>")]
+    reference: &'a Value,
+    /// Oldest first. It never affects `check`.
+    trend_history: &'a [Entry],
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+pub fn schema() -> Schema {
+    json::schema::<Stored>()
+}
+
+/// One write.
+#[derive(Default)]
+pub struct Update {
+    /// Another tool's or another file's history, and its reference for a file that has none.
+    pub import: Option<Baseline>,
+    pub reference: Option<Summary>,
+    /// It is given its timestamp under the lock, so that the history is in order.
+    pub entry: Option<Entry>,
+    /// 0 is unlimited.
+    pub history_size: usize,
+}
+
+/// Finds out, before any long work, whether the file is one that [`write`] could rewrite.
+pub fn read_for_writing(path: &Path) -> Result<Baseline, BaselineError> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    if name.starts_with("wiredoctor-baseline") {
+        return Err(BaselineError::WireDoctors);
+    }
+    replace::check_writable(path).map_err(BaselineError::Unwritable)?;
+    if !path.exists() {
+        return Ok(Baseline::default());
+    }
+    let baseline = read::open(path).and_then(read::baseline).map_err(BaselineError::Unreadable)?;
+    if baseline.is_wiredoctors { Err(BaselineError::WireDoctors) } else { Ok(baseline) }
+}
+
+/// Returns the baseline as it was written.
+pub fn write(path: &Path, update: Update) -> Result<Baseline, BaselineError> {
+    let _lock = lock::beside(path).map_err(BaselineError::Unwritable)?;
+    let mut baseline = read_for_writing(path)?;
+    let mut reference = update.reference;
+    if let Some(import) = update.import {
+        merge(&mut baseline.history, import.history);
+        reference = reference.or(import.reference.filter(|_| baseline.reference.is_none()));
+    }
+    let timestamp = Some(jiff::Timestamp::now().as_millisecond());
+    baseline.history.extend(update.entry.map(|entry| Entry { timestamp, ..entry }));
+    if update.history_size > 0 {
+        baseline.history.drain(..baseline.history.len().saturating_sub(update.history_size));
+    }
+
+    let mut unknown = baseline.written.clone();
+    let kept_reference = unknown.shift_remove(REFERENCE).unwrap_or_default();
+    unknown.retain(|key, _| key != "schemaVersion" && key != "kind");
+    let written_reference = match reference {
+        Some(new) => serde_json::json!(baseline.reference.insert(new)),
+        None => kept_reference,
+    };
+    let stored = Stored {
+        schema_version: BASELINE_VERSION,
+        kind: Baseline::KIND,
+        reference: &written_reference,
+        trend_history: &baseline.history,
+        unknown,
+    };
+    // At this depth each step is a line.
+    replace::replace(path, |out| json::write(&stored, 3, out))
+        .map_err(BaselineError::Unwritable)?;
+    Ok(baseline)
+}
+
+/// Importing a file twice adds nothing.
+fn merge(history: &mut Vec<Entry>, mut imported: Vec<Entry>) {
+    imported.retain(|entry| !history.contains(entry));
+    history.splice(..0, imported);
+    history.sort_by_key(|entry| entry.timestamp);
+}

@@ -1,0 +1,154 @@
+//! `coldstart baseline`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueHint};
+
+use super::baseline_flags::{BaselineFlags, read_baseline};
+use super::destination::{Destination, Reportable};
+use super::subject::Subject;
+use super::{Config, Exit, console};
+use crate::analysis::summarize::{entry, summarize};
+use crate::analysis::trend::Trend;
+use crate::analysis::{report, stable};
+use crate::baseline::{self, Update};
+use crate::launch::commit;
+use crate::model::{Entry, Recording, Warning, secrets};
+use crate::render::document::{Document, Tone};
+use crate::render::trend::{self, Service};
+use crate::render::wording::count;
+use crate::render::{report::headline, trend_json};
+
+/// `trend` shows them all.
+const LATEST_ENTRIES: usize = 10;
+
+/// Write the baseline that `check` holds runs against, and append to its history
+#[derive(Args)]
+#[command(after_help = "Examples:\n  coldstart baseline -- java -jar app.jar\n  \
+                        coldstart baseline --history-only --note nightly\n  \
+                        coldstart baseline --import wiredoctor-baseline.json")]
+pub struct Baseline {
+    /// Append to the history, and leave the reference as it is
+    #[arg(long)]
+    history_only: bool,
+
+    /// Keep this many entries; 0 keeps all
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    history_size: usize,
+
+    /// A few words to keep with the entry
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+
+    /// The commit that was measured [default: the recording's, else git's HEAD]
+    #[arg(long, value_name = "ID")]
+    commit: Option<String>,
+
+    /// Carry over the history of this baseline, such as WireDoctor's
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    import: Option<PathBuf>,
+
+    #[command(flatten)]
+    subject: Subject,
+
+    #[command(flatten)]
+    file: BaselineFlags,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+struct Written {
+    headline: Option<String>,
+    service: [Service; 1],
+    has_new_reference: bool,
+    warnings: Vec<Warning>,
+}
+
+impl Baseline {
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        let import = self.import.as_deref().map(read_baseline).transpose()?;
+        self.file.fixed_file().map(|file| self.check(file)).transpose()?;
+        let recording = if import.is_none() || self.subject.exists(config)? {
+            let Some(recording) = self.subject.ready_recording(config, &self.destination)? else {
+                console::note("A run that did not become ready never becomes a baseline.");
+                return Ok(Exit::NotReady);
+            };
+            Some(recording)
+        } else {
+            None
+        };
+        let imported = import.as_ref().and_then(|import| import.reference.as_ref());
+        let file = match &recording {
+            Some(recording) => self.file.file_for(recording)?,
+            None => {
+                self.file.file_with(imported.and_then(|it| it.environment.profiles.as_deref()))?
+            }
+        };
+        self.check(&file)?;
+
+        let update =
+            Update { import, history_size: self.history_size, ..self.update(recording.as_ref()) };
+        let has_new_reference = update.reference.is_some();
+        let written = baseline::write(&file, update).with_context(|| file.display().to_string())?;
+        if written.reference.is_none() {
+            console::warn("the file has a history and no reference, so `check` cannot use it yet");
+        }
+        let trend = Trend::of(&written.history, self.file.limits());
+        let warnings = recording.iter().flat_map(report::warnings).chain(trend.warnings.clone());
+        self.destination.deliver(&Written {
+            headline: recording.as_ref().map(|recording| headline(recording.reported())),
+            warnings: warnings.collect(),
+            service: [Service { file: file.display().to_string(), trend }],
+            has_new_reference,
+        })?;
+        Ok(Exit::Done)
+    }
+
+    fn check(&self, file: &Path) -> Result<()> {
+        let kept = [self.subject.files(), vec![file], Vec::from_iter(self.import.as_deref())];
+        self.destination.check(&kept.concat())?;
+        self.subject.check_save(file)?;
+        baseline::read_for_writing(file).map(drop).with_context(|| file.display().to_string())
+    }
+
+    fn update(&self, recording: Option<&Recording>) -> Update {
+        let Some(mut summary) = recording.map(summarize) else {
+            return Update::default();
+        };
+        summary.commit = self.commit.clone().or(summary.commit).or_else(|| commit(None));
+        let portable =
+            |note: &str| stable::without_folders(&secrets::mask_message(note)).into_owned();
+        let entry = Entry { note: self.note.as_deref().map(portable), ..entry(&summary) };
+        let resolution = summary.natural_resolution();
+        let reference = (!self.history_only).then(|| summary.rounded_to(resolution));
+        Update { entry: Some(entry), reference, ..Update::default() }
+    }
+}
+
+impl Reportable for Written {
+    fn document(&self) -> Document {
+        let [Service { file, trend }] = &self.service;
+        let what =
+            if self.has_new_reference { "a new reference, and a history" } else { "a history" };
+        let wrote =
+            format!("Wrote {file}: {what} of {}.", count(trend.points.len() as u64, "write"));
+        let mut document = Document::default();
+        document.lines([
+            (self.headline.clone().unwrap_or_default(), Tone::Strong),
+            (wrote, Tone::Plain),
+        ]);
+        trend::add(&mut document, trend, LATEST_ENTRIES);
+        document
+    }
+
+    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+        trend_json::write(&self.service, &self.warnings, out)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}

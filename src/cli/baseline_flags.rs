@@ -1,0 +1,114 @@
+//! The flags of the three commands that use a baseline.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueHint};
+
+use crate::analysis::limits::Limits;
+use crate::model::{Baseline, Nanos, Recording, SourceKind};
+use crate::read;
+use crate::replace::folder_of;
+
+pub const DEFAULT: &str = "coldstart-baseline.json";
+const WIREDOCTORS: &str = "wiredoctor-baseline.json";
+const PROFILES: &str = "{profiles}";
+
+#[derive(Args)]
+#[command(next_help_heading = "Baseline")]
+pub struct BaselineFlags {
+    /// The baseline; {profiles} in its name stands for the active profiles [default: coldstart-baseline.json]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    baseline: Option<PathBuf>,
+
+    /// A start is slower when it has gained this much, and --max-increase-percent too
+    #[arg(long, value_name = "DURATION", default_value = "500ms")]
+    max_increase: Nanos,
+
+    /// A start is slower when it has gained this share, and --max-increase too
+    #[arg(long, value_name = "N", default_value = "20", value_parser = percent)]
+    max_increase_percent: f64,
+}
+
+impl BaselineFlags {
+    pub fn limits(&self) -> Limits {
+        Limits { absolute: self.max_increase, percent: self.max_increase_percent }
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.baseline.is_some()
+    }
+
+    fn pattern(&self) -> &Path {
+        self.baseline.as_deref().unwrap_or(Path::new(DEFAULT))
+    }
+
+    /// The file, unless its name depends on the run.
+    pub fn fixed_file(&self) -> Option<&Path> {
+        Some(self.pattern()).filter(|pattern| !pattern.to_string_lossy().contains(PROFILES))
+    }
+
+    pub fn file_for(&self, recording: &Recording) -> Result<PathBuf> {
+        let head = &recording.head;
+        let has_none = head.source != SourceKind::Actuator && !recording.reported().is_spring();
+        self.file_with(head.environment.profiles.as_deref().or(has_none.then_some(&[])))
+    }
+
+    /// The profiles are sorted.
+    pub fn file_with(&self, profiles: Option<&[String]>) -> Result<PathBuf> {
+        if let Some(file) = self.fixed_file() {
+            return Ok(file.to_owned());
+        }
+        let pattern = self.pattern().to_string_lossy();
+        let Some(profiles) = profiles else {
+            bail!(
+                "{pattern}: this source does not tell its active profiles\nName the file in full."
+            );
+        };
+        let is_safe = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
+        let name = profiles.join("-").replace(|letter| !is_safe(letter), "_");
+        Ok(pattern.replace(PROFILES, if name.is_empty() { "default" } else { &name }).into())
+    }
+
+    /// Every file that the name can stand for.
+    pub fn all_files(&self) -> Result<Vec<PathBuf>> {
+        let pattern = self.pattern();
+        let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+        let Some((start, end)) = name.split_once(PROFILES) else {
+            return Ok(vec![pattern.to_owned()]);
+        };
+        let entries = folder_of(pattern).read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let fits = |name: &String| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+        let mut files: Vec<_> =
+            names.filter(fits).map(|name| pattern.with_file_name(name)).collect();
+        files.sort();
+        if files.is_empty() {
+            bail!(
+                "there is no baseline {}\nWrite one with `coldstart baseline`.",
+                pattern.display()
+            );
+        }
+        Ok(files)
+    }
+}
+
+pub fn read_baseline(file: &Path) -> Result<Baseline> {
+    if !file.exists() {
+        let advice = match file.with_file_name(WIREDOCTORS).exists() {
+            true => {
+                format!("To begin with WireDoctor's: coldstart baseline --import {WIREDOCTORS}")
+            }
+            false => "Write one with `coldstart baseline`, and commit it.".to_owned(),
+        };
+        bail!("there is no baseline {}\n{advice}", file.display());
+    }
+    read::open(file).and_then(read::baseline).with_context(|| file.display().to_string())
+}
+
+pub fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok();
+    number
+        .filter(|number| (0.0..=1e6).contains(number))
+        .ok_or("write a percentage, such as 20 or 2.5")
+}

@@ -1,0 +1,167 @@
+//! `coldstart check`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueHint};
+
+use super::baseline_flags::{self, BaselineFlags, read_baseline};
+use super::destination::{Destination, Reportable, cannot_write};
+use super::subject::Subject;
+use super::{Config, Exit, status_file};
+use crate::analysis::check;
+use crate::analysis::gates::{Budget, Gate, Rules};
+use crate::model::{Baseline, Nanos, Warning};
+use crate::render::document::Document;
+use crate::{render, replace};
+
+/// Hold a run against the baseline, and fail if it got worse
+#[derive(Args)]
+#[command(after_help = "Examples:\n  coldstart check -- java -jar app.jar\n  \
+                        coldstart check --budget 8s --budget 'main..listening=200ms'")]
+pub struct Check {
+    /// The gates that can fail the check [default: startup-time]
+    #[arg(long, value_name = "GATE,...", value_delimiter = ',', ignore_case = true)]
+    fail_on: Vec<Gate>,
+
+    /// Arms `budget`: the most for the whole start (8s), or between two marks (MARK..MARK=200ms)
+    #[arg(long, value_name = "BUDGET")]
+    budget: Vec<Budget>,
+
+    /// For `slow-bean`: a bean with this much self time is slow
+    #[arg(long, value_name = "DURATION", default_value = "100ms")]
+    slow_bean: Nanos,
+
+    /// For `slow-bean`: how far past that a bean must be to have become slow
+    #[arg(long, value_name = "DURATION", default_value = "20ms")]
+    slow_bean_margin: Nanos,
+
+    /// Arms `bean-count`: how many more bean definitions are allowed
+    #[arg(long, value_name = "N")]
+    max_new_beans: Option<u64>,
+
+    /// Write PASS, or FAIL: and the gates, to this file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    status_file: Option<PathBuf>,
+
+    /// Show this many of the steps that moved
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    #[command(flatten)]
+    subject: Subject,
+
+    #[command(flatten)]
+    file: BaselineFlags,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+struct Checked<'a> {
+    check: check::Check<'a>,
+    accept: String,
+    top: Option<usize>,
+}
+
+impl Check {
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        if let Some(file) = &self.status_file {
+            status_file::clear(file)?;
+            replace::check_writable(file).with_context(|| cannot_write(file))?;
+        }
+        if self.fail_on.contains(&Gate::Budget) && self.budget.is_empty() {
+            bail!("the gate budget is armed, and no --budget is given");
+        }
+        // What can be found wrong before the runs, is.
+        self.file.fixed_file().map(|file| self.baseline(file)).transpose()?;
+        let Some(recording) = self.subject.ready_recording(config, &self.destination)? else {
+            return Ok(Exit::NotReady);
+        };
+        let file = self.file.file_for(&recording)?;
+        let baseline = self.baseline(&file)?;
+        let accept = how_to_accept(&file, baseline.as_ref());
+        let armed = self.armed(baseline.is_some());
+        let reference = baseline.and_then(|baseline| baseline.reference);
+        let check = check::Check::of(&recording, reference, &armed, &self.rules())?;
+
+        let (status, passed) = (check.status(), check.failed().is_empty());
+        self.destination.deliver(&Checked { check, accept, top: self.top })?;
+        if let Some(file) = &self.status_file {
+            replace::replace(file, |out| writeln!(out, "{status}"))
+                .with_context(|| cannot_write(file))?;
+        }
+        Ok(if passed { Exit::Done } else { Exit::GateFailed })
+    }
+
+    fn rules(&self) -> Rules {
+        Rules {
+            limits: self.file.limits(),
+            budgets: self.budget.clone(),
+            slow_bean: self.slow_bean,
+            slow_bean_margin: self.slow_bean_margin,
+            max_new_beans: self.max_new_beans.unwrap_or_default(),
+        }
+    }
+
+    /// A budget by itself needs no baseline, and so does not arm the default gate without one.
+    fn armed(&self, has_baseline: bool) -> Vec<Gate> {
+        let is_default_armed = self.fail_on.is_empty() && (has_baseline || self.budget.is_empty());
+        let by_flags = [
+            (is_default_armed, Gate::StartupTime),
+            (!self.budget.is_empty(), Gate::Budget),
+            (self.max_new_beans.is_some(), Gate::BeanCount),
+        ];
+        let mut armed = self.fail_on.clone();
+        armed.extend(by_flags.into_iter().filter_map(|(is_armed, gate)| is_armed.then_some(gate)));
+        armed.sort();
+        armed.dedup();
+        armed
+    }
+
+    /// One that has a reference. None where there is none, and none is needed.
+    fn baseline(&self, file: &Path) -> Result<Option<Baseline>> {
+        let kept = [self.subject.files(), vec![file], Vec::from_iter(self.status_file.as_deref())];
+        self.destination.check(&kept.concat())?;
+        self.subject.check_save(file)?;
+        let is_needed =
+            self.file.is_named() || self.armed(false).iter().any(|gate| gate.needs_baseline());
+        if !is_needed && !file.exists() {
+            return Ok(None);
+        }
+        let baseline = read_baseline(file)?;
+        if is_needed && baseline.reference.is_none() {
+            bail!(
+                "{} has a history and no reference\nWrite one with `coldstart baseline`.",
+                file.display()
+            );
+        }
+        Ok(Some(baseline).filter(|baseline| baseline.reference.is_some()))
+    }
+}
+
+fn how_to_accept(file: &Path, baseline: Option<&Baseline>) -> String {
+    let name = file.display();
+    let quoted = shlex::try_quote(&name.to_string()).map(String::from).unwrap_or_default();
+    let (flag, written) = match baseline.is_some_and(|baseline| baseline.is_wiredoctors) {
+        true => (format!(" --import {quoted}"), baseline_flags::DEFAULT.to_owned()),
+        false if file == Path::new(baseline_flags::DEFAULT) => (String::new(), name.to_string()),
+        false => (format!(" --baseline {quoted}"), name.to_string()),
+    };
+    format!("run `coldstart baseline{flag}` on the same command or source, and commit {written}")
+}
+
+impl Reportable for Checked<'_> {
+    fn document(&self) -> Document {
+        render::check::document(&self.check, &self.accept, self.top)
+    }
+
+    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+        render::check::write_json(&self.check, &self.accept, out)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.check.warnings
+    }
+}

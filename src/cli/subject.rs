@@ -1,0 +1,112 @@
+//! `[SOURCE | -- COMMAND]`: the run that `baseline` and `check` are about.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueHint};
+
+use super::console::{self, Progress};
+use super::destination::{Destination, cannot_write};
+use super::launch_flags::{Launch, LaunchFlags};
+use super::source::{self, SourceFlags};
+use super::view_flags::report;
+use super::{Config, run};
+use crate::analysis::report::View;
+use crate::launch::{self, Launcher};
+use crate::model::{Outcome, Recording};
+use crate::render::wording;
+use crate::replace;
+
+/// A median of five is moved by no two wild runs.
+const RUNS: u32 = 5;
+
+#[derive(Args)]
+pub struct Subject {
+    /// A recording, an actuator dump or URL, or event lines [default: the configured command, else coldstart.json]
+    #[arg(value_hint = ValueHint::FilePath, conflicts_with = "command")]
+    source: Option<PathBuf>,
+
+    /// The program and its arguments, which is started five times by default
+    #[arg(last = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<String>,
+
+    /// Save the recording of a command's runs
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    request: SourceFlags,
+
+    #[command(flatten)]
+    launch: LaunchFlags,
+}
+
+impl Subject {
+    /// The files that hold its data, which nothing else may be written over.
+    pub fn files(&self) -> Vec<&Path> {
+        let source = self.source.as_deref().unwrap_or(Path::new(source::DEFAULT));
+        std::iter::once(source).chain(self.save.as_deref()).collect()
+    }
+
+    pub fn check_save(&self, baseline: &Path) -> Result<()> {
+        if self.save.as_ref().is_some_and(|save| replace::is_same_file(save, baseline)) {
+            bail!("--save {}: the recording would replace the baseline", baseline.display());
+        }
+        Ok(())
+    }
+
+    pub fn exists(&self, config: &Config) -> Result<bool> {
+        let is_given = self.source.is_some() || !self.command.is_empty();
+        Ok(is_given || config.command()?.is_some() || Path::new(source::DEFAULT).exists())
+    }
+
+    /// None for a program that did not become ready, whose report has then been delivered.
+    pub fn ready_recording(
+        &self,
+        config: &Config,
+        destination: &Destination,
+    ) -> Result<Option<Recording>> {
+        let recording = match &self.source {
+            Some(source) => self.request.read(source)?,
+            None => match self.launch.launch(&self.command, config)? {
+                Some(launch) => self.record(&launch)?,
+                None => self.read_default()?,
+            },
+        };
+        match recording.reported().outcome {
+            Outcome::Ready => Ok(Some(recording)),
+            Outcome::Unknown => bail!(
+                "the source tells of neither ready nor failure, so its time to ready is not known\n\
+                 `coldstart show` says what it does hold."
+            ),
+            _ => report(&recording, &View::default(), destination).map(|()| None),
+        }
+    }
+
+    fn record(&self, Launch { command, settings }: &Launch) -> Result<Recording> {
+        if let Some(file) = &self.save {
+            replace::check_writable(file).with_context(|| cannot_write(file))?;
+        }
+        let mut launcher = Launcher::open(settings, Arc::new(Progress::new()))?;
+        let recorded = launch::record(&mut launcher, command, self.launch.series(RUNS))?;
+        if let Some(file) = &self.save {
+            run::save(&recorded.recording, file)?;
+        }
+        recorded.cut_short_by.map_or(Ok(recorded.recording), |fault| Err(fault.into()))
+    }
+
+    /// Nobody asked for this file by name, and it may be from long ago.
+    fn read_default(&self) -> Result<Recording> {
+        let file = Path::new(source::DEFAULT);
+        let recording = self.request.read(file)?;
+        let recorded_at =
+            recording.head.recorded_at.and_then(|at| jiff::Timestamp::from_millisecond(at).ok());
+        let modified = || file.metadata().ok()?.modified().ok()?.try_into().ok();
+        if let Some(at) = recorded_at.or_else(modified) {
+            let age = wording::age(jiff::Timestamp::now().duration_since(at).as_secs());
+            console::note(&format!("Using {}, recorded {age} ago.", file.display()));
+        }
+        Ok(recording)
+    }
+}

@@ -1,0 +1,106 @@
+//! `coldstart trend`
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum, ValueHint};
+
+use super::baseline_flags::{BaselineFlags, read_baseline};
+use super::destination::{Destination, Reportable};
+use super::{Exit, console};
+use crate::analysis::trend::{self, Verdict};
+use crate::model::Warning;
+use crate::render::document::Document;
+use crate::render::trend::Service;
+use crate::render::{self, trend_json};
+
+/// Draw a baseline's history, with a verdict for each interval
+#[derive(Args)]
+#[command(after_help = "Examples:\n  coldstart trend --fail-on creep,unexplained\n  \
+                        coldstart trend services/*/coldstart-baseline.json")]
+pub struct Trend {
+    /// Baselines, coldstart's or WireDoctor's; several get a row each [default: --baseline]
+    #[arg(value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+
+    /// Exit with 1 on creep, or on one of these verdicts for the latest interval
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', ignore_case = true)]
+    fail_on: Vec<Alarm>,
+
+    #[command(flatten)]
+    file: BaselineFlags,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Alarm {
+    Creep,
+    Unexplained,
+    Grew,
+    Unknown,
+}
+
+impl Alarm {
+    /// What has raised it, if anything has.
+    fn raised_by(self, trend: &trend::Trend) -> Option<&'static str> {
+        let verdict = match self {
+            Self::Creep => return trend.creep.as_ref().map(|_| "creep"),
+            Self::Unexplained => Verdict::Unexplained,
+            Self::Grew => Verdict::Grew,
+            Self::Unknown => Verdict::Unknown,
+        };
+        (trend.latest_verdict() == Some(verdict)).then(|| verdict.name())
+    }
+}
+
+struct Trends {
+    services: Vec<Service>,
+    warnings: Vec<Warning>,
+}
+
+impl Trend {
+    pub fn execute(self) -> Result<Exit> {
+        let files = if self.files.is_empty() { self.file.all_files()? } else { self.files };
+        self.destination.check(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let (mut services, mut warnings) = (Vec::new(), Vec::new());
+        for path in &files {
+            let file = path.display().to_string();
+            let trend = trend::Trend::of(&read_baseline(path)?.history, self.file.limits());
+            warnings.extend(trend.warnings.iter().map(|Warning { code, message }| Warning {
+                code: code.clone(),
+                message: format!("{file}: {message}"),
+            }));
+            services.push(Service { file, trend });
+        }
+        services.sort_by_key(|service| Reverse(service.trend.badness()));
+        let trends = Trends { services, warnings };
+        self.destination.deliver(&trends)?;
+
+        let mut exit = Exit::Done;
+        for Service { file, trend } in &trends.services {
+            for cause in self.fail_on.iter().filter_map(|alarm| alarm.raised_by(trend)) {
+                console::note(&format!("FAIL: {cause}, in {file}"));
+                exit = Exit::GateFailed;
+            }
+        }
+        Ok(exit)
+    }
+}
+
+impl Reportable for Trends {
+    fn document(&self) -> Document {
+        render::trend::document(&self.services)
+    }
+
+    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+        trend_json::write(&self.services, &self.warnings, out)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}

@@ -1,0 +1,126 @@
+//! A baseline, and the entries of its history. They keep WireDoctor's names and milliseconds.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use super::{Clock, Nanos, Summary, WIREDOCTOR};
+
+/// Raised only when an older coldstart would misread the file. New fields do not raise it.
+pub const BASELINE_VERSION: u32 = 1;
+
+/// A time that is written in milliseconds, whole where it can be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Millis(pub Nanos);
+
+impl Serialize for Millis {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.0 % 1_000_000 {
+            0 => serializer.serialize_i64(self.0.0 / 1_000_000),
+            _ => serializer.serialize_f64(self.0.as_millis_f64()),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Millis {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        f64::deserialize(deserializer).map(|millis| Self(Nanos((millis * 1e6).round() as i64)))
+    }
+}
+
+impl JsonSchema for Millis {
+    fn schema_name() -> Cow<'static, str> {
+        "Millis".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        f64::json_schema(generator)
+    }
+}
+
+/// One write of a baseline. What is not known is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    /// Milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<i64>,
+    /// The median time to ready, on `clock`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total_startup_ms: Option<Millis>,
+    /// Beans with at least 100 ms of self time; in WireDoctor's entries, of total time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slow_bean_count: Option<u64>,
+    /// The number of bean definitions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bean_count: Option<u64>,
+    /// Absent means `application`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub application_ms: Option<Millis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runs: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_ms: Option<Millis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_ms: Option<Millis>,
+    /// Absent means `wiredoctor`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jdk: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boot: Option<String>,
+    /// The largest self times, by label.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub top_self_ms: BTreeMap<String, Millis>,
+    /// Fields that another tool or a later version wrote. They survive a rewrite.
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+}
+
+impl Entry {
+    /// How many self times an entry keeps.
+    pub const TOP: usize = 15;
+
+    pub fn clock(&self) -> Clock {
+        self.clock.unwrap_or(Clock::Application)
+    }
+
+    pub fn time_on(&self, clock: Clock) -> Option<Nanos> {
+        let time = match clock {
+            _ if clock == self.clock() => self.total_startup_ms,
+            Clock::Application => self.application_ms,
+            Clock::Process => None,
+        };
+        time.map(|time| time.0).filter(|time| *time > Nanos::ZERO)
+    }
+
+    pub fn is_wiredoctors(&self) -> bool {
+        self.source.as_deref().is_none_or(|source| source == WIREDOCTOR)
+    }
+}
+
+/// A committed file that later runs are held against: coldstart's, or WireDoctor's.
+#[derive(Clone, Debug, Default)]
+pub struct Baseline {
+    /// None in a file that has only a history.
+    pub reference: Option<Summary>,
+    /// Oldest first.
+    pub history: Vec<Entry>,
+    pub is_wiredoctors: bool,
+    /// The file's other top-level fields, and its reference, as they were written.
+    pub written: Map<String, Value>,
+}
+
+impl Baseline {
+    pub const KIND: &str = "baseline";
+}

@@ -1,0 +1,101 @@
+//! A recording boiled down to what a comparison needs. Serialized, it is a baseline's reference.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Clock, Environment, Nanos};
+
+/// The `source` of a summary or a history entry that WireDoctor wrote.
+pub const WIREDOCTOR: &str = "wiredoctor";
+
+/// Each time is the median over the runs, taken by itself, so the parts need not sum to the total.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// `launch`, `actuator`, `events` or `wiredoctor`.
+    pub source: String,
+    pub commit: Option<String>,
+    pub clock: Clock,
+    #[serde(rename = "totalNs")]
+    pub total: Nanos,
+    #[serde(rename = "applicationNs")]
+    pub application: Option<Nanos>,
+    pub runs: usize,
+    #[serde(rename = "minNs")]
+    pub min: Option<Nanos>,
+    #[serde(rename = "maxNs")]
+    pub max: Option<Nanos>,
+    pub bean_count: Option<u64>,
+    #[serde(default)]
+    pub environment: Environment,
+    /// What the phases and the steps are rounded to, so that most lines stay as they are.
+    #[serde(rename = "resolutionNs")]
+    pub resolution: Option<Nanos>,
+    #[serde(default)]
+    pub phases: Vec<PhaseTime>,
+    /// Steps and gaps, by a label that is the same in every run.
+    #[serde(default)]
+    pub steps: BTreeMap<String, Cost>,
+    /// The names of the bean definitions.
+    pub beans: Option<BTreeSet<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PhaseTime {
+    pub name: String,
+    #[serde(rename = "totalNs")]
+    pub total: Nanos,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Cost {
+    #[serde(rename = "selfNs")]
+    pub self_time: Nanos,
+    pub kind: CostKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CostKind {
+    Bean,
+    /// A span of a program that is not Spring, which stands in for a bean there.
+    Span,
+    Gap,
+    /// Any other step of Spring's.
+    Step,
+}
+
+impl Summary {
+    /// The self time of each bean. None for a source that times no beans.
+    pub fn bean_times(&self) -> Option<BTreeMap<&str, Nanos>> {
+        let beans = self
+            .steps
+            .iter()
+            .filter(|(_, cost)| matches!(cost.kind, CostKind::Bean | CostKind::Span));
+        let times: BTreeMap<_, _> =
+            beans.map(|(label, cost)| (label.as_str(), cost.self_time)).collect();
+        (!times.is_empty()).then_some(times)
+    }
+
+    /// WireDoctor's count has its own few beans in it.
+    pub fn counts_beans_like(&self, other: &Self) -> bool {
+        (self.source == WIREDOCTOR) == (other.source == WIREDOCTOR)
+    }
+
+    pub fn rounded_to(mut self, resolution: Nanos) -> Self {
+        let phases = self.phases.iter_mut().map(|phase| &mut phase.total);
+        for time in phases.chain(self.steps.values_mut().map(|cost| &mut cost.self_time)) {
+            *time = time.rounded_to(resolution);
+        }
+        Self { resolution: Some(resolution), ..self }
+    }
+
+    /// The power of ten that gives the total three or four digits, and at most a millisecond.
+    pub fn natural_resolution(&self) -> Nanos {
+        Nanos(10i64.pow((self.total.0 / 1000).clamp(1, 1_000_000).ilog10()))
+    }
+}

@@ -1,0 +1,88 @@
+//! A baseline that coldstart wrote, or the `wiredoctor-baseline.json` of a team that is moving.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{Result, Unreadable};
+use crate::model::{Baseline, Clock, Entry, Environment, Millis, Summary, WIREDOCTOR};
+
+const HISTORY: &str = "trendHistory";
+
+/// Top-level keys that only WireDoctor writes. Any one of them may be absent.
+const WIREDOCTORS_KEYS: [&str; 6] = [
+    "totalStartupMs",
+    "activeProfiles",
+    "beanTimings",
+    "slowBeans",
+    "slowBeanThreshold",
+    "dependencies",
+];
+
+/// Its bean times are total times, which no self time can be held against, so they are not read.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireDoctor {
+    total_startup_ms: Option<Millis>,
+    active_profiles: Option<Vec<String>>,
+    dependencies: Option<Dependencies>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependencies {
+    total_beans: Option<u64>,
+}
+
+pub fn is_one(fields: &Map<String, Value>) -> bool {
+    match fields.get("kind") {
+        Some(kind) => kind == Baseline::KIND,
+        None => fields.contains_key(HISTORY) || is_wiredoctors(fields),
+    }
+}
+
+fn is_wiredoctors(fields: &Map<String, Value>) -> bool {
+    !fields.contains_key("kind") && WIREDOCTORS_KEYS.iter().any(|key| fields.contains_key(*key))
+}
+
+pub fn assemble(mut fields: Map<String, Value>) -> Result<Baseline> {
+    let entries: Option<Vec<Value>> =
+        part(HISTORY, fields.shift_remove(HISTORY).unwrap_or_default())?;
+    let entries = entries.into_iter().flatten().zip(1..);
+    let history =
+        entries.map(|(entry, number)| part(&format!("entry {number} of {HISTORY}"), entry));
+    let history: Vec<Entry> = history.collect::<Result<_>>()?;
+    let is_wiredoctors = is_wiredoctors(&fields);
+    let reference = match is_wiredoctors {
+        true => wiredoctors_reference(part("its figures", fields.clone().into())?, history.last()),
+        false => part("its reference", fields.get("reference").cloned().unwrap_or_default())?,
+    };
+    Ok(Baseline { reference, history, is_wiredoctors, written: fields })
+}
+
+/// The last entry of its history is the same run as its top-level figures.
+fn wiredoctors_reference(file: WireDoctor, last: Option<&Entry>) -> Option<Summary> {
+    let total = file.total_startup_ms.or(last.and_then(|last| last.total_startup_ms))?.0;
+    let in_graph = file.dependencies.and_then(|dependencies| dependencies.total_beans);
+    let profiles = file.active_profiles.map(|mut profiles| {
+        profiles.sort();
+        profiles
+    });
+    Some(Summary {
+        source: WIREDOCTOR.to_owned(),
+        clock: Clock::Application,
+        total,
+        application: Some(total),
+        runs: 1,
+        bean_count: last.and_then(|last| last.bean_count).or(in_graph),
+        environment: Environment { profiles, ..Environment::default() },
+        ..Summary::default()
+    })
+}
+
+fn part<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|error| {
+        Unreadable::because(format!("the baseline is damaged, in {name}: {error}"))
+            .advise("Mend it, or restore it from version control.")
+    })
+}

@@ -1,0 +1,96 @@
+//! The report of `check`. As Markdown it is a pull-request comment.
+
+use std::io::{self, Write};
+
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+
+use super::diff::{self, Changed};
+use super::document::Column::Left;
+use super::document::{Cell, Document, Tone};
+use super::json::{self, SCHEMA_VERSION};
+use super::report;
+use crate::analysis::check::Check;
+use crate::analysis::gates::{Gate, Judged};
+use crate::model::{Nanos, Warning};
+
+/// `accept` says how to make this run the reference.
+pub fn document(check: &Check, accept: &str, top: Option<usize>) -> Document {
+    let mut document = Document::default();
+    let (word, tone) = outcome(check.failed().is_empty());
+    match &check.diff {
+        Some(diff) => diff::add_sides(
+            &mut document,
+            diff,
+            (format!("{word}: {}", diff::headline(diff)), tone),
+        ),
+        None => document
+            .lines([(format!("{word}: {}", report::headline(check.recording.reported())), tone)]),
+    }
+    let rows = check.gates.iter().map(|gate| {
+        let (word, tone) = outcome(gate.passed);
+        vec![
+            Cell::name(gate.name.name()),
+            Cell::Text(word.to_owned(), tone),
+            Cell::plain(&gate.message),
+        ]
+    });
+    document.table(&[Left("Gates"), Left(""), Left("")], rows);
+    if let Some(diff) = &check.diff {
+        diff::add_changes(&mut document, diff, top);
+    }
+    document.lines(advice(check, accept).map(|advice| (advice, Tone::Plain)));
+    document
+}
+
+fn outcome(passed: bool) -> (&'static str, Tone) {
+    if passed { ("PASS", Tone::Good) } else { ("FAIL", Tone::Bad) }
+}
+
+fn advice(check: &Check, accept: &str) -> Option<String> {
+    let failed = check.failed();
+    let by_baseline = failed.iter().any(|gate| gate.needs_baseline()).then_some(accept);
+    let ways: Vec<_> = by_baseline
+        .into_iter()
+        .chain(failed.contains(&Gate::Budget).then_some("raise --budget"))
+        .collect();
+    (!ways.is_empty()).then(|| format!("To accept this change, {}.", ways.join("; and ")))
+}
+
+/// What `coldstart check` prints for a program that became ready.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Check")]
+struct CheckJson<'a> {
+    schema_version: u32,
+    /// Always `check`.
+    kind: &'static str,
+    passed: bool,
+    /// Those that were armed.
+    gates: &'a [Judged],
+    /// How to accept a change that failed.
+    advice: Option<String>,
+    /// This run's, on its own clock.
+    total_ns: Nanos,
+    warnings: &'a [Warning],
+    #[serde(flatten)]
+    changed: Changed<'a>,
+}
+
+pub fn schema() -> Schema {
+    json::schema::<CheckJson>()
+}
+
+pub fn write_json(check: &Check, accept: &str, out: &mut dyn Write) -> io::Result<()> {
+    let document = CheckJson {
+        schema_version: SCHEMA_VERSION,
+        kind: "check",
+        passed: check.failed().is_empty(),
+        gates: &check.gates,
+        advice: advice(check, accept),
+        total_ns: check.recording.reported().total,
+        warnings: &check.warnings,
+        changed: Changed::of(check.diff.as_ref()),
+    };
+    json::write(&document, 2, out)
+}

@@ -1,0 +1,208 @@
+//! What changed, as `diff` and `check` show it.
+
+use std::io::{self, Write};
+
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+
+use super::document::Column::{Left, Right};
+use super::document::{Cell, Document, Tone};
+use super::json::{self, SCHEMA_VERSION};
+use super::wording::{self, count, millis, signed_millis};
+use crate::analysis::diff::{Change, Diff};
+use crate::analysis::explanation::{Explanation, Kind};
+use crate::analysis::gates::some_of;
+use crate::analysis::likeness::Difference;
+use crate::model::{Clock, Nanos, Summary, Warning};
+
+const STEPS: usize = 8;
+const OWNERS: usize = 5;
+const MOST_PHASES: usize = 12;
+
+/// A step that moved by less than this share of the total gets no row of its own.
+const WORTH_A_ROW: f64 = 0.002;
+
+pub fn headline(diff: &Diff) -> String {
+    let (before, after, delta) = (diff.before.total, diff.after.total, diff.delta());
+    let clock = match diff.after.clock {
+        Clock::Process => "from process start",
+        Clock::Application => "on the application's clock",
+    };
+    let percent = delta.share_of(before) * 100.0;
+    format!("{before} → {after} {clock}: {delta:+} ({percent:+.1}%)")
+}
+
+/// How each side was measured, and where they were not measured alike.
+pub fn add_sides(document: &mut Document, diff: &Diff, headline: (String, Tone)) {
+    let side = |name: &str, side: &Summary| {
+        let runs = count(side.runs as u64, "run");
+        let runs = side
+            .min
+            .zip(side.max)
+            .map_or(runs.clone(), |(min, max)| format!("{runs}, {min} to {max}"));
+        let beans = side.bean_count.map(|beans| count(beans, "bean"));
+        let facts = wording::join([Some(runs), beans, side.commit.as_deref().map(wording::commit)]);
+        (format!("{name}: {facts}"), Tone::Faint)
+    };
+    document.lines([headline, side("Before", &diff.before), side("After", &diff.after)]);
+    let rows = diff.environment.iter().map(|Difference { name, before, after }| {
+        vec![Cell::Text((*name).to_owned(), Tone::Doubtful), Cell::name(before), Cell::name(after)]
+    });
+    document.table(&[Left("The environment differs"), Left("before"), Left("after")], rows);
+}
+
+fn row(change: &Change) -> Vec<Cell> {
+    let time = |time: Option<Nanos>| Cell::faint(time.map_or("-".to_owned(), millis));
+    vec![
+        Cell::name(wording::label(&change.label)),
+        Cell::plain(signed_millis(change.delta)),
+        time(change.before),
+        time(change.after),
+    ]
+}
+
+/// The `most` that moved furthest either way, in the order that they have.
+fn furthest(changes: &[Change], most: usize, at_least: Nanos) -> Vec<&Change> {
+    let size = |change: &Change| change.delta.0.unsigned_abs();
+    let mut places: Vec<usize> =
+        (0..changes.len()).filter(|at| size(&changes[*at]) >= at_least.0.unsigned_abs()).collect();
+    places.sort_by_key(|at| std::cmp::Reverse(size(&changes[*at])));
+    places.truncate(most);
+    places.sort_unstable();
+    places.into_iter().map(|at| &changes[at]).collect()
+}
+
+pub fn add_changes(document: &mut Document, diff: &Diff, top: Option<usize>) {
+    document.lines([(diff.explanation.message.clone(), Tone::Plain)]);
+    // Each table adds up to the whole difference.
+    let mut table = |title, shown: Vec<&Change>| {
+        let rest = diff.delta() - shown.iter().map(|change| change.delta).sum();
+        let rest = (!shown.is_empty() && rest.as_millis_f64().abs() >= 0.005).then(|| {
+            vec![
+                Cell::faint("the rest"),
+                Cell::faint(signed_millis(rest)),
+                Cell::plain(""),
+                Cell::plain(""),
+            ]
+        });
+        let columns = [Left(title), Right("change ms"), Right("before"), Right("after")];
+        document.table(&columns, shown.into_iter().map(row).chain(rest));
+    };
+    if diff.phases.len() > 1 {
+        table("Phases", furthest(&diff.phases, MOST_PHASES, Nanos::ZERO));
+    }
+    // When all steps stretch, the largest gains most, and a list would blame it.
+    let has_steps = diff.before.steps.len().max(diff.after.steps.len()) > 1;
+    if has_steps && (diff.explanation.kind != Kind::Uniform || top.is_some()) {
+        let floor = if top.is_some() { 0.0 } else { WORTH_A_ROW };
+        let floor = Nanos((diff.before.total.0 as f64 * floor) as i64);
+        table("Steps, by self time", furthest(&diff.changes, top.unwrap_or(STEPS), floor));
+        table("Owners", furthest(&diff.owners, top.unwrap_or(OWNERS), floor));
+    }
+    let beans = [("new", &diff.new_beans), ("removed", &diff.removed_beans)];
+    document.lines(beans.into_iter().filter(|(_, beans)| !beans.is_empty()).map(
+        |(what, beans)| {
+            let labels: Vec<_> = beans.iter().map(|bean| wording::label(bean)).collect();
+            let number = count(beans.len() as u64, &format!("{what} bean"));
+            (format!("{number}: {}", some_of(&labels, ", ")), Tone::Plain)
+        },
+    ));
+}
+
+pub fn document(diff: &Diff, top: Option<usize>) -> Document {
+    let mut document = Document::default();
+    add_sides(&mut document, diff, (headline(diff), Tone::Strong));
+    add_changes(&mut document, diff, top);
+    document
+}
+
+/// What changed. The figures are null in a `check` that has no baseline.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Changed<'a> {
+    /// The clock that both sides are compared on.
+    clock: Option<Clock>,
+    before: Option<Side<'a>>,
+    after: Option<Side<'a>>,
+    delta_ns: Option<Nanos>,
+    /// Where the two sides were not measured alike.
+    environment: &'a [Difference],
+    explanation: Explanation,
+    phases: &'a [Change],
+    /// Of self time, the largest slowdown first. With `remainderNs` they sum to `deltaNs`.
+    changes: &'a [Change],
+    remainder_ns: Option<Nanos>,
+    owners: &'a [Change],
+    new_beans: &'a [String],
+    removed_beans: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Side<'a> {
+    total_ns: Nanos,
+    runs: usize,
+    min_ns: Option<Nanos>,
+    max_ns: Option<Nanos>,
+    bean_count: Option<u64>,
+    commit: Option<&'a str>,
+}
+
+impl<'a> Changed<'a> {
+    pub fn of(diff: Option<&'a Diff>) -> Self {
+        let side = |side: &'a Summary| Side {
+            total_ns: side.total,
+            runs: side.runs,
+            min_ns: side.min,
+            max_ns: side.max,
+            bean_count: side.bean_count,
+            commit: side.commit.as_deref(),
+        };
+        let no_baseline = || Explanation::without_evidence(Kind::Unknown, "There is no baseline.");
+        Self {
+            clock: diff.map(|diff| diff.after.clock),
+            before: diff.map(|diff| side(&diff.before)),
+            after: diff.map(|diff| side(&diff.after)),
+            delta_ns: diff.map(Diff::delta),
+            environment: diff.map_or(&[], |diff| &diff.environment),
+            explanation: diff.map_or_else(no_baseline, |diff| diff.explanation.clone()),
+            phases: diff.map_or(&[], |diff| &diff.phases),
+            changes: diff.map_or(&[], |diff| &diff.changes),
+            remainder_ns: diff.map(Diff::remainder),
+            owners: diff.map_or(&[], |diff| &diff.owners),
+            new_beans: diff.map_or(&[], |diff| &diff.new_beans),
+            removed_beans: diff.map_or(&[], |diff| &diff.removed_beans),
+        }
+    }
+}
+
+/// What `coldstart diff` prints.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Diff")]
+struct DiffJson<'a> {
+    schema_version: u32,
+    /// Always `diff`.
+    kind: &'static str,
+    warnings: &'a [Warning],
+    #[serde(flatten)]
+    changed: Changed<'a>,
+}
+
+pub fn schema() -> Schema {
+    json::schema::<DiffJson>()
+}
+
+pub fn write_json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    let changed = Changed::of(Some(diff));
+    json::write(
+        &DiffJson {
+            schema_version: SCHEMA_VERSION,
+            kind: "diff",
+            warnings: &diff.warnings,
+            changed,
+        },
+        2,
+        out,
+    )
+}

@@ -1,0 +1,192 @@
+//! A history in words and as a chart, and several services side by side.
+
+use super::document::Column::{Left, Right};
+use super::document::{Cell, Document, Tone};
+use super::wording::{self, count, date, millis, signed_millis};
+use crate::analysis::trend::{Interval, Point, Trend, Verdict};
+use crate::model::{Clock, Nanos};
+
+pub const TOO_SHORT: &str = "Need at least 2 baseline writes";
+
+const CANNOT_PROVE: &str = "A band proves no cause: a bigger data set, a slower runner or a cold \
+                            cache draw the same line.";
+
+const AXIS_WIDTH: usize = 28;
+
+/// A baseline's file, as it was named, and its trend.
+pub struct Service {
+    pub file: String,
+    pub trend: Trend,
+}
+
+fn tone(verdict: Verdict) -> Tone {
+    match verdict {
+        Verdict::Faster => Tone::Good,
+        Verdict::Steady => Tone::Faint,
+        Verdict::Grew | Verdict::Unknown => Tone::Doubtful,
+        Verdict::Unexplained => Tone::Bad,
+    }
+}
+
+fn latest(trend: &Trend, interval: &Interval) -> String {
+    let (earlier, later) = (&trend.points[interval.from], &trend.points[interval.to]);
+    let delta = interval.delta_ms.0;
+    let beans = match (interval.verdict, earlier.entry.bean_count.zip(later.entry.bean_count)) {
+        (Verdict::Steady, _) => format!(", within the limits of {}", trend.limits),
+        (Verdict::Faster, _) => String::new(),
+        (_, None) => ", and a bean count is missing".to_owned(),
+        (Verdict::Unknown, _) => ", and the beans were counted differently".to_owned(),
+        (_, Some((was, is))) if was == is => format!(", with the same {is} beans"),
+        (_, Some((was, is))) => format!(", as {was} beans became {is}"),
+    };
+    let percent = delta.share_of(earlier.ms.0) * 100.0;
+    format!("Latest: {}, {delta:+} ({percent:+.1}%){beans}.", interval.verdict.name())
+}
+
+/// What else differs between the two entries of an interval.
+fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
+    let (earlier, later) = (&trend.points[interval.from].entry, &trend.points[interval.to].entry);
+    let versions = [("JDK", &earlier.jdk, &later.jdk), ("Boot", &earlier.boot, &later.boot)];
+    let upgrades = versions.into_iter().filter_map(|(name, was, is)| {
+        let (was, is) = was.as_ref().zip(is.as_ref()).filter(|(was, is)| was != is)?;
+        Some(format!("{name} went from {was} to {is}."))
+    });
+    let steps = interval
+        .moved
+        .iter()
+        .map(|step| format!("{} ({:+})", wording::label(&step.label), step.delta_ms.0));
+    let steps = Some(steps.collect::<Vec<_>>().join(", ")).filter(|steps| !steps.is_empty());
+    upgrades.chain(steps.map(|steps| format!("Moved most: {steps}."))).collect()
+}
+
+pub fn creep(trend: &Trend) -> Option<String> {
+    let creep = trend.creep.as_ref()?;
+    let since = &trend.points[creep.from].entry;
+    let commit = since
+        .commit
+        .as_deref()
+        .map_or(String::new(), |commit| format!(" ({})", wording::commit(commit)));
+    let (limits, when) = (trend.limits, date(creep.crosses_at));
+    let crossing = match creep.entries_to_limits {
+        0 => format!("In all it passed the limits of {limits} on {when}."),
+        1 => format!("In all it reaches the limits of {limits} with the next entry, about {when}."),
+        more => format!(
+            "In all it reaches the limits of {limits} in {more} more entries, about {when}."
+        ),
+    };
+    Some(format!(
+        "Creep: {:+} ({:.1}%) an entry since {}{commit}. {crossing}",
+        creep.ms_per_entry.0,
+        creep.share_per_entry * 100.0,
+        date(since.timestamp)
+    ))
+}
+
+fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
+    let Some(interval) = trend.intervals.last() else {
+        return vec![(format!("{TOO_SHORT} to show a trend."), Tone::Plain)];
+    };
+    let is_steady = interval.verdict == Verdict::Steady;
+    let mut lines = vec![(
+        latest(trend, interval),
+        if is_steady { Tone::Strong } else { tone(interval.verdict) },
+    )];
+    lines.extend(what_changed(trend, interval).into_iter().map(|line| (line, Tone::Plain)));
+    lines.extend(creep(trend).map(|line| (line, Tone::Doubtful)));
+    if !trend.warnings.is_empty() {
+        lines
+            .push(("All entries are compared on the application's clock.".to_owned(), Tone::Plain));
+    }
+    lines.push((CANNOT_PROVE.to_owned(), Tone::Faint));
+    lines
+}
+
+pub fn caption(trend: &Trend) -> String {
+    caption_lines(trend).into_iter().map(|(line, _)| line).collect::<Vec<_>>().join(" ")
+}
+
+/// Time runs down the page, and each dot stands where its time lies in the observed range.
+pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
+    let times = || trend.points.iter().map(|point| point.ms.0);
+    let (least, most) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
+    let row = |(index, Point { ms, entry }): (usize, &Point)| {
+        let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
+        let place =
+            ((ms.0 - least).share_of(most - least) * (AXIS_WIDTH - 1) as f64).round() as usize;
+        let is_creeping = trend.creep.as_ref().is_some_and(|creep| index > creep.from);
+        let verdict = interval.map(|interval| interval.verdict);
+        let words = wording::join([
+            verdict.map(|v| v.name().to_owned()),
+            is_creeping.then(|| "creep".to_owned()),
+        ]);
+        vec![
+            Cell::plain(date(entry.timestamp)),
+            Cell::faint(entry.commit.as_deref().map(wording::commit).unwrap_or_default()),
+            Cell::plain(millis(ms.0)),
+            Cell::name("·".repeat(place) + "●"),
+            Cell::faint(
+                interval.map(|interval| signed_millis(interval.delta_ms.0)).unwrap_or_default(),
+            ),
+            Cell::faint(entry.bean_count.map(|beans| beans.to_string()).unwrap_or_default()),
+            Cell::Text(words, verdict.map_or(Tone::Plain, tone)),
+            Cell::faint(entry.note.clone().unwrap_or_default()),
+        ]
+    };
+    if !trend.intervals.is_empty() {
+        let title = match trend.clock {
+            Clock::Process => "Trend",
+            Clock::Application => "Trend (app clock)",
+        };
+        let columns = [
+            Left(title),
+            Left(""),
+            Right("ms"),
+            Left("not from zero"),
+            Right("change"),
+            Right("beans"),
+            Left(""),
+            Left(""),
+        ];
+        let skipped = trend.points.len().saturating_sub(most_rows);
+        document.table(&columns, trend.points.iter().enumerate().skip(skipped).map(row));
+    }
+    document.lines(caption_lines(trend));
+}
+
+/// One service gets its chart, and several get a row each.
+pub fn document(services: &[Service]) -> Document {
+    let mut document = Document::default();
+    if let [only] = services {
+        add(&mut document, &only.trend, usize::MAX);
+        return document;
+    }
+    let row = |Service { file, trend }: &Service| {
+        let (last, interval) = (trend.points.last(), trend.intervals.last());
+        let time = |time: Option<Nanos>, show: fn(Nanos) -> String| {
+            Cell::plain(time.map(show).unwrap_or_default())
+        };
+        let creep =
+            trend.creep.as_ref().map(|creep| format!("creep, {:+} an entry", creep.ms_per_entry.0));
+        vec![
+            Cell::name(file),
+            time(last.map(|last| last.ms.0), millis),
+            time(interval.map(|interval| interval.delta_ms.0), signed_millis),
+            trend
+                .latest_verdict()
+                .map_or(Cell::faint(TOO_SHORT), |v| Cell::Text(v.name().to_owned(), tone(v))),
+            Cell::faint(count(trend.points.len() as u64, "write")),
+            Cell::Text(creep.unwrap_or_default(), Tone::Doubtful),
+        ]
+    };
+    let columns = [
+        Left("Services, the worst first"),
+        Right("ms"),
+        Right("change"),
+        Left("latest"),
+        Right(""),
+        Left(""),
+    ];
+    document.table(&columns, services.iter().map(row));
+    document.lines([(CANNOT_PROVE.to_owned(), Tone::Faint)]);
+    document
+}

@@ -1,0 +1,213 @@
+//! `check`, and each of its gates at its limits.
+
+use crate::event_lines::lines;
+use crate::support::dump::{of_beans, probed};
+use crate::support::java::orders;
+use crate::support::report::{list, ms, texts};
+use crate::support::{BASELINE, Folder, Owned, Ran};
+
+fn check(before: &str, after: &str, flags: &str) -> Ran {
+    let folder = Folder::new();
+    folder.write("before", before).write("after", after).json("baseline before").exits(0);
+    let written = folder.read(BASELINE);
+    let ran = folder.json(format!("check after {flags}").trim_end());
+    assert!(folder.read(BASELINE) == written, "check never writes to the baseline");
+    ran
+}
+
+#[test]
+fn startup_time_needs_both_limits_and_they_are_inclusive() {
+    for (before, after, flags, code) in [
+        (2500, 3000, "", 1),
+        (2500, 2999, "", 0),
+        (1000, 1499, "", 0),
+        (10_000, 11_999, "", 0),
+        (10_000, 12_000, "", 1),
+        (3000, 1000, "", 0),
+        (1000, 1070, "--max-increase=70ms --max-increase-percent=7%", 1),
+        (1000, 1000, "--max-increase=0 --max-increase-percent=0", 0),
+    ] {
+        let json = check(&of_beans(&[("a", before)]), &of_beans(&[("a", after)]), flags)
+            .exits(code)
+            .changes("check");
+        assert_eq!(
+            (json["passed"] == true, texts(&json["gates"], "name")),
+            (code == 0, vec!["startup-time"])
+        );
+    }
+}
+
+#[test]
+fn slow_bean_is_on_self_time() {
+    for (before, after, code) in
+        [(99, 121, 1), (99, 120, 0), (100, 199, 0), (100, 200, 1), (400, 599, 0), (400, 600, 1)]
+    {
+        check(&of_beans(&[("a", before)]), &of_beans(&[("a", after)]), "--fail-on=slow-bean")
+            .exits(code);
+    }
+    let (before, after) = (of_beans(&[("a", 5)]), of_beans(&[("a", 5), ("b", 60)]));
+    check(&before, &after, "--fail-on=slow-bean").exits(0);
+    check(&before, &after, "--fail-on=slow-bean --slow-bean=50ms --slow-bean-margin=5ms")
+        .exits(1)
+        .prints(&["b is new"]);
+}
+
+#[test]
+fn bean_count_is_on_the_definitions() {
+    let (before, after) =
+        (probed(1, &[("a", 5)], &[]), probed(1, &[("a", 5), ("b", 1), ("c", 1)], &[]));
+    check(&before, &after, "--max-new-beans=2").exits(0);
+    check(&before, &after, "--fail-on=bean-count --max-new-beans=1")
+        .exits(1)
+        .prints(&["New: b, c"]);
+    check(&after, &before, "--fail-on=bean-count").exits(0);
+    let dump = of_beans(&[("a", 5)]);
+    check(&dump, &dump, "--fail-on=bean-count").exits(2).says(&["lacks its data"]);
+}
+
+fn marked(load: i64) -> String {
+    let (loaded, ready) =
+        (format!("{} 7 1 mark loaded", 10 + load), format!("{} 7 1 ready", 15 + load));
+    let ended = loaded.replace("mark loaded", "end 1");
+    lines(&["10 7 1 process 0", "10 7 1 mark main", "10 7 1 begin 1 load", &ended, &loaded, &ready])
+}
+
+#[test]
+fn a_budget_needs_no_baseline_unless_one_is_named() {
+    let folder = Folder::new();
+    folder.write("run", marked(200));
+    for (budget, code) in [
+        ("215ms", 0),
+        ("214ms", 1),
+        ("main..loaded=200ms", 0),
+        ("main..loaded=199ms", 1),
+        ("loaded..ready=5ms", 0),
+        ("..main=9ms", 1),
+    ] {
+        let json =
+            folder.json(&format!("check run --budget={budget}")).exits(code).changes("check");
+        assert_eq!(texts(&json["gates"], "name"), ["budget"]);
+    }
+    folder
+        .json("check run --budget=main..typo=1s")
+        .exits(2)
+        .says(&["no mark `typo`", "main, loaded"]);
+    folder.json("check run --budget=loaded..main=1s").exits(2).says(&["comes before"]);
+    folder
+        .json("check run --budget=1s --baseline=absent.json")
+        .exits(2)
+        .says(&["no baseline absent.json"]);
+    folder.json("check run --budget=1s --fail-on=startup-time").exits(2).says(&["no baseline"]);
+    folder.json("check run --fail-on=budget").exits(2).says(&["no --budget"]);
+    folder.json("check run").exits(2).says(&["no baseline", "coldstart baseline"]);
+}
+
+#[test]
+fn programs_with_marks_and_with_only_a_total() {
+    let json = check(&marked(200), &marked(900), "--fail-on=startup-time,slow-bean")
+        .exits(1)
+        .changes("check");
+    assert!(list(&json["gates"]).iter().all(|gate| gate["passed"] == false));
+    assert_eq!(
+        (&json["changes"][0]["label"], ms(&json["changes"][0]["deltaNs"])),
+        (&"load".into(), 700)
+    );
+
+    let folder = Folder::new();
+    folder.json("baseline --ready-exit --runs=3 -- true").exits(0);
+    let json = folder.json("check --ready-exit --runs=1 -- sleep 1.5").exits(1).changes("check");
+    assert_eq!(json["explanation"]["kind"], "unknown");
+    folder.json("check --fail-on=slow-bean -- true").exits(2).says(&["lacks its data"]);
+}
+
+#[test]
+fn no_stale_status_survives() {
+    let folder = Folder::new();
+    folder.write("good", marked(200)).write("bad", marked(900)).json("baseline good").exits(0);
+    for (arguments, code, status) in [
+        ("good", 0, Some("PASS\n")),
+        ("bad --budget=1ms", 1, Some("FAIL:startup-time,budget\n")),
+        ("absent", 2, None),
+        ("good --fail-on=typo", 2, None),
+        ("-- false", 3, None),
+    ] {
+        folder
+            .write("status", "PASS (stale)")
+            .json(&format!("check --status-file status {arguments}"))
+            .exits(code);
+        assert_eq!(
+            folder.has("status").then(|| folder.read("status")).as_deref(),
+            status,
+            "{arguments}"
+        );
+    }
+    folder.json(&format!("check good --status-file={BASELINE}")).exits(2);
+    folder
+        .write("status", "PASS")
+        .write("coldstart.toml", "status-file = 'status'\nruns = ")
+        .json("check good")
+        .exits(2);
+    assert!(!folder.has("status") && folder.has(BASELINE));
+}
+
+#[test]
+fn one_fail_on_serves_check_and_trend() {
+    let folder = Folder::new();
+    folder.write("run", marked(200)).write("coldstart.toml", "fail-on = ['slow-bean', 'creep']");
+    folder.json("baseline run").exits(0);
+    assert_eq!(
+        texts(&folder.json("check run").exits(0).changes("check")["gates"], "name"),
+        ["slow-bean"]
+    );
+    folder.json("trend").exits(0);
+    folder
+        .write("coldstart.toml", "fail-on = 'creep, typo'")
+        .json("check run")
+        .exits(2)
+        .says(&["line 1", "typo"]);
+}
+
+#[test]
+fn a_failure_as_a_pull_request_comment() {
+    let beans = |slow| [("cache", slow), ("b", 400), ("c", 300), ("d", 200), ("e", 100), ("f", 50)];
+    let folder = Folder::new();
+    folder.write("before", probed(500, &beans(100), &["jdk 17"]));
+    folder.write("after", probed(500, &[&beans(700)[..], &[("extra", 20)]].concat(), &["jdk 21"]));
+    folder.json("baseline before").exits(0);
+    insta::assert_snapshot!(
+        folder.coldstart(&["check", "after", "--format=markdown"]).exits(1).stdout
+    );
+}
+
+/// One baseline serves both halves, because the service takes long to start.
+#[test]
+#[ignore = "other tests would be the busy machine: `make test` runs it alone"]
+fn in_the_real_service_a_sleep_is_localized_and_a_busy_machine_is_uniform() {
+    let (folder, jar) = (Folder::new(), orders());
+    let launch = |command: &str, runs: &str, argument: &str| {
+        folder.coldstart(&[
+            command,
+            "--format=json",
+            "--runs",
+            runs,
+            "--",
+            "java",
+            "-jar",
+            &jar,
+            argument,
+        ])
+    };
+    launch("baseline", "3", "--orders.tariff-delay=500ms").exits(0);
+
+    let json = launch("check", "1", "--orders.tariff-delay=15s").exits(1).changes("check");
+    assert_eq!(json["changes"][0]["label"], "tariffCacheWarmer");
+    assert_eq!(json["explanation"]["suspects"][0], "tariffCacheWarmer");
+    assert!(!list(&json["explanation"]["suspects"]).contains(&"reportTemplateRegistry".into()));
+    assert_eq!(json["explanation"]["kind"], "localized", "{}", json["explanation"]);
+
+    let busy = |_| Owned(folder.program("sh").args(["-c", "while :; do :; done"]).spawn().unwrap());
+    let _load: Vec<_> =
+        (0..2 * std::thread::available_parallelism().unwrap().get()).map(busy).collect();
+    let json = launch("check", "1", "--orders.tariff-delay=500ms").exits(1).changes("check");
+    assert_eq!(json["explanation"]["kind"], "uniform", "{}", json["explanation"]);
+}

@@ -1,0 +1,52 @@
+//! Files that a release wrote open in every later one. Each folder of `tests/fixtures/formats` holds
+//! one format version's, as they were written. They are never changed or removed.
+
+use crate::support::report::{list, ms};
+use crate::support::{BASELINE, Folder, in_project};
+
+fn version_1() -> Folder {
+    let folder = Folder::new();
+    for file in ["coldstart.json", BASELINE] {
+        folder.write(
+            file,
+            std::fs::read(in_project(&format!("tests/fixtures/formats/1/{file}"))).unwrap(),
+        );
+    }
+    folder
+}
+
+#[test]
+fn a_recording_of_version_1_opens_whole() {
+    let folder = version_1();
+    let stored: serde_json::Value = serde_json::from_str(&folder.read("coldstart.json")).unwrap();
+    let report = folder.json("show").exits(0).report();
+    let run = list(&stored["runs"]).iter().find(|run| run["totalNs"] == report["totalNs"]).unwrap();
+    assert_eq!(
+        (list(&report["runs"]).len(), list(&report["steps"]).len()),
+        (3, list(&run["steps"]).len())
+    );
+    assert_eq!((&report["beanCount"], &report["usage"]), (&run["beanCount"], &run["usage"]));
+    for (name, fact) in stored["environment"].as_object().unwrap() {
+        assert_eq!(&report["environment"][name], fact);
+    }
+    assert!(ms(&report.step("slowBean")["selfNs"]) >= 300);
+}
+
+#[test]
+fn a_baseline_of_version_1_opens_whole_and_takes_a_write() {
+    let folder = version_1();
+    let stored: serde_json::Value = serde_json::from_str(&folder.read(BASELINE)).unwrap();
+    let check =
+        folder.json("check --fail-on=startup-time,slow-bean,bean-count").exits(0).changes("check");
+    assert!(
+        check["deltaNs"] == 0
+            && list(&check["changes"]).is_empty()
+            && list(&check["environment"]).is_empty()
+    );
+    assert_eq!(list(&folder.json("trend").exits(0).trend()["entries"]).len(), 2);
+
+    folder.json("baseline --history-only").exits(0);
+    let rewritten = folder.baseline();
+    assert_eq!(rewritten["reference"], stored["reference"]);
+    assert_eq!(list(&rewritten["trendHistory"])[..2], *list(&stored["trendHistory"]));
+}
