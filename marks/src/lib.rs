@@ -27,6 +27,7 @@
 mod events;
 #[cfg(feature = "tracing")]
 mod layer;
+mod name;
 mod os;
 mod recorder;
 mod session;
@@ -89,7 +90,7 @@ pub struct Span(Option<Begun>);
 #[derive(Debug)]
 struct Begun {
     slot: Slot,
-    name: String,
+    name: name::Name,
     at: std::time::Duration,
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
+use crate::name::Name;
 use crate::{Row, Timeline};
 
 pub const CAP: usize = 256;
@@ -13,8 +14,21 @@ pub const RUNTIME_STARTING: &str = "runtime starting";
 pub struct Recorder {
     claimed: AtomicU64,
     is_ready: AtomicBool,
-    /// The last is for `ready`.
-    rows: [OnceLock<Row>; CAP + 1],
+    /// The last is for `ready`. The first mark sets them all up, so no later one meets a page fault.
+    rows: OnceLock<Box<[OnceLock<Entry>]>>,
+}
+
+/// A [`Row`], as it is kept.
+pub struct Entry {
+    pub name: Name,
+    pub at: Duration,
+    pub total: Option<Duration>,
+}
+
+impl Entry {
+    pub fn row(&self) -> Row {
+        Row { name: self.name.as_str().to_owned(), at: self.at, total: self.total }
+    }
 }
 
 /// The right to record one row. A span takes it when it begins, so the cap drops the short spans
@@ -32,11 +46,7 @@ impl Slot {
 
 impl Recorder {
     pub const fn new() -> Self {
-        Self {
-            claimed: AtomicU64::new(0),
-            is_ready: AtomicBool::new(false),
-            rows: [const { OnceLock::new() }; CAP + 1],
-        }
+        Self { claimed: AtomicU64::new(0), is_ready: AtomicBool::new(false), rows: OnceLock::new() }
     }
 
     #[inline]
@@ -55,13 +65,18 @@ impl Recorder {
         self.is_ready.load(Relaxed)
     }
 
-    pub fn fill(&self, slot: Slot, row: Row) -> &Row {
-        self.rows[slot.0].get_or_init(|| row)
+    fn rows(&self) -> &[OnceLock<Entry>] {
+        self.rows.get_or_init(|| (0..=CAP).map(|_| OnceLock::new()).collect())
+    }
+
+    pub fn fill(&self, slot: Slot, entry: Entry) -> &Entry {
+        self.rows()[slot.0].get_or_init(|| entry)
     }
 
     pub fn timeline(&self, runtime_starting: Option<Duration>) -> Timeline {
-        let first = runtime_starting.map(|at| Row::instant(RUNTIME_STARTING.to_owned(), at));
-        let recorded = self.rows.iter().filter_map(OnceLock::get).cloned();
+        let first =
+            runtime_starting.map(|at| Row { name: RUNTIME_STARTING.to_owned(), at, total: None });
+        let recorded = self.rows().iter().filter_map(OnceLock::get).map(Entry::row);
         let mut rows: Vec<Row> = first.into_iter().chain(recorded).collect();
         // Of spans that end together, the inner one has ended first.
         rows.sort_by_key(|row| (row.at, row.total));
@@ -84,7 +99,8 @@ mod tests {
             let at = Duration::from_nanos(words.next().unwrap().parse().unwrap());
             let (verb, name) = (words.next().unwrap(), words.next().unwrap_or_default());
             let name = name.replace("<ESC>", "\u{1b}").replace("<LF>", "\n");
-            let mark = |slot| _ = recorder.fill(slot, Row::instant(name.clone(), at));
+            let mark =
+                |slot| _ = recorder.fill(slot, Entry { name: Name::of(&name), at, total: None });
             match verb {
                 "start" => first_call = Some(at),
                 "ready" if recorder.claim_ready() => mark(Slot::READY),
@@ -93,7 +109,10 @@ mod tests {
                 "begin" => open.push((recorder.claim(), name, at)),
                 "end" => {
                     if let (Some(slot), name, began) = open.pop().unwrap() {
-                        recorder.fill(slot, Row { name, at, total: Some(at - began) });
+                        recorder.fill(
+                            slot,
+                            Entry { name: Name::of(&name), at, total: Some(at - began) },
+                        );
                     }
                 }
                 other => panic!("{other}"),

@@ -1,15 +1,16 @@
 //! What the first call finds out (the start of the process, and who listens), and all that a mark
 //! does with it.
 
-use std::fmt::{self, Display, Write as _};
+use std::fmt::{self, Display};
 use std::io::Write as _;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::events::Events;
-use crate::recorder::{RUNTIME_STARTING, Slot};
+use crate::name::Name;
+use crate::recorder::{Entry, RUNTIME_STARTING, Slot};
 use crate::timeline::millis;
-use crate::{Begun, RECORDER, Row, os};
+use crate::{Begun, RECORDER, os};
 
 const TARGET: &str = "coldstart";
 
@@ -31,7 +32,7 @@ impl Session {
         });
         // Not while initializing, because a logger may call this library.
         if let (true, Some(at)) = (is_new, session.runtime_starting) {
-            session.log_row(&Row::instant(RUNTIME_STARTING.to_owned(), at));
+            session.log_row(&Entry { name: Name::of(&RUNTIME_STARTING), at, total: None });
         }
         session
     }
@@ -66,17 +67,17 @@ impl Session {
 
     fn instant(&self, verb: &str, slot: Slot, name: &dyn Display) {
         let at = self.elapsed();
-        let row = RECORDER.fill(slot, Row::instant(text_of(name), at));
+        let row = RECORDER.fill(slot, Entry { name: Name::of(name), at, total: None });
         if let Some(events) = &self.events {
-            events.write_named(self.zero + at, verb, &row.name);
+            events.write_named(self.zero + at, verb, row.name.as_str());
         }
         self.log_row(row);
     }
 
     pub fn begin(&self, slot: Slot, name: &dyn Display) -> Begun {
-        let (name, at) = (text_of(name), self.elapsed());
+        let (name, at) = (Name::of(name), self.elapsed());
         if let Some(events) = &self.events {
-            events.write_named(self.zero + at, &format!("begin m{}", slot.number()), &name);
+            events.write_named(self.zero + at, &format!("begin m{}", slot.number()), name.as_str());
         }
         Begun { slot, name, at }
     }
@@ -86,7 +87,9 @@ impl Session {
         if let Some(events) = &self.events {
             events.write(self.zero + at, format_args!("end m{}", slot.number()));
         }
-        self.log_row(RECORDER.fill(slot, Row { name, at, total: Some(at.saturating_sub(began)) }));
+        self.log_row(
+            RECORDER.fill(slot, Entry { name, at, total: Some(at.saturating_sub(began)) }),
+        );
     }
 
     pub fn ready(&self, name: &dyn Display) {
@@ -117,9 +120,9 @@ impl Session {
         modules
     }
 
-    fn log_row(&self, row: &Row) {
+    fn log_row(&self, entry: &Entry) {
         if self.logs_to_stderr || log::log_enabled!(target: TARGET, log::Level::Trace) {
-            self.log(format_args!("start-up {}: {}", millis(row.at), row.title()));
+            self.log(format_args!("start-up {}: {}", millis(entry.at), entry.row().title()));
         }
     }
 
@@ -130,13 +133,6 @@ impl Session {
             let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
         }
     }
-}
-
-/// Not `to_string`, which panics if the name's `Display` fails.
-fn text_of(name: &dyn Display) -> String {
-    let mut text = String::new();
-    let _ = write!(text, "{name}");
-    text
 }
 
 /// `COLDSTART_LAUNCH` is `PID:NANOS`, the launcher's id and the instant at which it spawned its

@@ -29,10 +29,6 @@ pub struct Row {
 }
 
 impl Row {
-    pub(crate) fn instant(name: String, at: Duration) -> Self {
-        Self { name, at, total: None }
-    }
-
     /// The name, safe for a terminal, and a span's total in brackets.
     pub(crate) fn title(&self) -> String {
         let mut title = String::new();
