@@ -8,6 +8,7 @@ DESKTOP := examples/desktop/target/Notes.class
 
 JAVA_FORMAT_VERSION := 1.28.0
 JAVA_FORMAT := target/tools/google-java-format-$(JAVA_FORMAT_VERSION)-all-deps.jar
+NODE_TOOLS := page/node_modules/.package-lock.json
 PYTHON_TOOLS := target/tools/python/bin
 
 sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
@@ -23,14 +24,15 @@ demo: $(ORDERS)
 
 ## Runs every check and every test, and installs what they need.
 test: lint examples jdks
-	scripts/need python3 node:nodejs npm redis-server Xvfb:xvfb fc-list:fontconfig \
+	scripts/need python3 chromium redis-server Xvfb:xvfb fc-list:fontconfig \
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1
 	$(MVN) --file marks-java test
 	cargo test --locked --workspace --all-features
 	cargo test --locked --workspace --all-features --test cli -- --ignored --test-threads 1
+	npm --prefix page --silent test
 	scripts/test-package examples/small/target/plain-3.5.16/small.jar
 
-lint: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
+lint: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	scripts/need shellcheck
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
@@ -38,14 +40,16 @@ lint: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	@echo "javac and google-java-format"
 	@javac --release 8 -Xlint:all,-options -Werror -d target/lint/probe $(call sources,probe,*.java)
 	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA)
+	npm --prefix page --silent run lint
 	shellcheck scripts/* .ci/run
 	$(PYTHON_TOOLS)/ruff check --quiet --no-cache $(PYTHON)
 	$(PYTHON_TOOLS)/ruff format --quiet --no-cache --check $(PYTHON)
 	$(PYTHON_TOOLS)/mypy --strict --cache-dir target/lint/mypy $(PYTHON)
 
-format: $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
+format: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	cargo fmt --all
 	@java -jar $(JAVA_FORMAT) --replace $(JAVA)
+	npm --prefix page --silent run format
 	$(PYTHON_TOOLS)/ruff format --quiet --no-cache $(PYTHON)
 
 ## Writes schemas/ anew from the types.
@@ -53,8 +57,8 @@ schemas:
 	WRITE_SCHEMAS=1 cargo test --locked --test cli schemas
 
 ## Gives the figures of docs/benchmarks.md. BENCH=NAME runs one part.
-bench: examples
-	scripts/need python3 hyperfine
+bench: examples $(NODE_TOOLS)
+	scripts/need python3 hyperfine chromium
 	cargo bench --locked --bench bench -- $(BENCH)
 
 examples: $(ORDERS) $(SMALL) $(DESKTOP)
@@ -93,3 +97,7 @@ $(PYTHON_TOOLS)/mypy:
 	python3 -c 'import ensurepip' 2>/dev/null || scripts/need ensurepip:python3-venv
 	python3 -m venv $(dir $(PYTHON_TOOLS))
 	$(PYTHON_TOOLS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
+
+$(NODE_TOOLS): page/package-lock.json
+	scripts/need node:nodejs npm
+	npm --prefix page ci --silent --no-audit --no-fund

@@ -3,11 +3,17 @@
 mod marks;
 mod measure;
 mod outside;
+mod page;
 mod probe;
 mod show;
 
-const PARTS: &[(&str, fn())] =
-    &[("probe", probe::run), ("show", show::run), ("marks", marks::run), ("outside", outside::run)];
+const PARTS: &[(&str, fn())] = &[
+    ("probe", probe::run),
+    ("show", show::run),
+    ("marks", marks::run),
+    ("outside", outside::run),
+    ("page", page::run),
+];
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

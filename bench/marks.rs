@@ -18,7 +18,7 @@ fn nanos_each(times: u32, work: impl Fn()) -> f64 {
 }
 
 pub fn child() {
-    let fixed = || mark(black_box("window created"));
+    let fixed = || mark("window created");
     let clock = nanos_each(10_000, || _ = black_box(Instant::now()));
     let [first, kept, dropped] = [1, 255, 1_000_000].map(|times| nanos_each(times, fixed));
     println!("{first} {kept} {dropped} {clock}");

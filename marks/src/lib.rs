@@ -65,10 +65,9 @@ pub fn in_span<T>(name: impl Display, work: impl FnOnce() -> T) -> T {
 
 /// Says that the start-up is over, and logs the timeline. A later call is an ordinary [`mark`].
 pub fn ready(name: impl Display) {
-    if RECORDER.claim_ready() {
-        Session::get().ready(&name);
-    } else {
-        mark(name);
+    match RECORDER.claim_ready() {
+        Some(slot) => Session::get().ready(slot, &name),
+        None => mark(name),
     }
 }
 

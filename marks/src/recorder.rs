@@ -1,7 +1,8 @@
 //! The rows, in a fixed number of slots. Each has one writer, so no thread waits for another.
 
+use std::cell::UnsafeCell;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
@@ -15,7 +16,25 @@ pub struct Recorder {
     claimed: AtomicU64,
     is_ready: AtomicBool,
     /// The last is for `ready`. The first mark sets them all up, so no later one meets a page fault.
-    rows: OnceLock<Box<[OnceLock<Entry>]>>,
+    rows: OnceLock<Box<[Place]>>,
+}
+
+/// A `OnceLock` for one known writer, without the two atomic exchanges that racing ones need.
+#[derive(Default)]
+struct Place {
+    entry: UnsafeCell<Option<Entry>>,
+    is_filled: AtomicBool,
+}
+
+// SAFETY: only the holder of the place's `Slot` writes the entry, once, and others read it only
+// after `is_filled` has published it.
+unsafe impl Sync for Place {}
+
+impl Place {
+    fn get(&self) -> Option<&Entry> {
+        // SAFETY: once it is filled, it is never written again.
+        self.is_filled.load(Acquire).then(|| unsafe { (*self.entry.get()).as_ref() })?
+    }
 }
 
 /// A [`Row`], as it is kept.
@@ -37,8 +56,6 @@ impl Entry {
 pub struct Slot(usize);
 
 impl Slot {
-    pub const READY: Self = Self(CAP);
-
     pub fn number(&self) -> usize {
         self.0
     }
@@ -55,9 +72,9 @@ impl Recorder {
         (number < CAP as u64).then_some(Slot(number as usize))
     }
 
-    /// True for the first caller, who may then fill [`Slot::READY`].
-    pub fn claim_ready(&self) -> bool {
-        !self.is_ready.swap(true, Relaxed)
+    /// Only the first caller gets it.
+    pub fn claim_ready(&self) -> Option<Slot> {
+        (!self.is_ready.swap(true, Relaxed)).then_some(Slot(CAP))
     }
 
     #[cfg(feature = "tracing")]
@@ -65,18 +82,22 @@ impl Recorder {
         self.is_ready.load(Relaxed)
     }
 
-    fn rows(&self) -> &[OnceLock<Entry>] {
-        self.rows.get_or_init(|| (0..=CAP).map(|_| OnceLock::new()).collect())
+    fn rows(&self) -> &[Place] {
+        self.rows.get_or_init(|| (0..=CAP).map(|_| Place::default()).collect())
     }
 
-    pub fn fill(&self, slot: Slot, entry: Entry) -> &Entry {
-        self.rows()[slot.0].get_or_init(|| entry)
+    /// The slot must be one that this recorder gave.
+    pub fn fill(&self, slot: Slot, entry: Entry) {
+        let place = &self.rows()[slot.0];
+        // SAFETY: each slot is given once and is used up here, and nobody reads an unfilled place.
+        unsafe { *place.entry.get() = Some(entry) };
+        place.is_filled.store(true, Release);
     }
 
     pub fn timeline(&self, runtime_starting: Option<Duration>) -> Timeline {
         let first =
             runtime_starting.map(|at| Row { name: RUNTIME_STARTING.to_owned(), at, total: None });
-        let recorded = self.rows().iter().filter_map(OnceLock::get).map(Entry::row);
+        let recorded = self.rows().iter().filter_map(Place::get).map(Entry::row);
         let mut rows: Vec<Row> = first.into_iter().chain(recorded).collect();
         // Of spans that end together, the inner one has ended first.
         rows.sort_by_key(|row| (row.at, row.total));
@@ -99,12 +120,13 @@ mod tests {
             let at = Duration::from_nanos(words.next().unwrap().parse().unwrap());
             let (verb, name) = (words.next().unwrap(), words.next().unwrap_or_default());
             let name = name.replace("<ESC>", "\u{1b}").replace("<LF>", "\n");
-            let mark =
-                |slot| _ = recorder.fill(slot, Entry { name: Name::of(&name), at, total: None });
+            let mark = |slot| recorder.fill(slot, Entry { name: Name::of(&name), at, total: None });
             match verb {
                 "start" => first_call = Some(at),
-                "ready" if recorder.claim_ready() => mark(Slot::READY),
-                "mark" | "ready" => recorder.claim().into_iter().for_each(mark),
+                "ready" => {
+                    recorder.claim_ready().or_else(|| recorder.claim()).into_iter().for_each(mark)
+                }
+                "mark" => recorder.claim().into_iter().for_each(mark),
                 "flood" => (0..1_000_000).filter_map(|_| recorder.claim()).for_each(mark),
                 "begin" => open.push((recorder.claim(), name, at)),
                 "end" => {

@@ -67,11 +67,12 @@ impl Session {
 
     fn instant(&self, verb: &str, slot: Slot, name: &dyn Display) {
         let at = self.elapsed();
-        let row = RECORDER.fill(slot, Entry { name: Name::of(name), at, total: None });
+        let entry = Entry { name: Name::of(name), at, total: None };
         if let Some(events) = &self.events {
-            events.write_named(self.zero + at, verb, row.name.as_str());
+            events.write_named(self.zero + at, verb, entry.name.as_str());
         }
-        self.log_row(row);
+        self.log_row(&entry);
+        RECORDER.fill(slot, entry);
     }
 
     pub fn begin(&self, slot: Slot, name: &dyn Display) -> Begun {
@@ -87,13 +88,13 @@ impl Session {
         if let Some(events) = &self.events {
             events.write(self.zero + at, format_args!("end m{}", slot.number()));
         }
-        self.log_row(
-            RECORDER.fill(slot, Entry { name, at, total: Some(at.saturating_sub(began)) }),
-        );
+        let entry = Entry { name, at, total: Some(at.saturating_sub(began)) };
+        self.log_row(&entry);
+        RECORDER.fill(slot, entry);
     }
 
-    pub fn ready(&self, name: &dyn Display) {
-        self.instant("ready", Slot::READY, name);
+    pub fn ready(&self, slot: Slot, name: &dyn Display) {
+        self.instant("ready", slot, name);
         let timeline = RECORDER.timeline(self.runtime_starting);
         self.log(format_args!("{timeline}"));
         // Last, because coldstart stops the program as soon as it has read this.

@@ -70,7 +70,7 @@ impl Diff {
         if before.runs.min(after.runs) < ENOUGH_RUNS {
             let (one, other) = (before.runs, after.runs);
             let message = format!(
-                "with {one} against {other} runs, a difference of several percent can be noise"
+                "with so few runs ({one} before, {other} after), several percent can be noise"
             );
             warnings.push(Warning::new(Code::FewRuns, message));
         }

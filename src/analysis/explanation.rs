@@ -23,10 +23,6 @@ const NOTICEABLE: f64 = 0.02;
 /// On one quiet machine the median ratio stays within a few percent of 1.
 const STRETCHED: f64 = 1.15;
 
-/// A shared machine drifts by this much between two series. That does not outweigh steps which hold
-/// most of the change.
-const DRIFT: f64 = 1.3;
-
 /// How far a step must be past the median ratio to stand out. Under load steps scatter more.
 const STANDS_OUT: f64 = 1.25;
 const STANDS_OUT_WHEN_STRETCHED: f64 = 1.5;
@@ -114,8 +110,9 @@ impl<'a> Evidence<'a> {
 
     fn kind(&self) -> Kind {
         let is_stretched = self.stretch >= STRETCHED;
-        let is_mostly_suspects = self.in_suspects >= 0.7 && self.stretch < DRIFT;
-        if is_mostly_suspects || (self.in_suspects >= 0.5 && !is_stretched) {
+        // A shared machine drifts between two series, and that does not outweigh steps which hold
+        // most of the change.
+        if self.in_suspects >= 0.7 || (self.in_suspects >= 0.5 && !is_stretched) {
             Kind::Localized
         } else if self.in_suspects < 0.25 && (is_stretched || self.in_stretch >= 0.5) {
             Kind::Uniform

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::Summary;
+use crate::model::{Environment, Summary};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Difference {
@@ -16,7 +16,9 @@ const NONE: &str = "none";
 
 /// A fact that one side does not know is no difference.
 pub fn differences(before: &Summary, after: &Summary) -> Vec<Difference> {
-    let facts = facts(before).into_iter().zip(facts(after));
+    let facts = facts(&before.source, &before.environment)
+        .into_iter()
+        .zip(facts(&after.source, &after.environment));
     let differing = facts.filter_map(|((name, before), (_, after))| {
         let (before, after) = (before?, after?);
         // Of two long lists of flags, only what the other lacks is worth reading.
@@ -30,13 +32,13 @@ pub fn differences(before: &Summary, after: &Summary) -> Vec<Difference> {
     differing.collect()
 }
 
-fn facts(summary: &Summary) -> [(&'static str, Option<Vec<String>>); 14] {
-    let of = &summary.environment;
+/// Each as a list of words, where it is known.
+pub fn facts(source: &str, of: &Environment) -> [(&'static str, Option<Vec<String>>); 14] {
     let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
     // Only coldstart's own launch knows that there was no launcher, and no limit.
     let if_launched = |fact: Option<String>| of.os.as_ref().map(|_| Vec::from_iter(fact));
     [
-        ("source", Some(vec![summary.source.clone()])),
+        ("source", Some(vec![source.to_owned()])),
         ("readiness", one(&of.readiness)),
         ("JDK", one(&of.jdk)),
         ("JDK vendor", one(&of.jdk_vendor)),

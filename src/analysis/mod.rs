@@ -15,6 +15,7 @@ pub mod report;
 pub mod self_time;
 pub mod spread;
 pub mod stable;
+pub mod stacks;
 pub mod summarize;
 pub mod timeline;
 pub mod tree;

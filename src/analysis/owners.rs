@@ -36,8 +36,8 @@ pub enum Owner<'a> {
     Unknown,
 }
 
-impl Owner<'_> {
-    pub fn name(&self) -> &str {
+impl<'a> Owner<'a> {
+    pub fn name(self) -> &'a str {
         match self {
             Self::Application => "application",
             Self::Library(package) => package,
@@ -85,7 +85,7 @@ impl<'a> Owners<'a> {
         }
     }
 
-    fn of_step(&self, step: &Step) -> Owner<'a> {
+    pub fn of_step(&self, step: &Step) -> Owner<'a> {
         let steps = &self.profile.run.steps;
         if let Some(name) = steps.tag(step, spring::BEAN_NAME) {
             let name = name.trim_start_matches('&');

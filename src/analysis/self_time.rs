@@ -23,34 +23,35 @@ struct Sweep {
 }
 
 impl Sweep {
-    /// Returns the stretch, up to `until`, in which no step was left running.
-    fn advance(&mut self, until: Nanos, steps: &Steps, self_times: &mut [Nanos]) -> Range<Nanos> {
-        while let Some(&top) = self.begun.last() {
-            let end = steps[top as usize].end;
-            let reached = end.min(until).max(self.now);
-            self_times[top as usize] += reached - self.now;
-            self.now = reached;
-            if end > until {
-                break;
+    fn advance(
+        &mut self,
+        until: Nanos,
+        steps: &Steps,
+        mut give: impl FnMut(Option<usize>, Range<Nanos>),
+    ) {
+        while self.now < until {
+            let top = self.begun.last().map(|top| *top as usize);
+            let reached = top.map_or(until, |top| steps[top].end.min(until));
+            if reached > self.now {
+                give(top, self.now..reached);
+                self.now = reached;
+            } else {
+                self.begun.pop();
             }
-            self.begun.pop();
         }
-        std::mem::replace(&mut self.now, until)..until
     }
 }
 
-pub fn attribute(run: &Run) -> Attribution {
+/// Calls `give` with each stretch of each thread, in that thread's order, and the step that owns it.
+/// The start-up thread can move, so all threads that are not background are one, given as `None`.
+pub fn sweep(run: &Run, mut give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>)) {
     let steps = &run.steps;
-    let mut self_times = vec![Nanos::ZERO; steps.len()];
-    let mut uncovered = Vec::new();
-    // The start-up thread can move, so all threads that are not background share the last sweep.
     let start_up = steps.threads().len();
     let mut sweeps = vec![Sweep::default(); start_up + 1];
     let mut advance = |sweep: &mut Sweep, lane: usize, until: Nanos| {
-        let idle = sweep.advance(until, steps, &mut self_times);
-        if lane == start_up && !idle.is_empty() {
-            uncovered.push(idle);
-        }
+        sweep.advance(until, steps, |step, stretch| {
+            give((lane != start_up).then_some(lane), step, stretch)
+        });
     };
     for (step, index) in steps.iter().zip(0..) {
         let lane = if steps.is_background(step) { step.thread() } else { start_up };
@@ -60,5 +61,14 @@ pub fn attribute(run: &Run) -> Attribution {
     for (lane, sweep) in sweeps.iter_mut().enumerate() {
         advance(sweep, lane, run.total);
     }
+}
+
+pub fn attribute(run: &Run) -> Attribution {
+    let (mut self_times, mut uncovered) = (vec![Nanos::ZERO; run.steps.len()], Vec::new());
+    sweep(run, |thread, step, stretch| match (step, thread) {
+        (Some(step), _) => self_times[step] += stretch.end - stretch.start,
+        (None, None) => uncovered.push(stretch),
+        (None, Some(_)) => {}
+    });
     Attribution { self_times, uncovered }
 }

@@ -17,6 +17,7 @@ use crate::baseline::{self, Update};
 use crate::launch::commit;
 use crate::model::{Entry, Recording, Warning, secrets};
 use crate::render::document::{Document, Tone};
+use crate::render::page::Page;
 use crate::render::trend::{self, Service};
 use crate::render::wording::count;
 use crate::render::{report::headline, trend_json};
@@ -61,7 +62,7 @@ pub struct Baseline {
 }
 
 struct Written {
-    headline: Option<String>,
+    recording: Option<Recording>,
     service: [Service; 1],
     has_new_reference: bool,
     warnings: Vec<Warning>,
@@ -99,10 +100,10 @@ impl Baseline {
         let trend = Trend::of(&written.history, self.file.limits());
         let warnings = recording.iter().flat_map(report::warnings).chain(trend.warnings.clone());
         self.destination.deliver(&Written {
-            headline: recording.as_ref().map(|recording| headline(recording.reported())),
             warnings: warnings.collect(),
             service: [Service { file: file.display().to_string(), trend }],
             has_new_reference,
+            recording,
         })?;
         Ok(Exit::Done)
     }
@@ -135,17 +136,19 @@ impl Reportable for Written {
             if self.has_new_reference { "a new reference, and a history" } else { "a history" };
         let wrote =
             format!("Wrote {file}: {what} of {}.", count(trend.points.len() as u64, "write"));
+        let headline = self.recording.as_ref().map(|recording| headline(recording.reported()));
         let mut document = Document::default();
-        document.lines([
-            (self.headline.clone().unwrap_or_default(), Tone::Strong),
-            (wrote, Tone::Plain),
-        ]);
+        document.lines([(headline.unwrap_or_default(), Tone::Strong), (wrote, Tone::Plain)]);
         trend::add(&mut document, trend, LATEST_ENTRIES);
         document
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         trend_json::write(&self.service, &self.warnings, out)
+    }
+
+    fn page(&self) -> Page<'_> {
+        Page { recording: self.recording.as_ref(), services: &self.service, ..Page::default() }
     }
 
     fn warnings(&self) -> &[Warning] {

@@ -12,8 +12,11 @@ use super::subject::Subject;
 use super::{Config, Exit, status_file};
 use crate::analysis::check;
 use crate::analysis::gates::{Budget, Gate, Rules};
+use crate::analysis::trend::Trend;
 use crate::model::{Baseline, Nanos, Warning};
 use crate::render::document::Document;
+use crate::render::page::Page;
+use crate::render::trend::Service;
 use crate::{render, replace};
 
 /// Hold a run against the baseline, and fail if it got worse
@@ -62,6 +65,8 @@ pub struct Check {
 struct Checked<'a> {
     check: check::Check<'a>,
     accept: String,
+    /// The committed history, which this run is no part of.
+    service: Option<Service>,
     top: Option<usize>,
 }
 
@@ -83,11 +88,15 @@ impl Check {
         let baseline = self.baseline(&file)?;
         let accept = how_to_accept(&file, baseline.as_ref());
         let armed = self.armed(baseline.is_some());
+        let service = baseline.as_ref().map(|baseline| Service {
+            file: file.display().to_string(),
+            trend: Trend::of(&baseline.history, self.file.limits()),
+        });
         let reference = baseline.and_then(|baseline| baseline.reference);
         let check = check::Check::of(&recording, reference, &armed, &self.rules())?;
 
         let (status, passed) = (check.status(), check.failed().is_empty());
-        self.destination.deliver(&Checked { check, accept, top: self.top })?;
+        self.destination.deliver(&Checked { check, accept, service, top: self.top })?;
         if let Some(file) = &self.status_file {
             replace::replace(file, |out| writeln!(out, "{status}"))
                 .with_context(|| cannot_write(file))?;
@@ -159,6 +168,15 @@ impl Reportable for Checked<'_> {
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         render::check::write_json(&self.check, &self.accept, out)
+    }
+
+    fn page(&self) -> Page<'_> {
+        Page {
+            change: Some(self.document()),
+            recording: Some(self.check.recording),
+            services: self.service.as_slice(),
+            ..Page::default()
+        }
     }
 
     fn warnings(&self) -> &[Warning] {

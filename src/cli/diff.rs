@@ -11,9 +11,10 @@ use super::destination::{Destination, Reportable};
 use super::source::{self, SourceFlags};
 use crate::analysis::summarize::summarize;
 use crate::analysis::{diff, report};
-use crate::model::{Summary, Warning};
+use crate::model::{Recording, Summary, Warning};
 use crate::read::Content;
 use crate::render::document::Document;
+use crate::render::page::Page;
 use crate::render::{self, report::headline};
 
 /// Say what changed between two recordings, by phase and by step
@@ -41,6 +42,7 @@ pub struct Diff {
 
 struct Compared {
     diff: diff::Diff,
+    after: Option<Box<Recording>>,
     top: Option<usize>,
 }
 
@@ -48,20 +50,26 @@ impl Diff {
     pub fn execute(self) -> Result<Exit> {
         self.destination.check(&[&self.before, &self.after])?;
         let mut warnings = Vec::new();
-        let before = self.summary(&self.before, "before", &mut warnings)?;
-        let after = self.summary(&self.after, "after", &mut warnings)?;
+        let (before, _) = self.summary(&self.before, "before", &mut warnings)?;
+        let (after, recording) = self.summary(&self.after, "after", &mut warnings)?;
         let mut diff = diff::Diff::between(before, after)?;
         diff.warnings.extend(warnings);
-        self.destination.deliver(&Compared { diff, top: self.top })?;
+        self.destination.deliver(&Compared { diff, after: recording, top: self.top })?;
         Ok(Exit::Done)
     }
 
-    fn summary(&self, source: &Path, side: &str, warnings: &mut Vec<Warning>) -> Result<Summary> {
+    fn summary(
+        &self,
+        source: &Path,
+        side: &str,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(Summary, Option<Box<Recording>>)> {
         let name = source::name(source);
         let recording = match self.request.read_any(source)? {
             Content::Baseline(baseline) => {
                 return baseline
                     .reference
+                    .map(|reference| (reference, None))
                     .with_context(|| format!("{name} has a history and no reference"));
             }
             Content::Recording(recording) => recording,
@@ -75,7 +83,7 @@ impl Diff {
         for Warning { code, message } in report::warnings(&recording) {
             warnings.push(Warning { code, message: format!("{side}: {message}") });
         }
-        Ok(summarize(&recording))
+        Ok((summarize(&recording), Some(recording)))
     }
 }
 
@@ -86,6 +94,10 @@ impl Reportable for Compared {
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         render::diff::write_json(&self.diff, out)
+    }
+
+    fn page(&self) -> Page<'_> {
+        Page { change: Some(self.document()), recording: self.after.as_deref(), ..Page::default() }
     }
 
     fn warnings(&self) -> &[Warning] {

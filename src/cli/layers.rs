@@ -19,7 +19,7 @@ const ONLY_AS_FLAGS: [&str; 4] = ["help", "version", "drain", "drain-file"];
 
 /// Flags that answer one question. The highest layer that sets any of them is the only one heard.
 const RIVALS: [&[&str]; 2] =
-    [&["ready-log", "ready-port", "ready-http", "ready-exit"], &["format", "output"]];
+    [&["ready-log", "ready-port", "ready-http", "ready-exit"], &["format", "output", "open"]];
 
 /// What one layer says of one flag.
 struct Setting {

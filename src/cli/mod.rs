@@ -2,6 +2,7 @@
 
 mod baseline;
 mod baseline_flags;
+mod browser;
 mod check;
 mod config;
 mod console;
@@ -9,6 +10,7 @@ mod destination;
 mod diff;
 mod launch_flags;
 mod layers;
+mod otlp;
 mod run;
 mod show;
 mod source;

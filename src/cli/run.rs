@@ -9,6 +9,7 @@ use clap::{Args, ValueHint};
 use super::console::{self, Progress};
 use super::destination::{Destination, cannot_write};
 use super::launch_flags::{Launch, LaunchFlags};
+use super::otlp::OtlpFlags;
 use super::view_flags::ViewFlags;
 use super::{Config, Exit, source};
 use crate::launch::{self, Launcher, Recorded, Series};
@@ -41,6 +42,9 @@ pub struct Run {
 
     #[command(flatten)]
     destination: Destination,
+
+    #[command(flatten)]
+    otlp: OtlpFlags,
 }
 
 impl Run {
@@ -70,6 +74,11 @@ impl Run {
         }
         if let Some(fault) = cut_short_by {
             return Err(fault.into());
+        }
+        match self.otlp.send(&recording) {
+            // That the program was not ready is the larger news, and keeps its exit code.
+            Err(error) if !is_ready => console::warn(&error.to_string()),
+            sent => sent?,
         }
         if let Some(program) = running {
             console::note("The program keeps running. Ctrl-C stops it.");

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
 use super::destination::{Destination, cannot_write};
+use super::otlp::OtlpFlags;
 use super::source::{self, SourceFlags};
 use super::view_flags::ViewFlags;
 use super::{Exit, console};
@@ -40,6 +41,9 @@ pub struct Show {
 
     #[command(flatten)]
     destination: Destination,
+
+    #[command(flatten)]
+    otlp: OtlpFlags,
 }
 
 impl Show {
@@ -51,6 +55,7 @@ impl Show {
             self.request.read(&self.source)?
         };
         self.view.report(&recording, &self.destination)?;
+        self.otlp.send(&recording)?;
         Ok(Exit::Done)
     }
 

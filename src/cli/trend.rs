@@ -13,6 +13,7 @@ use super::{Exit, console};
 use crate::analysis::trend::{self, Verdict};
 use crate::model::Warning;
 use crate::render::document::Document;
+use crate::render::page::Page;
 use crate::render::trend::Service;
 use crate::render::{self, trend_json};
 
@@ -98,6 +99,10 @@ impl Reportable for Trends {
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         trend_json::write(&self.services, &self.warnings, out)
+    }
+
+    fn page(&self) -> Page<'_> {
+        Page { services: &self.services, ..Page::default() }
     }
 
     fn warnings(&self) -> &[Warning] {

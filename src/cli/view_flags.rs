@@ -10,6 +10,7 @@ use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
 use crate::model::{Nanos, Recording, Warning};
 use crate::render::document::Document;
+use crate::render::page::Page;
 use crate::render::{report, report_json};
 
 #[derive(Args)]
@@ -60,6 +61,10 @@ impl Reportable for Report<'_> {
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         report_json::write(self, out)
+    }
+
+    fn page(&self) -> Page<'_> {
+        Page { recording: Some(self.recording), view: self.view.clone(), ..Page::default() }
     }
 
     fn warnings(&self) -> &[Warning] {

@@ -160,6 +160,7 @@ impl Launcher<'_> {
             outcome: outcome_of(seen.ending),
         });
         head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
+        run.started_at = Some(Nanos::since_1970() - (os::now() - seen.spawned));
         let environment = &mut head.environment;
         machine::describe(environment, self.settings.cpus);
         environment.readiness = Some(self.settings.readiness.name().to_owned());

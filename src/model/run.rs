@@ -99,6 +99,9 @@ pub struct Run {
     pub clock: Clock,
     #[serde(rename = "totalNs")]
     pub total: Nanos,
+    /// Its zero on the wall clock, in nanoseconds since 1970.
+    #[serde(rename = "startedAtNs")]
+    pub started_at: Option<Nanos>,
     #[serde(default)]
     pub instants: Instants,
     /// The figure of Spring's "Started in" line.

@@ -28,6 +28,11 @@ impl Nanos {
         Self(seconds.saturating_mul(1_000_000_000))
     }
 
+    /// The wall clock's time.
+    pub fn since_1970() -> Self {
+        std::time::UNIX_EPOCH.elapsed().unwrap_or_default().into()
+    }
+
     pub fn as_millis_f64(self) -> f64 {
         self.0 as f64 / 1e6
     }

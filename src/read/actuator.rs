@@ -155,6 +155,7 @@ impl Timeline {
         let mut run = Run {
             outcome,
             clock: Clock::Application,
+            started_at: Some(zero),
             total,
             instants: Instants {
                 spring_run: Some(Nanos::ZERO),

@@ -55,7 +55,7 @@ fn row(change: &Change) -> Vec<Cell> {
     let time = |time: Option<Nanos>| Cell::faint(time.map_or("-".to_owned(), millis));
     vec![
         Cell::name(wording::label(&change.label)),
-        Cell::plain(signed_millis(change.delta)),
+        Cell::Change(signed_millis(change.delta), change.delta.as_millis_f64()),
         time(change.before),
         time(change.after),
     ]
@@ -80,7 +80,7 @@ pub fn add_changes(document: &mut Document, diff: &Diff, top: Option<usize>) {
         let rest = (!shown.is_empty() && rest.as_millis_f64().abs() >= 0.005).then(|| {
             vec![
                 Cell::faint("the rest"),
-                Cell::faint(signed_millis(rest)),
+                Cell::Change(signed_millis(rest), 0.0),
                 Cell::plain(""),
                 Cell::plain(""),
             ]

@@ -19,6 +19,12 @@ pub enum Cell {
     Name(String, usize),
     /// A share of the column's width.
     Bar(f64),
+    /// A place on an axis, where there is no chart to show it.
+    Dot(f64),
+    /// A number, and its size for a format that can draw it beside the others of its table.
+    Measure(String, f64),
+    /// The same, for a slowdown or a gain.
+    Change(String, f64),
 }
 
 impl Cell {
@@ -65,6 +71,16 @@ pub enum Block {
     Verbatim(String, Vec<String>),
 }
 
+impl Block {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Lines(_) => "",
+            Self::Table(table) => table.columns[0].title(),
+            Self::Verbatim(title, _) => title,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub blocks: Vec<Block>,
@@ -104,4 +120,9 @@ pub fn bar(share: f64) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share.clamp(0.0, 1.0) * (BAR_WIDTH * 8) as f64).round() as usize;
     "█".repeat(eighths / 8) + PARTS[eighths % 8]
+}
+
+pub fn dot(share: f64) -> String {
+    const AXIS_WIDTH: f64 = 27.0;
+    "·".repeat((share * AXIS_WIDTH).round() as usize) + "●"
 }

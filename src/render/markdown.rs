@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar};
+use super::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar, dot};
 use super::printable::{printable, printable_line};
 use crate::model::Warning;
 
@@ -43,6 +43,8 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let cell = |cell: &Cell| match cell {
         Cell::Text(text, tone) => toned(text, *tone),
         Cell::Name(name, depth) => "&emsp;".repeat((*depth).min(DEEPEST_INDENT)) + &code_span(name),
+        Cell::Measure(text, _) | Cell::Change(text, _) => escape(text),
+        Cell::Dot(share) => code_span(&dot(*share)),
         Cell::Bar(share) => bar(*share),
     };
     table.rows.iter().try_for_each(|row| write_row(row.iter().map(cell).collect()))

@@ -3,8 +3,10 @@
 pub mod check;
 pub mod diff;
 pub mod document;
+pub mod export;
 pub mod json;
 pub mod markdown;
+pub mod page;
 pub mod printable;
 pub mod report;
 pub mod report_json;

@@ -12,7 +12,7 @@ use crate::analysis::tree::Branch;
 use crate::model::{Clock, Nanos, Outcome, Run, SourceKind};
 
 /// With more marks than this, the timeline and the culprits are the better view of them.
-const MOST_PHASES: usize = 12;
+pub const MOST_PHASES: usize = 12;
 
 pub fn document(report: &Report) -> Document {
     let mut document = Document::default();
@@ -125,7 +125,7 @@ fn add_rankings(document: &mut Document, report: &Report) {
     let ranked = |row: &Row, first: Nanos, second: Nanos, carries: Option<&str>| {
         vec![
             Cell::name(wording::label(row.label(profile))),
-            millis_cell(first, Tone::Plain),
+            Cell::Measure(wording::millis(first), first.as_millis_f64()),
             millis_cell(second, Tone::Faint),
             Cell::faint(note(report, row, carries)),
         ]

@@ -11,8 +11,6 @@ pub const TOO_SHORT: &str = "Need at least 2 baseline writes";
 const CANNOT_PROVE: &str = "A band proves no cause: a bigger data set, a slower runner or a cold \
                             cache draw the same line.";
 
-const AXIS_WIDTH: usize = 28;
-
 /// A baseline's file, as it was named, and its trend.
 pub struct Service {
     pub file: String,
@@ -44,7 +42,7 @@ fn latest(trend: &Trend, interval: &Interval) -> String {
 }
 
 /// What else differs between the two entries of an interval.
-fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
+pub fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
     let (earlier, later) = (&trend.points[interval.from].entry, &trend.points[interval.to].entry);
     let versions = [("JDK", &earlier.jdk, &later.jdk), ("Boot", &earlier.boot, &later.boot)];
     let upgrades = versions.into_iter().filter_map(|(name, was, is)| {
@@ -82,7 +80,7 @@ pub fn creep(trend: &Trend) -> Option<String> {
     ))
 }
 
-fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
+pub fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
     let Some(interval) = trend.intervals.last() else {
         return vec![(format!("{TOO_SHORT} to show a trend."), Tone::Plain)];
     };
@@ -105,14 +103,18 @@ pub fn caption(trend: &Trend) -> String {
     caption_lines(trend).into_iter().map(|(line, _)| line).collect::<Vec<_>>().join(" ")
 }
 
-/// Time runs down the page, and each dot stands where its time lies in the observed range.
 pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
+    add_entries(document, trend, most_rows);
+    document.lines(caption_lines(trend));
+}
+
+/// Time runs down the page, and each dot stands where its time lies in the observed range.
+pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
     let times = || trend.points.iter().map(|point| point.ms.0);
     let (least, most) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
     let row = |(index, Point { ms, entry }): (usize, &Point)| {
         let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
-        let place =
-            ((ms.0 - least).share_of(most - least) * (AXIS_WIDTH - 1) as f64).round() as usize;
+
         let is_creeping = trend.creep.as_ref().is_some_and(|creep| index > creep.from);
         let verdict = interval.map(|interval| interval.verdict);
         let words = wording::join([
@@ -123,7 +125,7 @@ pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
             Cell::plain(date(entry.timestamp)),
             Cell::faint(entry.commit.as_deref().map(wording::commit).unwrap_or_default()),
             Cell::plain(millis(ms.0)),
-            Cell::name("·".repeat(place) + "●"),
+            Cell::Dot((ms.0 - least).share_of(most - least)),
             Cell::faint(
                 interval.map(|interval| signed_millis(interval.delta_ms.0)).unwrap_or_default(),
             ),
@@ -150,7 +152,6 @@ pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
         let skipped = trend.points.len().saturating_sub(most_rows);
         document.table(&columns, trend.points.iter().enumerate().skip(skipped).map(row));
     }
-    document.lines(caption_lines(trend));
 }
 
 /// One service gets its chart, and several get a row each.

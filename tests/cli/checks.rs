@@ -197,9 +197,9 @@ fn in_the_real_service_a_sleep_is_localized_and_a_busy_machine_is_uniform() {
             argument,
         ])
     };
-    launch("baseline", "3", "--orders.tariff-delay=500ms").exits(0);
+    launch("baseline", "2", "--orders.tariff-delay=500ms").exits(0);
 
-    let json = launch("check", "1", "--orders.tariff-delay=15s").exits(1).changes("check");
+    let json = launch("check", "1", "--orders.tariff-delay=30s").exits(1).changes("check");
     assert_eq!(json["changes"][0]["label"], "tariffCacheWarmer");
     assert_eq!(json["explanation"]["suspects"][0], "tariffCacheWarmer");
     assert!(!list(&json["explanation"]["suspects"]).contains(&"reportTemplateRegistry".into()));

@@ -127,7 +127,7 @@ fn each_step_is_its_own_median_over_the_runs() {
           echo "@coldstart/1 $t 1 t begin 1 step$step"
           t=$((t + (step == n ? 50000000 : 10000000)))
           echo "@coldstart/1 $t 1 t end 1"
-        done >> $COLDSTART_EVENTS; sleep 0.3"#;
+        done >> $COLDSTART_EVENTS; sleep 1"#;
     folder.run_script(&["--runs=3", "--save=before"], script).exits(0);
     folder.run_script(&["--runs=3", "--save=after"], script).exits(0);
     let json = folder.json("diff before after").exits(0).changes("diff");

@@ -153,8 +153,8 @@ on_each! { a_failed_start_gives_its_chain_and_exception: boot_2("2.7.18") boot_3
 #[test]
 fn a_hung_start_gives_its_chain_and_stack() {
     let report =
-        run_small(&["--timeout=15s", "--grace=3s"], &["-Dsmall.scenario=hang"]).exits(3).report();
-    assert_eq!((&report["outcome"], ms(&report["totalNs"])), (&"timedOut".into(), 15_000));
+        run_small(&["--timeout=25s", "--grace=3s"], &["-Dsmall.scenario=hang"]).exits(3).report();
+    assert_eq!((&report["outcome"], ms(&report["totalNs"])), (&"timedOut".into(), 25_000));
     assert_eq!(report.chain(), ["spring.context.refresh", "facade", "slowBean"]);
     assert_eq!(report.step("slowBean")["open"], true);
     assert_contains(

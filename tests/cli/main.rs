@@ -5,6 +5,7 @@ mod baselines;
 mod checks;
 mod diffs;
 mod event_lines;
+mod exports;
 mod jvm;
 mod launching;
 mod marks;

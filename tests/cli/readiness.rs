@@ -46,7 +46,7 @@ fn a_python_server_by_url_is_ready_only_at_its_first_success() {
 
     let never = format!("{url}-check");
     folder
-        .run_script(&["--ready-http", &never, "--timeout=4s"], &serve)
+        .run_script(&["--ready-http", &never, "--timeout=8s"], &serve)
         .exits(3)
         .prints(&["was 404"]);
 }

@@ -88,6 +88,7 @@ impl EventLog {
         let run = Run {
             outcome: extent.outcome,
             clock: extent.clock,
+            started_at: None,
             total: since_zero(end),
             instants: Instants {
                 program_start: None,

@@ -147,7 +147,10 @@ impl Folder {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let is_setting = |name: &str| {
-            name.starts_with("COLDSTART_") || name.contains("COLOR") || name == "PYTHONUNBUFFERED"
+            name.starts_with("COLDSTART_")
+                || name.starts_with("OTEL_")
+                || name.contains("COLOR")
+                || name == "PYTHONUNBUFFERED"
         };
         for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
             command.env_remove(name);

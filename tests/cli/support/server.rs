@@ -1,27 +1,39 @@
-//! A server on loopback that gives one fixed answer.
+//! A server on loopback that gives fixed answers.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
 
 pub struct Server {
     pub url: String,
-    /// The head of each request.
+    /// The head and the body of each request.
     pub requests: Receiver<String>,
 }
 
 pub fn serve(status: &str, body: &str) -> Server {
+    serve_each(&[status], body)
+}
+
+/// Gives these statuses in turn, again and again.
+pub fn serve_each(statuses: &[&str], body: &str) -> Server {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/actuator/startup", listener.local_addr().unwrap());
     let length = body.len();
-    let answer =
-        format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}");
+    let answer = |status| {
+        format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}")
+    };
+    let answers: Vec<_> = statuses.iter().map(answer).collect();
     let (sender, requests) = mpsc::channel();
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+        for (mut stream, answer) in listener.incoming().flatten().zip(answers.iter().cycle()) {
+            let mut reader = BufReader::new(&stream);
+            let lines = reader.by_ref().lines().map_while(Result::ok);
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            let _ = sender.send(head.join("\n"));
+            let length =
+                head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let mut request = head.join("\n");
+            let _ = reader.take(length.unwrap_or(0)).read_to_string(&mut request);
+            let _ = sender.send(request);
             let _ = stream.write_all(answer.as_bytes());
         }
     });

@@ -1,0 +1,84 @@
+// Places steps in the rows of a flame chart.
+
+/**
+ * @import { Item, Run } from "./run.js"
+ * @typedef {{item: Item, from: number, to: number, row: number}} Box
+ * @typedef {{title: string, boxes: Box[]}} FlameRow A lane's title, or boxes in order that do not overlap.
+ * @typedef {{rows: FlameRow[], boxes: Map<Item, Box>, length: number}} Layout
+ */
+
+/**
+ * @param {Run} run
+ * @param {boolean} isHeaviestFirst
+ * @returns {Layout}
+ */
+export function layOut(run, isHeaviestFirst) {
+  /** @type {Layout} */
+  const layout = { rows: [], boxes: new Map(), length: Math.max(1, run.data.totalNs) };
+  const byLane = run.lanes.map(() => /** @type {Item[]} */ ([]));
+  for (const item of run.items) byLane[item.lane].push(item);
+  byLane.forEach((items, lane) => {
+    if (!items.length) return;
+    const top = layout.rows.push({ title: `${run.lanes[lane]}${lane ? " (background)" : ""}`, boxes: [] });
+    for (const [item, from, to] of isHeaviestFirst ? byWeight(items) : byTime(items)) {
+      const above = item.parent?.lane === lane ? layout.boxes.get(item.parent) : undefined;
+      let row = above ? above.row + 1 : top;
+      // Orphans and crossed steps overlap what is not their parent.
+      while ((layout.rows[row]?.boxes.at(-1)?.to ?? 0) > from) row++;
+      const box = { item, from, to, row };
+      (layout.rows[row] ??= { title: "", boxes: [] }).boxes.push(box);
+      layout.boxes.set(item, box);
+    }
+  });
+  return layout;
+}
+
+/**
+ * @param {Item[]} items
+ * @returns {[Item, number, number][]}
+ */
+function byTime(items) {
+  return items.map((item) => [item, item.start, item.start + item.total]);
+}
+
+/**
+ * A step is as wide as the self times of it and all inside it, which always fit in one another.
+ * @param {Item[]} items
+ */
+function byWeight(items) {
+  const weights = new Map(items.map((item) => [item, item.self]));
+  const weight = (/** @type {Item} */ item) => weights.get(item) ?? 0;
+  const isRoot = (/** @type {Item} */ item) => item.parent?.lane !== item.lane;
+  for (const item of items.toReversed()) {
+    if (item.parent && !isRoot(item)) weights.set(item.parent, weight(item.parent) + weight(item));
+  }
+  /** @type {[Item, number, number][]} */
+  const placed = [];
+  const place = (/** @type {Item[]} */ siblings, /** @type {number} */ from) => {
+    for (const item of siblings.sort((a, b) => weight(b) - weight(a))) {
+      placed.push([item, from, (from += weight(item))]);
+    }
+  };
+  place(items.filter(isRoot), 0);
+  for (const [item, from] of placed)
+    place(
+      item.children.filter((child) => !isRoot(child)),
+      from,
+    );
+  return placed;
+}
+
+/**
+ * The index of the first box that ends after an instant.
+ * @param {Box[]} boxes
+ * @param {number} instant
+ */
+export function firstAfter(boxes, instant) {
+  let [low, high] = [0, boxes.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (boxes[middle].to > instant) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

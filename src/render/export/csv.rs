@@ -1,0 +1,42 @@
+//! A row for each step and gap, by RFC 4180.
+
+use std::io::{self, Write};
+
+use crate::analysis::profile::Profile;
+use crate::render::printable::printable;
+
+/// A spreadsheet takes a cell that begins with one of these for a formula, even in quotes.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
+fn text(text: &str) -> String {
+    let text = printable(text);
+    let guard = if text.trim_start().starts_with(FORMULA_STARTS) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
+}
+
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let steps = &profile.run.steps;
+    write!(
+        out,
+        "kind,id,parent,label,name,thread,background,open,startNs,totalNs,selfNs,tags\r\n"
+    )?;
+    for (id, (step, self_time)) in steps.iter().zip(&profile.self_times).enumerate() {
+        let parent = step.parent().map(|parent| parent.to_string()).unwrap_or_default();
+        let thread = &steps.threads()[step.thread()];
+        let texts = [steps.label(step), steps.name(step), &thread.name].map(text).join(",");
+        let times = [step.start, step.total(), *self_time].map(|time| time.0.to_string()).join(",");
+        let tags: Vec<_> =
+            steps.tags(step).map(|tag| format!("{}={}", tag.key, tag.value)).collect();
+        let tags = text(&tags.join(" "));
+        write!(
+            out,
+            "step,{id},{parent},{texts},{},{},{times},{tags}\r\n",
+            thread.background, step.open
+        )?;
+    }
+    for gap in &profile.gaps {
+        let (name, start, total) = (text(&gap.name), gap.start.0, gap.total.0);
+        write!(out, "gap,,,{name},{name},,false,false,{start},{total},{total},\r\n")?;
+    }
+    Ok(())
+}

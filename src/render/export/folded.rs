@@ -1,0 +1,41 @@
+//! Folded stacks, in nanoseconds of self time: <https://github.com/brendangregg/FlameGraph>.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use crate::analysis::profile::Profile;
+use crate::analysis::stacks::{self, Move};
+use crate::model::Nanos;
+use crate::render::printable::printable;
+
+/// The format has no escapes. `;` parts frames, `# ` begins a comment, and a number after a space
+/// is a count.
+fn frame(label: &str) -> String {
+    let mut frame = printable(label.trim()).replace(';', ",");
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if let Some(space) = frame.rfind(' ').filter(|space| is_number(&frame[space + 1..])) {
+        frame.replace_range(space..=space, "_");
+    }
+    if frame.is_empty() || frame.starts_with('#') { format!("_{frame}") } else { frame }
+}
+
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let mut sums = BTreeMap::<String, Nanos>::new();
+    for lane in stacks::lanes(profile) {
+        let (mut stack, mut lengths, mut now) = (frame(lane.thread), Vec::new(), Nanos::ZERO);
+        for (at, change) in lane.moves {
+            if at > now && !lengths.is_empty() {
+                *sums.entry(stack.clone()).or_default() += at - now;
+            }
+            now = at;
+            match change {
+                Move::Enter(label) => {
+                    lengths.push(stack.len());
+                    stack = stack + ";" + &frame(label);
+                }
+                Move::Leave(_) => stack.truncate(lengths.pop().unwrap_or_default()),
+            }
+        }
+    }
+    sums.iter().try_for_each(|(stack, time)| writeln!(out, "{stack} {}", time.0))
+}

@@ -1,0 +1,117 @@
+//! OTLP/JSON, a trace for each start: <https://opentelemetry.io/docs/specs/otlp/#json-protobuf-encoding>.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use serde_json::{Value, json};
+
+use crate::analysis::profile::Profile;
+use crate::model::{Nanos, Recording, Run};
+use crate::render::report;
+
+const INTERNAL_SPAN: u8 = 1;
+const STATUS_ERROR: u8 = 2;
+
+/// What is known only where the export is made.
+pub struct Circumstances {
+    /// They win over the recording's own.
+    pub resource: Vec<(String, String)>,
+    /// Since 1970. A run that does not know when it began is taken to have ended now.
+    pub now: Nanos,
+}
+
+fn attribute(key: &str, value: impl Into<Value>) -> Value {
+    // 64-bit integers are written as strings.
+    let value = match value.into() {
+        Value::Bool(flag) => json!({"boolValue": flag}),
+        Value::Number(number) => json!({"intValue": number.to_string()}),
+        text => json!({"stringValue": text}),
+    };
+    json!({"key": key, "value": value})
+}
+
+pub fn request(recording: &Recording, circumstances: &Circumstances) -> Value {
+    let (head, given) = (&recording.head, &circumstances.resource);
+    let environment = &head.environment;
+    let class = environment.main_class.as_deref().and_then(|class| class.rsplit('.').next());
+    let program =
+        head.command.iter().flatten().next().and_then(|program| program.rsplit(['/', '\\']).next());
+    let own = [
+        ("service.name", class.or(program).or(Some("unknown_service"))),
+        ("process.runtime.version", environment.jdk.as_deref()),
+        ("vcs.ref.head.revision", head.commit.as_deref()),
+        ("coldstart.boot", environment.boot.as_deref()),
+        ("coldstart.packaging", environment.packaging.as_deref()),
+    ];
+    let own = own.into_iter().filter(|(key, _)| given.iter().all(|(given, _)| given != key));
+    let own = own.filter_map(|(key, value)| Some(attribute(key, value?)));
+    let resource: Vec<_> =
+        own.chain(given.iter().map(|(key, value)| attribute(key, value.as_str()))).collect();
+
+    let mut scope = json!({"scope": {"name": "coldstart", "version": env!("CARGO_PKG_VERSION")}});
+    scope["spans"] =
+        recording.runs().iter().flat_map(|run| spans(run, circumstances.now)).collect();
+    let mut request = json!({"resourceSpans": [{"resource": {"attributes": resource}}]});
+    request["resourceSpans"][0]["scopeSpans"] = Value::Array(vec![scope]);
+    request
+}
+
+fn spans(run: &Run, now: Nanos) -> Vec<Value> {
+    let (profile, steps) = (Profile::of(run), &run.steps);
+    let zero = run.started_at.unwrap_or(now - run.total);
+    // The ids follow from the run, so that a store can tell when one start is sent twice.
+    let hash = |salt: u8| {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((salt, zero.0, run.total.0))
+    };
+    let trace_id = format!("{:016x}{:016x}", hash(0), hash(1));
+    let id = |number: usize| format!("{:08x}{:08x}", hash(2) as u32, number + 1);
+    let time = |at: Nanos| (zero + at).0.max(0).to_string();
+    let span = |number: usize, name: &str, start: Nanos, end: Nanos, attributes: Vec<Value>| {
+        json!({
+            "traceId": trace_id, "spanId": id(number), "parentSpanId": id(0), "name": name, "kind": INTERNAL_SPAN,
+            "startTimeUnixNano": time(start), "endTimeUnixNano": time(end), "attributes": attributes,
+        })
+    };
+
+    let mut facts = vec![
+        attribute("coldstart.outcome", json!(run.outcome)),
+        attribute("coldstart.clock", json!(run.clock)),
+    ];
+    facts.extend(run.bean_count.map(|count| attribute("coldstart.bean_count", count)));
+    facts.extend(run.application_time().map(|time| attribute("coldstart.application_ns", time.0)));
+    let mut root = span(0, "start-up", Nanos::ZERO, run.total, facts);
+    root["parentSpanId"] = "".into();
+    root["events"] = run
+        .marks
+        .iter()
+        .map(|mark| json!({"timeUnixNano": time(mark.at), "name": mark.name}))
+        .collect();
+    if !run.is_ready() {
+        root["status"] = json!({"code": STATUS_ERROR, "message": report::headline(run)});
+    }
+
+    let of_steps =
+        steps.iter().zip(&profile.self_times).zip(1..).map(|((step, self_time), number)| {
+            let thread = &steps.threads()[step.thread()];
+            let mut attributes = vec![
+                attribute("coldstart.self_ns", self_time.0),
+                attribute("coldstart.step", steps.name(step)),
+                attribute("coldstart.background", thread.background),
+                attribute("coldstart.open", step.open),
+                attribute("thread.name", thread.name.as_str()),
+            ];
+            attributes.extend(
+                steps
+                    .tags(step)
+                    .map(|tag| attribute(&format!("coldstart.tag.{}", tag.key), tag.value)),
+            );
+            let mut span = span(number, steps.label(step), step.start, step.end, attributes);
+            span["parentSpanId"] = id(step.parent().map_or(0, |parent| parent + 1)).into();
+            span
+        });
+    let of_gaps = profile.gaps.iter().zip(steps.len() + 1..).map(|(gap, number)| {
+        let attributes =
+            vec![attribute("coldstart.self_ns", gap.total.0), attribute("coldstart.gap", true)];
+        span(number, &gap.name, gap.start, gap.end(), attributes)
+    });
+    std::iter::once(root).chain(of_steps).chain(of_gaps).collect()
+}

@@ -1,0 +1,86 @@
+//! Chrome's trace events, which Perfetto reads:
+//! <https://perfetto.dev/docs/getting-started/other-formats>.
+
+use std::io::{self, Write};
+
+use serde_json::{Map, Value, json};
+
+use crate::analysis::profile::Profile;
+use crate::model::Nanos;
+use crate::render::{json, report};
+
+const PROCESS: u32 = 1;
+
+fn micros(time: Nanos) -> f64 {
+    time.0 as f64 / 1e3
+}
+
+struct Track {
+    /// None for the phases' track.
+    thread: Option<usize>,
+    name: String,
+    /// The ends of the slices that are open on it, the innermost last.
+    ends: Vec<Nanos>,
+}
+
+impl Track {
+    /// Slices on a track must nest.
+    fn takes(&mut self, start: Nanos, end: Nanos) -> bool {
+        while self.ends.pop_if(|open| *open <= start).is_some() {}
+        let nests = self.ends.last().is_none_or(|open| end <= *open);
+        self.ends.extend(nests.then_some(end));
+        nests
+    }
+}
+
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let (run, steps) = (profile.run, &profile.run.steps);
+    let track = |thread, name: &str| Track { thread, name: name.to_owned(), ends: Vec::new() };
+    let mut tracks = vec![track(None, "phases")];
+    tracks.extend(
+        steps.threads().iter().enumerate().map(|(index, thread)| track(Some(index), &thread.name)),
+    );
+    let start_up =
+        steps.threads().iter().position(|thread| !thread.background).map(|thread| thread + 1);
+    let start_up = start_up.unwrap_or_else(|| {
+        tracks.push(track(None, "main"));
+        tracks.len() - 1
+    });
+
+    let slice = |category: &str, track: usize, name: &str, start: Nanos, total: Nanos| json!({"ph": "X", "cat": category, "pid": PROCESS, "tid": track + 1, "name": name, "ts": micros(start), "dur": micros(total)});
+    let mut events = Vec::new();
+    events.extend(
+        profile.phases.iter().map(|phase| slice("phase", 0, &phase.name, phase.start, phase.total)),
+    );
+    events.extend(
+        profile.gaps.iter().map(|gap| slice("gap", start_up, &gap.name, gap.start, gap.total)),
+    );
+    for (step, self_time) in steps.iter().zip(&profile.self_times) {
+        let thread = Some(step.thread());
+        let fitting = tracks
+            .iter_mut()
+            .position(|track| track.thread == thread && track.takes(step.start, step.end));
+        let fitting = fitting.unwrap_or_else(|| {
+            let name = format!("{} (overlapping)", steps.threads()[step.thread()].name);
+            tracks.push(Track { thread, name, ends: vec![step.end] });
+            tracks.len() - 1
+        });
+        let tags: Map<String, Value> =
+            steps.tags(step).map(|tag| (tag.key.into(), tag.value.into())).collect();
+        let mut event = slice("step", fitting, steps.label(step), step.start, step.total());
+        event["args"] =
+            json!({"step": steps.name(step), "selfNs": self_time, "open": step.open, "tags": tags});
+        events.push(event);
+    }
+    events.extend(run.marks.iter().map(|mark| {
+        json!({"ph": "i", "s": "p", "cat": "mark", "pid": PROCESS, "tid": 1, "name": mark.name, "ts": micros(mark.at)})
+    }));
+    let named = |kind: &str, track: usize, name: &str| json!({"ph": "M", "name": kind, "pid": PROCESS, "tid": track + 1, "args": {"name": name}});
+    events.push(named("process_name", 0, &report::headline(run)));
+    events.extend(
+        tracks.iter().enumerate().map(|(index, track)| named("thread_name", index, &track.name)),
+    );
+    let mut trace = json!({"displayTimeUnit": "ms"});
+    trace["traceEvents"] = events.into();
+    json::write(&trace, 2, out)
+}

@@ -1,0 +1,137 @@
+//! What the page's script draws from. `page/src/run.js` and `trend.js` have the same shapes.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::Page;
+use crate::analysis::owners::{Owner, Owners};
+use crate::analysis::phases::Slice;
+use crate::analysis::profile::Profile;
+use crate::analysis::trend::Trend;
+use crate::model::{Mark, Nanos, Tag, Thread};
+use crate::render::trend::what_changed;
+use crate::render::wording;
+
+#[derive(Serialize)]
+struct Data<'a> {
+    run: Option<RunData<'a>>,
+    /// Of those that have a chart.
+    trends: Vec<TrendData<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RunData<'a> {
+    total_ns: Nanos,
+    phases: &'a [Slice],
+    gaps: &'a [Slice],
+    marks: &'a [Mark],
+    threads: &'a [Thread],
+    steps: Vec<StepData<'a>>,
+}
+
+/// Label, name, owner, parent, thread, start, total, self, open and tags. A list is half the size
+/// of an object.
+type StepData<'a> = (
+    &'a str,
+    &'a str,
+    &'a str,
+    Option<usize>,
+    usize,
+    Nanos,
+    Nanos,
+    Nanos,
+    bool,
+    Vec<[std::borrow::Cow<'a, str>; 2]>,
+);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TrendData<'a> {
+    points: Vec<PointData<'a>>,
+    creep_from: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PointData<'a> {
+    ns: Nanos,
+    beans: Option<u64>,
+    joins_count: bool,
+    date: String,
+    commit: Option<String>,
+    note: Option<&'a str>,
+    verdict: Option<&'static str>,
+    changed: String,
+}
+
+pub fn write(page: &Page, profile: Option<&Profile>, out: &mut dyn Write) -> io::Result<()> {
+    let main_class =
+        page.recording.and_then(|recording| recording.head.environment.main_class.as_deref());
+    let trends = page
+        .services
+        .iter()
+        .map(|service| &service.trend)
+        .filter(|trend| !trend.intervals.is_empty());
+    let data = Data {
+        run: profile.map(|profile| run(profile, main_class)),
+        trends: trends.map(trend).collect(),
+    };
+    // `<` occurs only in strings, and without it nothing can end the script element.
+    out.write_all(serde_json::to_string(&data)?.replace('<', "\\u003c").as_bytes())
+}
+
+fn run<'a>(profile: &'a Profile, main_class: Option<&'a str>) -> RunData<'a> {
+    let (run, steps) = (profile.run, &profile.run.steps);
+    let owners = Owners::of(profile, main_class);
+    let step_data = steps.iter().zip(&profile.self_times).map(|(step, self_time)| {
+        let owner = Some(owners.of_step(step)).filter(|owner| *owner != Owner::Unknown);
+        let tags = steps.tags(step).map(|Tag { key, value }| [key, value]).collect();
+        let (label, name, owner) =
+            (steps.label(step), steps.name(step), owner.map_or("", Owner::name));
+        (
+            label,
+            name,
+            owner,
+            step.parent(),
+            step.thread(),
+            step.start,
+            step.total(),
+            *self_time,
+            step.open,
+            tags,
+        )
+    });
+    RunData {
+        total_ns: run.total,
+        phases: &profile.phases,
+        gaps: &profile.gaps,
+        marks: &run.marks,
+        threads: steps.threads(),
+        steps: step_data.collect(),
+    }
+}
+
+fn trend(trend: &Trend) -> TrendData<'_> {
+    let points = trend.points.iter().enumerate().map(|(index, point)| {
+        let entry = &point.entry;
+        let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
+        let before = interval.map(|interval| &trend.points[interval.from].entry);
+        let changed = interval
+            .map(|it| format!("{:+}. {}", it.delta_ms.0, what_changed(trend, it).join(" ")));
+        PointData {
+            ns: point.ms.0,
+            beans: entry.bean_count,
+            joins_count: before.is_some_and(|it| {
+                it.bean_count.is_some() && it.is_wiredoctors() == entry.is_wiredoctors()
+            }),
+            date: wording::date(entry.timestamp),
+            commit: entry.commit.as_deref().map(wording::commit),
+            note: entry.note.as_deref(),
+            verdict: interval.map(|interval| interval.verdict.name()),
+            changed: changed.unwrap_or_default(),
+        }
+    });
+    TrendData { points: points.collect(), creep_from: trend.creep.as_ref().map(|creep| creep.from) }
+}

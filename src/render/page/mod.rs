@@ -1,0 +1,180 @@
+//! One HTML file that needs no network. The answer is plain HTML, so it shows even where a CI
+//! server forbids scripts; the script in `page/src` adds the charts.
+
+mod blocks;
+mod data;
+
+use std::io::{self, Write};
+
+use super::document::Column::Left;
+use super::document::{Block, Cell, Document, Tone};
+use super::trend::{self, Service};
+use super::{report, wording};
+use crate::analysis::likeness;
+use crate::analysis::profile::Profile;
+use crate::analysis::report::{Report, View};
+use crate::model::{Recording, Warning};
+use blocks::Escaped;
+
+const STYLE: &str = include_str!("../../../page/src/page.css");
+
+/// Each after those that it imports.
+const MODULES: [&str; 10] = [
+    include_str!("../../../page/src/dom.js"),
+    include_str!("../../../page/src/units.js"),
+    include_str!("../../../page/src/run.js"),
+    include_str!("../../../page/src/details.js"),
+    include_str!("../../../page/src/steps.js"),
+    include_str!("../../../page/src/layout.js"),
+    include_str!("../../../page/src/flame.js"),
+    include_str!("../../../page/src/timeline.js"),
+    include_str!("../../../page/src/trend.js"),
+    include_str!("../../../page/src/main.js"),
+];
+
+const POLICY: &str =
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+
+const NOT_FROM_ZERO: &str = "The axes span the observed range and do not start at zero: read the \
+                             numbers, not the slope.";
+
+/// A page opens on the first of these that it has: the change, the run, the trend.
+#[derive(Default)]
+pub struct Page<'a> {
+    pub change: Option<Document>,
+    pub recording: Option<&'a Recording>,
+    pub view: View,
+    pub services: &'a [Service],
+}
+
+pub fn write(page: &Page, warnings: &[Warning], out: &mut dyn Write) -> io::Result<()> {
+    let profile = page.recording.map(|recording| Profile::of(recording.reported()));
+    let report = page
+        .recording
+        .zip(profile.as_ref())
+        .map(|(r, profile)| Report::new(r, profile, &page.view));
+    let overview = report.as_ref().map(overview);
+    let title =
+        match page.change.iter().chain(&overview).next().and_then(|first| first.blocks.first()) {
+            Some(Block::Lines(lines)) => lines[0].0.as_str(),
+            _ => "Trend",
+        };
+    write!(
+        out,
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
+         <link rel=\"icon\" href=\"data:,\">\n<title>{} · coldstart</title>\n<style>\n{STYLE}</style>\n\
+         <header><b>coldstart</b><nav>",
+        Escaped(title)
+    )?;
+    let has_run = report.is_some();
+    let views = [
+        ("Change", page.change.is_some()),
+        ("Overview", has_run),
+        ("Timeline", has_run),
+        ("Steps", has_run),
+        ("Trend", !page.services.is_empty()),
+    ];
+    let views: Vec<_> =
+        views.into_iter().filter_map(|(name, is_there)| is_there.then_some(name)).collect();
+    for name in &views {
+        write!(out, "<a href=\"#{}\">{name}</a>", name.to_lowercase())?;
+    }
+    writeln!(out, "</nav></header>\n<main>")?;
+    for (index, name) in views.into_iter().enumerate() {
+        writeln!(out, "<section data-view=\"{}\" aria-label=\"{name}\">", name.to_lowercase())?;
+        let warnings = if index == 0 { warnings } else { &[] };
+        match (name, &page.change, overview.as_ref().zip(profile.as_ref())) {
+            ("Change", Some(change), _) => blocks::write(change, warnings, "", out)?,
+            ("Overview", _, Some((overview, profile))) => {
+                blocks::write(overview, warnings, &phase_bar(profile), out)?
+            }
+            ("Trend", ..) => write_trends(page.services, warnings, out)?,
+            _ => {}
+        }
+        writeln!(out, "</section>")?;
+    }
+    write!(out, "</main>\n<script type=\"application/json\" id=\"data\">")?;
+    data::write(page, profile.as_ref(), out)?;
+    writeln!(out, "</script>\n<script type=\"module\">")?;
+    MODULES.iter().try_for_each(|module| write_inlined(module, out))?;
+    writeln!(out, "</script>\n</html>")
+}
+
+/// The modules become one by losing their imports and exports, which spares a JavaScript build.
+fn write_inlined(module: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut lines = module.lines().filter(|line| !line.starts_with("import "));
+    lines.try_for_each(|line| writeln!(out, "{}", line.strip_prefix("export ").unwrap_or(line)))
+}
+
+fn overview(report: &Report) -> Document {
+    let head = &report.recording.head;
+    let mut document = report::document(report);
+    // The bar has shown the phases, so their table can wait until after the culprits.
+    let place =
+        |title: &str| document.blocks.iter().position(|block| block.title().starts_with(title));
+    if let Some((phases, owners)) = place("Phases").zip(place("Self time by owner")) {
+        document.blocks[phases..owners].rotate_left(1);
+    }
+    let own = [
+        ("command", head.command.clone()),
+        ("commit", head.commit.as_deref().map(|id| vec![wording::commit(id)])),
+    ];
+    let facts = own.into_iter().chain(likeness::facts(head.source.name(), &head.environment));
+    let known =
+        facts.filter_map(|(name, words)| Some((name, words.filter(|words| !words.is_empty())?)));
+    let rows = known.map(|(name, words)| vec![Cell::faint(name), Cell::name(words.join(" "))]);
+    document.table(&[Left("Environment"), Left("")], rows);
+    document
+}
+
+/// The key names the phases that are too narrow to hold their names.
+fn phase_bar(profile: &Profile) -> String {
+    let (mut slices, mut key) = (String::new(), String::new());
+    for phase in &profile.phases {
+        let (name, total) = (Escaped(&phase.name), phase.total);
+        let grow = total.share_of(profile.run.total) * 1000.0;
+        slices += &format!(
+            "<div style=\"flex:{grow:.3} 0 0\" title=\"{name}: {total}\">\
+             <span><b>{name}</b><br>{total}</span></div>"
+        );
+        if profile.phases.len() <= report::MOST_PHASES {
+            key += &format!("<span><i></i>{name} {total}</span>");
+        }
+    }
+    format!(
+        "<div class=\"wide\"><div class=\"phases hues\" role=\"img\" \
+         aria-label=\"The phases, to scale\">{slices}</div><div class=\"legend hues\">{key}</div></div>"
+    )
+}
+
+fn write_trends(
+    services: &[Service],
+    mut warnings: &[Warning],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if services.len() > 1 {
+        let mut all = trend::document(services);
+        all.blocks
+            .insert(0, Block::Lines(vec![(format!("{} services", services.len()), Tone::Strong)]));
+        blocks::write(&all, std::mem::take(&mut warnings), "", out)?;
+    }
+    for Service { file, trend } in services {
+        let mut lines = trend::caption_lines(trend);
+        let caption: String = lines.iter().map(|(line, _)| format!("{} ", Escaped(line))).collect();
+        lines.truncate(1);
+        lines.extend(trend::creep(trend).map(|creep| (creep, Tone::Doubtful)));
+        lines.push((file.clone(), Tone::Faint));
+        let mut document = Document::default();
+        document.lines(lines);
+        trend::add_entries(&mut document, trend, usize::MAX);
+        let chart = format!(
+            "<div class=\"card wide\"><div class=\"chart\"></div><p class=\"caption\">{caption}</p>\
+             <p class=\"faint\">{NOT_FROM_ZERO}</p></div>"
+        );
+        let chart = if trend.intervals.is_empty() { "" } else { &chart };
+        blocks::write(&document, std::mem::take(&mut warnings), chart, out)?;
+    }
+    Ok(())
+}
