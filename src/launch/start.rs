@@ -62,7 +62,8 @@ impl Launcher<'_> {
             let lifetime = program.stop();
             self.watchdog.guard(None);
             // A figure for its whole life is the start's only if the start was its whole life.
-            if matches!(seen.ending, Ending::Finished | Ending::Exited) {
+            let was_gone_at_ready = seen.usage.peak_memory_bytes.is_none() && seen.exit.is_some();
+            if was_gone_at_ready || matches!(seen.ending, Ending::Finished | Ending::Exited) {
                 seen.usage = lifetime;
             }
             // The probe writes a hung start's stack as the JVM goes down.

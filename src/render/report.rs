@@ -71,7 +71,8 @@ fn add_summary(document: &mut Document, report: &Report) {
         run.usage
             .peak_memory_bytes
             .map(|bytes| format!("peak memory {} MiB", bytes.div_ceil(1 << 20))),
-        run.usage.cpu.map(|cpu| format!("CPU time {cpu}")),
+        // Of a running process the system counts it in ticks, and none may have passed.
+        run.usage.cpu.filter(|cpu| *cpu > Nanos::ZERO).map(|cpu| format!("CPU time {cpu}")),
     ]);
     let plain = [reason, springs_clock(run), own_ready, runs(report)];
     let faint = [wording::environment(&report.recording.head.environment), usage];

@@ -89,3 +89,12 @@ fn when_the_start_up_thread_moves_what_it_left_open_ends() {
         );
     }
 }
+
+#[test]
+fn steps_after_ready_are_cut_with_a_warning() {
+    let report = Folder::new().show(lines(&START) + &lines(&["1600 7 1 begin 3 late"])).report();
+    assert_eq!(
+        (texts(&report["steps"], "name"), report.warnings()),
+        (vec!["café", "index"], vec!["after-ready"])
+    );
+}

@@ -80,6 +80,11 @@ impl EventLog {
                 format!("the probe met an error, so facts or steps may be missing: {error}");
             Warning::new(Code::ProbeError, message)
         }));
+        // Under a `--ready-*` flag, cutting the steps short is what was asked for.
+        if built.late > 0 && source == SourceKind::Events && extent.outcome == Outcome::Ready {
+            let message = format!("{} steps began after ready, and are left out", built.late);
+            warnings.push(Warning::new(Code::AfterReady, message));
+        }
         if let (Outcome::Ready, Some(failed)) = (extent.outcome, process.failed) {
             let cause = process.exception.last().map_or("", String::as_str);
             let message = format!("it seemed ready, but failed {} later: {cause}", failed - end);
