@@ -34,7 +34,12 @@ export function detailsPanel(run) {
     if (!item) return panel.replaceChildren(html("p", { class: "faint" }, "Select a step to see its details."));
     const [title, facts] = summary(item);
     const step = item.gap ? undefined : item.name;
-    const more = factList([["thread", item.thread], ["step", step], ["inside", item.parent?.label], ...item.tags]);
+    const more = factList([
+      ["thread", item.thread],
+      ["step", step],
+      ["inside", item.parent?.label],
+      ...run.tagsOf(item),
+    ]);
     facts.append(...more.children);
     panel.replaceChildren(title, facts);
   };

@@ -20,12 +20,13 @@ export function layOut(run, isHeaviestFirst) {
   byLane.forEach((items, lane) => {
     if (!items.length) return;
     const top = layout.rows.push({ title: `${run.lanes[lane]}${lane ? " (background)" : ""}`, boxes: [] });
-    for (const [item, from, to] of isHeaviestFirst ? byWeight(items) : byTime(items)) {
+    for (const box of isHeaviestFirst ? byWeight(items) : byTime(items)) {
+      const { item, from } = box;
       const above = item.parent?.lane === lane ? layout.boxes.get(item.parent) : undefined;
       let row = above ? above.row + 1 : top;
       // Orphans and crossed steps overlap what is not their parent.
       while ((layout.rows[row]?.boxes.at(-1)?.to ?? 0) > from) row++;
-      const box = { item, from, to, row };
+      box.row = row;
       (layout.rows[row] ??= { title: "", boxes: [] }).boxes.push(box);
       layout.boxes.set(item, box);
     }
@@ -35,10 +36,10 @@ export function layOut(run, isHeaviestFirst) {
 
 /**
  * @param {Item[]} items
- * @returns {[Item, number, number][]}
+ * @returns {Box[]}
  */
 function byTime(items) {
-  return items.map((item) => [item, item.start, item.start + item.total]);
+  return items.map((item) => ({ item, from: item.start, to: item.start + item.total, row: 0 }));
 }
 
 /**
@@ -52,15 +53,15 @@ function byWeight(items) {
   for (const item of items.toReversed()) {
     if (item.parent && !isRoot(item)) weights.set(item.parent, weight(item.parent) + weight(item));
   }
-  /** @type {[Item, number, number][]} */
+  /** @type {Box[]} */
   const placed = [];
   const place = (/** @type {Item[]} */ siblings, /** @type {number} */ from) => {
     for (const item of siblings.sort((a, b) => weight(b) - weight(a))) {
-      placed.push([item, from, (from += weight(item))]);
+      placed.push({ item, from, to: (from += weight(item)), row: 0 });
     }
   };
   place(items.filter(isRoot), 0);
-  for (const [item, from] of placed)
+  for (const { item, from } of placed)
     place(
       item.children.filter((child) => !isRoot(child)),
       from,

@@ -9,7 +9,8 @@
  * @property {Slice[]} gaps
  * @property {{name: string, atNs: number}[]} marks
  * @property {{name: string, background: boolean}[]} threads
- * @property {[string, string, string, number | null, number, number, number, number, boolean, [string, string][]][]} steps
+ * @property {string[]} texts
+ * @property {[number, number, number, number | null, number, number, number, number, boolean, number[][]][]} steps
  *
  * @typedef {object} Item A step or a gap.
  * @property {string} label
@@ -24,7 +25,7 @@
  * @property {number} self
  * @property {boolean} open
  * @property {boolean} gap
- * @property {[string, string][]} tags
+ * @property {number[][]} tags Keys and values, as indexes into `texts`.
  * @property {string} [text] All that a search looks in.
  */
 
@@ -41,10 +42,25 @@ export class Run extends EventTarget {
 
     /** @type {Item[]} In the order of their starts, so parents come first. */
     this.items = [];
+    const { texts } = data;
     for (const [label, name, owner, parentIndex, thread, start, total, self, open, tags] of data.steps) {
       const parent = parentIndex === null ? undefined : this.items[parentIndex];
-      const where = { thread: data.threads[thread].name, lane: laneOf[thread] };
-      const item = { label, name, owner, parent, children: [], ...where, start, total, self, open, gap: false, tags };
+      /** @type {Item} */
+      const item = {
+        label: texts[label],
+        name: texts[name],
+        owner: texts[owner],
+        parent,
+        children: [],
+        thread: data.threads[thread].name,
+        lane: laneOf[thread],
+        start,
+        total,
+        self,
+        open,
+        gap: false,
+        tags,
+      };
       parent?.children.push(item);
       this.items.push(item);
     }
@@ -66,6 +82,14 @@ export class Run extends EventTarget {
     this.items.sort((a, b) => a.start - b.start);
   }
 
+  /**
+   * @param {Item} item
+   * @returns {[string, string][]}
+   */
+  tagsOf(item) {
+    return item.tags.map(([key, value]) => [this.data.texts[key], this.data.texts[value]]);
+  }
+
   /** @param {Item | undefined} item */
   select(item) {
     this.selected = item;
@@ -75,7 +99,7 @@ export class Run extends EventTarget {
   /** @param {string} text In lower case. */
   search(text) {
     return this.items.filter((item) => {
-      item.text ??= [item.label, item.name, ...item.tags.map(([, value]) => value)].join("\n").toLowerCase();
+      item.text ??= [item.label, item.name, ...this.tagsOf(item).map(([, value]) => value)].join("\n").toLowerCase();
       return item.text.includes(text);
     });
   }

@@ -1,7 +1,9 @@
 //! What the page's script draws from. `page/src/run.js` and `trend.js` have the same shapes.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::Page;
@@ -28,23 +30,14 @@ struct RunData<'a> {
     gaps: &'a [Slice],
     marks: &'a [Mark],
     threads: &'a [Thread],
-    steps: Vec<StepData<'a>>,
+    texts: Vec<Cow<'a, str>>,
+    steps: Vec<StepData>,
 }
 
-/// Label, name, owner, parent, thread, start, total, self, open and tags. A list is half the size
-/// of an object.
-type StepData<'a> = (
-    &'a str,
-    &'a str,
-    &'a str,
-    Option<usize>,
-    usize,
-    Nanos,
-    Nanos,
-    Nanos,
-    bool,
-    Vec<[std::borrow::Cow<'a, str>; 2]>,
-);
+/// Label, name, owner, parent, thread, start, total, self, open and tags, with each text as an index
+/// into `texts`. That is a third of the size of objects, which a browser must parse before it draws.
+type StepData =
+    (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<[usize; 2]>);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -85,11 +78,19 @@ pub fn write(page: &Page, profile: Option<&Profile>, out: &mut dyn Write) -> io:
 fn run<'a>(profile: &'a Profile, main_class: Option<&'a str>) -> RunData<'a> {
     let (run, steps) = (profile.run, &profile.run.steps);
     let owners = Owners::of(profile, main_class);
+    let (mut texts, mut indexes) = (Vec::new(), HashMap::default());
+    let mut index_of = |text: Cow<'a, str>| {
+        *indexes.entry(text).or_insert_with_key(|text| {
+            texts.push(text.clone());
+            texts.len() - 1
+        })
+    };
     let step_data = steps.iter().zip(&profile.self_times).map(|(step, self_time)| {
         let owner = Some(owners.of_step(step)).filter(|owner| *owner != Owner::Unknown);
-        let tags = steps.tags(step).map(|Tag { key, value }| [key, value]).collect();
-        let (label, name, owner) =
-            (steps.label(step), steps.name(step), owner.map_or("", Owner::name));
+        let tags =
+            steps.tags(step).map(|Tag { key, value }| [key, value].map(&mut index_of)).collect();
+        let names = [steps.label(step), steps.name(step), owner.map_or("", Owner::name)];
+        let [label, name, owner] = names.map(|text| index_of(text.into()));
         (
             label,
             name,
@@ -103,13 +104,15 @@ fn run<'a>(profile: &'a Profile, main_class: Option<&'a str>) -> RunData<'a> {
             tags,
         )
     });
+    let step_data = step_data.collect();
     RunData {
         total_ns: run.total,
         phases: &profile.phases,
         gaps: &profile.gaps,
         marks: &run.marks,
         threads: steps.threads(),
-        steps: step_data.collect(),
+        texts,
+        steps: step_data,
     }
 }
 
