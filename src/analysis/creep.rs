@@ -6,6 +6,8 @@
 //! from the noise, where a step does not explain the series clearly better. If one does, the search
 //! goes on in what follows the step. `docs/ci.md` has the measured error rates.
 
+use super::median::midway;
+
 const FEWEST_ENTRIES: usize = 5;
 
 /// The slope's significance, as a normal deviate. It pays for the search over beginnings.
@@ -118,18 +120,13 @@ fn best(fits: &[Fit]) -> &Fit {
     fits.iter().fold(&fits[0], |best, fit| if fit.squares < best.squares { fit } else { best })
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
-}
-
 /// An entry far from both its neighbours is put between them. Also gives the entry after the last
 /// sharp jump that is left.
 fn without_outliers(logs: &[f64]) -> (Vec<f64>, Option<usize>) {
     let jumps: Vec<f64> = logs.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let usual = median(jumps.clone());
+    let usual = midway(jumps.clone());
     // The factor makes the median deviation comparable to a standard deviation.
-    let deviation = 1.4826 * median(jumps.iter().map(|jump| (jump - usual).abs()).collect());
+    let deviation = 1.4826 * midway(jumps.iter().map(|jump| (jump - usual).abs()).collect());
     let sharp = ((SHARP + SHARP_OVER_ENTRIES / logs.len() as f64) * deviation).max(SMALLEST_SHARP);
 
     let mut values = logs.to_vec();

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::explanation::{self, Explanation};
 use super::likeness::{self, Difference};
-use super::phases::{BEFORE_SPRING, JVM, LAUNCHER, SERVING};
+use super::phases::{JVM, LAUNCHER, OFF_APPLICATION_CLOCK, SERVING};
 use crate::model::{Clock, Code, CostKind, Nanos, Summary, Warning};
 
 /// Below this many runs a side, a median says little more than one run does.
@@ -123,9 +123,7 @@ fn on_application_clock(mut summary: Summary) -> Result<Summary, NoSharedClock> 
         summary.total = summary.application.ok_or(NoSharedClock)?;
         (summary.clock, summary.min, summary.max) = (Clock::Application, None, None);
         summary.phases.retain(|phase| ![LAUNCHER, JVM, SERVING].contains(&phase.name.as_str()));
-        summary
-            .steps
-            .retain(|label, _| ![LAUNCHER, BEFORE_SPRING, SERVING].contains(&label.as_str()));
+        summary.steps.retain(|label, _| !OFF_APPLICATION_CLOCK.contains(&label.as_str()));
     }
     Ok(summary)
 }

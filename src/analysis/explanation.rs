@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::diff::{Change, ENOUGH_RUNS};
 use super::likeness::Difference;
+use super::median::midway;
 use crate::model::{Nanos, Summary};
 
 /// Shorter steps are mostly noise.
@@ -63,10 +64,8 @@ impl Explanation {
 fn median_ratio(steps: &[Change]) -> Option<f64> {
     let both = steps.iter().filter_map(|step| step.before.zip(step.after));
     let long = both.filter(|(before, _)| *before >= SHORTEST);
-    let mut ratios: Vec<f64> = long.map(|(before, after)| after.share_of(before)).collect();
-    ratios.sort_by(f64::total_cmp);
-    let count = ratios.len();
-    (count >= FEWEST_STEPS).then(|| f64::midpoint(ratios[(count - 1) / 2], ratios[count / 2]))
+    let ratios: Vec<f64> = long.map(|(before, after)| after.share_of(before)).collect();
+    (ratios.len() >= FEWEST_STEPS).then(|| midway(ratios))
 }
 
 /// A change seen from its faster side, so that one set of rules serves both directions.

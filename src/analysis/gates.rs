@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::diff::Diff;
 use super::limits::Limits;
-use super::summarize::median;
+use super::median::median;
 use crate::model::{Code, Nanos, Recording, Run, WIREDOCTOR, Warning};
 
 /// A bean that was slow already fails when it gains half its time and this much.

@@ -7,6 +7,7 @@ pub mod explanation;
 pub mod gates;
 pub mod likeness;
 pub mod limits;
+mod median;
 pub mod owners;
 pub mod phases;
 pub mod profile;

@@ -15,6 +15,9 @@ pub const RUNNERS: &str = "runners";
 pub const JVM: &str = "jvm";
 pub const SERVING: &str = "serving";
 
+/// The gaps that lie before `SpringApplication.run` or after Spring's ready.
+pub const OFF_APPLICATION_CLOCK: [&str; 3] = [LAUNCHER, BEFORE_SPRING, SERVING];
+
 /// The marks libraries' first mark, which is named for the time before it.
 const RUNTIME_STARTING: &str = "runtime starting";
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::median::median;
 use super::owners::Owners;
 use super::profile::Profile;
 use super::ranking::{self, is_bean};
@@ -12,13 +13,6 @@ use crate::model::{Cost, CostKind, Entry, Millis, Nanos, PhaseTime, Recording, S
 
 /// A bean with this much self time counts as slow in the history.
 pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
-
-/// The lower middle one, as for runs.
-pub fn median(times: impl IntoIterator<Item = Nanos>) -> Option<Nanos> {
-    let mut times: Vec<_> = times.into_iter().collect();
-    let middle = times.len().checked_sub(1)? / 2;
-    Some(*times.select_nth_unstable(middle).1)
-}
 
 /// What was known of one label when it was first seen, and its time in each run.
 struct Times<T> {

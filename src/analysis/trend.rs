@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::creep;
 use super::limits::Limits;
-use super::phases::{BEFORE_SPRING, LAUNCHER, SERVING};
-use super::summarize::median;
+use super::median::median;
+use super::phases::OFF_APPLICATION_CLOCK;
 use crate::model::{Clock, Code, Entry, Millis, Nanos, Warning};
 
 /// A step is named when it holds this share of an interval's change.
@@ -157,7 +157,7 @@ fn verdict(earlier: &Point, later: &Point, limits: Limits) -> Verdict {
     }
     let (earlier, later) = (&earlier.entry, &later.entry);
     let counts = earlier.bean_count.zip(later.bean_count);
-    match counts.filter(|_| earlier.is_wiredoctors() == later.is_wiredoctors()) {
+    match counts.filter(|_| earlier.counts_beans_like(later)) {
         None => Verdict::Unknown,
         Some((was, is)) if is > was && (is - was).saturating_mul(100) >= was => Verdict::Grew,
         Some(_) => Verdict::Unexplained,
@@ -173,9 +173,8 @@ fn moved(earlier: &Point, later: &Point, clock: Clock) -> Vec<Moved> {
         return Vec::new();
     };
     let unlisted = if fast.len() < Entry::TOP { Nanos::ZERO } else { smallest };
-    let is_on_clock = |label: &str| {
-        clock == Clock::Process || ![LAUNCHER, BEFORE_SPRING, SERVING].contains(&label)
-    };
+    let is_on_clock =
+        |label: &str| clock == Clock::Process || !OFF_APPLICATION_CLOCK.contains(&label);
     let gains = slow
         .iter()
         .map(|(label, time)| (label, time.0 - fast.get(label).map_or(unlisted, |time| time.0)));
@@ -217,9 +216,9 @@ fn find_creep(points: &[Point], limits: Limits) -> Option<Creep> {
     let entries_to_limits = crossing.saturating_sub(points.len() - 1);
     let stamps: Vec<i64> =
         points[rise.from..].iter().filter_map(|point| point.entry.timestamp).collect();
-    let pace = median(stamps.windows(2).map(|pair| Nanos(pair[1]) - Nanos(pair[0])));
+    let pace = median(stamps.windows(2).map(|pair| pair[1].saturating_sub(pair[0])));
     let ahead =
-        || stamps.last()?.checked_add(pace?.0.checked_mul(entries_to_limits.try_into().ok()?)?);
+        || stamps.last()?.checked_add(pace?.checked_mul(entries_to_limits.try_into().ok()?)?);
     Some(Creep {
         from: rise.from,
         ms_per_entry: Millis(Nanos(rise.rate as i64).rounded_to(Nanos(1000))),

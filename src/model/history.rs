@@ -104,7 +104,12 @@ impl Entry {
         time.map(|time| time.0).filter(|time| *time > Nanos::ZERO)
     }
 
-    pub fn is_wiredoctors(&self) -> bool {
+    /// WireDoctor's count has its own few beans in it.
+    pub fn counts_beans_like(&self, other: &Self) -> bool {
+        self.is_wiredoctors() == other.is_wiredoctors()
+    }
+
+    fn is_wiredoctors(&self) -> bool {
         self.source.as_deref().is_none_or(|source| source == WIREDOCTOR)
     }
 }

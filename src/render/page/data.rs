@@ -126,9 +126,8 @@ fn trend(trend: &Trend) -> TrendData<'_> {
         PointData {
             ns: point.ms.0,
             beans: entry.bean_count,
-            joins_count: before.is_some_and(|it| {
-                it.bean_count.is_some() && it.is_wiredoctors() == entry.is_wiredoctors()
-            }),
+            joins_count: before
+                .is_some_and(|it| it.bean_count.is_some() && it.counts_beans_like(entry)),
             date: wording::date(entry.timestamp),
             commit: entry.commit.as_deref().map(wording::commit),
             note: entry.note.as_deref(),
