@@ -1,9 +1,11 @@
-MVN := mvn --quiet --batch-mode -Dstyle.color=never
+# A short build is over before the JIT's second compiler pays.
+MVN := MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC $$MAVEN_OPTS" mvn --quiet --batch-mode -Dstyle.color=never
 BOOT_LINES := 2.7.18 3.5.16 4.2.0
 
 ORDERS := examples/orders/target/orders.jar
 SMALL := $(foreach boot,$(BOOT_LINES),$(foreach flavour,plain web,examples/small/target/$(flavour)-$(boot)/small.jar))
-SMALL += examples/small/target/aot-3.5.16/small.jar
+SMALL += $(foreach flavour,aot cloud,examples/small/target/$(flavour)-3.5.16/small.jar)
+PLAIN := examples/small/target/plain-3.5.16/small.jar
 MARKS_JAR := marks-java/target/coldstart-marks.jar
 DESKTOP := examples/desktop/target/Notes.class
 
@@ -16,7 +18,13 @@ sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
 JAVA := $(call sources,probe examples marks-java,*.java)
 PYTHON := $(call sources,bench,*.py)
 
-.PHONY: demo test lint format schemas bench fuzz examples jdks
+# Many tests wait on a planted sleep, which leaves a core free.
+TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+
+TARGET ?= $(shell uname -m)-unknown-linux-musl
+OTHER_SYSTEMS := aarch64-apple-darwin x86_64-pc-windows-msvc
+
+.PHONY: demo test dist cross lint format schemas bench fuzz examples jdks
 
 ## Builds everything, and profiles the example service.
 demo: $(ORDERS)
@@ -25,13 +33,22 @@ demo: $(ORDERS)
 
 ## Runs every check and every test, and installs what they need.
 test: lint examples jdks
-	scripts/need python3 chromium redis-server Xvfb:xvfb fc-list:fontconfig \
+	scripts/need python3 git openssl chromium redis-server Xvfb:xvfb fc-list:fontconfig \
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1
 	$(MVN) --file marks-java test
-	cargo test --locked --workspace --all-features
+	cargo test --locked --workspace --all-features -- --test-threads $(TEST_THREADS)
 	cargo test --locked --workspace --all-features --test cli -- --ignored --test-threads 1
 	npm --prefix page --silent test
-	scripts/test-package examples/small/target/plain-3.5.16/small.jar
+	scripts/test-install $(PLAIN)
+
+## Builds the archive of a release under dist/, by default with a static binary for Linux.
+dist: $(PLAIN)
+	scripts/dist $(TARGET) $(PLAIN)
+
+## Checks that all compiles for macOS and Windows.
+cross:
+	scripts/rust-target $(OTHER_SYSTEMS)
+	cargo clippy --locked --workspace --all-features $(OTHER_SYSTEMS:%=--target %) -- -D warnings
 
 lint: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	scripts/need shellcheck
@@ -43,7 +60,7 @@ lint: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	@javac --release 8 -Xlint:all,-options -Werror -d target/lint/probe $(call sources,probe,*.java)
 	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA)
 	npm --prefix page --silent run lint
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* action/*.sh .ci/run
 	$(PYTHON_TOOLS)/ruff check --quiet --no-cache $(PYTHON)
 	$(PYTHON_TOOLS)/ruff format --quiet --no-cache --check $(PYTHON)
 	$(PYTHON_TOOLS)/mypy --strict --cache-dir target/lint/mypy $(PYTHON)
@@ -74,12 +91,9 @@ fuzz-%:
 
 examples: $(ORDERS) $(SMALL) $(DESKTOP)
 
-# The tests on JDK 8, 11 and 21 are skipped, with a message, where those cannot be had.
+# The tests on a JDK that cannot be had are skipped, with a message.
 jdks:
-	scripts/jdk 17 && scripts/jdk 25
-	-scripts/jdk 8
-	-scripts/jdk 11
-	-scripts/jdk 21
+	@for version in 8 11 17 21 25; do scripts/jdk $$version || true; done
 
 $(ORDERS): $(call sources,examples/orders,*)
 	$(MVN) --file examples/orders package
@@ -95,6 +109,10 @@ examples/small/target/web-%/small.jar: $(call sources,examples/small,*)
 
 examples/small/target/aot-%/small.jar: $(call sources,examples/small,*)
 	$(MVN) --file examples/small package -Dboot=$* -Paot >/dev/null
+	@touch $@
+
+examples/small/target/cloud-%/small.jar: $(call sources,examples/small,*)
+	$(MVN) --file examples/small package -Dboot=$* -Pcloud
 	@touch $@
 
 $(MARKS_JAR): $(call sources,marks-java,*)

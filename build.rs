@@ -36,7 +36,10 @@ fn build_probe() -> Result<()> {
     fs::create_dir_all(&classes)?;
     compile(&classes)?;
 
-    let mut entries = vec![("META-INF/MANIFEST.MF".to_owned(), MANIFEST.into())];
+    let mut entries = vec![
+        ("META-INF/MANIFEST.MF".to_owned(), MANIFEST.into()),
+        ("dev/coldstart/probe/secrets.txt".to_owned(), fs::read("probe/secrets.txt")?),
+    ];
     for (package, folder, extension) in [
         ("dev/coldstart/probe", "dev/coldstart/probe", "class"),
         ("org/springframework/boot", "hook", "bytes"),

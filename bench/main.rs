@@ -7,16 +7,15 @@ mod measure;
 #[path = "../tests/cli/support/noise.rs"]
 mod noise;
 mod outside;
+mod overhead;
 mod page;
-mod probe;
 mod show;
 mod simulation;
 mod tune;
 mod wiring;
 
 const PARTS: &[(&str, fn())] = &[
-    ("probe", probe::run),
-    ("why", probe::why),
+    ("overhead", overhead::run),
     ("show", show::run),
     ("marks", marks::run),
     ("outside", outside::run),

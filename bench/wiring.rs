@@ -72,7 +72,7 @@ pub fn lazy() {
     let [eager, lazy] = [vec!["java", "-jar", jar], vec!["java", &flag, "-jar", jar]]
         .map(|words| shlex::try_join(words).unwrap());
     let compared =
-        json_of(&["compare", &format!("--runs={}", rounds(10)), "--warmup=0", &eager, &lazy]);
+        json_of(&["compare", &format!("--runs={}", rounds(40)), "--warmup=0", &eager, &lazy]);
     // As shares of the start, since the machine's speed drifts between the estimate and the pairs.
     let saved = |ratio: &str| (1.0 - compared[ratio].as_f64().unwrap()) * 100.0;
     let estimated = millis(&top["savesNs"]) / millis(&report["totalNs"]) * 100.0;

@@ -6,7 +6,7 @@
   <version>1.0</version>
   <description>
     A small application that builds on each Boot line: choose one with -Dboot=VERSION, add a web server and the
-    actuator with -Pweb, or Spring AOT with -Paot.
+    actuator with -Pweb, Spring AOT with -Paot, or WebFlux, Spring Cloud, devtools and an agent with -Pcloud.
   </description>
 
   <properties>
@@ -49,6 +49,34 @@
         <dependency>
           <groupId>org.springframework.boot</groupId>
           <artifactId>spring-boot-starter-actuator</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>cloud</id>
+      <properties>
+        <flavour>cloud</flavour>
+        <spring-boot.repackage.excludeDevtools>false</spring-boot.repackage.excludeDevtools>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-webflux</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-devtools</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-context</artifactId>
+          <version>4.3.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.jacoco</groupId>
+          <artifactId>org.jacoco.agent</artifactId>
+          <version>0.8.13</version>
+          <classifier>runtime</classifier>
         </dependency>
       </dependencies>
     </profile>

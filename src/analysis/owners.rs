@@ -147,9 +147,11 @@ pub fn package_of(class: &str) -> &str {
 
 /// Or in a package below it.
 pub fn is_in_package(class: &str, package: &str) -> bool {
-    package_of(class)
-        .strip_prefix(package)
-        .is_some_and(|below| below.is_empty() || below.starts_with('.'))
+    is_within(package_of(class), package)
+}
+
+pub fn is_within(package: &str, outer: &str) -> bool {
+    package.strip_prefix(outer).is_some_and(|below| below.is_empty() || below.starts_with('.'))
 }
 
 pub fn is_standard(class: &str) -> bool {

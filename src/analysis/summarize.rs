@@ -11,9 +11,7 @@ use super::spread::Spread;
 use super::stable;
 use super::why::Why;
 use super::wiring::{graph_of, structure};
-use crate::model::{
-    Cause, Cost, CostKind, Entry, Millis, Nanos, PhaseTime, Recording, Run, Summary,
-};
+use crate::model::{Cause, Cost, CostKind, Entry, Millis, Nanos, PhaseTime, Recording, Summary};
 
 /// A bean with this much self time counts as slow in the history.
 pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
@@ -40,11 +38,15 @@ fn add<T>(
 /// All the runs must be ready ones.
 pub fn summarize(recording: &Recording) -> Summary {
     let (head, runs, reported) = (&recording.head, recording.runs(), recording.reported());
-    let (mut steps, mut phases) = (BTreeMap::new(), BTreeMap::new());
+    let (mut steps, mut phases, mut causes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for (index, run) in runs.iter().enumerate() {
         let (profile, is_spring) = (Profile::of(run), run.is_spring());
         let owners = Owners::of(&profile, head.environment.main_class.as_deref());
-        for row in ranking::rows(&profile) {
+        let rows = ranking::rows(&profile);
+        if std::ptr::eq(run, reported) && run.sampling.is_some() {
+            causes = clear_causes(&profile, &rows);
+        }
+        for row in rows {
             add(&mut steps, row.label(&profile), (index, runs.len()), row.self_time, || {
                 let kind = match row.step() {
                     None => CostKind::Gap,
@@ -59,7 +61,6 @@ pub fn summarize(recording: &Recording) -> Summary {
             add(&mut phases, &phase.name, (index, runs.len()), phase.total, || place);
         }
     }
-    let causes = causes(reported);
     let middle = |times: Vec<Nanos>| median(times).unwrap_or_default();
     let mut phases: Vec<_> = phases.into_iter().collect();
     phases.sort_by_key(|(_, times)| times.about);
@@ -101,13 +102,9 @@ pub fn summarize(recording: &Recording) -> Summary {
 }
 
 /// By stable label, of a run that was sampled.
-fn causes(run: &Run) -> BTreeMap<String, Cause> {
-    let Some(profile) = run.sampling.as_ref().map(|_| Profile::of(run)) else {
-        return BTreeMap::new();
-    };
-    let rows = ranking::rows(&profile);
-    let clear = rows.iter().zip(ranking::items_of(&rows, &profile)).filter_map(|(row, items)| {
-        Some((stable::key(row.label(&profile)), Why::of(&profile, &items, None)?.clear_cause()?))
+fn clear_causes(profile: &Profile, rows: &[ranking::Row]) -> BTreeMap<String, Cause> {
+    let clear = rows.iter().zip(ranking::items_of(rows, profile)).filter_map(|(row, items)| {
+        Some((stable::key(row.label(profile)), Why::of(profile, &items, None)?.clear_cause()?))
     });
     clear.collect()
 }

@@ -84,6 +84,7 @@ pub struct Creep {
     pub crosses_at: Option<i64>,
 }
 
+#[derive(Clone)]
 pub struct Trend {
     pub clock: Clock,
     pub limits: Limits,

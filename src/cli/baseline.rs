@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
 use super::baseline_flags::{BaselineFlags, read_baseline};
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use super::subject::Subject;
 use super::{Config, Exit, console};
 use crate::analysis::summarize::{entry, summarize};
@@ -58,7 +59,7 @@ pub struct Baseline {
     file: BaselineFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 struct Written {
@@ -70,8 +71,9 @@ struct Written {
 
 impl Baseline {
     pub fn execute(self, config: &Config) -> Result<Exit> {
-        let import = self.import.as_deref().map(read_baseline).transpose()?;
-        self.file.fixed_file().map(|file| self.check(file)).transpose()?;
+        let import = self.import.as_deref().map(|file| read_baseline(file, config)).transpose()?;
+        let place = self.file.place(config);
+        place.fixed_file().map(|file| self.check(file, config)).transpose()?;
         let recording = if import.is_none() || self.subject.exists(config)? {
             let Some(recording) = self.subject.ready_recording(config, &self.destination)? else {
                 console::note("A run that did not become ready never becomes a baseline.");
@@ -83,12 +85,10 @@ impl Baseline {
         };
         let imported = import.as_ref().and_then(|import| import.reference.as_ref());
         let file = match &recording {
-            Some(recording) => self.file.file_for(recording)?,
-            None => {
-                self.file.file_with(imported.and_then(|it| it.environment.profiles.as_deref()))?
-            }
+            Some(recording) => place.file_for(recording)?,
+            None => place.file_with(imported.and_then(|it| it.environment.profiles.as_deref()))?,
         };
-        self.check(&file)?;
+        self.check(&file, config)?;
 
         let update =
             Update { import, history_size: self.history_size, ..self.update(recording.as_ref()) };
@@ -108,8 +108,12 @@ impl Baseline {
         Ok(Exit::Done)
     }
 
-    fn check(&self, file: &Path) -> Result<()> {
-        let kept = [self.subject.files(), vec![file], Vec::from_iter(self.import.as_deref())];
+    fn check(&self, file: &Path, config: &Config) -> Result<()> {
+        let kept = [
+            self.subject.files(config),
+            vec![file.to_owned()],
+            Vec::from_iter(self.import.clone()),
+        ];
         self.destination.check(&kept.concat())?;
         self.subject.check_save(file)?;
         baseline::read_for_writing(file).map(drop).with_context(|| file.display().to_string())

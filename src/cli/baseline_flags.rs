@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
+use super::Config;
 use crate::analysis::limits::Limits;
 use crate::model::{Baseline, Nanos, Recording, SourceKind};
 use crate::read;
@@ -39,13 +40,18 @@ impl BaselineFlags {
         self.baseline.is_some()
     }
 
-    fn pattern(&self) -> &Path {
-        self.baseline.as_deref().unwrap_or(Path::new(DEFAULT))
+    pub fn place(&self, config: &Config) -> Place {
+        Place(self.baseline.clone().unwrap_or_else(|| config.default_baseline()))
     }
+}
 
+/// The baseline's name, which may depend on the run.
+pub struct Place(PathBuf);
+
+impl Place {
     /// The file, unless its name depends on the run.
     pub fn fixed_file(&self) -> Option<&Path> {
-        Some(self.pattern()).filter(|pattern| !pattern.to_string_lossy().contains(PROFILES))
+        Some(&*self.0).filter(|pattern| !pattern.to_string_lossy().contains(PROFILES))
     }
 
     pub fn file_for(&self, recording: &Recording) -> Result<PathBuf> {
@@ -59,7 +65,7 @@ impl BaselineFlags {
         if let Some(file) = self.fixed_file() {
             return Ok(file.to_owned());
         }
-        let pattern = self.pattern().to_string_lossy();
+        let pattern = self.0.to_string_lossy();
         let Some(profiles) = profiles else {
             bail!(
                 "{pattern}: this source does not tell its active profiles\nName the file in full."
@@ -72,7 +78,7 @@ impl BaselineFlags {
 
     /// Every file that the name can stand for.
     pub fn all_files(&self) -> Result<Vec<PathBuf>> {
-        let pattern = self.pattern();
+        let pattern = &self.0;
         let name = pattern.file_name().unwrap_or_default().to_string_lossy();
         let Some((start, end)) = name.split_once(PROFILES) else {
             return Ok(vec![pattern.to_owned()]);
@@ -93,13 +99,18 @@ impl BaselineFlags {
     }
 }
 
-pub fn read_baseline(file: &Path) -> Result<Baseline> {
+pub fn read_baseline(file: &Path, config: &Config) -> Result<Baseline> {
     if !file.exists() {
-        let advice = match file.with_file_name(WIREDOCTORS).exists() {
+        let theirs = file.with_file_name(WIREDOCTORS);
+        let advice = match theirs.exists() {
             true => {
-                format!("To begin with WireDoctor's: coldstart baseline --import {WIREDOCTORS}")
+                format!(
+                    "To begin with WireDoctor's: {} --import {}",
+                    config.advised("baseline"),
+                    theirs.display()
+                )
             }
-            false => "Write one with `coldstart baseline`, and commit it.".to_owned(),
+            false => format!("Write one with `{}`, and commit it.", config.advised("baseline")),
         };
         bail!("there is no baseline {}\n{advice}", file.display());
     }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::baseline_flags::{self, BaselineFlags, read_baseline};
-use super::destination::{Destination, Reportable, cannot_write};
+use super::baseline_flags::{BaselineFlags, read_baseline};
+use super::destination::{Destination, cannot_write};
+use super::format::Reportable;
 use super::subject::Subject;
 use super::{Config, Exit, modules, status_file};
 use crate::analysis::check;
@@ -16,6 +17,7 @@ use crate::analysis::trend::Trend;
 use crate::analysis::wiring::modules::Module;
 use crate::model::{Baseline, Nanos, Warning};
 use crate::render::document::Document;
+use crate::render::junit::Suite;
 use crate::render::page::{Answer, Page};
 use crate::render::trend::Service;
 use crate::{render, replace, shell};
@@ -60,7 +62,7 @@ pub struct Check {
     file: BaselineFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 struct Checked<'a> {
@@ -88,13 +90,14 @@ impl Check {
             );
         }
         // What can be found wrong before the runs, is.
-        self.file.fixed_file().map(|file| self.baseline(file)).transpose()?;
+        let place = self.file.place(config);
+        place.fixed_file().map(|file| self.baseline(file, config)).transpose()?;
         let Some(recording) = self.subject.ready_recording(config, &self.destination)? else {
             return Ok(Exit::NotReady);
         };
-        let file = self.file.file_for(&recording)?;
-        let baseline = self.baseline(&file)?;
-        let accept = how_to_accept(&file, baseline.as_ref());
+        let file = place.file_for(&recording)?;
+        let baseline = self.baseline(&file, config)?;
+        let accept = how_to_accept(&file, baseline.as_ref(), config);
         let armed = self.armed(baseline.is_some());
         let service = baseline.as_ref().map(|baseline| Service {
             file: file.display().to_string(),
@@ -139,8 +142,12 @@ impl Check {
     }
 
     /// One that has a reference. None where there is none, and none is needed.
-    fn baseline(&self, file: &Path) -> Result<Option<Baseline>> {
-        let kept = [self.subject.files(), vec![file], Vec::from_iter(self.status_file.as_deref())];
+    fn baseline(&self, file: &Path, config: &Config) -> Result<Option<Baseline>> {
+        let kept = [
+            self.subject.files(config),
+            vec![file.to_owned()],
+            Vec::from_iter(self.status_file.clone()),
+        ];
         self.destination.check(&kept.concat())?;
         self.subject.check_save(file)?;
         let is_needed =
@@ -148,26 +155,31 @@ impl Check {
         if !is_needed && !file.exists() {
             return Ok(None);
         }
-        let baseline = read_baseline(file)?;
+        let baseline = read_baseline(file, config)?;
         if is_needed && baseline.reference.is_none() {
             bail!(
-                "{} has a history and no reference\nWrite one with `coldstart baseline`.",
-                file.display()
+                "{} has a history and no reference\nWrite one with `{}`.",
+                file.display(),
+                config.advised("baseline")
             );
         }
         Ok(Some(baseline).filter(|baseline| baseline.reference.is_some()))
     }
 }
 
-fn how_to_accept(file: &Path, baseline: Option<&Baseline>) -> String {
-    let name = file.display();
-    let quoted = shell::quote(&name.to_string()).into_owned();
+fn how_to_accept(file: &Path, baseline: Option<&Baseline>, config: &Config) -> String {
+    let (quoted, default) =
+        (shell::quote(&file.to_string_lossy()).into_owned(), config.default_baseline());
     let (flag, written) = match baseline.is_some_and(|baseline| baseline.is_wiredoctors) {
-        true => (format!(" --import {quoted}"), baseline_flags::DEFAULT.to_owned()),
-        false if file == Path::new(baseline_flags::DEFAULT) => (String::new(), name.to_string()),
-        false => (format!(" --baseline {quoted}"), name.to_string()),
+        true => (format!(" --import {quoted}"), &*default),
+        false if file == default => (String::new(), file),
+        false => (format!(" --baseline {quoted}"), file),
     };
-    format!("run `coldstart baseline{flag}` on the same command or source, and commit {written}")
+    format!(
+        "run `{}{flag}` on the same command or source, and commit {}",
+        config.advised("baseline"),
+        written.display()
+    )
 }
 
 impl Reportable for Checked<'_> {
@@ -186,6 +198,12 @@ impl Reportable for Checked<'_> {
             services: self.service.as_slice(),
             ..Page::default()
         }
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let (cases, time) =
+            (render::check::cases(&self.check), self.check.recording.reported().total);
+        vec![Suite::new(cases, time, &self.document(), self.warnings())]
     }
 
     fn warnings(&self) -> &[Warning] {

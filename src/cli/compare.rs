@@ -4,41 +4,43 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::console::{self, Progress};
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use super::launch_flags::LaunchFlags;
+use super::sides::{as_error, cut_warning, report_failure};
 use super::verdict_flags::{self, VerdictFlags};
-use super::{Exit, view_flags};
+use super::{Config, Exit, targets, words};
 use crate::analysis::comparison::Comparison;
-use crate::analysis::report::View;
 use crate::analysis::verdict::{Design, Verdict};
 use crate::launch::turns::{self, Cut, Deadline, Plan, Side};
-use crate::launch::{Launch, LaunchError, Launcher};
-use crate::model::{Code, Recording, Warning};
+use crate::launch::{Launch, Launcher};
+use crate::model::{Recording, Warning};
 use crate::render;
 use crate::render::document::Document;
+use crate::render::junit::Suite;
 use crate::render::page::{self, Answer, Page};
-use crate::render::wording::{self, count};
+use crate::render::wording::count;
 
 const PAIRS: u32 = 20;
 
-/// Words that only a shell would understand.
-const OPERATORS: [&str; 9] = ["&&", "||", "|", ";", "&", "<", ">", ">>", "2>&1"];
-
 /// Start two commands turn about, and say whether B is slower than A
 #[derive(Args)]
-#[command(after_help = "Example:\n  coldstart compare 'java -jar main.jar' 'java -jar branch.jar'")]
+#[command(
+    after_help = "Examples:\n  coldstart compare 'java -jar main.jar' 'java -jar branch.jar'\n  \
+                        coldstart compare --cwd-a ../main"
+)]
 pub struct Compare {
-    /// The command to compare with, as one argument; it is split into words, and run without a shell
-    #[arg(value_name = "CMD A", value_hint = ValueHint::CommandString)]
-    a: String,
+    /// The command to compare with, as one argument; it is split into words, and run without a shell [default: with --cwd-a, both are `command` in coldstart.toml]
+    #[arg(value_name = "CMD A", requires = "b", value_hint = ValueHint::CommandString)]
+    a: Option<String>,
 
     /// The command to judge
     #[arg(value_name = "CMD B", value_hint = ValueHint::CommandString)]
-    b: String,
+    b: Option<String>,
 
     /// Run A in this folder, such as a checkout of the main branch
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -59,7 +61,7 @@ pub struct Compare {
     launch: LaunchFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -76,20 +78,17 @@ struct Compared<'a> {
 }
 
 impl Compare {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(self, config: &Config) -> Result<Exit> {
         let design = self.verdict.design(&self.launch, PAIRS)?;
-        let settings = self.launch.settings(None)?;
-        let side = |name: &str, line: &str| -> Result<Side> {
-            Ok(Side::new(name, Launch { command: words(name, line)?, settings: settings.clone() }))
-        };
-        let mut sides = [side("A", &self.a)?, side("B", &self.b)?];
-        if let Some(folder) = &self.cwd_a {
-            if !folder.is_dir() {
-                bail!("--cwd-a {}: there is no such folder", folder.display());
-            }
-            sides[0].launch.settings.cwd = Some(folder.clone());
+        let [a, b] = self.launches(config)?;
+        if let Some(folder) =
+            a.settings.cwd.as_ref().filter(|it| self.cwd_a.is_some() && !it.is_dir())
+        {
+            bail!("--cwd-a {}: there is no such folder", folder.display());
         }
-        self.destination.check(&[])?;
+        let settings = b.settings.clone();
+        let mut sides = [Side::new("A", a), Side::new("B", b)];
+        self.destination.check_writable()?;
         verdict_flags::too_few(&design).inspect(|why| console::warn(why));
 
         let mut launcher = Launcher::open(&settings, Arc::new(Progress::new()))?;
@@ -99,6 +98,34 @@ impl Compare {
             return report_failure(&side.name.clone(), side, &self.destination);
         }
         self.report(&sides, design, cut)
+    }
+
+    fn launches(&self, config: &Config) -> Result<[Launch; 2]> {
+        if let (Some(a), Some(b)) = (&self.a, &self.b) {
+            let settings = self.launch.settings(None)?;
+            let mut a =
+                Launch { command: words::split(a).context("A")?, settings: settings.clone() };
+            a.settings.cwd = self.cwd_a.clone().or(a.settings.cwd);
+            return Ok([a, Launch { command: words::split(b).context("B")?, settings }]);
+        }
+        let Some((other, b)) = self.cwd_a.as_ref().zip(self.launch.launch(&[], config)?) else {
+            bail!(
+                "there is nothing to compare\nGive two commands, each as one argument; or give \
+                 --cwd-a another checkout, for the `command` in coldstart.toml.{}",
+                targets::hint(config)
+            );
+        };
+        // The other checkout stands for the current folder, so the same way leads to A's.
+        let way = b.settings.cwd.clone().unwrap_or_default();
+        if way.is_absolute() {
+            bail!(
+                "--cwd {}: with an absolute path, A would be the same program as B",
+                way.display()
+            );
+        }
+        let mut a = b.clone();
+        a.settings.cwd = Some(other.join(way));
+        Ok([a, b])
     }
 
     fn run_pairs(
@@ -148,50 +175,6 @@ impl Compare {
     }
 }
 
-fn words(side: &str, line: &str) -> Result<Vec<String>> {
-    let words = shlex::split(line)
-        .with_context(|| format!("{side}: a quote in the command is not closed"))?;
-    if words.is_empty() {
-        bail!("{side}: the command is empty");
-    }
-    // One that is quoted is meant for the program, as in `find -exec ... ';'`.
-    let is_bare = |word: &&String| line.split_whitespace().any(|bare| bare == *word);
-    if let Some(operator) =
-        words.iter().filter(|word| OPERATORS.contains(&word.as_str())).find(is_bare)
-    {
-        bail!(
-            "{side}: `{operator}` needs a shell, and the command runs without one\nWrite \"sh -c '...'\", or use --prepare."
-        );
-    }
-    Ok(words)
-}
-
-pub fn cut_warning(cut: &Cut, when: &str) -> Warning {
-    match cut {
-        Cut::OutOfTime => Warning::new(Code::OutOfTime, format!("--max-time ran out {when}")),
-        _ => Warning::new(Code::Interrupted, format!("interrupted {when}")),
-    }
-}
-
-pub fn as_error(cut: Cut) -> anyhow::Error {
-    match cut {
-        Cut::OutOfTime => anyhow!("--max-time ran out before the first start was ready"),
-        Cut::Interrupted => LaunchError::Interrupted.into(),
-        Cut::Fault(side, fault) => anyhow::Error::new(fault).context(side),
-    }
-}
-
-/// The side's own report takes the place of the verdict.
-pub fn report_failure(name: &str, side: &mut Side, destination: &Destination) -> Result<Exit> {
-    if let Some(recording) = &mut side.failure {
-        let command = wording::command(recording.head.command.as_deref().unwrap_or_default());
-        let message = format!("{name} did not become ready, and this is its report: {command}");
-        recording.head.warnings.push(Warning::new(Code::SideFailed, message));
-        view_flags::report(recording, &View::default(), destination)?;
-    }
-    Ok(Exit::NotReady)
-}
-
 impl Reportable for Compared<'_> {
     fn document(&self) -> Document {
         render::compare::document(&self.comparison, self.top)
@@ -205,6 +188,11 @@ impl Reportable for Compared<'_> {
         let picture = page::pairs::picture(&self.comparison);
         let answer = Answer { view: "Compare", document: self.document(), picture };
         Page { answer: Some(answer), recording: Some(self.b), ..Page::default() }
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let cases = vec![render::compare::case(&self.comparison, self.passed)];
+        vec![Suite::new(cases, self.comparison.diff.after.total, &self.document(), self.warnings())]
     }
 
     fn warnings(&self) -> &[Warning] {

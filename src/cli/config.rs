@@ -1,119 +1,156 @@
-//! `coldstart.toml`. Its keys are the names of the flags, `command` and `modules`.
+//! `coldstart.toml`. Its keys are the names of the flags, `command`, `modules` and `targets`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use toml::{Spanned, Value};
+use anyhow::{Context, Result, bail};
+use toml::Value;
 
-use crate::read::text;
+use super::config_file::{self, Contents};
+use super::{baseline_flags, source, words};
 
-const FILE_NAME: &str = "coldstart.toml";
 pub const COMMAND: &str = "command";
 
-#[derive(Default)]
+/// Stands for the chosen target's name.
+pub const TARGET_NAME: &str = "{target}";
+
+#[derive(Clone, Default)]
 pub struct Config {
-    /// Its paths are relative to this, and its command runs here.
-    pub folder: Option<PathBuf>,
-    entries: BTreeMap<String, Entry>,
+    /// The way from the current folder to the file's. Its paths start there, and its command runs there.
+    folder: PathBuf,
+    contents: Contents,
+    /// An index into its targets.
+    chosen: Option<usize>,
 }
 
+pub type Entries = BTreeMap<String, Entry>;
+
+#[derive(Clone)]
 pub struct Entry {
     /// The file and the line, for messages.
     pub place: String,
     pub value: Value,
 }
 
+impl Entry {
+    pub fn names_the_target(&self) -> bool {
+        self.value.to_string().contains(TARGET_NAME)
+    }
+}
+
 impl Config {
     /// The nearest one, in this folder or above it. `keys` are those that some command takes.
     pub fn find(keys: &[&str]) -> Result<Self> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let Some(folder) = nearest_folder(&here) else {
+        let Some(folder) = config_file::nearest_folder() else {
             return Ok(Self::default());
         };
-        let path = if folder == here { PathBuf::from(FILE_NAME) } else { folder.join(FILE_NAME) };
-        Ok(Self { folder: Some(folder.to_owned()), entries: read(&path, keys)? })
+        Ok(Self { contents: config_file::read(&folder, keys)?, folder, chosen: None })
     }
 
-    /// One setting's path, from a file that may have faults elsewhere.
-    pub fn path_at_a_glance(key: &str) -> Option<PathBuf> {
-        let here = std::env::current_dir().ok()?;
-        let folder = nearest_folder(&here)?;
-        let text = text::read_to_string(&folder.join(FILE_NAME)).ok()?;
-        let mut settings =
-            text.lines().filter_map(|line| line.parse::<toml::Table>().ok()).flatten();
-        let (_, path) = settings.find(|(written, _)| is_same_key(written, key))?;
-        Some(folder.join(path.as_str()?))
+    pub fn targets(&self) -> Vec<&str> {
+        self.contents.targets.iter().map(|(name, _)| name.as_str()).collect()
+    }
+
+    pub fn target(&self) -> Option<&str> {
+        self.chosen.map(|chosen| self.contents.targets[chosen].0.as_str())
+    }
+
+    pub fn with_target(&self, name: &str) -> Result<Self> {
+        let all = self.targets();
+        let chosen = all.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+        match chosen {
+            Some(_) => Ok(Self { chosen, ..self.clone() }),
+            None if all.is_empty() => {
+                bail!("there is no target `{name}`, nor any other\n{}", config_file::TARGET_EXAMPLE)
+            }
+            None => bail!("there is no target `{name}`\ncoldstart.toml has {}.", all.join(", ")),
+        }
+    }
+
+    /// For a program that is none of the targets: what is written for each target is not for it.
+    pub fn without_target(mut self) -> Self {
+        if !self.contents.targets.is_empty() {
+            self.contents.shared.retain(|_, entry| !entry.names_the_target());
+        }
+        self
+    }
+
+    /// The chosen target's settings, and then those that all share.
+    pub fn layers(&self) -> impl Iterator<Item = &Entries> {
+        let own = self.chosen.map(|chosen| &self.contents.targets[chosen].1);
+        own.into_iter().chain([&self.contents.shared])
     }
 
     pub fn get(&self, key: &str) -> Option<&Entry> {
-        self.entries.get(key)
+        self.layers().find_map(|entries| entries.get(key))
+    }
+
+    /// A command of coldstart's to advise, which must not touch the other targets.
+    pub fn advised(&self, command: &str) -> String {
+        let target = self.target().map(|name| format!(" --target {name}"));
+        format!("coldstart {command}{}", target.unwrap_or_default())
+    }
+
+    /// Puts the chosen target's name in.
+    pub fn fill(&self, text: &str) -> String {
+        self.target().map_or_else(|| text.to_owned(), |name| text.replace(TARGET_NAME, name))
+    }
+
+    /// A path as the file writes it, from the current folder.
+    pub fn path(&self, written: &str) -> PathBuf {
+        self.folder.join(self.fill(written))
+    }
+
+    /// Where its command runs, unless that is here.
+    pub fn home(&self) -> Option<PathBuf> {
+        Some(self.folder.clone()).filter(|folder| !folder.as_os_str().is_empty())
+    }
+
+    /// A default name, made the chosen target's own: `coldstart.json` becomes `coldstart.orders.json`.
+    pub fn own(&self, name: &str) -> PathBuf {
+        let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
+        self.target().map_or(name.into(), |target| format!("{stem}.{target}{extension}").into())
+    }
+
+    /// Where `run` saves without a flag, and so what the other commands read without one.
+    pub fn recording(&self) -> PathBuf {
+        let in_file = || Some(self.path(self.get("save")?.value.as_str()?));
+        let in_environment = variable("save").map(|(_, path)| self.fill(&path).into());
+        in_environment.or_else(in_file).unwrap_or_else(|| self.own(source::DEFAULT))
+    }
+
+    /// A file that says what the program is has its baseline beside it, from whichever folder.
+    pub fn default_baseline(&self) -> PathBuf {
+        let has_program = self.chosen.is_some() || self.get(COMMAND).is_some();
+        let folder = if has_program { &self.folder } else { Path::new("") };
+        folder.join(self.own(baseline_flags::DEFAULT))
     }
 
     /// A list of words, or one string that is split as a shell would split it.
     pub fn command(&self) -> Result<Option<Vec<String>>> {
-        let Some(Entry { place, value }) = self.get(COMMAND) else {
-            return Ok(None);
+        let command = match (variable(COMMAND), self.get(COMMAND)) {
+            (Some((name, line)), _) => words::split(&line).context(name)?,
+            (None, Some(Entry { place, value: Value::String(line) })) => {
+                words::split(line).with_context(|| place.clone())?
+            }
+            (None, Some(Entry { place, value })) => {
+                let words: Option<Vec<String>> = value.clone().try_into().ok();
+                words.filter(|words| !words.is_empty()).with_context(|| {
+                    format!(
+                        "{place}: write the command as [\"java\", \"-jar\", \"app.jar\"], or as one string"
+                    )
+                })?
+            }
+            (None, None) => return Ok(None),
         };
-        let words = match value {
-            Value::String(line) => shlex::split(line),
-            value => value.clone().try_into().ok(),
-        };
-        let words = words.filter(|words| !words.is_empty());
-        words.map(Some).with_context(|| {
-            format!(
-                "{place}: write the command as [\"java\", \"-jar\", \"app.jar\"], or as one string"
-            )
-        })
+        Ok(Some(command.iter().map(|word| self.fill(word)).collect()))
     }
 }
 
-fn nearest_folder(here: &Path) -> Option<&Path> {
-    here.ancestors().find(|folder| folder.join(FILE_NAME).is_file())
-}
-
-/// `readyPort`, `ready_port` and `READY-PORT` all mean `ready-port`.
-fn is_same_key(written: &str, key: &str) -> bool {
-    let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
-    letters(written) == letters(key)
-}
-
-fn read(path: &Path, keys: &[&str]) -> Result<BTreeMap<String, Entry>> {
-    let name = path.display();
-    let text = text::read_to_string(path).with_context(|| name.to_string())?;
-    let place =
-        |offset: usize| format!("{name}, line {}", text[..offset].matches('\n').count() + 1);
-    // The parser's own message quotes the line, which may hold a secret.
-    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|error| {
-        let offset = error.span().map_or(0, |span| text.floor_char_boundary(span.start));
-        anyhow!("{}: {}", place(offset), error.message())
-    })?;
-    let mut entries = BTreeMap::new();
-    for (written, value) in table {
-        let place = place(written.span().start);
-        let written = written.get_ref();
-
-        let Some(key) = keys.iter().find(|key| is_same_key(written, key)) else {
-            bail!(
-                "{place}: there is no setting `{written}`\n{}",
-                suggestion(written, &value, keys)
-            );
-        };
-        if let Some(twin) = entries.insert((*key).to_owned(), Entry { place, value }) {
-            bail!("{}: `{key}` is set twice", twin.place);
-        }
-    }
-    Ok(entries)
-}
-
-fn suggestion(written: &str, value: &Value, keys: &[&str]) -> String {
-    if value.is_table() {
-        return "Settings stand at the top of the file, under no [heading] but [modules]."
-            .to_owned();
-    }
-    let likeness = |key: &&&str| (strsim::jaro_winkler(written, key) * 1000.0) as u32;
-    match keys.iter().max_by_key(likeness) {
-        Some(nearest) => format!("The nearest is `{nearest}`."),
-        None => String::new(),
-    }
+/// A setting's variable, with its value. An empty one is no setting, as CI systems make of one that
+/// is not defined.
+pub fn variable(key: &str) -> Option<(String, String)> {
+    let name = format!("COLDSTART_{}", key.to_uppercase().replace('-', "_"));
+    let value = std::env::var(&name).ok()?.trim_end_matches(['\r', '\n']).to_owned();
+    (!value.is_empty()).then_some((name, value))
 }

@@ -1,180 +1,202 @@
 //! Where a report goes, and in which format. Every command that reports takes these flags.
 
+use std::cell::RefCell;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{Args, ValueHint};
 
-use super::{browser, console, otlp};
-use crate::analysis::profile::Profile;
-use crate::model::{Recording, Warning};
-use crate::render::document::Document;
-use crate::render::page::{self, Page};
-use crate::render::wiring::drawing::Drawing;
-use crate::render::{export, json, markdown, terminal};
+use super::config::TARGET_NAME;
+use super::format::{Format, Reportable};
+use super::{browser, console};
+use crate::render::targets::Delivered;
 use crate::replace;
 
 /// Where `--open` writes when no file is named.
 const PAGE_TO_OPEN: &str = "coldstart-report.html";
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    Html,
-    Perfetto,
-    Speedscope,
-    Folded,
-    Csv,
-    Otlp,
-    Dot,
-    Mermaid,
-}
-
-/// How a file's name ends, the longer of two endings first.
-const ENDINGS: [(&str, Format); 18] = [
-    (".perfetto.json", Format::Perfetto),
-    (".speedscope.json", Format::Speedscope),
-    (".otlp.json", Format::Otlp),
-    (".json", Format::Json),
-    (".md", Format::Markdown),
-    (".markdown", Format::Markdown),
-    (".html", Format::Html),
-    (".htm", Format::Html),
-    (".folded", Format::Folded),
-    (".dot", Format::Dot),
-    (".gv", Format::Dot),
-    (".mmd", Format::Mermaid),
-    (".mermaid", Format::Mermaid),
-    (".csv", Format::Csv),
-    (".txt", Format::Text),
-    (".text", Format::Text),
-    (".log", Format::Text),
-    (".out", Format::Text),
-];
+pub const FLAGS: [&str; 3] = ["format", "output", "open"];
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Destination {
-    /// The report's format; perfetto to otlp export one run, and the last two draw the wiring [default: by the extension of -o, else text]
+    /// The report's format. junit is for check and compare, perfetto to otlp export one run, and the last two draw the wiring [default: by the extension of -o, else text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 
-    /// Write the report to this file, and not to standard output
+    /// Write the report to this file, and not to standard output (-); repeat it for several formats
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    output: Option<PathBuf>,
+    output: Vec<PathBuf>,
 
     /// Write the report as a page, and open it in the browser
     #[arg(long)]
     open: bool,
+
+    #[arg(skip)]
+    role: Role,
 }
 
-/// A result that can be written in each format.
-pub trait Reportable {
-    fn document(&self) -> Document;
-    fn json(&self, out: &mut dyn Write) -> io::Result<()>;
-    /// Its recording, if it has one, is also what the exports are of.
-    fn page(&self) -> Page<'_>;
-    fn warnings(&self) -> &[Warning];
-    fn drawing(&self) -> Option<Drawing> {
-        None
+/// Whose report it is.
+pub enum Role {
+    /// That of the one program, which may be a target.
+    Alone(Option<String>),
+    /// That of one target among several. It goes to the summary, and to the files that are its own.
+    Part {
+        target: String,
+        shared: Vec<PathBuf>,
+        tray: Rc<RefCell<Tray>>,
+    },
+    Summary,
+}
+
+impl Default for Role {
+    fn default() -> Self {
+        Self::Alone(None)
     }
 }
+
+/// What a target leaves for the summary.
+#[derive(Default)]
+pub struct Tray {
+    pub delivered: Option<Delivered>,
+    /// Its data, which the summary must not overwrite.
+    pub kept: Vec<PathBuf>,
+}
+
+/// A file, or standard output.
+type Output<'a> = (Option<&'a Path>, Format);
 
 impl Destination {
-    fn file(&self) -> Option<&Path> {
-        let named = self.output.as_deref().filter(|path| *path != Path::new("-"));
-        named.or(self.open.then_some(Path::new(PAGE_TO_OPEN)))
+    /// Fails at once for a format that the command does not have.
+    pub fn serve(&mut self, command: &str, role: Role) -> Result<()> {
+        self.role = role;
+        for (_, format) in self.outputs()? {
+            format.check_for(command)?;
+            if format.is_export() && matches!(self.role, Role::Summary) {
+                bail!(
+                    "this format exports one run, and there are several targets\nName one with \
+                     --target, or put {TARGET_NAME} in the name of the file."
+                );
+            }
+        }
+        Ok(())
     }
 
-    fn format(&self) -> Result<Format> {
-        let name = self.file().unwrap_or(Path::new("")).to_string_lossy().to_lowercase();
-        let by_name =
-            ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| *format);
-        let format = match (self.format.or(by_name), Path::new(&name).extension()) {
-            (Some(format), _) => format,
-            (None, None) => Format::Text,
-            (None, Some(other)) => bail!(
-                "-o: no format has the extension .{}\nName one with --format.",
-                other.display()
-            ),
-        };
-        if self.open && format != Format::Html {
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.outputs()?.into_iter().filter_map(|(file, _)| Some(file?.to_owned())).collect())
+    }
+
+    /// `--format` decides for a lone output. Among several it is for those whose names do not tell.
+    fn asked_for(&self) -> Result<Vec<Output<'_>>> {
+        let named = self.output.iter().map(|path| Some(&**path).filter(|it| *it != Path::new("-")));
+        let mut files: Vec<_> = named.collect();
+        if files.iter().all(Option::is_none) {
+            files = vec![self.open.then_some(Path::new(PAGE_TO_OPEN))];
+        }
+        let is_alone = files.len() == 1;
+        let mut outputs = Vec::new();
+        for file in files {
+            let by_name = file.and_then(Format::of_file);
+            let format = if is_alone { self.format.or(by_name) } else { by_name.or(self.format) };
+            if let (None, Some(other)) = (format, file.and_then(Path::extension)) {
+                bail!(
+                    "-o: no format has the extension .{}\nName one with --format.",
+                    other.display()
+                );
+            }
+            outputs.push((file, format.unwrap_or(Format::Text)));
+        }
+        Ok(outputs)
+    }
+
+    fn outputs(&self) -> Result<Vec<Output<'_>>> {
+        let mut outputs = self.asked_for()?;
+        match &self.role {
+            Role::Alone(_) => {}
+            Role::Part { shared, .. } => {
+                let is_own = |file: &Path| {
+                    file != Path::new(PAGE_TO_OPEN) && !shared.iter().any(|it| it == file)
+                };
+                outputs.retain(|(file, _)| file.is_some_and(is_own));
+                return Ok(outputs);
+            }
+            Role::Summary => {
+                let is_a_targets = |file: &Path| file.to_string_lossy().contains(TARGET_NAME);
+                outputs.retain(|(file, _)| !file.is_some_and(is_a_targets));
+                outputs.extend(outputs.is_empty().then_some((None, Format::Text)));
+            }
+        }
+        if self.open && !outputs.iter().any(|(file, it)| file.is_some() && *it == Format::Html) {
             bail!("--open needs a page\nWrite one with -o report.html.");
         }
-        Ok(format)
+        Ok(outputs)
     }
 
     /// Fails now, and not after minutes of measuring. `kept` are files that must not be overwritten.
-    pub fn check(&self, kept: &[&Path]) -> Result<()> {
-        self.format()?;
-        let Some(file) = self.file() else {
-            return Ok(());
-        };
-        if kept.iter().any(|kept| replace::is_same_file(file, kept)) {
-            bail!(
-                "-o {}: the report would replace the data that it is made from\nGive it another name.",
-                file.display()
-            );
+    pub fn check(&self, kept: &[impl AsRef<Path>]) -> Result<()> {
+        if let Role::Part { tray, .. } = &self.role {
+            tray.borrow_mut().kept.extend(kept.iter().map(|file| file.as_ref().to_owned()));
         }
-        replace::check_writable(file).with_context(|| cannot_write(file))
+        for file in self.files()? {
+            if kept.iter().any(|kept| replace::is_same_file(&file, kept.as_ref())) {
+                bail!(
+                    "-o {}: the report would replace the data that it is made from\nGive it another name.",
+                    file.display()
+                );
+            }
+            replace::check_writable(&file).with_context(|| cannot_write(&file))?;
+        }
+        Ok(())
     }
 
+    pub fn check_writable(&self) -> Result<()> {
+        self.check(&[] as &[&Path])
+    }
+
+    /// Each output is tried whatever becomes of the others.
     pub fn deliver(&self, result: &impl Reportable) -> Result<()> {
-        let format = self.format()?;
-        let choice = anstream::AutoStream::choice(&io::stdout());
-        let is_styled = self.file().is_none() && choice != anstream::ColorChoice::Never;
-        let write = |out: &mut dyn Write| match format {
-            Format::Text => terminal::write(&result.document(), is_styled, out),
-            Format::Json => result.json(out),
-            Format::Markdown => markdown::write(&result.document(), result.warnings(), out),
-            Format::Html => page::write(&result.page(), result.warnings(), out),
-            Format::Dot => result.drawing().ok_or_else(no_graph)?.write_dot(out),
-            Format::Mermaid => result.drawing().ok_or_else(no_graph)?.write_mermaid(out),
-            _ => write_export(format, result.page().recording, out),
-        };
-        match self.file() {
-            Some(file) => {
-                replace::replace(file, write).with_context(|| cannot_write(file))?;
-                console::note(&format!("Wrote {}", file.display()));
-                if self.open {
-                    browser::open(file);
-                }
-            }
-            None => to_stdout(write)?,
+        let written: Vec<_> =
+            self.outputs()?.into_iter().map(|it| self.write(result, it)).collect();
+        match &self.role {
+            Role::Part { tray, .. } => tray.borrow_mut().delivered = Some(delivered(result)?),
+            _ => console::warnings(result.warnings()),
         }
-        console::warnings(result.warnings());
+        written.into_iter().collect()
+    }
+
+    fn write(&self, result: &impl Reportable, (file, format): Output) -> Result<()> {
+        let target = match &self.role {
+            Role::Alone(target) => target.as_deref(),
+            Role::Part { target, .. } => Some(target.as_str()),
+            Role::Summary => None,
+        };
+        let Some(file) = file else {
+            let choice = anstream::AutoStream::choice(&io::stdout());
+            let is_styled = choice != anstream::ColorChoice::Never;
+            return to_stdout(|out| format.write(result, target, is_styled, out));
+        };
+        replace::replace(file, |out| format.write(result, target, false, out))
+            .with_context(|| cannot_write(file))?;
+        console::note(&format!("Wrote {}", file.display()));
+        if self.open && format == Format::Html && !matches!(self.role, Role::Part { .. }) {
+            browser::open(file);
+        }
         Ok(())
     }
 }
 
-fn no_graph() -> io::Error {
-    io::Error::other("this format draws the bean graph, which is the job of `coldstart wiring`")
-}
-
-fn write_export(
-    format: Format,
-    recording: Option<&Recording>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let no_run = || {
-        io::Error::other(
-            "this format exports a run, and here there is none\n`coldstart show` exports a recording.",
-        )
-    };
-    let recording = recording.ok_or_else(no_run)?;
-    let write = match format {
-        Format::Perfetto => export::perfetto::write,
-        Format::Speedscope => export::speedscope::write,
-        Format::Folded => export::folded::write,
-        Format::Csv => export::csv::write,
-        // A collector's file receiver takes a request from each line.
-        _ => return json::write(&export::otlp::request(recording, &otlp::circumstances()), 0, out),
-    };
-    write(&Profile::of(recording.reported()), out)
+fn delivered(result: &impl Reportable) -> Result<Delivered> {
+    let mut json = Vec::new();
+    result.json(&mut json)?;
+    Ok(Delivered {
+        document: result.document(),
+        json: serde_json::from_slice(&json)?,
+        warnings: result.warnings().to_vec(),
+        suites: result.suites(),
+        services: result.page().services.to_vec(),
+    })
 }
 
 pub fn cannot_write(file: &Path) -> String {
@@ -182,7 +204,7 @@ pub fn cannot_write(file: &Path) -> String {
 }
 
 /// A reader that has seen enough, as `head` does, is no error.
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::Exit;
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use super::source::{self, SourceFlags};
+use super::{Config, Exit};
 use crate::analysis::summarize::summarize;
 use crate::analysis::{diff, report};
 use crate::model::{Recording, Summary, Warning};
@@ -25,9 +26,9 @@ pub struct Diff {
     #[arg(value_hint = ValueHint::FilePath)]
     before: PathBuf,
 
-    /// The same, for the later side
-    #[arg(default_value = source::DEFAULT, value_hint = ValueHint::FilePath)]
-    after: PathBuf,
+    /// The same, for the later side [default: coldstart.json]
+    #[arg(value_hint = ValueHint::FilePath)]
+    after: Option<PathBuf>,
 
     /// Show this many of the steps that moved
     #[arg(long, value_name = "N")]
@@ -37,7 +38,7 @@ pub struct Diff {
     request: SourceFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 struct Compared {
@@ -47,11 +48,12 @@ struct Compared {
 }
 
 impl Diff {
-    pub fn execute(self) -> Result<Exit> {
-        self.destination.check(&[&self.before, &self.after])?;
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        let after = source::or_default(self.after.as_deref(), config)?;
+        self.destination.check(&[&self.before, &after])?;
         let mut warnings = Vec::new();
         let (before, _) = self.summary(&self.before, "before", &mut warnings)?;
-        let (after, recording) = self.summary(&self.after, "after", &mut warnings)?;
+        let (after, recording) = self.summary(&after, "after", &mut warnings)?;
         let mut diff = diff::Diff::between(before, after)?;
         diff.warnings.extend(warnings);
         self.destination.deliver(&Compared { diff, after: recording, top: self.top })?;
@@ -80,9 +82,7 @@ impl Diff {
                 "{name} has no time to ready to compare. {how}.\n`coldstart show` says what it does hold."
             );
         }
-        for Warning { code, message } in report::warnings(&recording) {
-            warnings.push(Warning { code, message: format!("{side}: {message}") });
-        }
+        warnings.extend(report::warnings(&recording).iter().map(|warning| warning.about(side)));
         Ok((summarize(&recording), Some(recording)))
     }
 }

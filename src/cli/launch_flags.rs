@@ -114,7 +114,7 @@ impl LaunchFlags {
     /// The command that was given, or else the configured one, which runs beside its file.
     pub fn launch(&self, given: &[String], config: &Config) -> Result<Option<Launch>> {
         let (command, home) = match given {
-            [] => (config.command()?, config.folder.clone()),
+            [] => (config.command()?, config.home()),
             given => (Some(given.to_vec()), None),
         };
         let launch = |command| Ok(Launch { command, settings: self.settings(home)? });

@@ -1,19 +1,19 @@
-//! A flag beats `COLDSTART_*` in the environment, which beats `coldstart.toml`.
+//! A flag beats `COLDSTART_*` in the environment, which beats `coldstart.toml`. There a target's own
+//! settings beat those that all share.
 //!
-//! What the lower layers set is turned into flags, so every flag has all three layers, with one
+//! What the lower layers set is turned into flags, so every flag has all the layers, with one
 //! parser and one set of checks.
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use toml::Value;
 
-use super::config::{self, Config};
-use super::modules;
+use super::config::{self, Config, Entries};
+use super::{destination, modules};
 
 /// Draining destroys data, so it is asked for each time.
 const ONLY_AS_FLAGS: [&str; 4] = ["help", "version", "drain", "drain-file"];
@@ -21,7 +21,7 @@ const ONLY_AS_FLAGS: [&str; 4] = ["help", "version", "drain", "drain-file"];
 /// Flags that answer one question. The highest layer that sets any of them is the only one heard.
 const RIVALS: [&[&str]; 3] = [
     &["ready-log", "ready-port", "ready-http", "ready-exit"],
-    &["format", "output", "open"],
+    &destination::FLAGS,
     &["max-pairs", "runs"],
 ];
 
@@ -29,50 +29,85 @@ const RIVALS: [&[&str]; 3] = [
 /// Where a layer has both of these, a command that has the first hears only that.
 const PREFERRED: (&str, &str) = ("max-pairs", "runs");
 
+/// A shell runs these as it starts, in any folder and beside any `coldstart.toml`.
+const WITHOUT_SETTINGS: [&str; 2] = ["completions", "man"];
+
 /// What one layer says of one flag.
 struct Setting {
     origin: String,
     values: Vec<String>,
 }
 
-pub fn parse(mut cli: Command, mut arguments: Vec<OsString>) -> Result<(ArgMatches, Config)> {
-    let given = cli.try_get_matches_from_mut(&arguments)?;
-    let Some((name, given_to_command)) = given.subcommand() else {
-        return Ok((given, Config::default()));
-    };
-    let all_flags = cli.get_subcommands().flat_map(settable);
-    let keys: Vec<&str> = all_flags.map(|(long, _)| long).chain([config::COMMAND]).collect();
-    let config = Config::find(&keys)?;
+/// The command line, before any other layer.
+pub struct Given {
+    cli: Command,
+    arguments: Vec<OsString>,
+    /// The command's.
+    pub name: String,
+    matches: ArgMatches,
+}
 
-    let flags: Vec<_> = cli.find_subcommand(name).into_iter().flat_map(settable).collect();
-    let is_given = |arg: &Arg| {
-        given_to_command.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
-    };
-    let mut decided: Vec<&str> =
-        flags.iter().filter(|(_, arg)| is_given(arg)).map(|(long, _)| *long).collect();
-    let mut checked = given.clone();
-    for is_environment in [true, false] {
-        let higher = decided.clone();
-        for &(long, arg) in flags.iter().filter(|(long, _)| !is_decided(long, &higher)) {
-            if long == PREFERRED.1 && decided.contains(&PREFERRED.0) {
-                continue;
-            }
-            let setting = match is_environment {
-                true => from_environment(long, arg),
-                false => from_config(long, arg, &config)?,
-            };
-            let Some(mut setting) = setting else { continue };
-            drop_other_commands_values(&mut setting, arg, &cli);
-            decided.push(long);
-            // Right after the command's name, so before any `--`.
-            arguments.splice(2..2, as_flags(long, arg, &setting)?);
-            checked = cli
-                .clone()
-                .try_get_matches_from(&arguments)
-                .map_err(|error| anyhow::anyhow!("{}: {}", setting.origin, complaint(&error)))?;
-        }
+impl Given {
+    pub fn parse(mut cli: Command, arguments: Vec<OsString>) -> Result<Self> {
+        let mut all = cli.try_get_matches_from_mut(&arguments)?;
+        let (name, matches) = all.remove_subcommand().unwrap_or_default();
+        Ok(Self { cli, arguments, name, matches })
     }
-    Ok((checked, config))
+
+    pub fn config(&self) -> Result<Config> {
+        if WITHOUT_SETTINGS.contains(&self.name.as_str()) {
+            return Ok(Config::default());
+        }
+        let all_flags = self.cli.get_subcommands().flat_map(settable);
+        let keys: Vec<&str> = all_flags.map(|(long, _)| long).chain([config::COMMAND]).collect();
+        Config::find(&keys)
+    }
+
+    fn command(&self) -> impl Iterator<Item = &Command> {
+        self.cli.find_subcommand(&self.name).into_iter()
+    }
+
+    fn has(&self, arg: &Arg) -> bool {
+        self.matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
+    }
+
+    /// Whether it names a program or a source of its own.
+    pub fn has_operand(&self) -> bool {
+        self.command().flat_map(Command::get_positionals).any(|arg| self.has(arg))
+    }
+
+    /// Adds what the lower layers say of the flags that are wanted.
+    pub fn resolve(&self, config: &Config, is_wanted: impl Fn(&str) -> bool) -> Result<ArgMatches> {
+        let fill =
+            |word: &OsString| word.to_str().map_or(word.clone(), |it| config.fill(it).into());
+        let mut arguments: Vec<OsString> = self.arguments.iter().map(fill).collect();
+        let flags = self.command().flat_map(settable).filter(|(long, _)| is_wanted(long));
+        let flags: Vec<_> = flags.collect();
+        let mut decided: Vec<&str> =
+            flags.iter().filter(|(_, arg)| self.has(arg)).map(|(long, _)| *long).collect();
+        let mut checked = self.cli.clone().try_get_matches_from(&arguments)?;
+        for entries in [None].into_iter().chain(config.layers().map(Some)) {
+            let higher = decided.clone();
+            for &(long, arg) in flags.iter().filter(|(long, _)| !is_decided(long, &higher)) {
+                if long == PREFERRED.1 && decided.contains(&PREFERRED.0) {
+                    continue;
+                }
+                let setting = match entries {
+                    None => from_environment(long, arg, config),
+                    Some(entries) => from_config(long, arg, entries, config)?,
+                };
+                let Some(mut setting) = setting else { continue };
+                drop_other_commands_values(&mut setting, arg, &self.cli);
+                decided.push(long);
+                // Right after the command's name, so before any `--`.
+                arguments.splice(2..2, as_flags(long, arg, &setting)?);
+                checked = (self.cli.clone().try_get_matches_from(&arguments)).map_err(|error| {
+                    anyhow::anyhow!("{}: {}", setting.origin, complaint(&error))
+                })?;
+            }
+        }
+        Ok(checked)
+    }
 }
 
 fn settable(command: &Command) -> impl Iterator<Item = (&str, &Arg)> {
@@ -114,23 +149,25 @@ fn is_repeatable(arg: &Arg) -> bool {
     matches!(arg.get_action(), ArgAction::Append)
 }
 
-/// An empty variable is no setting, as CI systems make of one that is not defined. A flag that can
-/// be repeated takes a value from each line.
-fn from_environment(long: &str, arg: &Arg) -> Option<Setting> {
-    let name = format!("COLDSTART_{}", long.to_uppercase().replace('-', "_"));
-    let value = std::env::var(&name).ok()?;
-    let value = value.trim_end_matches(['\r', '\n']);
+/// A flag that can be repeated takes a value from each line.
+fn from_environment(long: &str, arg: &Arg, config: &Config) -> Option<Setting> {
+    let (origin, value) = config::variable(long)?;
     let values = match is_repeatable(arg) {
-        true => value.lines().map(str::to_owned).collect(),
-        false => vec![value.to_owned()],
+        true => value.lines().map(|line| config.fill(line)).collect(),
+        false => vec![config.fill(&value)],
     };
-    (!value.is_empty()).then_some(Setting { origin: name, values })
+    Some(Setting { origin, values })
 }
 
-fn from_config(long: &str, arg: &Arg, config: &Config) -> Result<Option<Setting>> {
+fn from_config(
+    long: &str,
+    arg: &Arg,
+    entries: &Entries,
+    config: &Config,
+) -> Result<Option<Setting>> {
     // `modules` is both a switch of `show` and the table that declares modules.
     let Some(entry) =
-        config.get(long).filter(|entry| long != modules::KEY || entry.value.is_bool())
+        entries.get(long).filter(|entry| long != modules::KEY || entry.value.is_bool())
     else {
         return Ok(None);
     };
@@ -140,14 +177,13 @@ fn from_config(long: &str, arg: &Arg, config: &Config) -> Result<Option<Setting>
         value => std::slice::from_ref(value),
     };
     let is_path = matches!(arg.get_value_hint(), ValueHint::FilePath | ValueHint::DirPath);
-    let folder = config.folder.as_deref().unwrap_or(Path::new(""));
     let mut values = Vec::new();
     for item in items {
         values.push(match item {
             Value::String(path) if is_path && path != "-" => {
-                folder.join(path).to_string_lossy().into_owned()
+                config.path(path).to_string_lossy().into_owned()
             }
-            Value::String(text) => text.clone(),
+            Value::String(text) => config.fill(text),
             Value::Array(_) | Value::Table(_) => {
                 bail!("{origin}: it takes one value, not a list or a table")
             }

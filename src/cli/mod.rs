@@ -5,31 +5,41 @@ mod baseline_flags;
 mod browser;
 mod check;
 mod compare;
+mod completions;
 mod config;
+mod config_file;
 mod console;
 mod destination;
 mod diff;
+mod format;
 mod launch_flags;
 mod layers;
 mod modules;
 mod otlp;
+mod probe;
 mod run;
 mod show;
+mod sides;
 mod source;
 mod status_file;
 mod subject;
+mod targets;
 mod trend;
 mod tune;
 mod verdict_flags;
 mod view_flags;
 mod wiring;
+mod words;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::launch::{LaunchError, watchdog};
 use config::Config;
+use destination::{Destination, Role};
+use layers::Given;
+use targets::Wanted;
 
 /// Tells where a program's start-up time goes: from process start, ranked by self time.
 #[derive(Parser)]
@@ -57,10 +67,38 @@ enum Command {
     Compare(Box<compare::Compare>),
     Tune(Box<tune::Tune>),
     Wiring(wiring::Wiring),
+    Probe(probe::Probe),
+    Completions(completions::Completions),
+    Man(completions::Man),
+}
+
+impl Command {
+    fn destination(&mut self) -> Option<&mut Destination> {
+        Some(match self {
+            Self::Run(it) => &mut it.destination,
+            Self::Show(it) => &mut it.destination,
+            Self::Diff(it) => &mut it.destination,
+            Self::Baseline(it) => &mut it.destination,
+            Self::Check(it) => &mut it.destination,
+            Self::Trend(it) => &mut it.destination,
+            Self::Compare(it) => &mut it.destination,
+            Self::Tune(it) => &mut it.destination,
+            Self::Wiring(it) => &mut it.destination,
+            Self::Probe(_) | Self::Completions(_) | Self::Man(_) => return None,
+        })
+    }
+}
+
+/// All the commands and flags.
+pub fn definition() -> clap::Command {
+    Cli::command().mut_subcommands(|command| {
+        let target = targets::flag(command.get_name());
+        command.args(target)
+    })
 }
 
 /// The exit codes, which are part of the contract.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Done = 0,
     GateFailed = 1,
@@ -69,45 +107,74 @@ enum Exit {
     Interrupted = 130,
 }
 
+impl Exit {
+    fn of(error: &anyhow::Error) -> Self {
+        match error.downcast_ref() {
+            Some(LaunchError::Interrupted) => Self::Interrupted,
+            _ => Self::Unusable,
+        }
+    }
+}
+
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|word| word == watchdog::COMMAND) {
         watchdog::keep_watch();
         return ExitCode::SUCCESS;
     }
-    let exit = execute(arguments).unwrap_or_else(|error| {
-        if let Some(usage) = error.downcast_ref::<clap::Error>() {
-            return console::usage(usage);
+    let exit = execute(&arguments).unwrap_or_else(|error| {
+        let exit = match (error.downcast_ref(), Exit::of(&error)) {
+            (Some(usage), _) => console::usage(usage),
+            (None, Exit::Interrupted) => {
+                console::note("Interrupted.");
+                Exit::Interrupted
+            }
+            (None, exit) => {
+                console::error(&format!("{error:#}"));
+                exit
+            }
+        };
+        if exit == Exit::Unusable {
+            status_file::clear_unparsed(&arguments);
         }
-        if let Some(LaunchError::Interrupted) = error.downcast_ref() {
-            console::note("Interrupted.");
-            return Exit::Interrupted;
-        }
-        console::error(&format!("{error:#}"));
-        Exit::Unusable
+        exit
     });
     ExitCode::from(exit as u8)
 }
 
-fn execute(arguments: Vec<std::ffi::OsString>) -> anyhow::Result<Exit> {
-    let is_help =
-        |error: &anyhow::Error| error.downcast_ref().is_some_and(|e: &clap::Error| !e.use_stderr());
-    let (matches, config) =
-        layers::parse(Cli::command(), arguments.clone()).inspect_err(|error| {
-            if !is_help(error) {
-                status_file::clear_unparsed(&arguments);
-            }
-        })?;
-    match Cli::from_arg_matches(&matches)?.command {
-        Command::Run(run) => run.execute(&config),
-        Command::Show(show) => show.execute(),
-        Command::Diff(diff) => diff.execute(),
-        Command::Baseline(baseline) => baseline.execute(&config),
-        Command::Check(check) => check.execute(&config),
-        Command::Trend(trend) => trend.execute(),
-        Command::Compare(compare) => compare.execute(),
-        Command::Tune(tune) => tune.execute(&config),
-        Command::Wiring(wiring) => wiring.execute(&config),
+fn execute(arguments: &[std::ffi::OsString]) -> anyhow::Result<Exit> {
+    let given = Given::parse(definition(), arguments.to_vec())?;
+    let shared = given.config()?;
+    match targets::wanted(&given, &shared)? {
+        Wanted::Summary(configs) => {
+            status_file::clear_unparsed(arguments);
+            targets::summarize(&given, &shared, &configs)
+        }
+        Wanted::One(config) => {
+            let role = Role::Alone(config.target().map(str::to_owned));
+            perform(&given.resolve(&config, |_| true)?, &config, role)
+        }
+    }
+}
+
+fn perform(matches: &ArgMatches, config: &Config, role: Role) -> anyhow::Result<Exit> {
+    let mut command = Cli::from_arg_matches(matches)?.command;
+    if let Some(destination) = command.destination() {
+        destination.serve(matches.subcommand_name().unwrap_or_default(), role)?;
+    }
+    match command {
+        Command::Run(run) => run.execute(config),
+        Command::Show(show) => show.execute(config),
+        Command::Diff(diff) => diff.execute(config),
+        Command::Baseline(baseline) => baseline.execute(config),
+        Command::Check(check) => check.execute(config),
+        Command::Trend(trend) => trend.execute(config),
+        Command::Compare(compare) => compare.execute(config),
+        Command::Tune(tune) => tune.execute(config),
+        Command::Wiring(wiring) => wiring.execute(config),
+        Command::Probe(probe) => probe.execute(),
+        Command::Completions(completions) => completions.execute(),
+        Command::Man(man) => man.execute(),
     }
 }
 
@@ -121,6 +188,7 @@ pub fn schemas() -> Vec<(&'static str, schemars::Schema)> {
         ("compare.schema.json", crate::render::compare::schema()),
         ("tune.schema.json", crate::render::tune_json::schema()),
         ("wiring.schema.json", crate::render::wiring::json::schema()),
+        ("targets.schema.json", crate::render::targets::schema()),
         ("baseline.schema.json", crate::baseline::schema()),
         ("recording.schema.json", crate::render::json::schema::<crate::model::Recording>()),
     ]

@@ -11,7 +11,7 @@ use super::destination::{Destination, cannot_write};
 use super::launch_flags::LaunchFlags;
 use super::otlp::OtlpFlags;
 use super::view_flags::ViewFlags;
-use super::{Config, Exit, source};
+use super::{Config, Exit, targets};
 use crate::launch::{self, Launcher, Recorded, Series};
 use crate::model::Recording;
 use crate::render::json;
@@ -41,7 +41,7 @@ pub struct Run {
     view: ViewFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 
     #[command(flatten)]
     otlp: OtlpFlags,
@@ -49,9 +49,12 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, config: &Config) -> Result<Exit> {
-        let launch =
-            self.launch.launch(&self.command, config)?.with_context(|| no_command("run"))?;
-        let file = self.file_to_save()?;
+        let launch = self
+            .launch
+            .launch(&self.command, config)?
+            .with_context(|| no_command("run", config))?;
+        let default = config.recording();
+        let file = self.file_to_save(&default)?;
         self.destination.check(file.as_slice())?;
 
         let progress = Arc::new(Progress::new());
@@ -88,8 +91,8 @@ impl Run {
     }
 
     /// In a folder that cannot be written, a run that asked for no file still gives its report.
-    fn file_to_save(&self) -> Result<Option<&Path>> {
-        let file = self.save.as_deref().unwrap_or(Path::new(source::DEFAULT));
+    fn file_to_save<'a>(&'a self, default: &'a Path) -> Result<Option<&'a Path>> {
+        let file = self.save.as_deref().unwrap_or(default);
         match replace::check_writable(file).with_context(|| cannot_write(file)) {
             Ok(()) => Ok(Some(file)),
             Err(error) if self.save.is_none() => {
@@ -103,10 +106,11 @@ impl Run {
     }
 }
 
-pub fn no_command(verb: &str) -> String {
+pub fn no_command(verb: &str, config: &Config) -> String {
     format!(
         "there is no command to {verb}\nGive one after --, as in `coldstart {verb} -- java -jar \
-         app.jar`, or as `command` in coldstart.toml."
+         app.jar`, or as `command` in coldstart.toml.{}",
+        targets::hint(config)
     )
 }
 

@@ -11,19 +11,19 @@ use super::destination::{Destination, cannot_write};
 use super::otlp::OtlpFlags;
 use super::source::{self, SourceFlags};
 use super::view_flags::ViewFlags;
-use super::{Exit, console};
+use super::{Config, Exit, console};
 use crate::model::Recording;
 use crate::read::{self, http};
 use crate::replace;
 
-/// Report on a recording, an actuator dump, a JFR file or event lines
+/// Report on a recording, an actuator dump, a JFR file, or event lines in a file or a log
 #[derive(Args)]
 #[command(after_help = "Examples:\n  coldstart show --tree\n  \
                         coldstart show http://localhost:8080/actuator/startup")]
 pub struct Show {
-    /// A file, a URL, or - for standard input; its kind is told from its content
-    #[arg(default_value = source::DEFAULT, value_hint = ValueHint::FilePath)]
-    source: PathBuf,
+    /// A file, a URL, or - for standard input; its kind is told from its content [default: coldstart.json]
+    #[arg(value_hint = ValueHint::FilePath)]
+    source: Option<PathBuf>,
 
     #[command(flatten)]
     request: SourceFlags,
@@ -40,19 +40,20 @@ pub struct Show {
     view: ViewFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 
     #[command(flatten)]
     otlp: OtlpFlags,
 }
 
 impl Show {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        let source = source::or_default(self.source.as_deref(), config)?;
         let recording = if self.drain {
-            self.drained()?
+            self.drained(&source)?
         } else {
-            self.destination.check(&[&self.source])?;
-            self.request.read(&self.source)?
+            self.destination.check(&[&source])?;
+            self.request.read(&source)?
         };
         self.view.report(&recording, &self.destination)?;
         self.otlp.send(&recording)?;
@@ -60,9 +61,9 @@ impl Show {
     }
 
     /// The answer to a POST exists nowhere else, so it is on disk before it is read as a dump.
-    fn drained(&self) -> Result<Recording> {
-        let Some(url) = source::as_url(&self.source) else {
-            bail!("--drain needs a URL, and {} is not one", self.source.display());
+    fn drained(&self, source: &Path) -> Result<Recording> {
+        let Some(url) = source::as_url(source) else {
+            bail!("--drain needs a URL, and {} is not one", source.display());
         };
         let file = self.drain_file.clone().unwrap_or_else(|| {
             let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ");
@@ -77,7 +78,7 @@ impl Show {
         }
         replace::check_writable(&file).with_context(|| cannot_write(&file))?;
 
-        let name = || source::name(&self.source);
+        let name = || source::name(source);
         let mut body = http::fetch(url, &self.request.header, true).with_context(name)?;
         let mut bytes = Vec::new();
         let received = body.by_ref().take(read::MAX_BYTES + 1).read_to_end(&mut bytes);

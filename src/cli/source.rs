@@ -1,11 +1,12 @@
 //! A SOURCE argument: a file, `-` for standard input, or a URL.
 
 use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
+use super::{Config, targets};
 use crate::model::{Recording, secrets};
 use crate::read::{self, Content, http};
 
@@ -48,25 +49,34 @@ impl SourceFlags {
                 http::fetch(url, &self.header, false).with_context(|| name(source))?,
             ));
         }
-        if !source.exists() {
-            let name = source.to_string_lossy();
-            if name == DEFAULT {
-                bail!(
-                    "there is no {DEFAULT} here\nRecord one with `coldstart run -- COMMAND`, or name a file or a URL."
-                );
-            } else if name.contains("/actuator") {
-                bail!("{name}: there is no such file\nA URL starts with http:// or https://.");
-            }
+        let written = source.to_string_lossy();
+        if !source.exists() && written.contains("/actuator") {
+            bail!("{written}: there is no such file\nA URL starts with http:// or https://.");
         }
         Ok(Box::new(read::open(source).with_context(|| name(source))?))
     }
+}
+
+/// The source that was named, or else the recording that `run` has saved.
+pub fn or_default(named: Option<&Path>, config: &Config) -> Result<PathBuf> {
+    let file = named.map_or_else(|| config.recording(), Path::to_owned);
+    if named.is_none() && !file.exists() {
+        let how =
+            config.target().map_or("-- COMMAND".to_owned(), |name| format!("--target {name}"));
+        bail!(
+            "there is no {} here\nRecord one with `coldstart run {how}`, or name a file or a URL.{}",
+            file.display(),
+            targets::hint(config)
+        );
+    }
+    Ok(file)
 }
 
 /// What messages call it.
 pub fn name(source: &Path) -> String {
     match source.to_string_lossy().as_ref() {
         "-" => "standard input".to_owned(),
-        source => secrets::mask(source).into_owned(),
+        source => secrets::masked(source),
     }
 }
 

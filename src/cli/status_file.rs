@@ -1,12 +1,14 @@
 //! `--status-file`. An old PASS must never be taken for this run's.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Config;
+use super::config::{self, TARGET_NAME};
+use super::config_file;
 
 const FLAG: &str = "status-file";
 
@@ -26,7 +28,7 @@ pub fn clear(file: &Path) -> Result<()> {
     std::fs::remove_file(file).with_context(|| format!("cannot remove the old {}", file.display()))
 }
 
-/// For a `check` whose flags or settings cannot be parsed, as far as they can be made out.
+/// For a `check` that may not get as far as its own flags and settings: as far as they can be made out.
 pub fn clear_unparsed(arguments: &[OsString]) {
     let words: Vec<_> = arguments
         .iter()
@@ -36,14 +38,25 @@ pub fn clear_unparsed(arguments: &[OsString]) {
     if words.get(1).is_none_or(|command| command != "check") {
         return;
     }
-    let flag = format!("--{FLAG}");
-    let given =
-        words.iter().enumerate().find_map(|(index, word)| match word.strip_prefix(&flag)? {
-            "" => words.get(index + 1).map(|next| PathBuf::from(&**next)),
-            rest => rest.strip_prefix('=').map(PathBuf::from),
+    let above_the_file = |long| flag_in(&words, long).or_else(|| Some(config::variable(long)?.1));
+    let (given, named) = (above_the_file(FLAG).map(PathBuf::from), above_the_file("target"));
+    for (target, in_file) in config_file::paths_at_a_glance(FLAG) {
+        let is_meant = target.as_ref().zip(named.as_ref()).is_none_or(|(target, named)| {
+            named.split(',').any(|name| name.trim().eq_ignore_ascii_case(target))
         });
-    let in_environment = || std::env::var_os("COLDSTART_STATUS_FILE").map(PathBuf::from);
-    if let Some(file) = given.or_else(in_environment).or_else(|| Config::path_at_a_glance(FLAG)) {
-        let _ = clear(&file);
+        if let Some(file) = given.clone().or(in_file).filter(|_| is_meant) {
+            let _ = clear(&match target {
+                Some(target) => file.to_string_lossy().replace(TARGET_NAME, &target).into(),
+                None => file,
+            });
+        }
     }
+}
+
+fn flag_in(words: &[Cow<str>], long: &str) -> Option<String> {
+    let flag = format!("--{long}");
+    words.iter().enumerate().find_map(|(index, word)| match word.strip_prefix(&flag)? {
+        "" => words.get(index + 1).map(|next| next.to_string()),
+        rest => rest.strip_prefix('=').map(str::to_owned),
+    })
 }

@@ -44,9 +44,9 @@ pub struct Subject {
 
 impl Subject {
     /// The files that hold its data, which nothing else may be written over.
-    pub fn files(&self) -> Vec<&Path> {
-        let source = self.source.as_deref().unwrap_or(Path::new(source::DEFAULT));
-        std::iter::once(source).chain(self.save.as_deref()).collect()
+    pub fn files(&self, config: &Config) -> Vec<PathBuf> {
+        let source = self.source.clone().unwrap_or_else(|| config.recording());
+        std::iter::once(source).chain(self.save.clone()).collect()
     }
 
     pub fn check_save(&self, baseline: &Path) -> Result<()> {
@@ -58,7 +58,7 @@ impl Subject {
 
     pub fn exists(&self, config: &Config) -> Result<bool> {
         let is_given = self.source.is_some() || !self.command.is_empty();
-        Ok(is_given || config.command()?.is_some() || Path::new(source::DEFAULT).exists())
+        Ok(is_given || config.command()?.is_some() || config.recording().exists())
     }
 
     /// None for a program that did not become ready, whose report has then been delivered.
@@ -71,7 +71,7 @@ impl Subject {
             Some(source) => self.request.read(source)?,
             None => match self.launch.launch(&self.command, config)? {
                 Some(launch) => self.record(&launch)?,
-                None => self.read_default()?,
+                None => self.read_default(&source::or_default(None, config)?)?,
             },
         };
         if recording.head.source == SourceKind::Jfr {
@@ -103,8 +103,7 @@ impl Subject {
     }
 
     /// Nobody asked for this file by name, and it may be from long ago.
-    fn read_default(&self) -> Result<Recording> {
-        let file = Path::new(source::DEFAULT);
+    fn read_default(&self, file: &Path) -> Result<Recording> {
         let recording = self.request.read(file)?;
         let recorded_at =
             recording.head.recorded_at.and_then(|at| jiff::Timestamp::from_millisecond(at).ok());

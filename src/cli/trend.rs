@@ -8,8 +8,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::baseline_flags::{BaselineFlags, read_baseline};
-use super::destination::{Destination, Reportable};
-use super::{Exit, console};
+use super::destination::Destination;
+use super::format::Reportable;
+use super::{Config, Exit, console};
 use crate::analysis::trend::{self, Verdict};
 use crate::model::Warning;
 use crate::render::document::Document;
@@ -34,7 +35,7 @@ pub struct Trend {
     file: BaselineFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -64,17 +65,15 @@ struct Trends {
 }
 
 impl Trend {
-    pub fn execute(self) -> Result<Exit> {
-        let files = if self.files.is_empty() { self.file.all_files()? } else { self.files };
-        self.destination.check(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    pub fn execute(self, config: &Config) -> Result<Exit> {
+        let files =
+            if self.files.is_empty() { self.file.place(config).all_files()? } else { self.files };
+        self.destination.check(&files)?;
         let (mut services, mut warnings) = (Vec::new(), Vec::new());
         for path in &files {
             let file = path.display().to_string();
-            let trend = trend::Trend::of(&read_baseline(path)?.history, self.file.limits());
-            warnings.extend(trend.warnings.iter().map(|Warning { code, message }| Warning {
-                code: code.clone(),
-                message: format!("{file}: {message}"),
-            }));
+            let trend = trend::Trend::of(&read_baseline(path, config)?.history, self.file.limits());
+            warnings.extend(trend.warnings.iter().map(|warning| warning.about(&file)));
             services.push(Service { file, trend });
         }
         services.sort_by_key(|service| Reverse(service.trend.badness()));

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::compare::{as_error, cut_warning, report_failure};
 use super::console::{self, Progress};
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use super::launch_flags::LaunchFlags;
+use super::sides::{as_error, cut_warning, report_failure};
 use super::verdict_flags::{self, VerdictFlags};
 use super::{Config, Exit, run};
 use crate::launch::Launcher;
@@ -24,6 +25,8 @@ use crate::tune::{Folder, Request, Search, Tuning};
 
 /// A remedy that so many pairs cannot see is not worth its price.
 const PAIRS: u32 = 12;
+
+const OUT: &str = "coldstart-tuned";
 
 const GIVEN: &str = "as given";
 const SUBJECT: &str = "the command as given";
@@ -50,9 +53,9 @@ pub struct Tune {
     #[arg(long = "try", value_name = "NAME=FLAGS", allow_hyphen_values = true)]
     own: Vec<Remedy>,
 
-    /// The folder for the extracted jar, the archive, the start script and the Dockerfile
-    #[arg(long, value_name = "DIR", default_value = "coldstart-tuned", value_hint = ValueHint::DirPath)]
-    out: PathBuf,
+    /// The folder for the extracted jar, the archive, the start script and the Dockerfile [default: coldstart-tuned]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    out: Option<PathBuf>,
 
     #[command(flatten)]
     verdict: VerdictFlags,
@@ -61,17 +64,19 @@ pub struct Tune {
     launch: LaunchFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 impl Tune {
     pub fn execute(self, config: &Config) -> Result<Exit> {
-        let launch =
-            self.launch.launch(&self.command, config)?.with_context(|| run::no_command("tune"))?;
+        let launch = self
+            .launch
+            .launch(&self.command, config)?
+            .with_context(|| run::no_command("tune", config))?;
         let request = self.request()?;
-        self.destination.check(&[])?;
+        self.destination.check_writable()?;
         launch.settings.check()?;
-        let folder = Folder::claim(&self.out, &launch)?;
+        let folder = Folder::claim(&self.out.clone().unwrap_or_else(|| config.own(OUT)), &launch)?;
         verdict_flags::too_few(&request.design).inspect(|why| console::warn(why));
 
         let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;

@@ -5,11 +5,13 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::Args;
 
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
 use crate::model::{Nanos, Recording, Warning};
 use crate::render::document::Document;
+use crate::render::junit::{Case, Ending, Suite};
 use crate::render::page::Page;
 use crate::render::{report, report_json};
 
@@ -65,6 +67,14 @@ impl Reportable for Report<'_> {
 
     fn page(&self) -> Page<'_> {
         Page { recording: Some(self.recording), view: self.view.clone(), ..Page::default() }
+    }
+
+    /// In place of the gates, for a program that did not become ready.
+    fn suites(&self) -> Vec<Suite> {
+        let run = self.recording.reported();
+        let ending = if run.is_ready() { Ending::Passed } else { Ending::Error };
+        let cases = vec![Case::new("ready", ending, &report::headline(run))];
+        vec![Suite::new(cases, run.total, &self.document(), self.warnings())]
     }
 
     fn warnings(&self) -> &[Warning] {

@@ -1,14 +1,15 @@
 //! `coldstart wiring`
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueHint};
 
-use super::destination::{Destination, Reportable};
+use super::destination::Destination;
+use super::format::Reportable;
 use super::source::{self, SourceFlags};
-use super::{Config, Exit, modules};
+use super::{Config, Exit, modules, words};
 use crate::analysis::profile::Profile;
 use crate::analysis::report;
 use crate::analysis::wiring::Analysis;
@@ -25,9 +26,9 @@ use crate::render::wiring::{self, Focus};
 #[command(after_help = "Examples:\n  coldstart wiring --bean entityManagerFactory\n  \
                         coldstart wiring beans.json --timings startup.json --conditions conditions.json")]
 pub struct Wiring {
-    /// A recording, /actuator/beans as a file or a URL, or WireDoctor's baseline
-    #[arg(default_value = source::DEFAULT, value_hint = ValueHint::FilePath)]
-    source: PathBuf,
+    /// A recording, /actuator/beans as a file or a URL, or WireDoctor's baseline [default: coldstart.json]
+    #[arg(value_hint = ValueHint::FilePath)]
+    source: Option<PathBuf>,
 
     /// Take the times from here, such as /actuator/startup
     #[arg(long, value_name = "SOURCE", value_hint = ValueHint::FilePath)]
@@ -57,7 +58,7 @@ pub struct Wiring {
     request: SourceFlags,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 struct Shown<'a> {
@@ -69,14 +70,11 @@ struct Shown<'a> {
 impl Wiring {
     pub fn execute(self, config: &Config) -> Result<Exit> {
         let modules = modules::declared(config)?;
-        let inputs: Vec<&Path> =
-            [Some(&self.source), self.timings.as_ref(), self.conditions.as_ref()]
-                .into_iter()
-                .flatten()
-                .map(PathBuf::as_path)
-                .collect();
+        let source = source::or_default(self.source.as_deref(), config)?;
+        let inputs: Vec<_> =
+            [&source].into_iter().chain(&self.timings).chain(&self.conditions).collect();
         self.destination.check(&inputs)?;
-        let wired = self.request.read_with(&self.source, read::wired)?;
+        let wired = self.request.read_with(&source, read::wired)?;
         let timings = self.timings.as_ref().map(|source| self.request.read(source)).transpose()?;
         let added = self
             .conditions
@@ -131,14 +129,8 @@ impl Wiring {
 fn find(graph: &Graph, name: &str) -> Result<usize> {
     let names = || graph.nodes.iter().map(|node| node.name());
     let in_any_case = || names().position(|known| known.eq_ignore_ascii_case(name));
-    graph.find(name).or_else(in_any_case).ok_or_else(|| {
-        let likeness = |known: &&str| {
-            (strsim::jaro_winkler(&name.to_lowercase(), &known.to_lowercase()) * 1000.0) as u32
-        };
-        let nearest =
-            names().max_by_key(likeness).map(|nearest| format!("\nThe nearest is `{nearest}`."));
-        anyhow!("there is no bean `{name}`{}", nearest.unwrap_or_default())
-    })
+    let found = graph.find(name).or_else(in_any_case);
+    found.ok_or_else(|| anyhow!("there is no bean `{name}`{}", words::nearest(name, names())))
 }
 
 impl Reportable for Shown<'_> {

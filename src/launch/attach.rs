@@ -12,7 +12,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{LaunchError, Result, Settings, wrapper};
-use crate::read::events::PROBE_JAR;
+pub use crate::read::events::PROBE_JAR;
+use crate::replace::replace;
 
 #[cfg(feature = "probe")]
 const JARS: &[(&str, &[u8])] = &[
@@ -29,7 +30,7 @@ const LARGEST_SCRIPT: u64 = 256 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Attach {
-    /// As an argument of `java`, or through the environment behind a script or a build tool
+    /// As an argument of `java`, through an init script for Gradle, and else through the environment
     Auto,
     /// Through JAVA_TOOL_OPTIONS, to every JVM that the command starts; switches off an AOT cache
     Javaagent,
@@ -45,42 +46,74 @@ pub enum Attachment {
     /// The first argument of `java`.
     Argument(String),
     Variable(&'static str, String),
+    /// Gradle's own JVMs get nothing of the run, and the application's gets this flag.
+    Gradle(Option<String>),
     None,
 }
 
+/// The two flags that load an agent.
+#[derive(Clone, Copy)]
+pub enum Loading {
+    Javaagent,
+    Agentlib,
+}
+
+impl Loading {
+    pub fn flag(self, jar: &Path) -> Result<String> {
+        let folder = jar.parent().unwrap_or(jar).display();
+        let jar = jar.to_str().filter(|jar| !jar.contains(['=', '"', '\n']));
+        let jar = jar.ok_or_else(|| {
+            LaunchError::Setting(format!(
+                "a JVM cannot load an agent from {folder}\nChoose a folder without = or \" in its \
+                 path; for a launch, TMPDIR names it."
+            ))
+        })?;
+        Ok(match self {
+            Self::Javaagent => format!("-javaagent:{jar}"),
+            Self::Agentlib => format!("-agentlib:instrument={jar}"),
+        })
+    }
+
+    /// The variable in which it reaches no JVM that it would harm.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::Javaagent => "JAVA_TOOL_OPTIONS",
+            Self::Agentlib => "JDK_JAVA_OPTIONS",
+        }
+    }
+}
+
+/// A JVM that has the old jars open keeps them whole.
 pub fn write_probe(folder: &Path) -> io::Result<()> {
-    JARS.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+    JARS.iter()
+        .try_for_each(|(name, bytes)| replace(&folder.join(name), |out| out.write_all(bytes)))
 }
 
 pub fn attachment(command: &[String], settings: &Settings, folder: &Path) -> Result<Attachment> {
+    let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
     if !HAS_PROBE || settings.attach == Attach::None {
-        return Ok(Attachment::None);
+        return Ok(if is_gradle { Attachment::Gradle(None) } else { Attachment::None });
     }
-    let jar = folder.join(PROBE_JAR);
-    let jar = jar.to_str().filter(|jar| !jar.contains(['=', '"', '\\']) || cfg!(windows));
-    let jar = jar.ok_or_else(|| {
-        LaunchError::Setting(format!(
-            "a JVM cannot load an agent from {}\nSet TMPDIR to a path without = or quotes.",
-            folder.display()
-        ))
-    })?;
-    let (javaagent, agentlib) =
-        (format!("-javaagent:{jar}"), format!("-agentlib:instrument={jar}"));
-    let add_to = |name, flag: String| {
-        Attachment::Variable(
+    let flag = |loading: Loading| loading.flag(&folder.join(PROBE_JAR));
+    let in_variable = |loading: Loading| {
+        let (name, flag) = (loading.variable(), flag(loading)?);
+        Ok(Attachment::Variable(
             name,
             with_options(&settings.variable(name).unwrap_or_default(), &[flag]),
-        )
+        ))
     };
     let mentions = |test: fn(&str) -> bool| texts_of(command, settings).any(|text| test(&text));
-    Ok(match settings.attach {
+    match settings.attach {
         Attach::Auto if wrapper::is_java(&command[0]) => {
-            Attachment::Argument(if mentions(limits_modules) { javaagent } else { agentlib })
+            let loading =
+                if mentions(limits_modules) { Loading::Javaagent } else { Loading::Agentlib };
+            flag(loading).map(Attachment::Argument)
         }
-        Attach::Auto if mentions(uses_aot_cache) => add_to("JDK_JAVA_OPTIONS", agentlib),
-        Attach::Agentlib => add_to("JDK_JAVA_OPTIONS", agentlib),
-        _ => add_to("JAVA_TOOL_OPTIONS", javaagent),
-    })
+        Attach::Auto if is_gradle => Ok(Attachment::Gradle(Some(flag(Loading::Javaagent)?))),
+        Attach::Auto if mentions(uses_aot_cache) => in_variable(Loading::Agentlib),
+        Attach::Agentlib => in_variable(Loading::Agentlib),
+        _ => in_variable(Loading::Javaagent),
+    }
 }
 
 /// Adds flags to the value of a variable such as JAVA_TOOL_OPTIONS, which a JVM splits at spaces.

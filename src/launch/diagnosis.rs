@@ -21,10 +21,14 @@ pub fn silence(log: &EventLog, attachment: &Attachment, output: &[String]) -> Op
             || line.contains("library instrument")
     });
     let why = match (attachment, jvms().next()) {
-        (Attachment::None, _) if HAS_PROBE => format!("--attach none leaves it out. {OTHERWISE}"),
-        (Attachment::None, _) => "this coldstart was built without it. Build it with javac at \
+        (Attachment::None | Attachment::Gradle(None), _) if HAS_PROBE => {
+            format!("--attach none leaves it out. {OTHERWISE}")
+        }
+        (Attachment::None | Attachment::Gradle(None), _) => {
+            "this coldstart was built without it. Build it with javac at \
                                   hand, and without --no-default-features."
-            .to_owned(),
+                .to_owned()
+        }
         _ if lacks_module => "the JVM lacks the module java.instrument. Try --attach javaagent; \
                               if the runtime was cut down with jlink, add the module to it."
             .to_owned(),
@@ -39,7 +43,10 @@ pub fn silence(log: &EventLog, attachment: &Attachment, output: &[String]) -> Op
              --attach javaagent. {OTHERWISE}"
         ),
         (Attachment::Argument(_), None) => "the JVM did not get as far as loading it.".to_owned(),
-        (Attachment::Variable(..), Some(_)) => {
+        (Attachment::Gradle(_), None) => "Gradle did not get as far as a task that runs the \
+            application, such as bootRun. If the task is no JavaExec, use --attach javaagent."
+            .to_owned(),
+        (Attachment::Variable(..) | Attachment::Gradle(_), Some(_)) => {
             format!("a JVM started, but loaded no Spring Boot. {OTHERWISE}")
         }
         (Attachment::Variable(name, _), None) => format!(
@@ -59,10 +66,10 @@ pub fn unused_archive(
     let mut flags = environment.jvm_flags.iter().flatten();
     let flag = flags.find(|flag| is_archive(flag))?;
     let is_javaagent = match attachment {
-        Attachment::Argument(flags) | Attachment::Variable(_, flags) => {
-            flags.contains("-javaagent:")
-        }
-        Attachment::None => false,
+        Attachment::Argument(flags)
+        | Attachment::Variable(_, flags)
+        | Attachment::Gradle(Some(flags)) => flags.contains("-javaagent:"),
+        Attachment::None | Attachment::Gradle(None) => false,
     };
     let advice = match is_javaagent && flag.contains("AOTCache") {
         true => "An agent loaded with -javaagent switches an AOT cache off: use --attach agentlib.",

@@ -38,8 +38,8 @@ impl Launcher<'_> {
             Err(_) if stops == Stops::Never => (Stdio::null(), Stdio::null()),
             Err(error) => return Err(scratch_error(error)),
         };
-        let mut command = self.settings.command(os::SHELL[0]);
-        command.arg(os::SHELL[1]).arg(script);
+        let mut command = self.settings.command(os::SHELL);
+        os::pass_script(&mut command, script);
         command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let system = |error| LaunchError::System("run a hook", error);
         let mut child = os::in_own_group(&mut command).spawn().map_err(system)?;

@@ -1,8 +1,9 @@
 //! Starts a program, waits for it to be ready, and stops it again.
 
-mod attach;
+pub mod attach;
 mod diagnosis;
-mod events_file;
+pub mod events_file;
+mod gradle;
 mod hooks;
 pub mod interrupt;
 mod machine;

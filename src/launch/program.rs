@@ -12,7 +12,9 @@ use super::attach::Attachment;
 use super::os::{self, Family};
 use super::output::{self, Output};
 use super::watch::Signal;
-use super::{Console, LaunchError, Result, Settings, events_file, interrupt};
+use super::{
+    Console, LaunchError, Result, Settings, events_file, gradle, interrupt, scratch_error,
+};
 use crate::model::{Nanos, Usage};
 
 /// `PID:NANOS`, coldstart's own id and the instant of the launch on the monotonic clock. A program
@@ -49,26 +51,37 @@ impl Program {
         let (source, sink) =
             os::output_channel(output::needs_terminal(settings)).map_err(system)?;
         let mut command = settings.command(&words[0]);
+        let mut variables = vec![(events_file::VARIABLE, events.to_string_lossy().into_owned())];
+        command.env_remove(WHY);
+        if let Some(interval) = settings.sampling {
+            variables.extend([
+                (WHY, "1".to_owned()),
+                (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64())),
+            ]);
+        }
         match attachment {
             Attachment::Argument(flag) => command.arg(flag),
             Attachment::Variable(name, flags) => command.env(name, flags),
-            Attachment::None => &mut command,
+            Attachment::Gradle(_) | Attachment::None => &mut command,
         };
-        command.args(&words[1..]).env(events_file::VARIABLE, events);
-        match settings.sampling {
-            Some(interval) => {
-                command.env(WHY, "1").env(WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()))
-            }
-            None => command.env_remove(WHY),
-        };
+        command.args(&words[1..]);
+        let is_inherited = !matches!(attachment, Attachment::Gradle(_));
+        if let Attachment::Gradle(flag) = attachment {
+            let script =
+                gradle::init_script(events, flag.as_deref(), &variables).map_err(scratch_error)?;
+            command.arg("--init-script").arg(script);
+        } else {
+            command.envs(variables).env(events_file::VARIABLE, events);
+        }
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
         let (sender, signals) = mpsc::channel();
         let output = Output::follow(source, settings, console, sender.clone());
 
-        let brand = os::Brand::of(events);
-        let (child, spawned) = spawn_timed(command, settings.cpus, &words[0])?;
-        drop(brand);
+        let (child, spawned) = {
+            let _brand = is_inherited.then(|| os::Brand::of(events));
+            spawn_timed(command, settings.cpus, &words[0], is_inherited)?
+        };
         let (pid, exits) = (child.id(), sender.clone());
         thread::spawn(move || {
             if let Some(status) = os::await_exit(pid) {
@@ -124,14 +137,21 @@ impl Drop for Program {
 }
 
 /// Takes the command, so that our copies of the output's writing end close with it.
-fn spawn_timed(mut command: Command, cpus: Option<u32>, program: &str) -> Result<(Child, Nanos)> {
+fn spawn_timed(
+    mut command: Command,
+    cpus: Option<u32>,
+    program: &str,
+    tells_when: bool,
+) -> Result<(Child, Nanos)> {
     let _confinement = cpus.map(os::Confinement::to).transpose().map_err(LaunchError::Setting)?;
     let spawned = os::now();
-    command.env(LAUNCH_VARIABLE, format!("{}:{}", std::process::id(), spawned.0));
+    if tells_when {
+        command.env(LAUNCH_VARIABLE, format!("{}:{}", std::process::id(), spawned.0));
+    }
     match command.spawn() {
         Ok(child) => Ok((child, spawned)),
         Err(error) => Err(LaunchError::Spawn {
-            program: crate::model::secrets::mask(program).into_owned(),
+            program: crate::model::secrets::masked(program),
             cause: explain(&error, program),
         }),
     }
@@ -148,6 +168,9 @@ fn explain(error: &io::Error, program: &str) -> String {
     } else if is_missing && program.contains('/') && Path::new(program).is_file() {
         "the interpreter that its first line names does not exist\nA script that was saved with \
          CRLF line ends fails in this way."
+            .to_owned()
+    } else if is_missing && cfg!(windows) {
+        "there is no such program\nA batch file needs its extension, as in mvn.cmd or gradlew.bat."
             .to_owned()
     } else if is_missing {
         "there is no such program".to_owned()

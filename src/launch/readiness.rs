@@ -193,5 +193,5 @@ pub fn what_was_missing(readiness: &Readiness, poller: Option<&Poller>) -> Optio
         (Readiness::Http(url), Some(status)) => format!("The last answer of {url} was {status}."),
         (Readiness::Http(url), None) => format!("There was no answer from {url}."),
     };
-    Some(secrets::mask(&missing).into_owned())
+    Some(secrets::masked(&missing))
 }

@@ -76,7 +76,6 @@ impl Launcher<'_> {
 
         let is_kept = keep_running && outcome_of(seen.ending) == Outcome::Ready;
         if !is_kept {
-            program.family.include(events.log.processes().iter().filter_map(Process::local_pid));
             let lifetime = program.stop();
             self.watchdog.guard(None);
             // A figure for its whole life is the start's only if the start was its whole life.

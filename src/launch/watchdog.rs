@@ -85,11 +85,8 @@ pub fn keep_watch() {
         family.stop(orders.grace, || false);
     }
     if let Some(cleanup) = orders.cleanup {
-        let _ = Command::new(os::SHELL[0])
-            .arg(os::SHELL[1])
-            .arg(cleanup)
-            .stdout(Stdio::null())
-            .status();
+        let _ =
+            os::pass_script(&mut Command::new(os::SHELL), &cleanup).stdout(Stdio::null()).status();
     }
     if let Some(folder) = orders.folder {
         let _ = std::fs::remove_dir_all(folder);

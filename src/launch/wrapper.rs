@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::model::{Code, Warning};
 
 pub const CARGO: &str = "cargo";
+pub const GRADLE: &str = "Gradle";
 pub const SCRIPT: &str = "a script";
 
 fn name_of(program: &str) -> String {
@@ -20,10 +21,17 @@ pub fn is_java(program: &str) -> bool {
 /// The build tool that a command runs its program through. `cargo build` has none: there cargo is
 /// the program.
 pub fn build_tool(command: &[String]) -> Option<&'static str> {
+    // A wrapper that has lost its executable bit is often run so.
+    if let [shell, script, ..] = command
+        && matches!(name_of(shell).as_str(), "sh" | "bash")
+        && matches!(name_of(script).as_str(), "gradlew" | "mvnw")
+    {
+        return build_tool(&command[1..]);
+    }
     let has = |words: &[&str]| command[1..].iter().any(|word| words.contains(&word.as_str()));
     Some(match name_of(&command[0]).as_str() {
         "mvn" | "mvnw" | "mvnd" => "Maven",
-        "gradle" | "gradlew" => "Gradle",
+        "gradle" | "gradlew" => GRADLE,
         "npm" | "npx" => "npm",
         "yarn" => "yarn",
         "pnpm" => "pnpm",
@@ -36,7 +44,7 @@ pub fn build_tool(command: &[String]) -> Option<&'static str> {
 /// Whether the program is the one child that the tool has while the program runs. Gradle's child
 /// is its daemon, and cargo replaces itself.
 pub fn runs_it_as_a_child(tool: &str) -> bool {
-    !matches!(tool, CARGO | "Gradle")
+    !matches!(tool, CARGO | GRADLE)
 }
 
 pub fn warning(tool: &str, has_phase: bool) -> Warning {

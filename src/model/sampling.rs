@@ -148,6 +148,14 @@ impl Sampling {
         self
     }
 
+    /// The start-up thread's, if it was seen no more than a moment before `end`.
+    pub fn stack_at(&self, end: Nanos) -> Option<Vec<String>> {
+        const MOMENT: Nanos = Nanos::from_millis(200);
+        let last = self.samples.iter().rfind(|sample| sample.thread.is_none());
+        let last = last.filter(|sample| end - sample.at <= self.interval + MOMENT)?;
+        Some(self.calls.stack(last.call).map(str::to_owned).collect())
+    }
+
     /// Whether each index leads somewhere, and no stack is a ring.
     pub fn is_sound(&self, threads: usize) -> bool {
         let Calls { frames, calls, .. } = &self.calls;

@@ -8,48 +8,28 @@ use regex::Regex;
 
 pub const MASK: &str = "******";
 
-/// A key that holds one of these words anywhere, or ends in a word that only sometimes means a
-/// secret: `db.pass` and `apiKey` are secret, `bypass` and `monkey` are not.
-const SECRET_KEY: &str = concat!(
-    r"(?:(?i:password|passwd|passphrase|secret|token|credential|authorization",
-    r"|apikey|accesskey|privatekey|storepass|keypass|requirepass)[\w.\-\[\]]*",
-    r"|(?:\b|_|-D)(?i:key|pass|pwd|auth|sig|signature)|[a-z](?:Key|Pass|Pwd))"
-);
+/// The probe reads the same file, to mask what it writes with no coldstart around.
+const PATTERNS: &str = include_str!("../../probe/secrets.txt");
 
-/// Before a colon, prose looks like a key, so only a key that ends in the word counts.
-const SECRET_LABEL: &str = r"(?i:password|passwd|passphrase|secret|token|api[-_.]?key)";
+static IN_TEXT: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| named("mask").map(|it| compile(&it)).collect());
 
-const VALUE: &str = r#"(?:"(?:[^"\\]|\\.)*"|'[^']*'|\S+)"#;
-
-static IN_TEXT: LazyLock<Vec<(Regex, String)>> = LazyLock::new(|| {
-    let keep_first = format!("${{1}}{MASK}");
-    let before_at = format!("{keep_first}@");
-    [
-        (r"(://[^\s/:@]*:)[^\s]*@".to_owned(), &before_at),
-        (r"(?i)(jdbc:oracle:[\w]+:[^\s/@]+/)\S*@".to_owned(), &before_at),
-        (
-            r#"(?i)(authorization\\?"?\s*[:=]\s*\\?"?(?:(?:bearer|basic) +)?)[^\s"]+"#.to_owned(),
-            &keep_first,
-        ),
-        // In a URL the next parameter is worth keeping; elsewhere a value runs to the next space.
-        (format!(r"([?&;][\w.\-]*{SECRET_KEY}=)[^\s&;]+"), &keep_first),
-        (format!(r"((?:^|[^\w.\-?&;])[\w.\-]*{SECRET_KEY} ?= ?){VALUE}"), &keep_first),
-        (format!(r#"({SECRET_KEY}\\?"\s*:\s*\\?")(?:[^"\\]|\\[^"])*"#), &keep_first),
-        (format!(r"({SECRET_LABEL}: +){VALUE}"), &keep_first),
-        (format!(r"(\s--?[\w.\-]*{SECRET_LABEL} +)[^\s-]\S*"), &keep_first),
-    ]
-    .into_iter()
-    .map(|(pattern, replacement)| (compile(&pattern), replacement.clone()))
-    .collect()
-});
-
-static WHOLE_KEY: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{SECRET_KEY}$")));
+static WHOLE_KEY: LazyLock<Regex> =
+    LazyLock::new(|| compile(&(named("KEY").collect::<String>() + "$")));
 
 /// Values that were seen under secret keys, and may be echoed in a message with no key at all.
 static KNOWN: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// A shorter value would be found in ordinary words and numbers.
 const SHORTEST_KNOWN: usize = 6;
+
+fn named(name: &str) -> impl Iterator<Item = String> {
+    let lines = || PATTERNS.lines().filter_map(|line| line.split_once(' '));
+    let expand = move |pattern: &str| {
+        lines().fold(pattern.to_owned(), |it, (name, part)| it.replace(&format!("<{name}>"), part))
+    };
+    lines().filter(move |line| line.0 == name).map(move |(_, pattern)| expand(pattern))
+}
 
 fn compile(pattern: &str) -> Regex {
     // ASCII classes keep the patterns small enough to compile in no time.
@@ -79,8 +59,9 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     if memchr::memchr2(b'=', b':', text.as_bytes()).is_none() && !text.contains(" -") {
         return text;
     }
-    for (pattern, replacement) in IN_TEXT.iter() {
-        if let Cow::Owned(masked) = pattern.replace_all(&text, replacement) {
+    let replacement = format!("${{1}}{MASK}${{2}}");
+    for pattern in IN_TEXT.iter() {
+        if let Cow::Owned(masked) = pattern.replace_all(&text, &replacement) {
             text = Cow::Owned(masked);
         }
     }
@@ -92,6 +73,10 @@ pub fn mask_message(text: &str) -> String {
     let known = KNOWN.read().unwrap_or_else(|e| e.into_inner());
     let hide = |text: String, secret: &String| text.replace(secret, MASK);
     known.iter().fold(mask(text).into_owned(), hide)
+}
+
+pub fn masked(text: &str) -> String {
+    mask(text).into_owned()
 }
 
 pub fn mask_tag<'a>(key: &str, value: &'a str) -> Cow<'a, str> {

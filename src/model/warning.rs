@@ -71,6 +71,11 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// The same, where a report is of several things.
+    pub fn about(&self, subject: &str) -> Self {
+        Self { code: self.code.clone(), message: format!("{subject}: {}", self.message) }
+    }
+
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code: code.as_str().to_owned(), message: message.into() }
     }

@@ -36,6 +36,15 @@ pub fn is_loopback(url: &Uri) -> bool {
 /// a company keeps its authority.
 pub fn client(answer_timeout: Duration, without_proxy: bool) -> ureq::Agent {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    #[cfg(any(windows, target_os = "macos"))]
+    let tls = tls.provider(ureq::tls::TlsProvider::NativeTls);
+    #[cfg(not(any(windows, target_os = "macos")))]
+    #[allow(
+        deprecated,
+        reason = "it lacks only post-quantum key exchange, and the other provider is minutes of C to build"
+    )]
+    let tls =
+        tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
     let mut config = ureq::Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)

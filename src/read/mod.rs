@@ -186,8 +186,8 @@ fn parse(input: impl Read) -> Result<Parsed> {
     match text.peek_past_space()? {
         None => Err(Unreadable::because("it is empty")
             .advise("If a command wrote it, look at that command's errors. A JVM that is killed leaves its JFR file empty.")),
-        Some(b'{') => json_document(JsonStream::new(text)),
-        Some(b'<') => Err(mistaken::conflict(text.window().as_bytes())
+        Some(b'{') if !events::is_a_log(text.window()) => json_document(JsonStream::new(text)),
+        Some(b'<') if !events::is_a_log(text.window()) => Err(mistaken::conflict(text.window().as_bytes())
             .unwrap_or_else(|| mistaken::markup(text.window()))),
         Some(_) => events::read(text).map(|recording| Ok(Content::Recording(recording.into()))),
     }

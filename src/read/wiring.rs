@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{Result, Unreadable};
+use crate::model::secrets::masked;
 use crate::model::{
     Bean, Condition, ConditionOutcome, Conditions, Edge, EdgeKind, Wiring, secrets, spring,
 };
@@ -83,10 +84,6 @@ fn contexts(mut fields: Map<String, Value>) -> Result<Vec<(String, Context)>> {
 
 /// Contexts can name one another as parents.
 const MOST_PARENTS: usize = 32;
-
-fn masked(name: &str) -> String {
-    secrets::mask(name).into_owned()
-}
 
 /// A name that a child context has too is followed by its own context's.
 pub fn beans(fields: Map<String, Value>) -> Result<Wiring> {

@@ -9,6 +9,7 @@ use super::diff::{self, Changed};
 use super::document::Column::Left;
 use super::document::{Cell, Document, Tone};
 use super::json::{self, SCHEMA_VERSION};
+use super::junit::{Case, Ending};
 use super::report;
 use crate::analysis::check::Check;
 use crate::analysis::gates::{Gate, Judged};
@@ -41,6 +42,14 @@ pub fn document(check: &Check, accept: &str, top: Option<usize>) -> Document {
     }
     document.lines(advice(check, accept).map(|advice| (advice, Tone::Plain)));
     document
+}
+
+pub fn cases(check: &Check) -> Vec<Case> {
+    let case = |gate: &Judged| {
+        let ending = if gate.passed { Ending::Passed } else { Ending::Failed };
+        Case::new(gate.name.name(), ending, &gate.message)
+    };
+    check.gates.iter().map(case).collect()
 }
 
 fn outcome(passed: bool) -> (&'static str, Tone) {

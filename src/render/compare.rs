@@ -9,6 +9,7 @@ use super::diff::{self, Changed};
 use super::document::Column::{Left, Right};
 use super::document::{Cell, Document, Tone};
 use super::json::{self, SCHEMA_VERSION};
+use super::junit::{Case, Ending};
 use super::wording::{self, change, count, millis_cell};
 use crate::analysis::comparison::Comparison;
 use crate::analysis::verdict::Verdict;
@@ -101,6 +102,15 @@ pub fn document(comparison: &Comparison, top: Option<usize>) -> Document {
         .map(|(side, words)| format!("{side}: {}", wording::command(words)));
     document.verbatim("Commands", commands.collect());
     document
+}
+
+pub fn case(comparison: &Comparison, passed: bool) -> Case {
+    let ending = match comparison.finding.verdict {
+        _ if !passed => Ending::Failed,
+        Verdict::Inconclusive => Ending::Skipped,
+        _ => Ending::Passed,
+    };
+    Case::new("compare", ending, &headline(comparison))
 }
 
 /// What `coldstart compare` prints when both sides became ready. `before` is A, and `after` is B.

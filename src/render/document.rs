@@ -66,6 +66,8 @@ pub struct Table {
 
 #[derive(Clone, Debug)]
 pub enum Block {
+    /// It names whose report the next blocks are.
+    Heading(String),
     /// Lines that belong together.
     Lines(Vec<(String, Tone)>),
     Table(Table),
@@ -78,7 +80,7 @@ impl Block {
         match self {
             Self::Lines(_) => "",
             Self::Table(table) => table.columns[0].title(),
-            Self::Verbatim(title, _) => title,
+            Self::Heading(title) | Self::Verbatim(title, _) => title,
         }
     }
 }
@@ -86,6 +88,15 @@ impl Block {
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub blocks: Vec<Block>,
+}
+
+impl Document {
+    pub fn headline(&self) -> Option<&str> {
+        match self.blocks.first()? {
+            Block::Lines(lines) => Some(&lines.first()?.0),
+            _ => None,
+        }
+    }
 }
 
 /// Each of these adds nothing when it has nothing to show.

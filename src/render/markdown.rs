@@ -19,6 +19,7 @@ pub fn write(document: &Document, warnings: &[Warning], out: &mut dyn Write) -> 
                 let lines: Vec<_> = lines.iter().map(|(line, tone)| toned(line, *tone)).collect();
                 writeln!(out, "{}", lines.join("\\\n"))?;
             }
+            Block::Heading(title) => writeln!(out, "### {}", escape(title))?,
             Block::Table(table) => write_table(table, out)?,
             Block::Verbatim(title, lines) => {
                 let lines: Vec<_> = lines.iter().map(|line| printable_line(line)).collect();

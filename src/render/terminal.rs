@@ -11,6 +11,8 @@ use super::printable::{printable, printable_line};
 /// A longer name overflows its column, and does not push the other rows' numbers away.
 const WIDEST_COLUMN: usize = 72;
 
+const RULE_WIDTH: usize = 60;
+
 pub fn write(document: &Document, is_styled: bool, out: &mut dyn Write) -> io::Result<()> {
     let paint = |text: &str, style: Style| match is_styled && !text.is_empty() {
         true => format!("{style}{text}{style:#}"),
@@ -25,6 +27,10 @@ pub fn write(document: &Document, is_styled: bool, out: &mut dyn Write) -> io::R
                 for (line, tone) in lines {
                     writeln!(out, "{}", paint(&printable(line), style(*tone)))?;
                 }
+            }
+            Block::Heading(title) => {
+                let heading = format!("{:━<RULE_WIDTH$}", format!("━━ {} ", printable(title)));
+                writeln!(out, "{}", paint(&heading, style(Tone::Strong)))?;
             }
             Block::Table(table) => write_table(table, paint, out)?,
             Block::Verbatim(title, lines) => {

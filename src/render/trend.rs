@@ -12,6 +12,7 @@ const CANNOT_PROVE: &str = "A band proves no cause: a bigger data set, a slower 
                             cache draw the same line.";
 
 /// A baseline's file, as it was named, and its trend.
+#[derive(Clone)]
 pub struct Service {
     pub file: String,
     pub trend: Trend,

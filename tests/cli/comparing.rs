@@ -6,7 +6,7 @@ use crate::support::{Folder, await_stderr, finish, signal};
 
 /// `sh app NAME SECONDS` notes that it ran, and spends that long in its step `index`.
 fn with_app() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let script = r#"printf %s "$1" >> order
         printf 'begin load\nend\nbegin index\n' >> "$COLDSTART_EVENTS"; sleep "$2"
         printf 'end\nready\n' >> "$COLDSTART_EVENTS""#;
@@ -73,7 +73,7 @@ fn the_seed_decides_the_order() {
 #[test]
 fn same_says_what_it_rules_out() {
     let flags = ["--min-change=900%", "--tolerance=900%", "--ready-exit", "--fail-on=inconclusive"];
-    let ran = Folder::new()
+    let ran = Folder::quick()
         .coldstart(&[&["compare"], &flags[..], &["sleep 0.05", "sleep 0.05"]].concat());
     ran.exits(0).prints(&["SAME: B takes", "That rules out"]);
 }
@@ -101,7 +101,7 @@ fn runs_that_ran_out_say_what_they_could_have_seen() {
         "true",
         "true",
     ];
-    Folder::new()
+    Folder::quick()
         .coldstart(&flags)
         .exits(0)
         .prints(&["INCONCLUSIVE", "could have seen a change of about 900.0%"]);
@@ -166,7 +166,7 @@ fn ctrl_c_reports_the_pairs_so_far() {
 
 #[test]
 fn commands_are_words_and_no_shell_sees_them() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write("main/app", "touch \"$1\"");
     folder
         .coldstart(&["compare", "--runs=1", "--cwd-a=main", "sh app 'a b'", "touch $HOME"])
@@ -191,7 +191,7 @@ fn jvm_a_spring_application_shows_its_bean_and_its_new_ones() {
         format!("java -Dsmall.bean=6000 -Dspring.jmx.enabled=true -jar {jar}"),
     );
     let ran =
-        Folder::new().coldstart(&["compare", "--format=json", "--runs=1", "--warmup=0", &a, &b]);
+        Folder::quick().coldstart(&["compare", "--format=json", "--runs=1", "--warmup=0", &a, &b]);
     let json = ran.exits(0).changes("compare");
     assert!(json["changes"][0]["label"] == "slowBean" && ms(&json["changes"][0]["deltaNs"]) > 5000);
     assert!(list(&json["newBeans"]).contains(&"mbeanExporter".into()));

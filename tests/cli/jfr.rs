@@ -19,7 +19,7 @@ fn tree(report: &Report) -> Vec<[&Value; 4]> {
 
 fn agrees(boot: &str, jdk: u32, has_wrong_parents: bool) {
     let Some(java) = java(jdk) else { return };
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let flags = [
         "-XX:StartFlightRecording=filename=start.jfr",
         "-Dsmall.jfr=true",
@@ -103,7 +103,7 @@ fn a_recording_without_steps_gets_the_line_that_records_them() {
         .into_iter()
         .filter_map(|name| sample(&format!("jfr/plain-{name}.jfr")))
     {
-        let ran = Folder::new().coldstart(&["show", &path]).exits(2);
+        let ran = Folder::quick().coldstart(&["show", &path]).exits(2);
         ran.says(&[
             "no start-up steps",
             "setApplicationStartup(new FlightRecorderApplicationStartup())",
@@ -114,7 +114,7 @@ fn a_recording_without_steps_gets_the_line_that_records_them() {
 #[test]
 fn gzipped_cut_and_damaged_files() {
     let (folder, whole) =
-        (Folder::new(), std::fs::read(in_project("tests/fixtures/sampled/start.jfr")).unwrap());
+        (Folder::quick(), std::fs::read(in_project("tests/fixtures/sampled/start.jfr")).unwrap());
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(&whole).unwrap();
     assert_eq!(

@@ -7,11 +7,11 @@ use crate::support::{
     Folder, Report, assert_contains, await_stderr, finish, in_project, signal, skip,
 };
 
-const PHASES: [&str; 6] = ["jvm", "environment", "context", "definitions", "beans", "runners"];
+pub const PHASES: [&str; 6] = ["jvm", "environment", "context", "definitions", "beans", "runners"];
 
 /// The small application's planted cost is found, and not blamed on the bean that needs it.
 #[track_caller]
-fn assert_profiled(report: &Report) {
+pub fn assert_profiled(report: &Report) {
     assert_eq!((&report["outcome"], &report["clock"]), (&"ready".into(), &"process".into()));
     let (slow, facade) = (report.step("slowBean"), report.step("facade"));
     assert!(ms(&slow["selfNs"]) >= 300, "{slow}");
@@ -22,7 +22,7 @@ fn assert_profiled(report: &Report) {
 }
 
 fn run_small(flags: &[&str], properties: &[&str]) -> crate::support::Ran {
-    Folder::new().run(flags, &[&["java"], properties, &["-jar", &plain()]].concat())
+    Folder::quick().run(flags, &[&["java"], properties, &["-jar", &plain()]].concat())
 }
 
 fn profiles_a_batch_application(boot: &str, jdk: u32) {
@@ -78,7 +78,7 @@ on_each! { profiles_a_batch_application:
 }
 
 fn an_applications_own_recorder_still_answers(boot: &str, scenario: &str) {
-    let (folder, port) = (Folder::new(), free_port());
+    let (folder, port) = (Folder::quick(), free_port());
     let (scenario, port_flag) =
         (format!("-Dsmall.scenario={scenario}"), format!("--server.port={port}"));
     let command = ["java", &scenario, "-jar", &small("web", boot), &port_flag];
@@ -120,7 +120,7 @@ fn a_background_bean_is_on_its_own_thread(boot: &str) {
         "-jar",
         &small("plain", boot),
     ];
-    let report = Folder::new().run(&[], &command).exits(0).report();
+    let report = Folder::quick().run(&[], &command).exits(0).report();
     assert_profiled(&report);
     let index = list(&report["steps"])
         .iter()
@@ -135,7 +135,7 @@ fn a_background_bean_is_on_its_own_thread(boot: &str) {
 on_each! { a_background_bean_is_on_its_own_thread: boot_3("3.5.16") boot_4("4.2.0") }
 
 fn a_failed_start_gives_its_chain_and_exception(boot: &str) {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let ran =
         folder.run(&[], &["java", "-Dsmall.scenario=fail", "-jar", &small("plain", boot)]).exits(3);
     let report = ran.report();
@@ -180,7 +180,7 @@ fn a_parent_context_is_not_the_applications_ready() {
 
 #[test]
 fn the_realistic_service_shows_its_planted_costs() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let command =
         ["java", "-jar", &orders(), "--orders.tariff-delay=5s", "--orders.backlog-delay=2s"];
     let report = folder.run(&["--top=16"], &command).exits(0).report();
@@ -205,7 +205,7 @@ pub fn extract(folder: &Folder, java: &str) {
 
 #[test]
 fn an_extracted_jar_and_a_class_path() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     extract(&folder, "java");
     let class_path =
         format!("{}:app/lib/*", in_project("examples/small/target/plain-3.5.16/classes"));
@@ -223,7 +223,7 @@ fn an_extracted_jar_and_a_class_path() {
 fn a_wrappers_time_is_the_launcher_phase_and_the_users_options_are_kept() {
     let start = format!("java -jar '{}'", plain());
     for script in [format!("exec {start}"), format!("{start}; true"), format!("{start} &")] {
-        let folder = Folder::new().with("JAVA_TOOL_OPTIONS", "-Dsmall.runner=400");
+        let folder = Folder::quick().with("JAVA_TOOL_OPTIONS", "-Dsmall.runner=400");
         folder.write("tmp dir é/x", "");
         let temporary = folder.path("tmp dir é");
         let folder = folder.with("TMPDIR", temporary.to_str().unwrap());
@@ -245,14 +245,14 @@ fn maven_is_a_launcher() {
     let pom = in_project("examples/small/pom.xml");
     let serve = "-Dspring-boot.run.jvmArguments=-Dsmall.scenario=serve";
     let command = ["mvn", "-B", "-f", &pom, "-Dflavour=maven", "spring-boot:run", serve];
-    let report = Folder::new().run(&[], &command).exits(0).report();
+    let report = Folder::quick().run(&[], &command).exits(0).report();
     assert_profiled(&report);
     assert_eq!((report.phases()[0], report.warnings()), ("launcher", vec!["launcher"]));
     assert_eq!(report["environment"]["launcher"], "Maven");
 }
 
 fn an_archive_stays_in_use(jdk: u32, train: &str, use_it: &str) {
-    let (folder, java) = (Folder::new(), java(jdk).unwrap());
+    let (folder, Some(java)) = (Folder::quick(), java(jdk)) else { return };
     extract(&folder, &java);
     finish(folder.program(&java).args([train, "-jar", "app/small.jar"]).spawn().unwrap()).exits(0);
     let command = [&java, use_it, "-Xlog:class+load:file=classes.log", "-jar", "app/small.jar"];
@@ -301,13 +301,13 @@ fn a_full_disk_is_named_and_is_no_time_out() {
     // The limit on a file's size fails the probe's writes as a full disk does, and needs no mount.
     let script =
         format!("ulimit -f 8; java -XX:-UsePerfData -Dsmall.scenario=serve -jar '{}'", plain());
-    Folder::new().run_script(&[], &script).exits(2).says(&[
+    Folder::quick().run_script(&[], &script).exits(2).says(&[
         "cannot write to",
         "File too large",
         "TMPDIR",
     ]);
 
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let in_own_mounts = |script: &str| {
         let script = format!("mount -t tmpfs -o size=256k none tiny && {script}");
         let mut unshare = folder.write("tiny/x", "").program("unshare");

@@ -7,7 +7,7 @@ use crate::support::report::{find, list, ms, texts};
 use crate::support::{Folder, Owned, Ran, assert_contains, await_stderr, finish, in_project};
 
 /// `cargo test --workspace --all-features` builds the examples beside the binary.
-fn rust_example(name: &str) -> String {
+pub fn rust_example(name: &str) -> String {
     let path =
         std::path::Path::new(env!("CARGO_BIN_EXE_coldstart")).with_file_name("examples").join(name);
     assert!(path.exists(), "{path:?} is missing: `make test` builds it");
@@ -205,7 +205,7 @@ fn a_java_window_alone_and_under_run() {
     BufReader::new(screen.0.stdout.as_mut().unwrap()).read_line(&mut display).unwrap();
     let folder = Folder::new().with("DISPLAY", &format!(":{}", display.trim()));
     // Debian's default JDK may be the headless one.
-    let (java, class_path) = (java(25).unwrap(), marks_class_path());
+    let (Some(java), class_path) = (java(25), marks_class_path()) else { return };
     let command = [&java, "-Dcoldstart.log=trace", "-cp", &class_path, "Notes"];
 
     let mut notes = Owned(folder.program(&java).args(&command[1..]).spawn().unwrap());

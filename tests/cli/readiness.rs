@@ -9,7 +9,7 @@ use crate::support::server::{free_port, serve};
 
 #[test]
 fn redis_by_port_and_by_log_line() {
-    let (folder, port) = (Folder::new(), free_port());
+    let (folder, port) = (Folder::quick(), free_port());
     let script = format!("sleep 0.3; exec redis-server --bind 127.0.0.1 --port {port} --save ''");
     let by_port =
         folder.run_script(&["--ready-port", &port, "--runs=2"], &script).exits(0).report();
@@ -24,7 +24,7 @@ fn redis_by_port_and_by_log_line() {
 
 #[test]
 fn a_server_that_puts_itself_in_the_background_is_waited_for_and_stopped() {
-    let (folder, port) = (Folder::new(), free_port());
+    let (folder, port) = (Folder::quick(), free_port());
     let script = format!(
         "(sleep 0.3; redis-server --bind 127.0.0.1 --port {port} --dir $PWD --pidfile pid --daemonize yes) &"
     );
@@ -35,7 +35,7 @@ fn a_server_that_puts_itself_in_the_background_is_waited_for_and_stopped() {
 
 #[test]
 fn a_python_server_by_url_is_ready_only_at_its_first_success() {
-    let (folder, port) = (Folder::new(), free_port());
+    let (folder, port) = (Folder::quick(), free_port());
     let url = format!("http://127.0.0.1:{port}/health");
     let serve = format!("exec python3 -m http.server --bind 127.0.0.1 {port}");
     let report = folder
@@ -53,7 +53,7 @@ fn a_python_server_by_url_is_ready_only_at_its_first_success() {
 
 #[test]
 fn what_answers_before_the_launch_is_an_error() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let server = serve("200 OK", "");
     let address = server.url.split('/').nth(2).unwrap();
     for flag in [["--ready-port", address], ["--ready-http", &server.url]] {
@@ -67,17 +67,17 @@ fn what_answers_before_the_launch_is_an_error() {
 #[test]
 fn output_that_a_pipe_would_hold_back_is_seen_at_once() {
     let python = "import time; print('\\033[1mup\\033[0m now'); time.sleep(600)";
-    Folder::new()
+    Folder::quick()
         .run(&["--ready-log=^up now$", "--timeout=1m"], &["python3", "-c", python])
         .exits(0);
-    Folder::new()
+    Folder::quick()
         .run_script(&["--ready-log=name\\? ", "--timeout=1m"], "printf 'name? '; sleep 600")
         .exits(0);
 }
 
 #[test]
 fn an_exit_is_ready_only_where_it_is_what_was_waited_for() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.run_script(&["--ready-log=up"], "echo up").exits(0);
     folder
         .run_script(&["--ready-log=up"], "echo down")
@@ -98,7 +98,7 @@ fn an_exit_is_ready_only_where_it_is_what_was_waited_for() {
 
 #[test]
 fn a_flag_clips_springs_phases_or_adds_one() {
-    let (folder, port) = (Folder::new(), free_port());
+    let (folder, port) = (Folder::quick(), free_port());
     let (jar, port_flag) = (small("web", "3.5.16"), format!("--server.port={port}"));
     let command = ["java", "-Dsmall.runner=2000", "-jar", &jar, &port_flag];
     let early = folder.run(&["--ready-port", &port], &command).exits(0).report();
@@ -118,7 +118,7 @@ fn lines_without_a_time_get_that_of_their_arrival() {
     let script = r"say() { printf '%s\r\n' $1 $2 | paste -sd' ' | tr -d '\r' >> $COLDSTART_EVENTS; }
         say begin load; sleep 0.5; say end load; say nonsense; say end unknown; say MARK loaded
         printf 'mark \377\r\nready\r\n' >> $COLDSTART_EVENTS; sleep 600";
-    let ran = Folder::new()
+    let ran = Folder::quick()
         .run_script(&[], script)
         .exits(0)
         .says(&["2 event lines could not be read", "line 3"]);
@@ -134,14 +134,14 @@ fn lines_without_a_time_get_that_of_their_arrival() {
 fn times_on_another_clock_are_pinned_to_their_arrival() {
     let script = r"sleep 0.3; printf '@coldstart/1 5 9 t mark a\n' >> $COLDSTART_EVENTS
         sleep 0.3; printf '@coldstart/1 200000005 9 t ready b\n' >> $COLDSTART_EVENTS";
-    let report = Folder::new().run_script(&[], script).exits(0).report();
+    let report = Folder::quick().run_script(&[], script).exits(0).report();
     assert!(report.phase_ms("a") >= 300);
     assert_eq!(report.phase_ms("b"), 200);
 }
 
 #[test]
 fn a_flood_is_capped_and_loses_neither_ready_nor_the_time_out() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let script = "(yes 'mark again' | head -n 3000000; head -c 3000000 /dev/zero; echo; echo ready) >> $COLDSTART_EVENTS; sleep 600";
     let report = folder.run_script(&[], script).exits(0).report();
     assert_eq!(
@@ -155,7 +155,7 @@ fn a_flood_is_capped_and_loses_neither_ready_nor_the_time_out() {
 
 #[test]
 fn cargo_and_npm_are_launchers() {
-    let folder = Folder::new().with("CARGO_TARGET_DIR", "target");
+    let folder = Folder::quick().with("CARGO_TARGET_DIR", "target");
     folder.write("Cargo.toml", "[package]\nname = 'slow'\nedition = '2021'\n[workspace]");
     folder.write("src/main.rs", r#"fn main() { std::thread::sleep(std::time::Duration::from_millis(500)); println!("up"); std::thread::park() }"#);
     folder.write("build.rs", "fn main() { std::thread::sleep(std::time::Duration::from_secs(1)) }");

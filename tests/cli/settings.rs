@@ -77,3 +77,47 @@ fn a_wrong_setting_is_named_with_its_place() {
         .exits(2)
         .says(&["COLDSTART_RUNS", "1 or more"]);
 }
+
+#[test]
+fn the_usual_slips_in_the_file_get_advice() {
+    for (config, advice) in [
+        ("timeout = 2m", "need quotes"),
+        ("command = “java -jar app.jar”", "curly quotes"),
+        (r#"cwd = "C:\work\app""#, "'single quotes'"),
+        ("command = 'make && ./app'", "`&&` needs a shell"),
+    ] {
+        Folder::new()
+            .write("Coldstart.toml", config)
+            .coldstart(&["run"])
+            .exits(2)
+            .says(&["line 1", advice]);
+    }
+}
+
+#[test]
+fn the_command_and_the_recording_have_layers_too() {
+    let folder = Folder::new().with("COLDSTART_COMMAND", "touch '$a b'");
+    folder
+        .write("coldstart.toml", "command = 'false'\nsave = 'last.json'")
+        .coldstart(&["run"])
+        .exits(0);
+    assert!(folder.has("$a b") && !folder.has("coldstart.json"));
+    folder.json("show").exits(0).report();
+}
+
+#[test]
+fn one_measurement_gives_several_reports() {
+    let folder = Folder::new();
+    let ran =
+        folder.run_script(&["-o", "-", "-o", "a.MD", "-o", "b.html"], "echo >> starts").exits(0);
+    assert_eq!((ran.report()["outcome"].as_str(), folder.read("starts").len()), (Some("ready"), 1));
+    assert!(
+        folder.read("a.MD").starts_with("**Ready in")
+            && folder.read("b.html").starts_with("<!doctype")
+    );
+    folder
+        .run_script(&["-o", "-", "-o", "c.dot"], "echo >> starts")
+        .exits(2)
+        .says(&["coldstart wiring"]);
+    assert_eq!(folder.read("starts").len(), 1);
+}

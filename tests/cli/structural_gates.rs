@@ -20,7 +20,7 @@ fn assert_fails(ran: &Ran, gate: &str, texts: &[&str]) {
 
 #[test]
 fn jvm_each_gate_trips_on_its_change_and_never_without_one() {
-    let (folder, jar) = (Folder::new(), plain());
+    let (folder, jar) = (Folder::quick(), plain());
     folder.write("coldstart.toml", MODULES);
     let on = |verb: &[&str], flags: &[&str]| {
         let java = [
@@ -93,7 +93,7 @@ fn wired(facts: &[&str]) -> String {
 }
 
 fn check(gate: &str, config: &str, before: &[&str], after: &[&str]) -> Ran {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder
         .write("before", wired(before))
         .write("after", wired(after))
@@ -180,7 +180,7 @@ fn a_gate_that_cannot_see_is_exit_2() {
     ] {
         check(gate, config, &beans, &beans).exits(2).says(&[message]);
     }
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write("after", wired(&beans)).write(
         BASELINE,
         std::fs::read(in_project("tests/fixtures/formats/1/coldstart-baseline.json")).unwrap(),
@@ -201,7 +201,7 @@ fn a_gate_that_cannot_see_is_exit_2() {
 
 #[test]
 fn wiredoctors_baseline_serves_all_three() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let theirs: Value = json!({
         "totalStartupMs": 1,
         "dependencies": {"cycles": [["&a", "b"]], "graph": {}},

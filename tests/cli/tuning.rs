@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::support::java::{java, plain, small};
 use crate::support::report::{find, list, texts};
-use crate::support::{Folder, Ran, assert_contains, finish};
+use crate::support::{Folder, Ran, assert_contains, finish, image};
 
 fn tune(folder: &Folder, flags: &[&str], command: &[&str]) -> Ran {
     folder.coldstart(
@@ -33,37 +33,8 @@ fn assert_starts_from_archive(mut command: std::process::Command) {
     assert!(has("com.example.small.SlowBean source: shared objects file"));
 }
 
-/// Does what Docker would, in a folder: there is no container engine to rely on.
-fn build_image(folder: &Folder, out: &str, java: &str) -> std::process::Command {
-    std::fs::create_dir(folder.path("image")).unwrap();
-    let bin = std::path::Path::new(java).parent().unwrap().display();
-    let in_image = |words: &[String]| {
-        let mut command = folder.program("env");
-        command.arg(format!("PATH={bin}:{}", std::env::var("PATH").unwrap()));
-        command.args(words).current_dir(folder.path("image"));
-        command
-    };
-    let words = |json: &str| serde_json::from_str::<Vec<String>>(json).unwrap();
-    for line in folder.read(&format!("{out}/Dockerfile")).lines() {
-        match line.split_once(' ').unwrap() {
-            ("COPY", files) => {
-                let files = words(files);
-                std::fs::copy(folder.path(&files[0]), folder.path("image").join(&files[1]))
-                    .unwrap();
-            }
-            ("RUN", line) => {
-                _ = finish(in_image(&["sh", "-c", line].map(String::from)).spawn().unwrap())
-                    .exits(0)
-            }
-            ("ENTRYPOINT", command) => return in_image(&words(command)),
-            (other, _) => assert!(["#", "FROM", "WORKDIR"].contains(&other), "{line}"),
-        }
-    }
-    panic!("no ENTRYPOINT")
-}
-
 fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str; 2]) {
-    let (folder, java) = (Folder::new(), java(jdk).unwrap());
+    let (folder, Some(java)) = (Folder::new(), java(jdk)) else { return };
     let jar = std::fs::read(small("plain", boot)).unwrap();
     folder.write(name, &jar);
     let modified = || folder.path(name).metadata().unwrap().modified().unwrap();
@@ -92,7 +63,11 @@ fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str;
     let mut script = folder.program(best["script"].as_str().unwrap());
     script.current_dir("/");
     assert_starts_from_archive(script);
-    assert_starts_from_archive(build_image(&folder, out, &java));
+    assert_starts_from_archive(image::build(
+        &folder,
+        &folder.read(&format!("{out}/Dockerfile")),
+        &java,
+    ));
 }
 
 #[test]
@@ -107,20 +82,23 @@ fn jvm_cds_for_a_boot_that_can_neither_extract_itself_nor_exit_on_refresh() {
 
 #[test]
 fn jvm_an_archive_that_holds_little_is_reported() {
-    let command = [&java(17).unwrap(), "-jar", &plain()];
-    let tuned = tune(&Folder::new(), &["--only=cds", "--out=a b"], &command).exits(0).valid("tune");
+    let Some(java) = java(17) else { return };
+    let command = [&java, "-jar", &plain()];
+    let tuned =
+        tune(&Folder::quick(), &["--only=cds", "--out=a b"], &command).exits(0).valid("tune");
     assert_contains(&tuned["notes"].to_string(), &["Most classes did not", "has a space"]);
 }
 
 #[test]
 fn jvm_an_archive_that_is_not_used_is_reported() {
+    let Some(java) = java(17) else { return };
     // A JVM takes no archive whose jars have another date.
     let spoil = "--prepare=! test -e coldstart-tuned/cds.jsa || touch -d 2001-01-01 coldstart-tuned/app/small.jar";
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let tuned = tune(
         &folder,
         &["--only=cds,aot-cache,spring-aot,deferred-jpa", spoil],
-        &[&java(17).unwrap(), "-jar", &plain()],
+        &[&java, "-jar", &plain()],
     );
     let tuned = tuned.exits(0).valid("tune");
     assert_remark(&tuned, "cds", "unused", "carried on without the archive");
@@ -136,7 +114,7 @@ fn jvm_winners_are_combined_and_a_change_of_behaviour_needs_leave() {
     // Lazily, nothing asks for the slow bean.
     let command = ["java", "-Dsmall.bean=5000", "-Dsmall.main=5000", "-jar", &plain()];
     let flags = ["--only=lazy", "--try=no-nap=-Dsmall.main=0", "--try=typo=-XX:+Nope"];
-    let tuned = tune(&Folder::new(), &flags, &command).exits(0).valid("tune");
+    let tuned = tune(&Folder::quick(), &flags, &command).exits(0).valid("tune");
     assert_remark(&tuned, "lazy-beans", "inconclusive", "`--allow lazy-beans`");
     assert_remark(&tuned, "typo", "failed", "Unrecognized VM option 'Nope'");
     assert_eq!(list(&tuned["best"]["remedies"]), ["no-nap"]);
@@ -145,7 +123,7 @@ fn jvm_winners_are_combined_and_a_change_of_behaviour_needs_leave() {
         "yes: declare it with @Bean(bootstrap = BACKGROUND), and give facade a @Lazy reference"
     );
 
-    let allowed = tune(&Folder::new(), &[&flags[..2], &["--allow=LAZY"]].concat(), &command)
+    let allowed = tune(&Folder::quick(), &[&flags[..2], &["--allow=LAZY"]].concat(), &command)
         .exits(0)
         .valid("tune");
     let command = list(&allowed["best"]["command"]);
@@ -188,7 +166,7 @@ fn jvm_a_script_gets_its_flags_through_the_environment() {
 fn jvm_spring_aot_is_tried_where_the_jar_has_it_and_a_hang_is_a_row() {
     let flags =
         ["--only=spring-aot", "--try=stuck=-Dsmall.main=9999999", "--timeout=30s", "--grace=1s"];
-    let tuned = tune(&Folder::new(), &flags, &["java", "-jar", &small("aot", "3.5.16")])
+    let tuned = tune(&Folder::quick(), &flags, &["java", "-jar", &small("aot", "3.5.16")])
         .exits(0)
         .valid("tune");
     assert_remark(&tuned, "stuck", "failed", "it hung");
@@ -199,14 +177,14 @@ fn jvm_spring_aot_is_tried_where_the_jar_has_it_and_a_hang_is_a_row() {
 #[test]
 fn jvm_max_time_stops_even_a_start_that_is_under_way() {
     let flags = ["--only=deferred-jpa", "--try=stuck=-Dsmall.main=9999999", "--max-time=19s"];
-    let tuned = tune(&Folder::new(), &flags, &["java", "-jar", &plain()]).exits(0).valid("tune");
+    let tuned = tune(&Folder::quick(), &flags, &["java", "-jar", &plain()]).exits(0).valid("tune");
     assert_remark(&tuned, "stuck", "skipped", "ended before it was measured");
     assert_eq!(texts(&tuned["warnings"], "code"), ["out-of-time"]);
 }
 
 #[test]
 fn what_cannot_be_tuned_is_refused_and_nothing_is_lost() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write("work/app/notes.txt", "mine");
     tune(&folder, &["--out=work"], &["true"]).exits(2).says(&["files that tune did not make"]);
     assert_eq!(folder.read("work/app/notes.txt"), "mine");

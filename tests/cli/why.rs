@@ -32,9 +32,9 @@ pub fn assert_named(step: &Value, kind: &str) {
 }
 
 fn names_each_planted_cause(jdk: u32) {
-    let folder = Folder::new();
+    let (folder, Some(java)) = (Folder::new(), java(jdk)) else { return };
     let command = [
-        &java(jdk).unwrap(),
+        &java,
         "-Dsmall.scenario=causes",
         "-Dsmall.main=600",
         "-Dsmall.runner=600",

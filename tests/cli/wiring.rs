@@ -18,7 +18,8 @@ fn names(values: &Value) -> Vec<&str> {
 }
 
 fn equals_the_actuators(boot: &str, jdk: u32) {
-    let (folder, port) = (Folder::new(), free_port());
+    let Some(java) = java(jdk) else { return };
+    let (folder, port) = (Folder::quick(), free_port());
     let flags = [
         "-Dsmall.scenario=recorder",
         "-Dsmall.shop=polite",
@@ -27,8 +28,7 @@ fn equals_the_actuators(boot: &str, jdk: u32) {
         &small("web", boot),
     ];
     let mut command = folder.command(
-        &[&["run", "--keep-running", "-o", "report.txt", "--", &java(jdk).unwrap()], &flags[..]]
-            .concat(),
+        &[&["run", "--keep-running", "-o", "report.txt", "--", &java], &flags[..]].concat(),
     );
     let mut kept = Owned(command.spawn().unwrap());
     await_stderr(&mut kept.0, "keeps running");
@@ -122,7 +122,7 @@ fn jvm_the_graph_is_the_actuators_on_boot_4() {
 
 #[test]
 fn jvm_the_probe_creates_no_bean() {
-    let (folder, jar) = (Folder::new(), plain());
+    let (folder, jar) = (Folder::quick(), plain());
     let command = [
         "java",
         "-Dsmall.census=true",
@@ -142,7 +142,7 @@ fn jvm_the_probe_creates_no_bean() {
 
 #[test]
 fn jvm_a_cycle_that_breaks_the_start_is_named_and_its_cure_works() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let report =
         folder.run(&[], &["java", "-Dsmall.cycle=closed", "-jar", &plain()]).exits(3).report();
     assert_eq!(report["failure"]["cycle"], json!(["hen", "egg", "hen"]));
@@ -167,7 +167,7 @@ fn jvm_a_cycle_that_breaks_the_start_is_named_and_its_cure_works() {
 
 #[test]
 fn jvm_a_parent_contexts_beans_are_there() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let report =
         folder.run(&[], &["java", "-Dsmall.scenario=parent", "-jar", &plain()]).exits(0).report();
     let wired = wiring(&folder, "");
@@ -178,13 +178,13 @@ fn jvm_a_parent_contexts_beans_are_there() {
 #[test]
 fn another_peoples_dump() {
     let Some(path) = sample("beans/ostara.json") else { return };
-    assert_eq!(wiring(&Folder::new(), &path)["beanCount"], 454);
-    Folder::new().coldstart(&["show", &path]).exits(2).says(&["`coldstart wiring` reads it"]);
+    assert_eq!(wiring(&Folder::quick(), &path)["beanCount"], 454);
+    Folder::quick().coldstart(&["show", &path]).exits(2).says(&["`coldstart wiring` reads it"]);
 }
 
 /// `report` needs `cache` and `pool`, and `web` needs `pool`. A step that is no bean runs inside `cache`.
 fn with_shop() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write(
         "beans",
         dump::beans(&[
@@ -252,7 +252,7 @@ fn lazy_does_not_count_what_the_framework_fetches_or_calls() {
         "fact wiring written",
     ];
     let all = [steps, facts.map(|fact| format!("700 7 1 {fact}")).to_vec()].concat();
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write(
         "start",
         crate::event_lines::lines(&all.iter().map(String::as_str).collect::<Vec<_>>()),
@@ -271,7 +271,7 @@ fn parents_and_aliases_resolve() {
         "parent": {"beans": {"db": {"aliases": ["store"], "dependencies": ["clock"]}, "clock": {}}},
         "child": {"parentId": "parent", "beans": {"clock": {"dependencies": ["store"]}}},
     }});
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write("beans", contexts.to_string());
     let wired = wiring(&folder, "beans --bean store");
     assert_eq!(
@@ -288,7 +288,7 @@ fn parents_and_aliases_resolve() {
 #[test]
 fn wiredoctors_graph_has_cycles_and_no_self_times() {
     let graph = json!({"a": ["b", "DefaultListableBeanFactory@6c4f1ca0"], "b": ["&a"], "c": ["c"]});
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.write(
         "theirs",
         json!({"totalStartupMs": 900, "beanTimings": {"a": 500}, "dependencies": {"graph": graph}})
@@ -303,7 +303,7 @@ fn wiredoctors_graph_has_cycles_and_no_self_times() {
 
 #[test]
 fn a_name_stays_text_in_a_drawing() {
-    let (folder, name) = (Folder::new(), "x\"]; <b>\\");
+    let (folder, name) = (Folder::quick(), "x\"]; <b>\\");
     folder.write("beans", dump::beans(&[(name, vec!["b"]), ("b", vec![name]), ("far", vec![])]));
     let drawn =
         |flags: &[&str]| folder.coldstart(&[&["wiring", "beans"], flags].concat()).exits(0).stdout;

@@ -120,7 +120,8 @@ fn idle_beans(facts: &Facts) -> Option<String> {
             .find(|it| it.0 == main.kind)?
             .1;
         let time = Nanos((row.self_time.0 as f64 * main.share) as i64);
-        (is_bean(steps, step) && !steps.is_background(step) && time >= NOTICEABLE)
+        // A bean that never ended would hang in the background too.
+        (is_bean(steps, step) && !steps.is_background(step) && !step.open && time >= NOTICEABLE)
             .then(|| format!("{} {verb} for {time}", steps.label(step)))
     });
     Some(idle.collect::<Vec<_>>()).filter(|idle| !idle.is_empty()).map(|idle| idle.join("; ") + ".")

@@ -19,6 +19,17 @@ pub struct Cycle<'a> {
     pub is_own: bool,
 }
 
+impl<'a> Cycle<'a> {
+    /// Each edge, and whether it is one to make lazy.
+    pub fn marked_edges(&self) -> impl Iterator<Item = (usize, Link<'a>, bool)> {
+        let cut: HashSet<usize> = self.make_lazy.iter().copied().collect();
+        self.edges
+            .iter()
+            .enumerate()
+            .map(move |(at, (from, link))| (*from, *link, cut.contains(&at)))
+    }
+}
+
 /// The application's own first.
 pub fn find<'a>(graph: &Graph<'a>) -> Vec<Cycle<'a>> {
     let mut cycles = Vec::new();

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::graph::Graph;
-use crate::analysis::owners::{is_standard, package_of};
+use crate::analysis::owners::{is_standard, is_within, package_of};
 use crate::model::EdgeKind;
 
 #[derive(Clone, Debug)]
@@ -13,10 +13,6 @@ pub struct Module {
     pub package: String,
     /// With the packages below them. The module's own package stands for itself alone.
     pub api: Vec<String>,
-}
-
-fn is_within(package: &str, outer: &str) -> bool {
-    package.strip_prefix(outer).is_some_and(|below| below.is_empty() || below.starts_with('.'))
 }
 
 impl Module {

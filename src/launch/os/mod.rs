@@ -2,25 +2,36 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(all(unix, not(target_os = "linux")))]
-mod other_unix;
+mod members;
+#[cfg(not(target_os = "linux"))]
+mod portable;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+// How the processes of the machine are seen.
 #[cfg(target_os = "linux")]
-use linux as system;
-#[cfg(all(unix, not(target_os = "linux")))]
-use other_unix as system;
-pub use system::{Brand, Confinement, executable_name, release_space};
+use linux as table;
+#[cfg(not(target_os = "linux"))]
+use portable as table;
+// How one is started, waited for and signalled.
 #[cfg(unix)]
-pub use unix::{
-    SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel, reap,
+use unix as system;
+#[cfg(windows)]
+use windows as system;
+
+use members::Members;
+pub use system::{
+    SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel,
+    pass_script, reap,
 };
+pub use table::{Brand, Confinement, executable_name, release_space};
 
 use crate::model::{Nanos, Usage};
 
@@ -36,8 +47,6 @@ pub struct Family {
     /// Private to one run, so a process that has it in its environment is of that run, however it
     /// has left the group.
     events: Option<PathBuf>,
-    /// The processes that wrote events, for a system on which environments cannot be read.
-    named: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,38 +57,34 @@ enum Request {
 
 impl Family {
     pub fn of_group(group: u32) -> Self {
-        Self { group: Some(group), events: None, named: Vec::new() }
+        Self { group: Some(group), events: None }
     }
 
     pub fn of_program(group: Option<u32>, events: &Path) -> Self {
-        Self { group, events: Some(events.to_owned()), named: Vec::new() }
-    }
-
-    pub fn include(&mut self, pids: impl Iterator<Item = u32>) {
-        self.named.extend(pids);
+        Self { group, events: Some(events.to_owned()) }
     }
 
     pub fn is_gone(&self) -> bool {
-        !system::Members::of(self).any_left()
+        !Members::of(self).any_left()
     }
 
     pub fn has_jvm(&self) -> bool {
-        system::Members::of(self).has_jvm()
+        Members::of(self).has_jvm()
     }
 
     /// When the eldest living child of the group's leader started.
     pub fn first_child_start(&self) -> Option<Nanos> {
-        system::Members::of(self).first_child_start()
+        Members::of(self).first_child_start()
     }
 
     /// What the member with that id has used so far, or else all the members together.
     pub fn usage(&self, pid: Option<u32>) -> Usage {
-        system::Members::of(self).usage(pid)
+        Members::of(self).usage(pid)
     }
 
     /// TERM, then KILL for what is left after `grace` or once `is_urgent`.
     pub fn stop(&self, grace: Duration, mut is_urgent: impl FnMut() -> bool) {
-        let mut members = system::Members::of(self);
+        let mut members = Members::of(self);
         members.send(Request::Term);
         let asked = Instant::now();
         while members.any_left() && asked.elapsed() < grace.saturating_add(KILL_TIMEOUT) {

@@ -10,14 +10,20 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
+};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, Winsize};
 
 use super::Request;
 use crate::model::{Nanos, Usage};
 
-pub const SHELL: [&str; 2] = ["sh", "-c"];
+pub const SHELL: &str = "sh";
+
+pub fn pass_script<'a>(shell: &'a mut Command, script: &str) -> &'a mut Command {
+    shell.args(["-c", script])
+}
 
 /// The clock of Java's `System.nanoTime`, Python's `time.monotonic_ns` and Node's `hrtime`.
 pub fn now() -> Nanos {
@@ -66,12 +72,26 @@ pub fn close_at_once(stream: TcpStream) {
     let _ = rustix::net::sockopt::set_socket_linger(&stream, Some(Duration::ZERO));
 }
 
-pub(super) fn pid_of(id: u32) -> Option<Pid> {
+fn pid_of(id: u32) -> Option<Pid> {
     // To `kill`, the group 1 is "every process".
     Pid::from_raw(id.try_into().ok().filter(|id| *id > 1)?)
 }
 
-pub(super) fn signal_for(request: Request) -> Signal {
+#[cfg(not(target_os = "linux"))]
+pub(super) fn group_of(pid: u32) -> u32 {
+    let group = pid_of(pid).and_then(|pid| rustix::process::getpgid(Some(pid)).ok());
+    group.map_or(pid, |group| group.as_raw_nonzero().get() as u32)
+}
+
+pub(super) fn signal(pid: u32, request: Request) {
+    let _ = pid_of(pid).map(|pid| kill_process(pid, signal_for(request)));
+}
+
+pub(super) fn signal_group(group: u32, request: Request) {
+    let _ = pid_of(group).map(|group| kill_process_group(group, signal_for(request)));
+}
+
+fn signal_for(request: Request) -> Signal {
     match request {
         Request::Term => Signal::TERM,
         Request::Kill => Signal::KILL,

@@ -102,6 +102,11 @@ impl EventLog {
         // A graph that was cut off would show cycles and edges as gone.
         let is_wired = !process.facts("wiring").is_empty();
         let has_conditions = process.is_done && !process.conditions.is_empty();
+        let sampling = sampling.map(|sampling| sampling.clipped(zero, since_zero(end)));
+        // A JVM that gets KILL has no last words, but its last sample says the same.
+        let is_killed = process.stack.is_empty() && process.exception.is_empty();
+        let last_seen =
+            sampling.as_ref().filter(|_| is_killed).and_then(|it| it.stack_at(since_zero(end)));
         let run = Run {
             outcome: extent.outcome,
             clock: extent.clock,
@@ -118,7 +123,7 @@ impl EventLog {
             probe_cost: process.probe_cost(),
             failure: (extent.outcome != Outcome::Ready).then_some(Failure {
                 exception: process.exception,
-                stack: process.stack,
+                stack: last_seen.unwrap_or(process.stack),
                 waits: process.waits,
                 ..Failure::default()
             }),
@@ -128,7 +133,7 @@ impl EventLog {
             beans: process.beans,
             edges: is_wired.then_some(process.edges),
             conditions: has_conditions.then_some(process.conditions),
-            sampling: sampling.map(|sampling| sampling.clipped(zero, since_zero(end))),
+            sampling,
             steps: built.steps,
         };
         (head, run)

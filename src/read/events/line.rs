@@ -7,7 +7,7 @@ use crate::model::{
 };
 
 /// What a timed line starts with, before its version. It may stand anywhere in a line of a log.
-const MARKER: &str = "@coldstart/";
+pub const MARKER: &str = "@coldstart/";
 const VERSION: u32 = 1;
 
 /// In place of a name.
@@ -94,6 +94,19 @@ pub fn parse(line: &str) -> Line<'_> {
         Some(rest) => parse_timed(rest).unwrap_or(Line::Malformed),
         None => parse_untimed(line.trim_start_matches('\u{feff}').trim()),
     }
+}
+
+/// The text with the event, from a line that a log's store has wrapped in a JSON object.
+pub fn out_of_json(line: &str) -> Option<String> {
+    fn find(value: serde_json::Value) -> Option<String> {
+        match value {
+            serde_json::Value::String(text) => text.contains(MARKER).then_some(text),
+            serde_json::Value::Object(fields) => fields.into_iter().find_map(|(_, it)| find(it)),
+            _ => None,
+        }
+    }
+    (line.starts_with('{') && line.contains(MARKER))
+        .then(|| find(serde_json::from_str(line).ok()?))?
 }
 
 /// Whether nothing of an event can be missing from a last line that has no line end.
@@ -202,7 +215,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
 }
 
 fn name(word: &str) -> String {
-    secrets::mask(&unescape(word)).into_owned()
+    secrets::masked(&unescape(word))
 }
 
 fn fields(text: &str) -> impl Iterator<Item = (&str, String)> {

@@ -44,6 +44,8 @@ pub(super) struct Skipped {
     pub malformed: u64,
     pub first_malformed: Option<u64>,
     pub untimed: u64,
+    /// The lines of a log that are no events.
+    pub other: u64,
     pub capped: u64,
 }
 
@@ -119,7 +121,11 @@ impl EventLog {
                 self.skip_malformed();
                 return Ok(());
             }
-            (Line::Blank | Line::Other, _) => return Ok(()),
+            (Line::Other, None) => {
+                self.skipped.other += 1;
+                return Ok(());
+            }
+            (Line::Blank, _) => return Ok(()),
         };
         let header = match event {
             Event::Process { start } => Some(start),
@@ -194,7 +200,7 @@ impl EventLog {
             Event::Process { start } => {
                 process.start.get_or_insert((start + process.offset).min(at));
             }
-            Event::Thread(name) => self.lanes[lane].name = secrets::mask(&name).into_owned(),
+            Event::Thread(name) => self.lanes[lane].name = secrets::masked(&name),
             Event::Lead => self.lead(index, lane, at),
             Event::Begin { id, name } => self.begin(lane, id, &name, at)?,
             Event::Tag { id, key, value } => {
@@ -213,7 +219,7 @@ impl EventLog {
                     self.lanes[lane].has_led = true;
                 }
                 if !name.is_empty() {
-                    let name = secrets::mask(&name).into_owned();
+                    let name = secrets::masked(&name);
                     process.marks.push(Mark { name, at });
                 }
             }
@@ -294,7 +300,7 @@ impl EventLog {
     fn mark(&mut self, process: usize, name: &str, at: Nanos) {
         let marks = &mut self.processes[process].marks;
         if marks.len() < MAX_MARKS {
-            let name = secrets::mask(name).into_owned();
+            let name = secrets::masked(name);
             marks.push(Mark { name, at });
         } else {
             self.skipped.capped += 1;

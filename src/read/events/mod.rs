@@ -15,11 +15,24 @@ use super::text::TextStream;
 use super::{Result, Unreadable, WHAT_READS};
 use crate::model::{Clock, Code, Outcome, Recording, SourceKind, Warning};
 
-/// Reads a file of event lines, and reports the last start in it.
+/// Whether text that starts like JSON or markup is a log with event lines, by its first part.
+pub fn is_a_log(start: &str) -> bool {
+    let mut lines = start.lines().map(str::trim).filter(|line| !line.is_empty());
+    let is_a_record = |line: &str| {
+        line.ends_with('}') || line.get(1..2).is_some_and(|it| it.parse::<u8>().is_ok())
+    };
+    lines.next().is_some_and(is_a_record) && lines.any(|line| line.contains(line::MARKER))
+}
+
+/// Reads a file of event lines, or a log that has them among its own, and reports the last start in it.
 pub fn read(mut text: TextStream) -> Result<Recording> {
     let mut log = EventLog::default();
     let mut is_cut = false;
     while let Some((line, is_whole)) = text.line()? {
+        if let Some(message) = line::out_of_json(line) {
+            message.lines().try_for_each(|line| log.push_stored(line))?;
+            continue;
+        }
         // A writer that was killed in mid-line may have cut a name or a number short.
         if is_whole || line::is_whole_without_its_end(line) {
             log.push_stored(line)?;
@@ -33,7 +46,8 @@ pub fn read(mut text: TextStream) -> Result<Recording> {
         return Err(no_timed_lines(&log, is_cut));
     };
     let starts = processes.iter().filter(|p| p.has_timeline()).count();
-    let untimed = log.skipped.untimed;
+    // In a log, a line that starts with "Ready" or "End" is the application's own.
+    let untimed = if log.skipped.other > 0 { 0 } else { log.skipped.untimed };
     let extent = extent_of(&processes[subject]);
     let (head, mut run) =
         log.into_run(SourceKind::Events, Some(subject), |p| p == subject, &extent);
@@ -65,7 +79,7 @@ fn extent_of(process: &Process) -> Extent {
 }
 
 fn no_timed_lines(log: &EventLog, is_cut: bool) -> Unreadable {
-    if log.skipped.untimed > 0 {
+    if log.skipped.untimed > log.skipped.other {
         Unreadable::because("its event lines have no times").advise(
             "A line such as `mark NAME` gets the time of its arrival, so it works only under \
              `coldstart run`.",
@@ -76,6 +90,9 @@ fn no_timed_lines(log: &EventLog, is_cut: bool) -> Unreadable {
     } else if is_cut {
         Unreadable::because("it holds one event line, which is cut short")
     } else {
-        Unreadable::because("it is neither a JSON object nor event lines").advise(WHAT_READS)
+        Unreadable::because("it is neither a JSON object nor event lines").advise(format!(
+            "{WHAT_READS}\nA log has event lines only if its JVM had the variables that `coldstart \
+             probe --stderr` prints, and the log includes standard error."
+        ))
     }
 }

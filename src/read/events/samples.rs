@@ -40,7 +40,7 @@ impl Samples {
             call: stack.last().copied(),
             cpu: sighting.cpu,
             known: sighting.is_blocked.then_some(Cause::Waiting),
-            holder: sighting.holder.map(|name| secrets::mask(&name).into_owned()),
+            holder: sighting.holder.map(|name| secrets::masked(&name)),
         });
         Some(())
     }

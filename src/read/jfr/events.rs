@@ -103,9 +103,7 @@ impl Events {
             call: event.field("stackTrace")?.map_or(Ok(None), |trace| self.call(trace))?,
             cpu: None,
             known,
-            holder: event
-                .text(&["previousOwner", "javaName"])?
-                .map(|name| secrets::mask(&name).into_owned()),
+            holder: event.text(&["previousOwner", "javaName"])?.map(|name| secrets::masked(&name)),
         };
         self.samples.push(sample);
         Ok(())
@@ -149,9 +147,8 @@ impl Events {
             return Ok(*known);
         }
         let name = event.text(&[field, "javaName"])?.filter(|name| !name.is_empty());
-        self.threads.push(
-            name.map_or_else(|| format!("thread {id}"), |name| secrets::mask(&name).into_owned()),
-        );
+        self.threads
+            .push(name.map_or_else(|| format!("thread {id}"), |name| secrets::masked(&name)));
         self.thread_by_id.insert(id, self.threads.len() - 1);
         Ok(self.threads.len() - 1)
     }

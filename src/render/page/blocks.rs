@@ -1,28 +1,12 @@
 //! A document as HTML.
 
-use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
 use crate::model::Warning;
 use crate::render::document::{
     Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, quoted_parts,
 };
-use crate::render::printable::{printable, printable_line};
-
-/// Text that is safe in an element, and in an attribute in double quotes.
-pub struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        printable(self.0).chars().try_for_each(|letter| match letter {
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '&' => f.write_str("&amp;"),
-            '"' => f.write_str("&quot;"),
-            _ => f.write_char(letter),
-        })
-    }
-}
+use crate::render::printable::{Escaped, printable_line};
 
 fn class(tone: Tone) -> &'static str {
     match tone {
@@ -55,6 +39,9 @@ pub fn write(
                     write!(out, "<{tag} class=\"{}\">{}</{tag}>", class(*tone), prose(line))?;
                 }
                 writeln!(out, "</div>")?;
+            }
+            Block::Heading(title) => {
+                writeln!(out, "<h2 class=\"wide part\">{}</h2>", Escaped(title))?
             }
             Block::Table(table) => {
                 let is_second = std::mem::take(&mut is_paired);

@@ -168,10 +168,7 @@ fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {
         )
     });
     let cycles = analysis.cycles.iter().map(|cycle| {
-        let mut edges: Vec<_> =
-            cycle.edges.iter().map(|(from, link)| (*from, link.to, false)).collect();
-        cycle.make_lazy.iter().for_each(|edge| edges[*edge].2 = true);
-        edges
+        cycle.marked_edges().map(|(from, link, is_cut)| (from, link.to, is_cut)).collect::<Vec<_>>()
     });
     let path =
         analysis.critical_path.iter().map(|component| graph.components[*component].as_slice());

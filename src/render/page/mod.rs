@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 use super::document::Column::Left;
 use super::document::{Block, Cell, Document, Tone};
+use super::printable::Escaped;
 use super::trend::{self, Service};
 use super::wiring::{self, Focus};
 use super::{report, wording};
@@ -17,9 +18,12 @@ use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
 use crate::analysis::wiring::Analysis;
 use crate::model::{Recording, Warning};
-use blocks::Escaped;
 
-const STYLE: &str = include_str!("../../../page/src/page.css");
+const STYLE: &str = concat!(
+    include_str!("../../../page/src/page.css"),
+    include_str!("../../../page/src/steps.css"),
+    include_str!("../../../page/src/charts.css")
+);
 
 /// Each after those that it imports.
 const MODULES: [&str; 12] = [
@@ -82,18 +86,9 @@ pub fn write(page: &Page, warnings: &[Warning], out: &mut dyn Write) -> io::Resu
         .and_then(|(it, profile)| Analysis::of_recording(it, profile, &[]));
     let wiring = page.wiring.or(of_recording.as_ref().map(|analysis| (analysis, Focus::default())));
     let of_wiring = wiring.map(|(analysis, focus)| wiring::document(analysis, focus));
-    let title = match page
-        .answer
-        .iter()
-        .map(|answer| &answer.document)
-        .chain(&overview)
-        .chain(&of_wiring)
-        .next()
-        .and_then(|first| first.blocks.first())
-    {
-        Some(Block::Lines(lines)) => lines[0].0.as_str(),
-        _ => "Trend",
-    };
+    let answer = page.answer.as_ref().map(|answer| &answer.document);
+    let first = answer.or(overview.as_ref()).or(of_wiring.as_ref());
+    let title = first.and_then(Document::headline).unwrap_or("Trend");
     write!(
         out,
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\

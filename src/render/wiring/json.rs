@@ -139,16 +139,14 @@ fn bean<'a>(graph: &Graph<'a>, node: &Node<'a>) -> BeanJson<'a> {
 }
 
 fn edges<'a>(graph: &Graph<'a>, cycle: &Cycle<'a>) -> Vec<CycleEdgeJson<'a>> {
-    let edge = |(from, link): &(usize, Link<'a>)| CycleEdgeJson {
-        from: graph.nodes[*from].name(),
+    let edge = |(from, link, make_lazy): (usize, Link<'a>, bool)| CycleEdgeJson {
+        from: graph.nodes[from].name(),
         to: graph.nodes[link.to].name(),
         kind: link.kind,
         point: link.edge.and_then(|edge| edge.point.as_deref()),
-        make_lazy: false,
+        make_lazy,
     };
-    let mut edges: Vec<_> = cycle.edges.iter().map(edge).collect();
-    cycle.make_lazy.iter().for_each(|edge| edges[*edge].make_lazy = true);
-    edges
+    cycle.marked_edges().map(edge).collect()
 }
 
 pub fn write(

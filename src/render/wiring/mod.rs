@@ -157,13 +157,11 @@ fn add_conditions(document: &mut Document, analysis: &Analysis, text: &str) {
 }
 
 fn add_cycle(document: &mut Document, graph: &Graph, cycle: &Cycle) {
-    let mut is_cut = vec![false; cycle.edges.len()];
-    cycle.make_lazy.iter().for_each(|edge| is_cut[*edge] = true);
-    let mut edges: Vec<_> = cycle.edges.iter().zip(is_cut).collect();
+    let mut edges: Vec<_> = cycle.marked_edges().collect();
     if edges.len() > MOST_IN_A_CYCLE {
-        edges.sort_by_key(|(_, is_cut)| !is_cut);
+        edges.sort_by_key(|(.., is_cut)| !is_cut);
     }
-    let rows = edges.iter().take(MOST_IN_A_CYCLE).map(|((from, link), is_cut)| {
+    let rows = edges.iter().take(MOST_IN_A_CYCLE).map(|(from, link, is_cut)| {
         vec![
             Cell::name(label(graph.nodes[*from].name())),
             Cell::name(label(graph.nodes[link.to].name())),

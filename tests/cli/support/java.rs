@@ -3,16 +3,29 @@ use std::process::Command;
 
 use super::{in_project, skip};
 
-/// The `java` of that major version. JDK 8, 11 and 21 are tried where they can be had.
-pub fn java(version: u32) -> Option<String> {
-    let found = Command::new(in_project("scripts/jdk")).arg(version.to_string()).output().unwrap();
+/// What a script finds or fetches. A test is skipped where it cannot be had, unless NO_SKIPS is set.
+fn found_by(script: &str, arguments: &[&str]) -> Option<String> {
+    let found = Command::new(in_project(script)).args(arguments).output().unwrap();
     if !found.status.success() {
-        assert!(matches!(version, 8 | 11 | 21), "{}", String::from_utf8_lossy(&found.stderr));
-        skip(&format!("there is no JDK {version}"));
+        let why = String::from_utf8_lossy(&found.stderr);
+        assert!(std::env::var_os("NO_SKIPS").is_none(), "{why}");
+        skip(why.trim());
         return None;
     }
-    Some(format!("{}/bin/java", String::from_utf8(found.stdout).unwrap().trim()))
+    Some(String::from_utf8(found.stdout).unwrap().trim().to_owned())
 }
+
+/// The `java` of that major version.
+pub fn java(version: u32) -> Option<String> {
+    found_by("scripts/jdk", &[&version.to_string()]).map(|home| home + "/bin/java")
+}
+
+pub fn tool(name: &str, version: &str) -> Option<String> {
+    found_by("scripts/tool", &[name, version])
+}
+
+/// These spare half the CPU time of a start.
+pub const QUICK: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
 fn built(path: &str) -> String {
     let jar = in_project(path);

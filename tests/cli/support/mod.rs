@@ -1,4 +1,5 @@
 pub mod dump;
+pub mod image;
 pub mod java;
 pub mod noise;
 pub mod report;
@@ -19,6 +20,15 @@ pub const BASELINE: &str = "coldstart-baseline.json";
 
 pub fn in_project(path: &str) -> String {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path).to_str().unwrap().to_owned()
+}
+
+/// The blocks of code in one language, of a page of the manual.
+pub fn blocks_of(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(in_project(page)).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2);
+    blocks
+        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
+        .collect()
 }
 
 /// Past the test harness, which hides what a passing test prints.
@@ -127,6 +137,11 @@ impl Folder {
         Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
     }
 
+    /// For a test that is not about the JVM's flags.
+    pub fn quick() -> Self {
+        Self::new().with("_JAVA_OPTIONS", java::QUICK)
+    }
+
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.to_owned(), value.to_owned()));
         self
@@ -140,6 +155,35 @@ impl Folder {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
         self
+    }
+
+    pub fn write_script(&self, name: &str, body: &str) -> &Self {
+        // By another process: a file that this one has open for writing, a sibling test's child may
+        // hold open too, and then it cannot be run.
+        let mut install =
+            self.write("script.part", format!("#!/bin/sh\n{body}\n")).program("install");
+        assert!(install.args(["-D", "script.part", name]).status().unwrap().success());
+        std::fs::remove_file(self.path("script.part")).unwrap();
+        self
+    }
+
+    /// With coldstart on the PATH, and before it whatever the test has put into `bin`.
+    pub fn shell(&self, script: &str) -> Command {
+        let own = Path::new(env!("CARGO_BIN_EXE_coldstart")).parent().unwrap().display();
+        let mut command = self.program("bash");
+        let path =
+            format!("{}:{own}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        command.args(["-eo", "pipefail", "-c", script]).env("PATH", path);
+        command
+    }
+
+    pub fn sh(&self, script: &str) -> Ran {
+        finish(self.shell(script).spawn().unwrap())
+    }
+
+    pub fn coldstart_in(&self, below: &str, arguments: &[&str]) -> Ran {
+        std::fs::create_dir_all(self.path(below)).unwrap();
+        finish(self.command(arguments).current_dir(self.path(below)).spawn().unwrap())
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -5,7 +5,7 @@ import java.lang.instrument.Instrumentation;
 /**
  * The probe's entry point.
  *
- * <p>Every JVM below a launcher loads it, so it prints nothing and never throws. It runs before the
+ * <p>Every JVM below a launcher loads it, so it keeps quiet and never throws. It runs before the
  * JIT has warmed up and uses no lambda, whose machinery would move time into the probe.
  */
 public final class Agent {
@@ -14,7 +14,7 @@ public final class Agent {
   public static void premain(String options, Instrumentation instrumentation) {
     long entered = System.nanoTime();
     try {
-      if (!Events.open(System.getenv("COLDSTART_EVENTS"), entered)) {
+      if (isGradlesDaemon() || !Events.open(System.getenv("COLDSTART_EVENTS"), entered)) {
         return;
       }
       Events.fact("writer", "probe");
@@ -25,5 +25,10 @@ public final class Agent {
     } catch (Throwable e) {
       Application.report(e);
     }
+  }
+
+  /** Behind a script it inherits the probe. It outlives the run, so it must hold nothing of it. */
+  private static boolean isGradlesDaemon() {
+    return System.getProperty("sun.java.command", "").startsWith("org.gradle.launcher.daemon.");
   }
 }

@@ -32,7 +32,9 @@ public final class Application {
     this.runAt = runAt;
   }
 
-  public static Application running(long entered, Class<?> mainClass, Class<?> springApplication) {
+  public static Application running(
+      long entered, Class<?> mainClass, Class<?> springApplication, String[] args) {
+    Secrets.noteArguments(args);
     Application application = new Application(mainClass, springApplication, entered);
     if (isStarting() && takesTheLead()) {
       leading = application;
@@ -73,7 +75,8 @@ public final class Application {
 
   /** Tells coldstart of a fault in the probe, which the application must never see. */
   public static void report(Throwable fault) {
-    Events.fact("probe.error", fault.getCause() == null ? fault : fault.getCause());
+    Throwable cause = fault.getCause() == null ? fault : fault.getCause();
+    Events.fact("probe.error", Secrets.maskMessage(cause.toString()));
   }
 
   public long begin(String name) {
@@ -104,7 +107,9 @@ public final class Application {
 
   private static void tag(long now, long id, String key, String value) {
     if (value != null && isStarting()) {
-      Events.write(now, "tag " + id + " " + Events.word(key) + " " + Events.text(value));
+      Events.write(
+          now,
+          "tag " + id + " " + Events.word(key) + " " + Events.text(Secrets.maskTag(key, value)));
       Cost.since(now);
     }
   }
@@ -160,8 +165,8 @@ public final class Application {
     if (this == leading && OVER.compareAndSet(false, true)) {
       long now = System.nanoTime();
       try {
-        Events.write(now, "failed " + Events.text(Stacks.causes(exception)));
-        Events.write(now, "stack " + Events.text(Stacks.ofRootCause(exception)));
+        Events.write(now, "failed " + Events.code(Stacks.causes(exception)));
+        Events.write(now, "stack " + Events.code(Stacks.ofRootCause(exception)));
       } catch (Throwable e) {
         Events.write(now, "failed " + exception.getClass().getName());
       }

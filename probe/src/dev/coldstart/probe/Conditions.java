@@ -33,7 +33,12 @@ final class Conditions {
   }
 
   private static void write(Object name, String outcome, String reason) {
-    String line = "condition " + Events.word(name.toString()) + " " + outcome + Events.text(reason);
+    String line =
+        "condition "
+            + Events.word(name.toString())
+            + " "
+            + outcome
+            + Events.code(Secrets.maskMessage(reason));
     Events.write(System.nanoTime(), line);
   }
 }

@@ -1,5 +1,6 @@
 package dev.coldstart.probe;
 
+import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -10,6 +11,9 @@ final class Events {
   /** An exception's message can hold a whole file. */
   private static final int LONGEST_TEXT = 8192;
 
+  /** coldstart watches the output for these words: without them a fault would look like a hang. */
+  private static final String CANNOT_WRITE = "coldstart: cannot write events: ";
+
   private static final ThreadLocal<Boolean> IS_NAMED = new ThreadLocal<>();
 
   /** A stream and not a channel, which an interrupt of the application's thread would close. */
@@ -19,15 +23,26 @@ final class Events {
 
   private Events() {}
 
-  /** Returns false where there is no file to write, as in a build daemon that outlived its run. */
+  /** Returns false where there is nowhere to write. */
   static boolean open(String path, long now) {
-    if (path == null || out != null) {
+    if (path == null || path.isEmpty() || out != null) {
       return false;
     }
+    // Not opened by name, which fails for a container's pipe under another user, and for a socket.
+    boolean isStderr = path.equals("/dev/stderr") || path.equalsIgnoreCase("stderr");
+    boolean isAlone = isStderr || System.getenv("COLDSTART_LAUNCH") == null;
     try {
-      out = new FileOutputStream(path, true);
+      out = isStderr ? new FileOutputStream(FileDescriptor.err) : new FileOutputStream(path, true);
     } catch (IOException e) {
+      // Under coldstart the file is gone only because the run is over.
+      if (isAlone) {
+        System.err.println(
+            CANNOT_WRITE + e.getMessage() + "; COLDSTART_EVENTS=/dev/stderr needs no file");
+      }
       return false;
+    }
+    if (isAlone) {
+      Secrets.switchOn();
     }
     ThisProcess process = ThisProcess.identify();
     pid = process.pid;
@@ -69,6 +84,11 @@ final class Events {
 
   /** A line's last field, which may hold spaces. */
   static String text(String value) {
+    return code(Secrets.mask(value));
+  }
+
+  /** The same for frames, which hold no secret. */
+  static String code(String value) {
     String text = value.length() > LONGEST_TEXT ? value.substring(0, LONGEST_TEXT) + "..." : value;
     if (text.indexOf('\\') < 0 && text.indexOf('\n') < 0 && text.indexOf('\r') < 0) {
       return text;
@@ -91,11 +111,14 @@ final class Events {
       return;
     }
     try {
-      stream.write(line.getBytes(StandardCharsets.UTF_8));
+      byte[] bytes = line.getBytes(StandardCharsets.UTF_8);
+      // A pipe may split a long write, and another thread's line must not land inside it.
+      synchronized (stream) {
+        stream.write(bytes);
+      }
     } catch (IOException e) {
       out = null;
-      // coldstart watches the output for these words: without them this would look like a hang.
-      System.err.println("coldstart: cannot write events: " + e.getMessage());
+      System.err.println(CANNOT_WRITE + e.getMessage());
     }
   }
 }

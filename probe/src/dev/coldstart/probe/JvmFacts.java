@@ -17,7 +17,7 @@ final class JvmFacts {
     // Last, because a runtime cut down with jlink may lack the management module.
     Events.fact("jvm.startAt", ThisProcess.jvmStart());
     for (String flag : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
-      Events.fact("jvm.flag", flag);
+      Events.fact("jvm.flag", Secrets.maskFlag(flag));
     }
   }
 

@@ -14,7 +14,7 @@ final class LastWords extends Thread {
     try {
       if (Application.isStarting()) {
         String stack = Stacks.of(Application.leadingThread().getStackTrace());
-        Events.write(System.nanoTime(), "stack " + Events.text(stack));
+        Events.write(System.nanoTime(), "stack " + Events.code(stack));
         try {
           Waits.write(Application.leadingThread());
         } catch (LinkageError | UnsupportedOperationException e) {

@@ -150,7 +150,7 @@ final class Sampler extends Thread {
         id = frameIds.size();
         frameIds.put(stack[i], id);
         lines.append(prefix).append("frame ").append(id.intValue()).append(' ');
-        lines.append(Events.text(Stacks.of(stack[i]))).append('\n');
+        lines.append(Events.code(Stacks.of(stack[i]))).append('\n');
       }
       sample.append(' ').append(id.intValue());
     }

@@ -19,7 +19,8 @@ final class Stacks {
     StringBuilder text = new StringBuilder();
     for (int i = 0; i < chain.size(); i++) {
       if (i == 0 || i >= chain.size() - 4) {
-        String cause = chain.get(i).toString().replace('\n', ' ').replace('\r', ' ');
+        String cause =
+            Secrets.maskMessage(chain.get(i).toString()).replace('\n', ' ').replace('\r', ' ');
         text.append(i == 0 ? "" : "\n").append(cause, 0, Math.min(cause.length(), LONGEST_CAUSE));
       }
     }

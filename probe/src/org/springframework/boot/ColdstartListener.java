@@ -17,7 +17,8 @@ public final class ColdstartListener implements SpringApplicationRunListener {
   public ColdstartListener(SpringApplication spring, String[] args) {
     long entered = System.nanoTime();
     application =
-        Application.running(entered, spring.getMainApplicationClass(), SpringApplication.class);
+        Application.running(
+            entered, spring.getMainApplicationClass(), SpringApplication.class, args);
     try {
       spring.setApplicationStartup(
           ColdstartRecorder.around(spring.getApplicationStartup(), application));

@@ -1,0 +1,19 @@
+# Add this to .gitlab-ci.yml. Set COLDSTART_ARCHIVE, a CI/CD variable, to where you keep the archive of `make dist`.
+start-up:
+  image: maven:3-eclipse-temurin-21
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  before_script:
+    - curl --fail --location "$COLDSTART_ARCHIVE" | tar -xz --strip-components 1 -C /usr/local/bin --wildcards '*/coldstart'
+    - mvn --batch-mode package -DskipTests
+  script:
+    - coldstart check -o - -o coldstart-report.html -o coldstart-junit.xml
+  artifacts:
+    when: always
+    # The page shows bean and class names.
+    access: developer
+    expose_as: Start-up report
+    paths:
+      - coldstart-report.html
+    reports:
+      junit: coldstart-junit.xml

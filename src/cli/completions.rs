@@ -1,0 +1,49 @@
+//! `coldstart completions`, and the man pages that a package installs beside them.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueHint};
+use clap_complete::Shell;
+
+use super::destination::{cannot_write, to_stdout};
+use super::{Exit, definition};
+
+/// Print the completions for a shell
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  coldstart completions bash > ~/.local/share/bash-completion/completions/coldstart\n  \
+                        coldstart completions fish > ~/.config/fish/completions/coldstart.fish"
+)]
+pub struct Completions {
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn execute(self) -> Result<Exit> {
+        // The generator panics where it cannot write, so it is given memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut definition(), "coldstart", &mut script);
+        to_stdout(|out| out.write_all(&script))?;
+        Ok(Exit::Done)
+    }
+}
+
+/// Write a man page for each command
+#[derive(Args)]
+#[command(after_help = "Example:\n  coldstart man ~/.local/share/man/man1")]
+pub struct Man {
+    /// The folder to write them into; it is made if need be
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    folder: PathBuf,
+}
+
+impl Man {
+    pub fn execute(self) -> Result<Exit> {
+        std::fs::create_dir_all(&self.folder)
+            .and_then(|()| clap_mangen::generate_to(definition(), &self.folder))
+            .with_context(|| cannot_write(&self.folder))?;
+        Ok(Exit::Done)
+    }
+}

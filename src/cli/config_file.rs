@@ -1,0 +1,194 @@
+//! Finds and parses `coldstart.toml`. Each fault is named with its line.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use toml::de::{DeTable, DeValue};
+use toml::{Spanned, Value};
+
+use super::config::{Entries, Entry, TARGET_NAME};
+use super::words;
+use crate::read::text;
+
+const FILE_NAME: &str = "coldstart.toml";
+
+pub const TARGET_EXAMPLE: &str = "Declare each in coldstart.toml so:\n  [targets.orders]\n  \
+                                  command = \"java -jar orders/target/orders.jar\"";
+
+#[derive(Clone, Default)]
+pub struct Contents {
+    pub shared: Entries,
+    /// In the order of the file.
+    pub targets: Vec<(String, Entries)>,
+}
+
+/// As a way from the current folder, such as `../..`, so that no report holds an absolute path.
+pub fn nearest_folder() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let levels = here.ancestors().position(|folder| file_in(folder).is_some())?;
+    Some(std::iter::repeat_n("..", levels).collect())
+}
+
+/// A name in another letter case works on macOS and Windows, so it must not be passed over in CI.
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    let names = [FILE_NAME, "Coldstart.toml", "ColdStart.toml", "COLDSTART.TOML"];
+    names.into_iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+/// A setting's path for each target, and for none, from a file that may have faults elsewhere.
+pub fn paths_at_a_glance(key: &str) -> Vec<(Option<String>, Option<PathBuf>)> {
+    let folder = nearest_folder().unwrap_or_default();
+    let text =
+        file_in(&folder).and_then(|file| text::read_to_string(&file).ok()).unwrap_or_default();
+    let mut paths = vec![(None, None)];
+    for (written, value) in
+        text.lines().filter_map(|line| line.parse::<toml::Table>().ok()).flatten()
+    {
+        match (value, paths.last_mut()) {
+            (Value::String(path), Some(last)) if is_same_key(&written, key) => {
+                last.1 = Some(folder.join(path))
+            }
+            (Value::Table(heading), _) if written.to_lowercase().starts_with("target") => {
+                let new = heading
+                    .into_iter()
+                    .filter(|(_, it)| it.as_table().is_some_and(toml::Table::is_empty));
+                let shared = paths[0].1.clone();
+                paths.extend(new.map(|(name, _)| (Some(name), shared.clone())));
+            }
+            _ => {}
+        }
+    }
+    paths
+}
+
+/// `readyPort`, `ready_port` and `READY-PORT` all mean `ready-port`.
+fn is_same_key(written: &str, key: &str) -> bool {
+    let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
+    letters(written) == letters(key)
+}
+
+pub fn read(folder: &Path, keys: &[&str]) -> Result<Contents> {
+    let path = file_in(folder).unwrap_or_else(|| folder.join(FILE_NAME));
+    let name = path.display().to_string();
+    let text = text::read_to_string(&path).with_context(|| name.clone())?;
+    Parser { name: &name, text: &text, keys }.contents()
+}
+
+struct Parser<'a> {
+    name: &'a str,
+    text: &'a str,
+    keys: &'a [&'a str],
+}
+
+/// A key as it is written, its place, and its value.
+type Item<'a> = (String, String, Spanned<DeValue<'a>>);
+
+impl<'a> Parser<'a> {
+    fn line_at(&self, offset: usize) -> usize {
+        self.text[..self.text.floor_char_boundary(offset)].matches('\n').count()
+    }
+
+    fn place(&self, offset: usize) -> String {
+        format!("{}, line {}", self.name, self.line_at(offset) + 1)
+    }
+
+    /// The parser's own display quotes the line, which may hold a secret.
+    fn fault(&self, error: &toml::de::Error) -> anyhow::Error {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = self.text.lines().nth(self.line_at(offset)).unwrap_or_default();
+        let advice = if line.contains(['“', '”', '‘', '’']) {
+            "\nThe line has curly quotes: write straight ones."
+        } else if line.contains('\\') && error.message().contains("escape") {
+            "\nPut a path or a pattern with backslashes in 'single quotes'."
+        } else if line.contains('=') && !line.contains(['"', '\'', '[']) {
+            "\nText and durations need quotes, as in timeout = \"2m\"."
+        } else {
+            ""
+        };
+        anyhow!("{}: {}{advice}", self.place(offset), error.message())
+    }
+
+    fn items(&self, table: DeTable<'a>) -> Vec<Item<'a>> {
+        let mut items: Vec<_> = table.into_iter().collect();
+        items.sort_by_key(|(key, _)| key.span().start);
+        let items = items.into_iter();
+        items
+            .map(|(key, it)| (key.get_ref().to_string(), self.place(key.span().start), it))
+            .collect()
+    }
+
+    fn table(&self, place: &str, value: Spanned<DeValue<'a>>) -> Result<Vec<Item<'a>>> {
+        match value.into_inner() {
+            DeValue::Table(table) => Ok(self.items(table)),
+            _ => bail!("{place}: a target is a table with a name\n{TARGET_EXAMPLE}"),
+        }
+    }
+
+    fn contents(&self) -> Result<Contents> {
+        let table = DeTable::parse(self.text).map_err(|error| self.fault(&error))?;
+        // `target = "orders"` picks one, and `[target.orders]` is how Cargo would write it.
+        let declares = |(key, _, value): &Item| {
+            is_same_key(key, "targets")
+                || (is_same_key(key, "target") && value.get_ref().is_table())
+        };
+        let (declared, shared): (Vec<_>, _) =
+            self.items(table.into_inner()).into_iter().partition(declares);
+        let mut contents = Contents { shared: self.entries(shared)?, targets: Vec::new() };
+        for (_, place, value) in declared {
+            for (name, place, settings) in self.table(&place, value)? {
+                // It goes into the names of files.
+                let is_plain = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+                if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_plain) {
+                    bail!("{place}: a target's name has only letters, digits, and - _ . within");
+                }
+                if contents.targets.iter().any(|(it, _)| it.to_lowercase() == name.to_lowercase()) {
+                    bail!("{place}: the target {name} is declared twice");
+                }
+                contents.targets.push((name, self.entries(self.table(&place, settings)?)?));
+            }
+        }
+        contents.check_baselines()?;
+        Ok(contents)
+    }
+
+    fn entries(&self, items: Vec<Item<'a>>) -> Result<Entries> {
+        let mut entries = Entries::new();
+        for (written, place, value) in items {
+            let value = Value::deserialize(value.into_deserializer())
+                .map_err(|error| self.fault(&error))?;
+            let Some(key) = self.keys.iter().find(|key| is_same_key(&written, key)) else {
+                let advice = match value.is_table() {
+                    true => "\nThe only headings are [modules] and [targets.NAME]: other settings \
+                             stand at the top of the file."
+                        .to_owned(),
+                    false => words::nearest(&written, self.keys.iter().copied()),
+                };
+                bail!("{place}: there is no setting `{written}`{advice}");
+            };
+            if let Some(twin) = entries.insert((*key).to_owned(), Entry { place, value }) {
+                bail!("{}: `{key}` is set twice", twin.place);
+            }
+        }
+        Ok(entries)
+    }
+}
+
+impl Contents {
+    /// One service would be held against another's times.
+    fn check_baselines(&self) -> Result<()> {
+        const KEY: &str = "baseline";
+        let shared = self.shared.get(KEY).filter(|entry| !entry.names_the_target());
+        let mut users = self.targets.iter().filter(|(_, own)| !own.contains_key(KEY));
+        if let (Some(entry), Some((one, _)), Some((other, _))) =
+            (shared, users.next(), users.next())
+        {
+            bail!(
+                "{}: {one} and {other} would share one baseline\nPut {TARGET_NAME} in its name.",
+                entry.place
+            );
+        }
+        Ok(())
+    }
+}

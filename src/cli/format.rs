@@ -1,0 +1,138 @@
+//! The formats of a report, and how a result is written in each.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+
+use super::otlp;
+use crate::analysis::profile::Profile;
+use crate::model::{Recording, Warning};
+use crate::render::document::Document;
+use crate::render::junit::{self, Suite};
+use crate::render::page::{self, Page};
+use crate::render::wiring::drawing::Drawing;
+use crate::render::{export, json, markdown, terminal};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Junit,
+    Perfetto,
+    Speedscope,
+    Folded,
+    Csv,
+    Otlp,
+    Dot,
+    Mermaid,
+}
+
+/// How a file's name ends, the longer of two endings first.
+const ENDINGS: [(&str, Format); 19] = [
+    (".perfetto.json", Format::Perfetto),
+    (".speedscope.json", Format::Speedscope),
+    (".otlp.json", Format::Otlp),
+    (".json", Format::Json),
+    (".md", Format::Markdown),
+    (".markdown", Format::Markdown),
+    (".html", Format::Html),
+    (".htm", Format::Html),
+    (".xml", Format::Junit),
+    (".folded", Format::Folded),
+    (".dot", Format::Dot),
+    (".gv", Format::Dot),
+    (".mmd", Format::Mermaid),
+    (".mermaid", Format::Mermaid),
+    (".csv", Format::Csv),
+    (".txt", Format::Text),
+    (".text", Format::Text),
+    (".log", Format::Text),
+    (".out", Format::Text),
+];
+
+const NO_RUN: &str =
+    "this format exports a run, and here there is none\n`coldstart show` exports a recording.";
+const NO_GRAPH: &str = "this format draws the bean graph, which is the job of `coldstart wiring`";
+const NO_TESTS: &str =
+    "JUnit's format lists what passed and failed, which is the job of `check` and `compare`";
+
+/// A result that can be written in each format.
+pub trait Reportable {
+    fn document(&self) -> Document;
+    fn json(&self, out: &mut dyn Write) -> io::Result<()>;
+    /// Its recording, if it has one, is also what the exports are of.
+    fn page(&self) -> Page<'_>;
+    fn warnings(&self) -> &[Warning];
+    fn suites(&self) -> Vec<Suite> {
+        Vec::new()
+    }
+    fn drawing(&self) -> Option<Drawing> {
+        None
+    }
+}
+
+impl Format {
+    pub fn of_file(file: &Path) -> Option<Self> {
+        let name = file.to_string_lossy().to_lowercase();
+        ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| *format)
+    }
+
+    pub fn is_export(self) -> bool {
+        matches!(self, Self::Perfetto | Self::Speedscope | Self::Folded | Self::Csv | Self::Otlp)
+    }
+
+    /// Refuses one that this command can never write.
+    pub fn check_for(self, command: &str) -> Result<()> {
+        match self {
+            Self::Dot | Self::Mermaid if command != "wiring" => bail!(NO_GRAPH),
+            Self::Junit if !matches!(command, "check" | "compare") => bail!(NO_TESTS),
+            _ if self.is_export() && matches!(command, "trend" | "tune" | "wiring") => {
+                bail!(NO_RUN)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn write(
+        self,
+        result: &impl Reportable,
+        target: Option<&str>,
+        is_styled: bool,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let drawing = || result.drawing().ok_or_else(|| io::Error::other(NO_GRAPH));
+        match self {
+            Self::Text => terminal::write(&result.document(), is_styled, out),
+            Self::Json => result.json(out),
+            Self::Markdown => markdown::write(&result.document(), result.warnings(), out),
+            Self::Html => page::write(&result.page(), result.warnings(), out),
+            Self::Junit => junit::write(&result.suites(), target, out),
+            Self::Dot => drawing()?.write_dot(out),
+            Self::Mermaid => drawing()?.write_mermaid(out),
+            _ => self.export(result.page().recording.ok_or_else(|| io::Error::other(NO_RUN))?, out),
+        }
+    }
+
+    fn export(self, recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
+        let write = match self {
+            Self::Perfetto => export::perfetto::write,
+            Self::Speedscope => export::speedscope::write,
+            Self::Folded => export::folded::write,
+            Self::Csv => export::csv::write,
+            // A collector's file receiver takes a request from each line.
+            _ => {
+                return json::write(
+                    &export::otlp::request(recording, &otlp::circumstances()),
+                    0,
+                    out,
+                );
+            }
+        };
+        write(&Profile::of(recording.reported()), out)
+    }
+}

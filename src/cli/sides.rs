@@ -1,0 +1,37 @@
+//! How `compare` and `tune` tell of rounds that did not run their course.
+
+use anyhow::{Result, anyhow};
+
+use super::destination::Destination;
+use super::{Exit, view_flags};
+use crate::analysis::report::View;
+use crate::launch::LaunchError;
+use crate::launch::turns::{Cut, Side};
+use crate::model::{Code, Warning};
+use crate::render::wording;
+
+pub fn cut_warning(cut: &Cut, when: &str) -> Warning {
+    match cut {
+        Cut::OutOfTime => Warning::new(Code::OutOfTime, format!("--max-time ran out {when}")),
+        _ => Warning::new(Code::Interrupted, format!("interrupted {when}")),
+    }
+}
+
+pub fn as_error(cut: Cut) -> anyhow::Error {
+    match cut {
+        Cut::OutOfTime => anyhow!("--max-time ran out before the first start was ready"),
+        Cut::Interrupted => LaunchError::Interrupted.into(),
+        Cut::Fault(side, fault) => anyhow::Error::new(fault).context(side),
+    }
+}
+
+/// The side's own report takes the place of the verdict.
+pub fn report_failure(name: &str, side: &mut Side, destination: &Destination) -> Result<Exit> {
+    if let Some(recording) = &mut side.failure {
+        let command = wording::command(recording.head.command.as_deref().unwrap_or_default());
+        let message = format!("{name} did not become ready, and this is its report: {command}");
+        recording.head.warnings.push(Warning::new(Code::SideFailed, message));
+        view_flags::report(recording, &View::default(), destination)?;
+    }
+    Ok(Exit::NotReady)
+}

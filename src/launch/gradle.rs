@@ -1,0 +1,50 @@
+//! Gradle starts the application from a daemon, which takes the client's environment and outlives the
+//! run. So nothing of the run goes into that environment: an init script hands it to the one task.
+
+use std::fmt::Write;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Other `JavaExec` tasks are steps of the build, such as `processAot`, which also runs Spring. An
+/// action that is added first sees the task as the build script has left it.
+const SCRIPT: &str = "\
+def asked = gradle.startParameter.taskNames.collect { it.tokenize(':')[-1] }
+allprojects {
+  tasks.withType(JavaExec).configureEach { task ->
+    if (task.name == 'run' || task.name in asked || task.class.name.contains('BootRun')) {
+      task.doFirst { running ->
+ACTIONS      }
+    }
+  }
+}
+";
+
+/// Writes it beside the run's events file.
+pub fn init_script(
+    events: &Path,
+    flag: Option<&str>,
+    variables: &[(&str, String)],
+) -> io::Result<PathBuf> {
+    let flag = flag.map(|flag| format!("jvmArgs({})", quoted(flag)));
+    let variables =
+        variables.iter().map(|(name, value)| format!("environment('{name}', {})", quoted(value)));
+    let actions: String =
+        flag.into_iter().chain(variables).map(|it| format!("        running.{it}\n")).collect();
+    let file = events.with_extension("gradle");
+    fs::write(&file, SCRIPT.replace("ACTIONS", &actions))?;
+    Ok(file)
+}
+
+/// A Groovy string in ASCII, whatever encoding the daemon reads it in.
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from("'");
+    for unit in text.encode_utf16() {
+        let _ = match u8::try_from(unit).map(char::from) {
+            Ok(letter @ ('\\' | '\'')) => write!(quoted, "\\{letter}"),
+            Ok(letter @ ' '..='~') => write!(quoted, "{letter}"),
+            _ => write!(quoted, "\\u{unit:04x}"),
+        };
+    }
+    quoted + "'"
+}

@@ -1,0 +1,104 @@
+//! JUnit's XML, which CI servers show as a list of tests.
+
+use std::io::{self, Write};
+
+use super::document::Document;
+use super::printable::Escaped;
+use super::terminal;
+use crate::model::{Nanos, Warning};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Passed,
+    Failed,
+    /// It could not be judged.
+    Error,
+    /// It was not decided, and that is allowed.
+    Skipped,
+}
+
+#[derive(Clone)]
+pub struct Case {
+    name: String,
+    ending: Ending,
+    message: String,
+}
+
+impl Case {
+    pub fn new(name: &str, ending: Ending, message: &str) -> Self {
+        Self { name: name.to_owned(), ending, message: message.to_owned() }
+    }
+}
+
+/// What was found of one program.
+#[derive(Clone, Default)]
+pub struct Suite {
+    pub target: Option<String>,
+    pub cases: Vec<Case>,
+    /// The program's start. The first case has it too, so that a server's chart of that is the trend.
+    pub time: Nanos,
+    /// The whole report.
+    pub text: String,
+}
+
+impl Suite {
+    pub fn new(cases: Vec<Case>, time: Nanos, report: &Document, warnings: &[Warning]) -> Self {
+        let mut text = Vec::new();
+        // Memory takes any write.
+        let _ = terminal::write(report, false, &mut text);
+        let mut text = String::from_utf8_lossy(&text).into_owned();
+        for Warning { code, message } in warnings {
+            text += &format!("\nwarning: {message} [{code}]");
+        }
+        Self { target: None, cases, time, text }
+    }
+}
+
+/// `target` is for the suites that name none.
+pub fn write(suites: &[Suite], target: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;
+    writeln!(out, "<testsuites name=\"coldstart\" {}>", counts(suites))?;
+    for suite in suites {
+        let target = suite.target.as_deref().or(target);
+        let name = target.map_or("coldstart".to_owned(), |target| format!("coldstart.{target}"));
+        let name = Escaped(&name);
+        let lines: Vec<_> = suite.text.lines().map(|line| Escaped(line).to_string()).collect();
+        let text = lines.join("\n");
+        writeln!(out, "  <testsuite name=\"{name}\" {}>", counts(std::slice::from_ref(suite)))?;
+        for (index, Case { name: case, ending, message }) in suite.cases.iter().enumerate() {
+            let (case, message) = (Escaped(case), Escaped(message));
+            let time = seconds(if index == 0 { suite.time } else { Nanos::ZERO });
+            let content = match ending {
+                Ending::Passed => format!("<system-out>{message}</system-out>"),
+                Ending::Skipped => format!("<skipped message=\"{message}\"/>"),
+                Ending::Failed => {
+                    format!("<failure message=\"{message}\" type=\"{case}\">{text}</failure>")
+                }
+                Ending::Error => {
+                    format!("<error message=\"{message}\" type=\"{case}\">{text}</error>")
+                }
+            };
+            writeln!(
+                out,
+                "    <testcase classname=\"{name}\" name=\"{case}\" time=\"{time}\">{content}</testcase>"
+            )?;
+        }
+        writeln!(out, "    <system-out>{text}</system-out>\n  </testsuite>")?;
+    }
+    writeln!(out, "</testsuites>")
+}
+
+fn seconds(time: Nanos) -> String {
+    format!("{:.3}", time.as_millis_f64() / 1000.0)
+}
+
+fn counts(suites: &[Suite]) -> String {
+    let cases = || suites.iter().flat_map(|suite| &suite.cases);
+    let [failures, errors, skipped] = [Ending::Failed, Ending::Error, Ending::Skipped]
+        .map(|ending| cases().filter(|case| case.ending == ending).count());
+    let time = seconds(suites.iter().map(|suite| suite.time).sum());
+    format!(
+        "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\" time=\"{time}\"",
+        cases().count()
+    )
+}

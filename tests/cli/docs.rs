@@ -1,0 +1,184 @@
+//! The manual's commands run, its settings parse, and its links lead somewhere.
+
+use std::path::Path;
+
+use crate::support::java::{QUICK, plain};
+use crate::support::server::{free_port, serve};
+use crate::support::{Folder, blocks_of, dump, finish, in_project};
+
+fn pages() -> Vec<String> {
+    let names =
+        std::fs::read_dir(in_project("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let pages =
+        names.map(|name| format!("docs/{}", name.display())).filter(|name| name.ends_with(".md"));
+    pages.chain(["README.md".to_owned()]).collect()
+}
+
+/// A project as the manual imagines it. Its services are the small example, started once for each command.
+fn project() -> Folder {
+    let folder = Folder::new()
+        .with("COLDSTART_RUNS", "1")
+        .with("COLDSTART_WARMUP", "0")
+        .with("COLDSTART_MAX_INCREASE", "5m");
+    let home = folder.path("home");
+    let folder = folder
+        .with("HOME", home.to_str().unwrap())
+        .with("BROWSER", "true")
+        .with("TOKEN", "abcdefgh");
+    let folder = folder.with("_JAVA_OPTIONS", &format!("{QUICK} -Dsmall.bean=0 -Dsmall.jfr=true"));
+    let jars = [
+        "app.jar",
+        "main.jar",
+        "branch.jar",
+        "../main/app.jar",
+        "services/orders/target/app.jar",
+        "services/billing/target/app.jar",
+    ];
+    for jar in jars.map(|jar| folder.path("work").join(jar)) {
+        std::fs::create_dir_all(jar.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(plain(), jar).unwrap();
+    }
+    let conditions = r#"{"contexts": {"app": {"positiveMatches": {}, "negativeMatches": {}}}}"#;
+    folder
+        .write("work/startup.json", dump::of_beans(&[("a", 5)]))
+        .write("work/conditions.json", conditions);
+    folder.write("work/beans.json", dump::beans(&[("a", vec![])]));
+    let in_container =
+        "exec env $(sed \"s|=/probe|=$PWD/probe|; s|:/probe|:$PWD/probe|\" $1) java -jar app.jar";
+    folder
+        .write_script("bin/start", in_container)
+        .write_script("bin/docker", "while [ $1 != --env-file ]; do shift; done; start $2");
+    let pod = blocks_of("docs/containers.md", "yaml").remove(0);
+    let pod = yaml_rust2::YamlLoader::load_from_str(&pod).unwrap().remove(0);
+    let variables = pod["spec"]["containers"][0]["env"].as_vec().unwrap().iter();
+    let variables: String = variables
+        .map(|it| format!("{}={}\n", it["name"].as_str().unwrap(), it["value"].as_str().unwrap()))
+        .collect();
+    folder.write("work/pod.env", variables).write_script("bin/kubectl", "start pod.env 2>&1");
+    folder
+}
+
+/// Runs each line of each block of shell, in order. Only what a reader would change is changed.
+fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
+    let (folder, server) = (project(), serve("200 OK", &dump::worked()));
+    prepare(&folder);
+    let (origin, redis, web) =
+        (server.url.trim_end_matches("/actuator/startup"), free_port(), free_port());
+    let changes = [
+        ("https://orders.example", origin),
+        ("http://localhost:4318", origin),
+        ("6379", &redis),
+        ("redis-server", &format!("redis-server --bind 127.0.0.1 --port {redis}")),
+        ("8000", &web),
+        ("http.server", &format!("http.server --bind 127.0.0.1 {web}")),
+        ("entityManagerFactory", "slowBean"),
+        ("--runs 5 --warmup 1", "--runs 2"),
+        // The remedies that train an archive have tests of their own.
+        ("coldstart tune", "coldstart tune --only spring-aot"),
+        (
+            "target/release/examples/search src",
+            &format!("'{}' '{}'", crate::marks::rust_example("search"), in_project("src")),
+        ),
+    ];
+    // The block of a program's own source is run by the tests of marks.
+    for block in blocks_of(page, "sh").iter().filter(|block| !block.starts_with("say()")) {
+        for line in block.lines() {
+            let line = match line.split(' ').next().unwrap() {
+                // `make test` itself builds and installs in these ways.
+                "make" => format!("cd '{}'; make --dry-run {}", in_project(""), &line[5..]),
+                "cargo" => format!("{} --help", line.split(" #").next().unwrap())
+                    .replace("cargo", &format!("HOME='{}' cargo", std::env::var("HOME").unwrap())),
+                _ => {
+                    changes.iter().fold(line.to_owned(), |line, (from, to)| line.replace(from, to))
+                }
+            };
+            let ran = finish(folder.shell(&line).current_dir(folder.path("work")).spawn().unwrap());
+            assert_eq!(ran.code, 0, "{page}: {line}\n{}\n{}", ran.stdout, ran.stderr);
+        }
+    }
+}
+
+fn configured(folder: &Folder) {
+    folder.write("work/coldstart.toml", blocks_of("README.md", "toml").remove(0));
+}
+
+fn with_baseline(folder: &Folder) {
+    configured(folder);
+    folder.coldstart_in("work", &["baseline"]).exits(0);
+}
+
+macro_rules! each_page {
+    ($($name:ident $page:literal $prepare:expr;)*) => {
+        const RUN: &[&str] = &[$($page),*];
+        mod jvm {
+            use super::*;
+            $(#[test] fn $name() { runs_its_commands($page, $prepare) })*
+        }
+    };
+}
+
+each_page! {
+    readme "README.md" configured;
+    install "docs/install.md" |_| {};
+    launching "docs/launching.md" |_| {};
+    settings "docs/settings.md" |it| _ = it.write("work/coldstart.toml", blocks_of("docs/settings.md", "toml").remove(1));
+    containers "docs/containers.md" |_| {};
+    baselines "docs/baselines.md" |_| {};
+    ci "docs/ci.md" with_baseline;
+    compare "docs/compare.md" configured;
+    tuning "docs/tuning.md" |_| {};
+    why "docs/why.md" |it| _ = std::fs::copy(in_project("tests/fixtures/sampled/start.jfr"), it.path("work/start.jfr")).unwrap();
+    page "docs/page.md" with_baseline;
+    marks "docs/marks.md" |_| {};
+    formats "docs/formats.md" |_| {};
+    wiredoctor "docs/wiredoctor.md" |it| _ = std::fs::copy(dump::worked_trend("creep"), it.path("work/wiredoctor-baseline.json")).unwrap();
+    wiring "docs/wiring.md" |it| {
+        with_baseline(it);
+        it.write("work/coldstart.toml", blocks_of("docs/wiring.md", "toml").remove(0).replace("com.shop.orders", "com.example.small").replace("com.shop.billing", "org.springframework"));
+    };
+}
+
+#[test]
+fn no_page_with_commands_is_left_out() {
+    for page in pages().iter().filter(|page| !blocks_of(page, "sh").is_empty()) {
+        assert!(RUN.contains(&page.as_str()), "{page}");
+    }
+}
+
+#[test]
+fn each_configuration_is_understood() {
+    for page in pages() {
+        for config in blocks_of(&page, "toml").iter().filter(|it| !it.starts_with("[dependencies]"))
+        {
+            Folder::new()
+                .write("coldstart.toml", config)
+                .coldstart(&["trend"])
+                .exits(2)
+                .says(&["there is no baseline"]);
+        }
+    }
+}
+
+#[test]
+fn each_link_leads_somewhere() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    for page in pages().iter().map(|page| in_project(page)) {
+        for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+            let file = if found[1].is_empty() {
+                page.clone().into()
+            } else {
+                Path::new(&page).with_file_name(&found[1])
+            };
+            assert!(file.exists(), "{page}: {}", &found[0]);
+            let Some(anchor) = found.get(2) else { continue };
+            let text = std::fs::read_to_string(file).unwrap();
+            let mut headings = text.lines().filter(|line| line.starts_with('#')).map(|line| {
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace([',', ':', '`'], "")
+            });
+            assert!(headings.any(|heading| heading == anchor.as_str()), "{page}: {}", &found[0]);
+        }
+    }
+}

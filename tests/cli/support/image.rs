@@ -1,0 +1,41 @@
+//! Does what Docker would, in a folder: there is no container engine to rely on.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::{Folder, finish};
+
+/// Builds in `image`, which stands for the working directory, and gives the entry point.
+pub fn build(folder: &Folder, dockerfile: &str, java: &str) -> Command {
+    let image = folder.path("image");
+    std::fs::create_dir(&image).unwrap();
+    let bin = Path::new(java).parent().unwrap().display();
+    let mut variables = vec![format!("PATH={bin}:{}", std::env::var("PATH").unwrap())];
+    let words =
+        |text: &str| serde_json::from_str(text).unwrap_or_else(|_| shlex::split(text).unwrap());
+    let mut workdir = None;
+    for line in dockerfile.lines() {
+        let (verb, rest) = line.split_once(' ').unwrap();
+        let moved = |workdir: &&str| {
+            rest.replace(&format!("={workdir}/"), &format!("={}/", image.display()))
+        };
+        let moved = workdir.as_ref().map_or(rest.to_owned(), moved);
+        let mut command = folder.program("env");
+        command.args(&variables).current_dir(&image);
+        match verb {
+            "WORKDIR" => workdir = Some(rest),
+            "ENV" => variables.extend(words(&moved)),
+            "COPY" => {
+                let files: Vec<String> = words(rest);
+                std::fs::copy(folder.path(&files[0]), image.join(&files[1])).unwrap();
+            }
+            "RUN" => _ = finish(command.args(["sh", "-c", &moved]).spawn().unwrap()).exits(0),
+            "ENTRYPOINT" => {
+                command.args(words(&moved));
+                return command;
+            }
+            _ => assert!(["#", "FROM"].contains(&verb), "{line}"),
+        }
+    }
+    panic!("no ENTRYPOINT")
+}
