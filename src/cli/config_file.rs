@@ -100,6 +100,8 @@ impl<'a> Parser<'a> {
         let line = self.text.lines().nth(self.line_at(offset)).unwrap_or_default();
         let advice = if line.contains(['“', '”', '‘', '’']) {
             "\nThe line has curly quotes: write straight ones."
+        } else if line.contains(['\u{a0}', '\u{202f}', '\u{200b}']) {
+            "\nThe line has a no-break or invisible space, as text from a web page may: type it anew."
         } else if line.contains('\\') && error.message().contains("escape") {
             "\nPut a path or a pattern with backslashes in 'single quotes'."
         } else if line.contains('=') && !line.contains(['"', '\'', '[']) {

@@ -4,7 +4,7 @@ use super::attach::{self, Attachment};
 use super::events_file::EventsFile;
 use super::hooks::Stops;
 use super::readiness::{self, Poller};
-use super::watch::{Ending, FACTS_TIMEOUT, Watch};
+use super::watch::{Ending, FACTS_TIMEOUT, Slow, Watch};
 use super::{
     Launch, Launcher, Program, Readiness, Result, diagnosis, machine, os, scratch_error, wrapper,
 };
@@ -114,9 +114,20 @@ impl Launcher<'_> {
                     name.filter(|name| name != "cargo" && name != "rustup").map(|_| os::now());
             }
         };
-        let hint = |log: &EventLog| {
-            let why = diagnosis::silence(log, attachment, &[]);
-            if let (Readiness::Own, Some(why)) = (&settings.readiness, why) {
+        let hint = |slow: Slow, log: &EventLog| {
+            let why = match (slow, &settings.readiness) {
+                (Slow::SinceTheStart, Readiness::Own) => diagnosis::silence(log, attachment, &[])
+                    .map(|why| match tool {
+                        Some(tool) => format!(
+                            "{tool} may still be building. --show-output shows what it is doing."
+                        ),
+                        None => why,
+                    }),
+                (Slow::SinceTheStart, _) => None,
+                (Slow::SinceOwnReady, flag) => readiness::what_was_missing(flag, poller.as_ref())
+                    .map(|missing| format!("the program has said that it is ready. {missing}")),
+            };
+            if let Some(why) = why {
                 self.console.note(&format!("still waiting, and {why}"));
             }
         };

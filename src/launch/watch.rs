@@ -16,6 +16,8 @@ const POLL_FOR_SPRING: Duration = Duration::from_millis(10);
 const ROOM_CHECK_EVERY: Nanos = Nanos::from_secs(1);
 const SURVIVOR_CHECK_EVERY: Nanos = Nanos::from_millis(100);
 const HINT_AFTER: Nanos = Nanos::from_secs(20);
+/// A port or a line that has not come this long after the program's own ready may be the wrong one.
+const HINT_AFTER_OWN_READY: Nanos = Nanos::from_secs(5);
 
 /// How long a writer has for its facts, after the run is over.
 pub const FACTS_TIMEOUT: Nanos = Nanos::from_secs(30);
@@ -42,6 +44,12 @@ pub enum Ending {
     Exited,
     TimedOut,
     Interrupted,
+}
+
+#[derive(Clone, Copy)]
+pub enum Slow {
+    SinceTheStart,
+    SinceOwnReady,
 }
 
 pub struct Watch<'a> {
@@ -77,14 +85,14 @@ impl<'a> Watch<'a> {
         self.exit.map(|(status, _)| status)
     }
 
-    /// Calls `each_turn` all along, and `when_slow` once if it is taking long.
+    /// Calls `each_turn` all along, and `when_slow` once for each way in which it is taking long.
     pub fn until_the_end(
         &mut self,
         mut each_turn: impl FnMut(),
-        when_slow: impl FnOnce(&EventLog),
+        when_slow: impl Fn(Slow, &EventLog),
     ) -> Result<(Ending, Nanos)> {
         let deadline = self.program.spawned + self.settings.timeout;
-        let mut when_slow = Some(when_slow);
+        let mut unsaid = vec![Slow::SinceTheStart, Slow::SinceOwnReady];
         loop {
             self.turn()?;
             each_turn();
@@ -104,9 +112,13 @@ impl<'a> Watch<'a> {
                 self.events.catch_up(os::now).map_err(scratch_error)?;
                 return Ok(self.told_ending().unwrap_or((Ending::TimedOut, deadline)));
             }
-            if let Some(hint) = when_slow.take_if(|_| now - self.program.spawned > HINT_AFTER) {
-                hint(self.log());
-            }
+            let is_due = |slow: &mut Slow| match slow {
+                Slow::SinceTheStart => now - self.program.spawned > HINT_AFTER,
+                Slow::SinceOwnReady => {
+                    self.own_ready().is_some_and(|at| now - at > HINT_AFTER_OWN_READY)
+                }
+            };
+            unsaid.extract_if(.., is_due).for_each(|slow| when_slow(slow, self.log()));
         }
     }
 
@@ -175,11 +187,14 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    fn own_ready(&self) -> Option<Nanos> {
+        self.log().processes().iter().filter_map(|process| process.ready).min()
+    }
+
     fn told_ending(&self) -> Option<(Ending, Nanos)> {
         let processes = self.log().processes();
         let failed = processes.iter().filter_map(|process| process.failed).min();
-        let said = processes.iter().filter_map(|process| process.ready).min();
-        let said = said.filter(|_| matches!(self.settings.readiness, Readiness::Own));
+        let said = self.own_ready().filter(|_| matches!(self.settings.readiness, Readiness::Own));
         let endings =
             [(Ending::Failed, failed), (Ending::Said, said), (Ending::Seen, self.seen_ready)];
         let endings = endings.into_iter().filter_map(|(ending, at)| Some((ending, at?)));

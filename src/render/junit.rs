@@ -54,6 +54,11 @@ impl Suite {
     }
 }
 
+pub fn failed(suites: &[Suite]) -> Vec<&str> {
+    let cases = suites.iter().flat_map(|suite| &suite.cases);
+    cases.filter(|case| case.ending == Ending::Failed).map(|case| case.name.as_str()).collect()
+}
+
 /// `target` is for the suites that name none.
 pub fn write(suites: &[Suite], target: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;

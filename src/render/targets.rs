@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::document::Column::Left;
 use super::document::{Block, Cell, Document, Tone};
 use super::json::{self, SCHEMA_VERSION};
-use super::junit::{Case, Ending, Suite};
+use super::junit::{self, Case, Ending, Suite};
 use super::trend::Service;
 use super::wording::count;
 use crate::model::Warning;
@@ -86,8 +86,14 @@ impl Summary {
         let rows = self.targets.iter().map(|target| {
             let ((status, tone), headline) = (self.status(target), target.headline());
             let rest = headline.strip_prefix(status).and_then(|rest| rest.strip_prefix(": "));
-            let status = Cell::Text(status.to_owned(), tone);
-            vec![Cell::name(&target.name), status, Cell::plain(rest.unwrap_or(headline))]
+            // The headline is about the time, which need not be what failed.
+            let of_check = target.delivered.iter().filter(|_| self.command == "check");
+            let gates: Vec<_> = of_check.flat_map(|it| junit::failed(&it.suites)).collect();
+            vec![
+                Cell::name(&target.name),
+                Cell::Text(format!("{status} {}", gates.join(", ")).trim_end().to_owned(), tone),
+                Cell::plain(rest.unwrap_or(headline)),
+            ]
         });
         document.table(&[Left("Targets"), Left(""), Left("")], rows);
         for target in self.targets.iter().filter(|it| it.exit_code != 0 || !self.is_gate()) {

@@ -109,16 +109,26 @@ pub fn fatal_cycle(beans: &[&str]) -> String {
 /// The facts that a person checks first, on one line.
 pub fn environment(environment: &Environment) -> String {
     let profiles = environment.profiles.as_ref().filter(|all| !all.is_empty());
+    let agents = environment.agents.as_ref().filter(|all| !all.is_empty());
     let parts = [
         environment.boot.as_ref().map(|boot| format!("Boot {boot}")),
         environment.jdk.as_ref().map(|jdk| format!("JDK {jdk}")),
         environment.packaging.clone(),
         environment.launcher.as_ref().map(|launcher| format!("started by {launcher}")),
         profiles.map(|profiles| format!("profiles {}", profiles.join(","))),
+        agents.map(|agents| {
+            format!("with {}", agents.iter().map(|flag| agent(flag)).collect::<Vec<_>>().join(", "))
+        }),
         environment.sampling.as_ref().map(|how| format!("sampled {how}")),
         environment.processors.map(|number| count(number, "processor")),
     ];
     join(parts)
+}
+
+/// Its file or library, without the flag, the folder and the options.
+fn agent(flag: &str) -> &str {
+    let without_options = flag.split('=').next().unwrap_or(flag);
+    without_options.rsplit([':', '/', '\\']).next().unwrap_or(flag)
 }
 
 pub fn join(parts: impl IntoIterator<Item = Option<String>>) -> String {

@@ -80,6 +80,7 @@ fn jvm_another_agent() {
         "-javaagent:BOOT-INF/lib/org.jacoco.agent-0.8.13-runtime.jar=includes=com.example.*";
     let report = profile(&folder, &[agent, "-jar", &small("plain", "3.5.16")]);
     assert_eq!(list(&report["environment"]["agents"]), [agent]);
+    folder.coldstart(&["show"]).prints(&["· with org.jacoco.agent-0.8.13-runtime.jar ·"]);
     assert!(std::fs::metadata(folder.path("jacoco.exec")).unwrap().len() > 100);
 }
 

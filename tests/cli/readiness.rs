@@ -183,3 +183,15 @@ fn cargo_and_npm_are_launchers() {
         );
     }
 }
+
+#[test]
+fn a_port_that_stays_shut_after_the_programs_own_ready_is_named_long_before_the_time_out() {
+    let (folder, port) = (Folder::new(), free_port());
+    let script = "echo ready >> $COLDSTART_EVENTS; sleep 600";
+    let mut child =
+        folder.command(&["run", "--ready-port", &port, "--", "sh", "-c", script]).spawn().unwrap();
+    let said = crate::support::await_stderr(&mut child, "has said that it is ready");
+    crate::support::signal(child.id(), "INT");
+    crate::support::finish(child).exits(130);
+    assert!(said.contains(&port), "{said}");
+}

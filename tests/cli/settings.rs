@@ -82,6 +82,7 @@ fn a_wrong_setting_is_named_with_its_place() {
 fn the_usual_slips_in_the_file_get_advice() {
     for (config, advice) in [
         ("timeout = 2m", "need quotes"),
+        ("runs =\u{a0}2", "no-break"),
         ("command = “java -jar app.jar”", "curly quotes"),
         (r#"cwd = "C:\work\app""#, "'single quotes'"),
         ("command = 'make && ./app'", "`&&` needs a shell"),

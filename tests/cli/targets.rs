@@ -71,6 +71,7 @@ fn a_bare_command_takes_all_and_one_that_fails_does_not_stop_the_rest() {
         &[
             "FAIL: 3 of 3 targets",
             "NOT READY",
+            "FAIL startup-time",
             "### search",
             "no database",
             "coldstart baseline --target search",

@@ -4,12 +4,12 @@
 use crate::support::report::{list, ms};
 use crate::support::{BASELINE, Folder, in_project};
 
-fn version_1() -> Folder {
+fn stored(name: &str) -> Folder {
     let folder = Folder::new();
     for file in ["coldstart.json", BASELINE] {
         folder.write(
             file,
-            std::fs::read(in_project(&format!("tests/fixtures/formats/1/{file}"))).unwrap(),
+            std::fs::read(in_project(&format!("tests/fixtures/formats/{name}/{file}"))).unwrap(),
         );
     }
     folder
@@ -17,7 +17,7 @@ fn version_1() -> Folder {
 
 #[test]
 fn a_recording_of_version_1_opens_whole() {
-    let folder = version_1();
+    let folder = stored("1");
     let stored: serde_json::Value = serde_json::from_str(&folder.read("coldstart.json")).unwrap();
     let report = folder.json("show").exits(0).report();
     let run = list(&stored["runs"]).iter().find(|run| run["totalNs"] == report["totalNs"]).unwrap();
@@ -34,7 +34,7 @@ fn a_recording_of_version_1_opens_whole() {
 
 #[test]
 fn a_baseline_of_version_1_opens_whole_and_takes_a_write() {
-    let folder = version_1();
+    let folder = stored("1");
     let stored: serde_json::Value = serde_json::from_str(&folder.read(BASELINE)).unwrap();
     let check =
         folder.json("check --fail-on=startup-time,slow-bean,bean-count").exits(0).changes("check");
@@ -49,4 +49,21 @@ fn a_baseline_of_version_1_opens_whole_and_takes_a_write() {
     let rewritten = folder.baseline();
     assert_eq!(rewritten["reference"], stored["reference"]);
     assert_eq!(list(&rewritten["trendHistory"])[..2], *list(&stored["trendHistory"]));
+}
+
+#[test]
+fn samples_and_wiring_of_version_1_open_whole() {
+    let folder = stored("1/sampled");
+    let report = folder.json("show").exits(0).report();
+    assert_eq!(report.step("slowBean")["why"]["causes"][0]["kind"], "sleeping");
+    assert_eq!(
+        folder.json("wiring").exits(0).valid("wiring")["cycles"],
+        serde_json::json!([["egg", "hen"]])
+    );
+    folder.json("check --fail-on=new-cycle,condition-changed").exits(0);
+
+    let before = folder.baseline();
+    assert_eq!(before["reference"]["cycles"], serde_json::json!([["egg", "hen"]]));
+    folder.json("baseline --history-only").exits(0);
+    assert_eq!(folder.baseline()["reference"], before["reference"]);
 }

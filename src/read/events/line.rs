@@ -174,7 +174,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
         "tag" => Event::Tag {
             id: first,
             key: unescape(split_word(more).0),
-            value: unescape(split_word(more).1),
+            value: unescape(split_word(more).1.trim_end()),
         },
         "mark" => Event::Mark(unescape(rest.trim_end())),
         "fact" => Event::Fact { key: first, value: unescape(more.trim_end()) },
@@ -290,7 +290,7 @@ mod tests {
             Event::Tag { id: "3", key: "a key".into(), value: "two\nlines \\n C:\\dir".into() };
         let (at, pid, thread) = (Nanos(-5), 7, "1");
         assert_eq!(
-            parse(r"12:00 @coldstart/1 -5 7 1 tag 3 a\skey two\nlines \\n C:\dir"),
+            parse(r"12:00 @coldstart/1 -5 7 1 tag 3 a\skey two\nlines \\n C:\dir  "),
             Line::Timed { at, pid, thread, event }
         );
     }
