@@ -24,7 +24,7 @@ TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TARGET ?= $(shell uname -m)-unknown-linux-musl
 OTHER_SYSTEMS := aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: demo test dist cross lint format schemas bench fuzz examples jdks
+.PHONY: demo test packages dist cross lint format schemas bench fuzz examples jdks
 
 ## Builds everything, and profiles the example service.
 demo: $(ORDERS)
@@ -32,9 +32,7 @@ demo: $(ORDERS)
 	target/release/coldstart run -- java -jar $(ORDERS)
 
 ## Runs every check and every test, and installs what they need.
-test: lint examples jdks
-	scripts/need python3 git openssl chromium redis-server Xvfb:xvfb fc-list:fontconfig \
-	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1
+test: packages lint examples jdks
 	$(MVN) --file marks-java test
 	cargo test --locked --workspace --all-features -- --test-threads $(TEST_THREADS)
 	cargo test --locked --workspace --all-features --test cli -- --ignored --test-threads 1
@@ -49,6 +47,12 @@ dist: $(PLAIN)
 cross:
 	scripts/rust-target $(OTHER_SYSTEMS)
 	cargo clippy --locked --workspace --all-features $(OTHER_SYSTEMS:%=--target %) -- -D warnings
+
+# All at once, so that someone without root is told of them all at once.
+packages:
+	scripts/need cc:gcc python3 git openssl shellcheck chromium redis-server Xvfb:xvfb fc-list:fontconfig \
+	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1 \
+	  $$(python3 -c 'import ensurepip' 2>/dev/null || echo ensurepip:python3-venv)
 
 lint: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	scripts/need shellcheck

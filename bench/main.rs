@@ -21,6 +21,7 @@ const PARTS: &[(&str, fn())] = &[
     ("outside", outside::run),
     ("page", page::run),
     ("simulation", simulation::run),
+    ("creep", simulation::creep),
     ("compare", compare::run),
     ("tune", tune::run),
     ("jfr", jfr::run),

@@ -18,3 +18,10 @@ pub fn run() {
         println!("true ratio {ratio}: {}; a median of {pairs} pairs", shares.join(", "));
     }
 }
+
+/// The rates that the tests of creep hold to wide limits.
+pub fn creep() {
+    let mut tests = std::process::Command::new(env!("CARGO"));
+    tests.args(["test", "--quiet", "--locked", "--lib", "creep", "--", "--nocapture"]);
+    assert!(tests.current_dir(crate::measure::in_project("")).status().unwrap().success());
+}

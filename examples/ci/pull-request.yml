@@ -36,5 +36,7 @@ jobs:
         with:
           mode: compare
           build: mvn --batch-mode package -DskipTests
-          args: --max-time=15m
+          args: |
+            --max-pairs=20
+            --max-time=15m
           artifact-name: coldstart-comparison

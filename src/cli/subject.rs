@@ -76,7 +76,7 @@ impl Subject {
         };
         if recording.head.source == SourceKind::Jfr {
             bail!(
-                "starting JFR slows a start by about half a second, so its recording can be neither a \
+                "JFR slows a start by half a second or more, so its recording can be neither a \
                  baseline nor checked\n`coldstart show` and `coldstart diff` read it."
             );
         }

@@ -58,7 +58,7 @@ impl VerdictFlags {
 pub fn too_few(design: &Design) -> Option<String> {
     let (most, fewest) = (design.most_pairs(), design.fewest_pairs());
     (most < fewest)
-        .then(|| format!("a verdict takes at least {fewest} pairs, and only {most} will be run"))
+        .then(|| format!("a verdict takes at least {fewest} pairs, and only {most} will be run\nRaise --runs, or give --max-pairs, which beats `runs` in coldstart.toml."))
 }
 
 /// A stretch of time that is known only roughly, and ends at the deadline at the latest.

@@ -91,6 +91,12 @@ pub fn write_probe(folder: &Path) -> io::Result<()> {
 
 pub fn attachment(command: &[String], settings: &Settings, folder: &Path) -> Result<Attachment> {
     let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
+    if is_gradle && settings.cpus.is_some() {
+        return Err(LaunchError::Setting(
+            "--cpus would confine Gradle, and not what its daemon starts\nStart the jar directly."
+                .to_owned(),
+        ));
+    }
     if !HAS_PROBE || settings.attach == Attach::None {
         return Ok(if is_gradle { Attachment::Gradle(None) } else { Attachment::None });
     }

@@ -4,7 +4,7 @@ use crate::jvm::{PHASES, assert_profiled};
 use crate::support::java::{QUICK, java, small, tool};
 use crate::support::report::{list, ms};
 use crate::support::server::free_port;
-use crate::support::{Folder, Report, finish, in_project, is_alive};
+use crate::support::{Folder, Report, eventually, finish, in_project, is_alive};
 
 fn count(report: &Report, name: &str) -> usize {
     list(&report["steps"]).iter().filter(|step| step["name"] == name).count()
@@ -130,9 +130,14 @@ fn jvm_gradles_daemon_starts_the_application_and_keeps_nothing_of_the_run() {
             && !held.stdout.contains("COLDSTART_")
             && !held.stdout.contains("/events-")
     );
-    assert_eq!(
-        folder.sh(&format!("cat /proc/{first}/task/*/children || true")).stdout,
-        "",
-        "the application is stopped"
-    );
+    let children = format!("grep -ls '^PPid:.{first}$' /proc/[0-9]*/status");
+    eventually("the daemon has reaped the application", || folder.sh(&children).stdout.is_empty());
+}
+
+#[test]
+fn processors_cannot_be_limited_through_gradles_daemon() {
+    Folder::new()
+        .run(&["--cpus=1"], &["sh", "gradlew", "bootRun"])
+        .exits(2)
+        .says(&["would confine Gradle"]);
 }
