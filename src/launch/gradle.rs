@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 /// Other `JavaExec` tasks are steps of the build, such as `processAot`, which also runs Spring. An
 /// action that is added first sees the task as the build script has left it.
 const SCRIPT: &str = "\
-def asked = gradle.startParameter.taskNames.collect { it.tokenize(':')[-1] }
+def asked = gradle.startParameter.taskNames.collect { it.substring(it.lastIndexOf(':') + 1) }
 allprojects {
   tasks.withType(JavaExec).configureEach { task ->
     if (task.name == 'run' || task.name in asked || task.class.name.contains('BootRun')) {

@@ -111,7 +111,8 @@ fn jvm_gradles_daemon_starts_the_application_and_keeps_nothing_of_the_run() {
     let _daemons = Daemons(&folder, &gradle);
 
     // The first start makes the daemon, and the second finds it there.
-    let report = folder.run(&["--runs=2", "--why"], &[&gradle, "bootRun"]).exits(0).report();
+    let report =
+        folder.run(&["--runs=2", "--why"], &[&gradle, "bootRun", "--args", ":"]).exits(0).report();
     assert_profiled(&report);
     assert_eq!(
         (report.phases()[0], report.warnings()[0], &report["sampled"]),
