@@ -160,7 +160,7 @@ impl Reportable for Summary {
     }
 
     fn page(&self) -> Page<'_> {
-        let answer = Answer { view: "Targets", document: self.document(), picture: String::new() };
+        let answer = Answer::plain("Targets", self.document());
         Page { answer: Some(answer), services: &self.services, ..Page::default() }
     }
 

@@ -160,7 +160,7 @@ impl Reportable for Tuning {
     }
 
     fn page(&self) -> Page<'_> {
-        let answer = Answer { view: "Tune", document: self.document(), picture: String::new() };
+        let answer = Answer::plain("Tune", self.document());
         Page { answer: Some(answer), ..Page::default() }
     }
 

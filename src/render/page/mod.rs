@@ -57,8 +57,12 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub fn plain(view: &'static str, document: Document) -> Self {
+        Self { view, document, picture: String::new() }
+    }
+
     pub fn change(document: Document) -> Self {
-        Self { view: "Change", document, picture: String::new() }
+        Self::plain("Change", document)
     }
 }
 

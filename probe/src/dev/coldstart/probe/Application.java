@@ -109,7 +109,7 @@ public final class Application {
     if (value != null && isStarting()) {
       Events.write(
           now,
-          "tag " + id + " " + Events.word(key) + " " + Events.text(Secrets.maskTag(key, value)));
+          "tag " + id + " " + Events.word(key) + " " + Events.code(Secrets.maskTag(key, value)));
       Cost.since(now);
     }
   }

@@ -87,7 +87,7 @@ final class Events {
     return code(Secrets.mask(value));
   }
 
-  /** The same for frames, which hold no secret. */
+  /** The same for frames, which hold no secret, and for text that is masked already. */
   static String code(String value) {
     String text = value.length() > LONGEST_TEXT ? value.substring(0, LONGEST_TEXT) + "..." : value;
     if (text.indexOf('\\') < 0 && text.indexOf('\n') < 0 && text.indexOf('\r') < 0) {

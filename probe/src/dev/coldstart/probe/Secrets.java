@@ -29,8 +29,11 @@ final class Secrets {
 
   /** Names, which are nearly all of a start's text, cost no pattern. */
   static String mask(String text) {
+    if (!isOn) {
+      return text;
+    }
     boolean isPlain = text.indexOf('=') < 0 && text.indexOf(':') < 0 && !text.contains(" -");
-    return !isOn || isPlain ? text : SecretPatterns.mask(text);
+    return isPlain ? text : SecretPatterns.mask(text);
   }
 
   /** For an exception, which may quote a secret without its key. */
@@ -47,7 +50,7 @@ final class Secrets {
 
   static String maskTag(String key, String value) {
     if (!isOn || key == null || isUsual(key)) {
-      return value;
+      return mask(value);
     }
     return SecretPatterns.isSecretKey(key) ? MASK : maskMessage(value);
   }
