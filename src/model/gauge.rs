@@ -24,9 +24,15 @@ pub struct Gauge {
     /// That thread's wait for a processor.
     #[serde(rename = "queuedNs")]
     pub queued: Option<Nanos>,
-    /// The pauses for garbage collection.
+    /// The runtime's stops of all threads, as for garbage collection.
     #[serde(rename = "pausedNs")]
     pub paused: Option<Nanos>,
+    /// The most that a hypervisor can have taken from that thread.
+    #[serde(rename = "stolenNs")]
+    pub stolen: Option<Nanos>,
+    /// That thread's sleeps and its waits for other threads.
+    #[serde(rename = "waitedNs")]
+    pub waited: Option<Nanos>,
 }
 
 /// Keeps those that lie in the run, in order. `zero` is the run's start on their clock.

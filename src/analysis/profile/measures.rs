@@ -92,6 +92,7 @@ fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
         let (at, none) =
             (run.instants.program_start.unwrap_or_default().min(first.at), Some(Nanos::ZERO));
         let zero = Gauge { at, allocated: Some(0), queued: none, paused: none, ..Gauge::default() };
+        let zero = Gauge { stolen: none, waited: none, ..zero };
         gauges.insert(None, vec![zero]);
     }
     for gauge in run.gauges() {
@@ -120,14 +121,19 @@ fn counted(gauges: &[Gauge], time: &Range<Nanos>) -> Option<Work> {
     let cpu = rise(|it| Some(it.cpu.0))?.min(length);
     let queued = rise(|it| Some(it.queued?.0)).map(|queued| queued.min(length - cpu));
     let paused = rise(|it| Some(it.paused?.0));
+    let stolen = rise(|it| Some(it.stolen?.0)).unwrap_or(0);
+    // A pause or steal takes nothing from a thread that is waiting anyway.
+    let waited = rise(|it| Some(it.waited?.0)).unwrap_or(0);
+    let blocked = queued.zip(paused).map(|(queued, paused)| {
+        let off = length - cpu - queued;
+        (off - paused).saturating_sub(stolen).max(waited.min(off))
+    });
     Some(Work {
         allocated_bytes: rise(|it| it.allocated),
         loaded: rise(|it| Some(it.classes)),
         cpu_ns: Some(cpu),
         queued_ns: queued,
-        blocked_ns: queued
-            .zip(paused)
-            .map(|(queued, paused)| (length - cpu - queued - paused).max(0)),
+        blocked_ns: blocked,
     })
 }
 
@@ -166,6 +172,19 @@ mod tests {
             ]
         );
         assert_eq!(profile.work(), Work { cpu_ns: None, ..work(20000, 43, [0, 130, 160]) });
+    }
+
+    #[test]
+    fn steal_is_not_blocked_time_and_hides_no_sleep() {
+        let blocked = |[paused, stolen, waited]: [i64; 3]| {
+            let reading = gauge("400 1", 0, 0, [100, 50, paused]);
+            let reading = format!("{reading} {} {}", ms(stolen).0, ms(waited).0);
+            let recording =
+                made_up::events(&["0 1 begin a a", "400 1 end a", &reading, "400 1 ready"]);
+            Profile::of(&recording).work().blocked_ns.map(Nanos)
+        };
+        let cases = [[0, 0, 0], [20, 200, 0], [0, 900, 0], [120, 100, 150], [0, 0, 300]];
+        assert_eq!(cases.map(blocked), [250, 30, 0, 150, 250].map(|it| Some(ms(it))));
     }
 
     #[test]

@@ -22,7 +22,9 @@ pub fn of_run(
             gauge.cpu += carried.cpu;
             gauge.allocated =
                 gauge.allocated.map(|it| it.saturating_add(carried.allocated.unwrap_or(0)));
-            gauge.queued = gauge.queued.map(|it| it + carried.queued.unwrap_or(Nanos::ZERO));
+            let on_top = |own: Option<Nanos>, old: Option<_>| Some(own? + old.unwrap_or_default());
+            gauge.queued = on_top(gauge.queued, carried.queued);
+            gauge.waited = on_top(gauge.waited, carried.waited);
             last = Some((lane, *gauge));
         }
         true

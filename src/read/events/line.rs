@@ -222,8 +222,9 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
             let classes = numbers.next()?.ok()?;
             let mut next = || numbers.next()?.ok().filter(|number| *number >= 0);
             let (allocated, queued, paused) = (next(), next().map(Nanos), next().map(Nanos));
-            let cpu = Nanos(first.parse().ok()?);
-            Event::Gauge(Gauge { cpu, classes, allocated, queued, paused, ..Gauge::default() })
+            let (stolen, waited) = (next().map(Nanos), next().map(Nanos));
+            let gauge = Gauge { cpu: Nanos(first.parse().ok()?), classes, ..Gauge::default() };
+            Event::Gauge(Gauge { allocated, queued, paused, stolen, waited, ..gauge })
         }
         // A no-break space, from a log viewer's page, has joined it to its first field.
         _ if !verb.is_ascii() => return None,

@@ -18,6 +18,7 @@ public final class Agent {
         return;
       }
       Events.fact("writer", "probe");
+      Steal.begin();
       Application.runsIn(instrumentation);
       Application.leadOn(Thread.currentThread());
       Sampler.startIfWanted();

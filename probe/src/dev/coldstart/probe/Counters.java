@@ -16,6 +16,7 @@ final class Counters {
   static final long UNKNOWN = -1;
 
   private static final long MILLISECOND = 1_000_000L;
+  private static final String JDK_19 = "63";
 
   /** Set last, so that the others are there when it is. */
   private static volatile ThreadMXBean threads;
@@ -26,6 +27,9 @@ final class Counters {
 
   /** Before JDK 20 no bean times the pauses of G1's concurrent cycles. In nanoseconds. */
   private static PerfCounter cyclePauses;
+
+  /** Until JDK 19 each sample of a stack stops all threads. In nanoseconds. */
+  private static PerfCounter safepoints;
 
   private Counters() {}
 
@@ -48,7 +52,13 @@ final class Counters {
         cyclePauses = PerfCounter.named("sun.gc.collector.2.time", Events.pid());
       }
       pausing = found.toArray(new GarbageCollectorMXBean[0]);
+      if (System.getProperty("java.class.version", "").compareTo(JDK_19) < 0) {
+        safepoints = PerfCounter.named("sun.rt.safepointTime", Events.pid());
+      }
       ThreadMXBean bean = ManagementFactory.getThreadMXBean();
+      if (bean.isThreadContentionMonitoringSupported()) {
+        bean.setThreadContentionMonitoringEnabled(true);
+      }
       try {
         countsAllocations = bean instanceof com.sun.management.ThreadMXBean;
       } catch (LinkageError noJdkManagement) {
@@ -120,6 +130,18 @@ final class Counters {
       millis += Math.max(0, collector.getCollectionTime());
     }
     return millis * MILLISECOND + (cyclePauses == null ? 0 : cyclePauses.value());
+  }
+
+  /** The same with the JVM's other stops of all threads, where it has many. */
+  static long stopped() {
+    long paused = paused();
+    return paused == UNKNOWN || safepoints == null ? paused : Math.max(paused, safepoints.value());
+  }
+
+  /** How long it has slept, been parked or waited for a signal, since the counters were loaded. */
+  static long waitedBy(Thread thread) {
+    ThreadInfo info = infoOf(thread);
+    return info == null || info.getWaitedTime() < 0 ? UNKNOWN : info.getWaitedTime() * MILLISECOND;
   }
 
   static ThreadInfo infoOf(Thread thread) {

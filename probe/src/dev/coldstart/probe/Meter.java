@@ -11,6 +11,12 @@ final class Meter {
   /** A thread that has been off its processor for less than this is not asked why. */
   private static final long WORTH_ASKING = 500_000L;
 
+  /** Steal and waits cost more to read: it takes this much time off the processor and its queue. */
+  private static final long WORTH_A_LOOK = 4_000_000L;
+
+  /** Or this much time, so that a step does not get the steal of long ago. */
+  private static final long STALE = 100_000_000L;
+
   private static final int MOST_TRIES = 3;
 
   private static final ThreadLocal<Meter> OF_THREAD = new ThreadLocal<>();
@@ -27,6 +33,12 @@ final class Meter {
   private long cpu;
   private long queued = Counters.UNKNOWN;
   private long paused = Counters.UNKNOWN;
+  private long stolen = Counters.UNKNOWN;
+  private long waited = Counters.UNKNOWN;
+
+  private final Steal steal = new Steal();
+  private long lookedAt = System.nanoTime() - STALE;
+  private long offWhenLooked;
 
   /** The clock less the CPU time, when it was last asked why. */
   private long idleWhenAsked = Long.MIN_VALUE;
@@ -77,7 +89,8 @@ final class Meter {
       lines.append(prefix).append("gauge ").append(cpu);
       lines.append(' ').append(Counters.classesLoaded());
       lines.append(' ').append(isCounted ? allocatedAtEntry - probesBytes : Counters.UNKNOWN);
-      lines.append(' ').append(queued).append(' ').append(paused).append('\n');
+      lines.append(' ').append(queued).append(' ').append(paused);
+      lines.append(' ').append(stolen).append(' ').append(waited).append('\n');
     }
     Events.append(lines.toString());
     return now;
@@ -91,12 +104,19 @@ final class Meter {
     cpu = cpuAtEntry;
     for (int tries = 0; ; tries++) {
       long now = System.nanoTime();
-      if (cpu == Counters.UNKNOWN || now - cpu - WORTH_ASKING < idleWhenAsked) {
+      boolean isStale = now - lookedAt >= STALE;
+      if (cpu == Counters.UNKNOWN || (now - cpu - WORTH_ASKING < idleWhenAsked && !isStale)) {
         return now;
       }
       idleWhenAsked = now - cpu;
       queued = queued();
-      paused = Counters.paused();
+      paused = Counters.stopped();
+      if (isStale || now - cpu - queued - offWhenLooked >= WORTH_A_LOOK) {
+        lookedAt = now;
+        offWhenLooked = now - cpu - queued;
+        stolen = steal.read();
+        waited = Counters.waitedBy(thread);
+      }
       if (tries == MOST_TRIES) {
         return now;
       }

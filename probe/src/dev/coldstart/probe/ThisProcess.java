@@ -11,7 +11,7 @@ final class ThisProcess {
   private static final long MILLISECOND = 1_000_000L;
 
   /** Linux reports process times in hundredths of a second, whatever the kernel's own tick. */
-  private static final long TICK = 10 * MILLISECOND;
+  static final long TICK = 10 * MILLISECOND;
 
   // Fields of /proc/self/stat, counted from the one after the command's name; see proc(5).
   private static final int USER_TICKS = 11;

@@ -64,6 +64,27 @@ class MeterTest {
   }
 
   @Test
+  void aThreadsWaitIsInItsGauge() throws Exception {
+    List<String> gauges =
+        Written.eventsBy(
+            () -> {
+              reading(0);
+              Thread.sleep(200);
+              reading(0);
+            });
+    assertTrue(megabytes(gauges.get(1), 7) - megabytes(gauges.get(0), 7) >= 190, gauges::toString);
+  }
+
+  @Test
+  void stealIsTheLargestRiseOfOneProcessor() {
+    String stat = "cpu  1 1 1 1 1 1 1 999 0 0\ncpu0 1 1 1 1 1 1 1 %d 0 0\ncpu1 1 1 1 1 1 1 1 %d 0 0\nintr 5\n";
+    Steal steal = new Steal();
+    long first = steal.add(stat.formatted(100, 200));
+    assertEquals(70_000_000, steal.add(stat.formatted(103, 207)) - first);
+    assertEquals(90_000_000, steal.add(stat.formatted(105, 207)) - first);
+  }
+
+  @Test
   void aConcurrentCycleIsNoPause() {
     List.of("ZGC Major Cycles", "Shenandoah Cycles", "ZGC", "ConcurrentMarkSweep")
         .forEach(name -> assertFalse(Counters.timesPauses(name), name));
