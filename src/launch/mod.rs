@@ -23,7 +23,7 @@ pub use launcher::Launcher;
 pub use machine::commit;
 pub use program::Program;
 pub use readiness::{Address, Readiness};
-pub use settings::{Attach, Hooks, Launch, LogMark, Settings};
+pub use settings::{Attach, Hooks, Launch, LogMark, Rate, Settings};
 pub use signal::Console;
 pub use start::Start;
 pub use wrapper::build_tool;

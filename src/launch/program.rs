@@ -12,6 +12,7 @@ use super::os::{self, Family};
 use super::output::{self, Output};
 use super::signal::Signal;
 use super::{Console, Launch, LaunchError, Result, interrupt};
+use super::settings::Rate;
 use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
@@ -24,6 +25,7 @@ const LAUNCH_VARIABLE: &str = "COLDSTART_LAUNCH";
 /// The probe reads the same variables that stand for coldstart's own flags.
 const WHY: &str = "COLDSTART_WHY";
 const WHY_INTERVAL: &str = "COLDSTART_WHY_INTERVAL";
+const NO_SAMPLING: &str = "COLDSTART_NO_SAMPLING";
 
 /// It names a file. A probe that finds it there writes where the start stands.
 const STACK_REQUEST: &str = "COLDSTART_STACK_REQUEST";
@@ -51,7 +53,7 @@ impl Program {
         let (source, sink) =
             os::output_channel(output::needs_terminal(settings)).map_err(system)?;
         let mut command = settings.command(&attached[0]);
-        command.args(&attached[1..]).env_remove(WHY).envs(variables);
+        command.args(&attached[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
         let (sender, signals) = mpsc::channel();
@@ -116,12 +118,16 @@ impl Drop for Program {
 }
 
 /// The variables that tell a probe or a marks library of the run.
-pub fn variables(events: &Path, sampling: Option<Nanos>) -> Vec<(&'static str, OsString)> {
-    let why = sampling.map(|interval| {
-        [(WHY, "1".into()), (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()).into())]
-    });
+pub fn variables(events: &Path, sampling: Rate) -> Vec<(&'static str, OsString)> {
+    let why = match sampling {
+        Rate::Off => vec![(NO_SAMPLING, "1".into())],
+        Rate::Light => Vec::new(),
+        Rate::Every(interval) => {
+            vec![(WHY, "1".into()), (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()).into())]
+        }
+    };
     let files = [(EVENTS_VARIABLE, events.into()), (STACK_REQUEST, stack_request(events).into())];
-    files.into_iter().chain(why.into_iter().flatten()).collect()
+    files.into_iter().chain(why).collect()
 }
 
 pub fn stack_request(events: &Path) -> PathBuf {

@@ -31,6 +31,15 @@ pub enum Attach {
     None,
 }
 
+/// How often the probe samples stacks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rate {
+    Off,
+    /// The probe's own choice, which hardly slows a start.
+    Light,
+    Every(Nanos),
+}
+
 /// The first line of output that matches becomes a mark.
 #[derive(Clone, Debug)]
 pub struct LogMark {
@@ -52,8 +61,7 @@ pub struct Settings {
     pub hooks: Hooks,
     pub attach: Attach,
     pub show_output: bool,
-    /// How often the probe samples stacks, if it does.
-    pub sampling: Option<Nanos>,
+    pub sampling: Rate,
 }
 
 /// A command, and all that is needed to launch it.

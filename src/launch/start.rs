@@ -6,7 +6,7 @@ use super::events_file::EventsFile;
 use super::launcher::Stops;
 use super::readiness::{self, Poller};
 use super::watch::{Delay, Ending, FACTS_TIMEOUT, Watch};
-use super::{Launch, Launcher, Program, Readiness, Result, machine, os, scratch_error, wrapper};
+use super::{Launch, Launcher, Program, Rate, Readiness, Result, machine, os, scratch_error, wrapper};
 use crate::model::{
     Clock, Code, Nanos, Outcome, RecordingHead, Run, Usage, Warning, Work, secrets,
 };
@@ -262,7 +262,7 @@ impl Launcher<'_> {
         run.warnings.extend(tool.map(|tool| wrapper::warning(tool, program_start.is_some())));
         let (environment, complaint) = (&head.environment, seen.complaint.as_deref());
         run.warnings.extend(probes.iter().find_map(|it| it.doubt(&facts, environment, complaint)));
-        if settings.sampling.is_some() && run.sampling.is_none() {
+        if matches!(settings.sampling, Rate::Every(_)) && run.sampling.is_none() {
             let message =
                 "--why samples a JVM with coldstart's agent in it, and this start had none";
             run.warnings.push(Warning::new(Code::NoSamples, message));

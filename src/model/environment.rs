@@ -28,7 +28,7 @@ pub struct Environment {
     pub jvm_flags: Option<Vec<String>>,
     /// Agents other than the probe.
     pub agents: Option<Vec<String>>,
-    /// What sampled the stacks, which slows a start a little. Absent for a plain one.
+    /// What sampled the stacks, which slows a start a little. Absent for the light sampling of every start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampling: Option<String>,
     pub os: Option<String>,

@@ -61,6 +61,9 @@ pub struct Calls {
 pub struct Sampling {
     #[serde(rename = "intervalNs")]
     pub interval: Nanos,
+    /// Taken unasked, too seldom to slow the start. Only the names of methods and libraries are drawn from it by default.
+    #[serde(rename = "light", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_light: bool,
     /// Nothing was seen before this.
     #[serde(rename = "fromNs")]
     pub from: Nanos,

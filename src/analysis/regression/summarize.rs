@@ -93,7 +93,9 @@ impl Parts {
     fn of(profile: &Profile) -> Self {
         let (run, mut steps, mut phases) = (profile.run, ByLabel::new(), ByLabel::new());
         let rows = ranking::rows(profile);
-        let has_more_than_time = run.sampling.is_some() || !run.gauges().is_empty();
+        // From a few samples, causes would come and go in a baseline that is written again.
+        let has_causes = run.sampling.as_ref().is_some_and(|it| !it.is_light);
+        let has_more_than_time = has_causes || !run.gauges().is_empty();
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
         for row in &rows {
@@ -101,7 +103,10 @@ impl Parts {
                 (stable::key(row.label(profile)), items.next().unwrap_or_default());
             let cost = steps.entry(label).or_insert_with(|| first_seen(profile, row));
             cost.self_time += row.self_time;
-            cost.cause = Why::of(profile, &items).and_then(|why| why.clear_cause()).or(cost.cause);
+            if has_causes {
+                let cause = Why::of(profile, &items).and_then(|why| why.clear_cause());
+                cost.cause = cause.or(cost.cause);
+            }
             cost.work = cost.work.plus(profile.ledger.of_items(&items));
         }
         for (place, phase) in profile.phases.iter().enumerate() {

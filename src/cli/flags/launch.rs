@@ -9,7 +9,7 @@ use ureq::http::Uri;
 
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
-use crate::launch::{Address, Attach, Hooks, Launch, LogMark, Readiness, Settings};
+use crate::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
 use crate::model::Nanos;
 use crate::read::{env_file, http};
 
@@ -56,13 +56,17 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "COMMAND")]
     cleanup: Option<String>,
 
-    /// Sample the JVM's stacks, and say why each culprit is slow
+    /// Sample the JVM's stacks more often, and say why each culprit is slow
     #[arg(long)]
     why: bool,
 
-    /// The time between two samples
+    /// The time between two samples of --why
     #[arg(long, value_name = "DURATION", default_value = "10ms", value_parser = at_least_a_millisecond)]
     why_interval: Nanos,
+
+    /// Take no samples, unless --why asks for them; the report then names no methods
+    #[arg(long)]
+    no_sampling: bool,
 
     /// Pass the program's output on to standard error
     #[arg(long)]
@@ -163,7 +167,11 @@ impl LaunchFlags {
             },
             attach: self.attach,
             show_output: self.show_output,
-            sampling: self.why.then_some(self.why_interval),
+            sampling: match (self.why, self.no_sampling) {
+                (true, _) => Rate::Every(self.why_interval),
+                (false, true) => Rate::Off,
+                (false, false) => Rate::Light,
+            },
         })
     }
 }

@@ -75,12 +75,12 @@ impl EventLog {
         let mut head = RecordingHead::new(source);
         let facts = described.map(|index| self.processes[index].facts.clone()).unwrap_or_default();
         head.modules = facts.all("module").to_vec();
-        head.environment.sampling =
-            facts.time("why.intervalNs").map(|time| format!("every {time}"));
         head.environment.processors = facts.get("processors");
         head.environment.path_length = facts.get("pathLength");
         let sampling =
             described.and_then(|index| self.processes[index].take_sampling(|lane| places[lane]));
+        let asked_for = sampling.as_ref().filter(|it| !it.is_light);
+        head.environment.sampling = asked_for.map(|it| format!("every {}", it.interval));
         let gauges = described.map(|index| std::mem::take(&mut self.processes[index].gauges));
         let mut gauges = gauges::of_run(gauges.unwrap_or_default(), |lane| places[lane]);
         // Of a list that was cut off, the rest would show as removed.

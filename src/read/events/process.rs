@@ -100,6 +100,7 @@ impl Process {
     ) -> Option<Sampling> {
         Some(Sampling {
             interval: self.facts.time("why.intervalNs")?.max(Nanos(1)),
+            is_light: self.facts.says("why.light", "true"),
             from: self.facts.time("why.from").map_or(self.first_event, |from| from + self.offset),
             gc: self.facts.time("why.gcNs"),
             heap: self.facts.get("why.heapBytes").zip(self.facts.get("why.heapMaxBytes")),

@@ -68,14 +68,17 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     if (!run.steps.is_empty() || report.profile.phases.len() > 1) && !report.ranks_methods() {
         add_rankings(&mut document, report);
     }
-    code::add(&mut document, report);
+    let asked_for = report.reasons.as_ref().filter(|it| !it.sampling.is_light);
+    if asked_for.is_some() || report.ranks_methods() {
+        code::add(&mut document, report);
+    }
     if phases == Phases::AfterCulprits {
         add_phases(&mut document, report);
     }
     if !libraries::add(&mut document, report) {
         add_owners(&mut document, report);
     }
-    if let Some(reasons) = &report.reasons {
+    if let Some(reasons) = asked_for {
         why::add(&mut document, report, reasons);
     }
     if let Some(tree) = &report.tree {

@@ -58,7 +58,7 @@ pub struct ReportJson<'a> {
     marks: &'a [Mark],
     /// Marks and spans that a marks library dropped past its cap.
     dropped_marks: u64,
-    /// Whether stacks were sampled, by `--why` or by JFR. If not, each `why` is null.
+    /// Whether stacks were sampled, by the probe or by JFR. If not, each `why` is null.
     sampled: bool,
     why: Option<WholeJson<'a>>,
     /// By self time. A sampled run with no steps and no marks has its methods here. `--top` and `--filter`
@@ -276,7 +276,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             [..report.libraries.len().min(report.view.top.unwrap_or(usize::MAX))],
         modules: &head.modules,
         steps: StepsJson(report),
-        sampled: head.environment.sampling.is_some(),
+        sampled: run.sampling.is_some(),
         why: report.reasons.as_ref().map(|reasons| WholeJson {
             why: &reasons.whole,
             interval_ns: reasons.sampling.interval,

@@ -79,6 +79,10 @@ public final class Application {
     return leadingThread;
   }
 
+  static boolean hasBegun() {
+    return leading != null;
+  }
+
   public static boolean isStarting() {
     return !OVER.get();
   }
@@ -211,7 +215,7 @@ public final class Application {
     Application application = leading;
     try {
       // Without Spring the exit may be what is timed, and this would add to it.
-      if (application != null || Sampler.isOn()) {
+      if (application != null || Sampler.needsLibraries()) {
         Libraries.write(
             instrumentation.getAllLoadedClasses(),
             application == null ? null : application.mainClass,

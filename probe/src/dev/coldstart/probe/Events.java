@@ -20,6 +20,7 @@ final class Events {
   private static volatile OutputStream out;
 
   private static long pid;
+  private static boolean isAlone;
 
   private Events() {}
 
@@ -30,7 +31,7 @@ final class Events {
     }
     // Not opened by name, which fails for a container's pipe under another user, and for a socket.
     boolean isStderr = path.equals("/dev/stderr") || path.equalsIgnoreCase("stderr");
-    boolean isAlone = isStderr || System.getenv("COLDSTART_LAUNCH") == null;
+    isAlone = isStderr || System.getenv("COLDSTART_LAUNCH") == null;
     try {
       out = isStderr ? new FileOutputStream(FileDescriptor.err) : new FileOutputStream(path, true);
     } catch (IOException e) {
@@ -48,6 +49,11 @@ final class Events {
     pid = process.pid;
     append(prefix(now, Thread.currentThread()) + "process " + process.startNanos + "\n");
     return true;
+  }
+
+  /** Whether it was not coldstart that launched the program. */
+  static boolean isAlone() {
+    return isAlone;
   }
 
   static long pid() {

@@ -1,7 +1,6 @@
 package dev.coldstart.probe;
 
 import java.lang.management.ThreadInfo;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
@@ -13,20 +12,27 @@ import java.util.concurrent.locks.LockSupport;
 final class Sampler extends ProbeThread {
   private static final long MILLISECOND = 1_000_000L;
   private static final long DEFAULT_INTERVAL = 10 * MILLISECOND;
+  private static final long LIGHT_INTERVAL = 50 * MILLISECOND;
+
+  /** A JVM that nobody will stop, and that has not called Spring by then, is left alone. */
+  private static final long PATIENCE = 30_000 * MILLISECOND;
 
   /** A JVM that is not Spring never says that it is ready. */
   private static final int MOST_ROUNDS = 60_000;
 
   private static final Map<Thread, Watched> WATCHED = new ConcurrentHashMap<>();
   private static volatile boolean isOn;
+  private static volatile boolean isLight;
+  private static volatile long from;
 
   private final long interval;
-  private final Map<StackTraceElement, Integer> frameIds = new HashMap<>();
+  private final FrameIds frames = new FrameIds();
 
   /** A thread that is sampled. */
   static final class Watched {
     volatile int openSteps;
     StackTraceElement[] last = {};
+    long cpu = Counters.UNKNOWN;
   }
 
   Sampler(long interval) {
@@ -35,16 +41,22 @@ final class Sampler extends ProbeThread {
   }
 
   static void startIfWanted() {
-    String wanted = System.getenv("COLDSTART_WHY");
-    if (wanted == null || !isYes(wanted.trim())) {
+    isLight = !isYes(System.getenv("COLDSTART_WHY"));
+    if (isLight && isYes(System.getenv("COLDSTART_NO_SAMPLING"))) {
       return;
     }
-    long interval = parse(System.getenv("COLDSTART_WHY_INTERVAL"));
+    long interval = isLight ? LIGHT_INTERVAL : parse(System.getenv("COLDSTART_WHY_INTERVAL"));
     isOn = true;
+    from = System.nanoTime();
     WATCHED.put(Thread.currentThread(), new Watched());
     Events.fact("why.intervalNs", interval);
-    Events.fact("why.from", System.nanoTime());
+    Events.fact("why.from", from);
     new Sampler(interval).start();
+    if (isLight) {
+      // The counters would slow a short program, and move some of Spring's work off its thread.
+      Events.fact("why.light", true);
+      return;
+    }
     new ProbeThread("counters") {
       @Override
       void work() {
@@ -63,7 +75,8 @@ final class Sampler extends ProbeThread {
     }
   }
 
-  private static boolean isYes(String word) {
+  private static boolean isYes(String value) {
+    String word = value == null ? "" : value.trim();
     return word.equals("1")
         || word.equalsIgnoreCase("true")
         || word.equalsIgnoreCase("yes")
@@ -84,6 +97,11 @@ final class Sampler extends ProbeThread {
 
   static boolean isOn() {
     return isOn;
+  }
+
+  /** Whether the samples are worth the time that it takes to list the jars. */
+  static boolean needsLibraries() {
+    return isOn && (!isLight || System.nanoTime() - from > 1000 * MILLISECOND);
   }
 
   /** The current thread has begun a step (1), or ended one (-1). */
@@ -110,11 +128,10 @@ final class Sampler extends ProbeThread {
   @Override
   void work() {
     long due = System.nanoTime();
-    for (int round = 0; round < MOST_ROUNDS && Application.isStarting(); round++) {
-      for (Map.Entry<Thread, Watched> entry : WATCHED.entrySet()) {
-        if (entry.getValue().openSteps > 0 || entry.getKey() == Application.leadingThread()) {
-          sample(entry.getKey(), entry.getValue());
-        }
+    for (int round = 0; round < MOST_ROUNDS && isWanted(); round++) {
+      // A program that is over within one interval pays for no sample.
+      if (round > 0 || !isLight) {
+        sampleAll();
       }
       // A round that was missed is not made up for.
       long now = System.nanoTime();
@@ -126,11 +143,30 @@ final class Sampler extends ProbeThread {
     }
   }
 
-  /** Two samples in a row share most frames, so a line has only those that are new. */
+  private static boolean isWanted() {
+    boolean isUnasked = isLight && Events.isAlone() && !Application.hasBegun();
+    return Application.isStarting() && !(isUnasked && System.nanoTime() - from > PATIENCE);
+  }
+
+  private void sampleAll() {
+    for (Map.Entry<Thread, Watched> entry : WATCHED.entrySet()) {
+      if (entry.getValue().openSteps > 0 || entry.getKey() == Application.leadingThread()) {
+        sample(entry.getKey(), entry.getValue());
+      }
+    }
+  }
+
+  /**
+   * Asking for a stack stops the thread, and before JDK 19 all others too, so one that has not run
+   * is not asked again. Two samples in a row share most frames, and a line has only the new ones.
+   */
   void sample(Thread thread, Watched watched) {
     Thread.State state = thread.getState();
+    long cpu = Counters.cpuOf(thread);
+    StackTraceElement[] last = watched.last;
+    boolean hasRun = cpu == Counters.UNKNOWN || cpu != watched.cpu;
     long before = System.nanoTime();
-    StackTraceElement[] stack = thread.getStackTrace();
+    StackTraceElement[] stack = hasRun ? thread.getStackTrace() : last;
     long at = before + (System.nanoTime() - before) / 2;
     if (stack.length == 0 || !Application.isStarting()) {
       return;
@@ -138,7 +174,6 @@ final class Sampler extends ProbeThread {
     boolean isStill = state != Thread.State.RUNNABLE && thread.getState() == state;
     ThreadInfo info = isStill ? Counters.infoOf(thread) : null;
 
-    StackTraceElement[] last = watched.last;
     int kept = 0;
     while (kept < stack.length
         && kept < last.length
@@ -146,24 +181,13 @@ final class Sampler extends ProbeThread {
       kept++;
     }
     watched.last = stack;
+    watched.cpu = cpu;
 
-    String prefix = Events.prefix(at, thread);
-    StringBuilder lines = new StringBuilder();
-    StringBuilder sample = new StringBuilder(prefix).append("sample ");
+    StringBuilder sample = new StringBuilder("sample ");
     sample.append(isStill && state == Thread.State.BLOCKED ? "blocked " : "- ");
-    sample.append(Counters.cpuOf(thread)).append(' ');
+    sample.append(cpu).append(' ');
     sample.append(Events.word(info == null ? null : info.getLockOwnerName()));
     sample.append(' ').append(kept);
-    for (int i = stack.length - 1 - kept; i >= 0; i--) {
-      Integer id = frameIds.get(stack[i]);
-      if (id == null) {
-        id = frameIds.size();
-        frameIds.put(stack[i], id);
-        lines.append(prefix).append("frame ").append(id.intValue()).append(' ');
-        lines.append(Events.code(Stacks.of(stack[i]))).append('\n');
-      }
-      sample.append(' ').append(id.intValue());
-    }
-    Events.append(lines.append(sample).append('\n').toString());
+    frames.write(Events.prefix(at, thread), sample, stack, stack.length - kept);
   }
 }
