@@ -27,6 +27,7 @@ final class Sampler extends ProbeThread {
 
   private final long interval;
   private final FrameIds frames = new FrameIds();
+  private final Bystanders bystanders = new Bystanders(frames);
 
   /** A thread that is sampled. */
   static final class Watched {
@@ -189,5 +190,9 @@ final class Sampler extends ProbeThread {
     sample.append(Events.word(info == null ? null : info.getLockOwnerName()));
     sample.append(' ').append(kept);
     frames.write(Events.prefix(at, thread), sample, stack, stack.length - kept);
+    if (thread == Application.leadingThread()) {
+      boolean waits = isStill && !stack[0].getMethodName().startsWith("sleep");
+      bystanders.follow(thread, at, waits && kept == stack.length && kept == last.length);
+    }
   }
 }
