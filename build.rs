@@ -11,7 +11,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const MANIFEST: &str = "Manifest-Version: 1.0\r\nPremain-Class: dev.coldstart.probe.Agent\r\n\r\n";
 const FACTORIES: &str = "org.springframework.boot.SpringApplicationRunListener=\
-                         org.springframework.boot.ColdstartListener\n";
+                         org.springframework.boot.ColdstartListener\n\
+                         org.springframework.boot.ApplicationContextFactory=\
+                         org.springframework.boot.ColdstartContextFactory\n";
 
 fn main() -> ExitCode {
     for part in ["src", "stubs", "secrets.txt"] {

@@ -19,7 +19,7 @@ public final class Agent {
       }
       Events.fact("writer", "probe");
       Steal.begin();
-      Application.runsIn(instrumentation);
+      Facts.of(instrumentation);
       Application.leadOn(Thread.currentThread());
       Sampler.startIfWanted();
       LastWords.install();

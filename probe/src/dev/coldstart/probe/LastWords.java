@@ -35,6 +35,7 @@ final class LastWords extends ProbeThread {
   }
 
   private static synchronized void write() throws InterruptedException {
+    Application.settle();
     if (Application.isStarting()) {
       String stack = Stacks.of(Application.leadingThread().getStackTrace());
       Events.write(System.nanoTime(), "stack " + Events.code(stack));

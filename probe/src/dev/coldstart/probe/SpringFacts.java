@@ -24,6 +24,15 @@ final class SpringFacts {
     }
   }
 
+  /** Null for one that is closed, and has forgotten its wiring. */
+  static Object ifOpen(Object context) {
+    try {
+      return Boolean.TRUE.equals(Reflect.get(context, "isActive")) ? context : null;
+    } catch (ReflectiveOperationException | RuntimeException e) {
+      return null;
+    }
+  }
+
   static void write(Class<?> springApplication, Class<?> mainClass, Object context)
       throws ReflectiveOperationException {
     Class<?> version =

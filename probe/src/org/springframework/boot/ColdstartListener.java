@@ -11,11 +11,13 @@ import org.springframework.core.metrics.ApplicationStartup;
  * <p>It lives in Boot's package because {@code Lookup.defineClass} can define a class nowhere else.
  */
 public final class ColdstartListener implements SpringApplicationRunListener {
+  private final SpringApplication spring;
   private final Application application;
 
   /** The recorder is set here: any later, Boot's own steps would go to the previous one. */
   public ColdstartListener(SpringApplication spring, String[] args) {
     long entered = System.nanoTime();
+    this.spring = spring;
     application =
         Application.running(
             entered, spring.getMainApplicationClass(), SpringApplication.class, args);
@@ -30,6 +32,11 @@ public final class ColdstartListener implements SpringApplicationRunListener {
   @Override
   public void contextPrepared(ConfigurableApplicationContext context) {
     follow(context);
+    try {
+      application.isMadeOf(spring.getAllSources(), spring.getInitializers());
+    } catch (Throwable e) {
+      Application.report(e);
+    }
   }
 
   @Override

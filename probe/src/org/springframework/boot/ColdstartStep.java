@@ -19,10 +19,9 @@ final class ColdstartStep implements StartupStep {
     this.id = application.begin(name);
   }
 
-  /** Scoped and prototype beans make steps for ever, so after ready the probe steps aside. */
   static StartupStep start(String name, ApplicationStartup recorder, Application application) {
     StartupStep own = recorder.start(name);
-    return Application.isStarting() ? new ColdstartStep(own, application, name) : own;
+    return application.isRecorded() ? new ColdstartStep(own, application, name) : own;
   }
 
   @Override

@@ -1,0 +1,58 @@
+package dev.coldstart.probe;
+
+import java.lang.instrument.Instrumentation;
+
+/** All that is told once the start is over. A fault in one part costs no other. */
+final class Facts {
+  private static volatile Instrumentation instrumentation;
+
+  private Facts() {}
+
+  static void of(Instrumentation jvm) {
+    instrumentation = jvm;
+  }
+
+  /** What goes on growing, and must be read at the start's end. */
+  static void writeTotals() {
+    try {
+      Meter.writeTotals();
+      ThisProcess.writeUsage();
+      Events.fact("probe.costNs", Cost.nanos());
+      if (Sampler.isOn()) {
+        Sampler.writeTotals();
+      }
+    } catch (Throwable e) {
+      Application.report(e);
+    }
+  }
+
+  /** Each is null where there is none. */
+  static void writeTheRest(Class<?> springApplication, Class<?> mainClass, Object context) {
+    try {
+      JvmFacts.write();
+    } catch (Throwable e) {
+      Application.report(e);
+    }
+    try {
+      // Without Spring the exit may be what is timed, and this would add to it.
+      if (springApplication != null || Sampler.needsLibraries()) {
+        Libraries.write(
+            instrumentation.getAllLoadedClasses(),
+            mainClass,
+            springApplication == null
+                ? ClassLoader.getSystemClassLoader()
+                : springApplication.getClassLoader());
+      }
+    } catch (Throwable e) {
+      Application.report(e);
+    }
+    try {
+      if (springApplication != null) {
+        SpringFacts.write(springApplication, mainClass, context);
+      }
+    } catch (Throwable e) {
+      Application.report(e);
+    }
+    Events.write(System.nanoTime(), "done");
+  }
+}

@@ -1,0 +1,3 @@
+package org.springframework.boot;
+
+public enum WebApplicationType {}
