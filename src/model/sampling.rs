@@ -45,6 +45,17 @@ pub struct Sample {
     pub holder: Option<String>,
 }
 
+/// Another thread, seen at a sample of the start-up thread that waited, or at the first after that.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Glimpse {
+    #[serde(rename = "atNs")]
+    pub at: Nanos,
+    /// Its name.
+    pub thread: String,
+    /// Its innermost call, as an index into `calls`.
+    pub call: u32,
+}
+
 /// Stacks, which share the calls that they have in common.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Calls {
@@ -77,8 +88,10 @@ pub struct Sampling {
     pub throttled: Option<f64>,
     #[serde(flatten)]
     pub calls: Calls,
-    /// In time order, as are the gauges.
+    /// In time order, as are the next two.
     pub samples: Vec<Sample>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub beside: Vec<Glimpse>,
     pub gauges: Vec<Gauge>,
 }
 
@@ -121,6 +134,11 @@ impl Sampling {
         });
 
         self.samples.sort_by_key(|sample| sample.at);
+        self.beside.retain_mut(|glimpse| {
+            glimpse.at = glimpse.at - zero;
+            (Nanos::ZERO..total).contains(&glimpse.at)
+        });
+        self.beside.sort_by_key(|glimpse| glimpse.at);
         gauge::clip(&mut self.gauges, zero, total);
         self
     }
@@ -142,6 +160,7 @@ impl Sampling {
         calls.iter().enumerate().all(|(at, (caller, frame))| {
             is_below(*caller, at) && is_below(Some(*frame), frames.len())
         }) && self.samples.iter().all(|it| is_below(it.call, calls.len()) && has_thread(it.thread))
+            && self.beside.iter().all(|it| is_below(Some(it.call), calls.len()))
             && self.gauges.iter().all(|gauge| has_thread(gauge.thread))
     }
 }

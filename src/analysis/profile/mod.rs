@@ -14,6 +14,7 @@ pub mod tree;
 pub mod trouble;
 
 use super::why::Evidence;
+use super::why::awaited::Waits;
 use crate::model::{Environment, Nanos, Recording, Run, Work};
 use crate::runtime;
 use crate::runtime::catalog::Catalog;
@@ -40,6 +41,7 @@ pub struct Profile<'a> {
     pub ledger: Ledger,
     /// Only for a run that was sampled.
     pub evidence: Option<Evidence>,
+    pub waits: Waits<'a>,
 }
 
 impl<'a> Profile<'a> {
@@ -55,19 +57,21 @@ impl<'a> Profile<'a> {
         let (phases, gaps) = phases_and_gaps(run, framework.map(|it| it.phases(run)), &uncovered);
         let evidence = run.sampling.as_ref().map(|it| Evidence::of(run, runtime, it, &gaps));
         let owners = framework.map(|it| it.owners(run, environment));
-        let ledger = Ledger::of(run, &gaps);
+        let (ledger, catalog) = (Ledger::of(run, &gaps), runtime.catalog(run, environment));
+        let waits = run.sampling.as_ref().map(|it| Waits::of(it, runtime, &catalog));
         Self {
             run,
             environment,
             runtime,
             framework,
             owners,
-            catalog: runtime.catalog(run, environment),
+            catalog,
             self_times,
             phases,
             gaps,
             ledger,
             evidence,
+            waits: waits.unwrap_or_default(),
         }
     }
 

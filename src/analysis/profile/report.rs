@@ -93,6 +93,10 @@ impl<'a> Report<'a> {
         all.filter(|it| self.view.passes(it.name) || self.view.passes(it.library))
     }
 
+    pub fn why_of(&self, culprit: usize) -> Option<&Why<'a>> {
+        Some(&self.reasons.as_ref()?.culprits.get(culprit)?.1)
+    }
+
     pub fn behind(&self, culprit: usize) -> &[Method<'a>] {
         self.reasons
             .as_ref()

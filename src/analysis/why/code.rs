@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::awaited::Awaited;
 use super::evidence::WeightedSample;
+use super::summed;
 use crate::analysis::profile::{Item, Profile};
 use crate::model::{Cause, Nanos};
 use crate::runtime::catalog::OWN;
@@ -27,6 +29,7 @@ pub struct Method<'a> {
     pub steps: usize,
     /// What it is, where it is paid once, by whichever step asks first: `the pool's first connection`.
     pub first_use: Option<&'static str>,
+    pub awaited: Option<Awaited<'a>>,
     #[serde(skip)]
     pub class: &'a str,
 }
@@ -56,7 +59,7 @@ fn ranked<'a>(
     else {
         return Vec::new();
     };
-    let mut sums = BTreeMap::<&str, (Method, BTreeMap<Cause, Nanos>, Option<Item>)>::new();
+    let mut sums = BTreeMap::<&str, (Method, Vec<&WeightedSample>, Option<Item>)>::new();
     for (item, it) in items.flat_map(|item| evidence.samples(item).iter().map(move |it| (item, it)))
     {
         let stack = sampling.calls.stack(sampling.samples[it.sample].call);
@@ -71,18 +74,19 @@ fn ranked<'a>(
             cause: it.cause,
             steps: 0,
             first_use: charge.first_use,
+            awaited: None,
         };
-        let (method, causes, last_seen_in) =
-            sums.entry(name).or_insert((new, BTreeMap::new(), None));
+        let (method, samples, last_seen_in) = sums.entry(name).or_insert((new, Vec::new(), None));
         method.self_time += time_of(it);
-        method.samples += 1;
         method.steps += usize::from(last_seen_in.replace(item) != Some(item));
-        *causes.entry(it.cause).or_default() += time_of(it);
-        if causes[&it.cause] > causes[&method.cause] {
-            method.cause = it.cause;
-        }
+        samples.push(it);
     }
-    let mut methods = Vec::from_iter(sums.into_values().map(|(method, ..)| method));
+    let mut methods = Vec::from_iter(sums.into_values().map(|(method, samples, _)| Method {
+        samples: samples.len(),
+        cause: summed(samples.iter().map(|it| (it.cause, time_of(it))))[0].0,
+        awaited: profile.waits.behind(samples.into_iter()),
+        ..method
+    }));
     methods.sort_by_key(|method| Reverse(method.self_time));
     methods
 }

@@ -1,5 +1,6 @@
 //! Why a step is slow: from samples of stacks to causes.
 
+pub mod awaited;
 pub mod code;
 mod evidence;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 use super::profile::{Item, Profile};
 use crate::model::{Cause, Frame, Nanos};
 use crate::runtime::terms::Nearest;
+use awaited::Awaited;
 pub use evidence::{Evidence, WeightedSample};
 
 /// Fewer samples are no evidence.
@@ -35,6 +37,7 @@ pub struct Why<'a> {
     pub causes: Vec<CauseShare<'a>>,
     /// For each sample the nearest frame of the application's own code, or else of a library's.
     pub frames: Vec<FrameShare<'a>>,
+    pub awaited: Option<Awaited<'a>>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -96,6 +99,7 @@ impl<'a> Why<'a> {
             frame: frame.frame,
             share: time.share_of(self_time),
         };
+        why.awaited = profile.waits.behind(weighted.iter().copied());
         why.frames = frames_of(None).iter().take(MOST_FRAMES).map(share).collect();
         for (kind, time) in summed(weighted.iter().map(|it| (it.cause, it.time))) {
             let frames = frames_of(Some(kind));

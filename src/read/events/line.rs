@@ -69,6 +69,8 @@ pub enum Event<'a> {
         text: Cow<'a, str>,
     },
     Sample(StackDelta<'a>),
+    /// Another thread's name, and the ids of all its frames.
+    Beside(String, &'a str),
     /// Without its time and its thread.
     Gauge(Gauge),
     Done,
@@ -217,6 +219,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
                 frames: words.next().unwrap_or_default(),
             })
         }
+        "beside" => Event::Beside(name(first), more),
         "gauge" => {
             let mut numbers = more.split(' ').map(str::parse::<i64>);
             let classes = numbers.next()?.ok()?;

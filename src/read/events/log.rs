@@ -252,6 +252,11 @@ impl EventLog {
                     self.skip_stray();
                 }
             }
+            Event::Beside(thread, frames) => {
+                if process.samples.glimpse(at, thread, frames).is_none() {
+                    self.skip_stray();
+                }
+            }
             Event::Gauge(gauge) => process.gauges.push(Gauge { at, thread: Some(lane), ..gauge }),
             Event::Done => process.is_done = true,
             Event::Ready(_) => process.is_ready_twice = true,

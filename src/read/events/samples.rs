@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::line::StackDelta;
-use crate::model::sampling::{DEEPEST_STACK, Sample};
+use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
 
 /// Until the end, the `thread` of each sample is an index into the log's lanes.
@@ -42,6 +42,15 @@ impl Samples {
             known: delta.is_blocked.then_some(Cause::Waiting),
             holder: delta.holder.map(String::from),
         });
+        Some(())
+    }
+
+    pub fn glimpse(&mut self, at: Nanos, thread: String, frames: &str) -> Option<()> {
+        let mut call = None;
+        for id in frames.split_ascii_whitespace().take(DEEPEST_STACK) {
+            call = Some(self.sampling.calls.add_call(call, *self.frames.get(&id.parse().ok()?)?));
+        }
+        self.sampling.beside.push(Glimpse { at, thread, call: call? });
         Some(())
     }
 

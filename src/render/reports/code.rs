@@ -3,6 +3,7 @@
 use super::wording::{self, label_cell};
 use crate::analysis::profile::report::{CULPRITS, Report};
 use crate::analysis::why::FEWEST_SAMPLES;
+use crate::analysis::why::awaited::Awaited;
 use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document};
@@ -24,16 +25,24 @@ pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
     vec![name, Cell::faint(wording::millis(method.self_time)), Cell::faint(""), note(method)]
 }
 
+/// The same for what another thread did while the culprit waited for it.
+pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
+    let name = Cell::Name(format!("waits for {}", wording::label(task.method)), 1);
+    let note = Cell::name(format!("on {} · {}", task.thread, task.cause));
+    vec![name, Cell::faint(wording::millis(*time)), Cell::faint(""), note]
+}
+
 pub fn add(document: &mut Document, report: &Report) {
     let (title, most) = match report.ranks_methods() {
         true => ("Culprits, by self time", CULPRITS),
         false => ("Code, by self time", METHODS),
     };
     let known = report.methods().filter(|method| method.samples >= FEWEST_SAMPLES);
-    let rows = known.take(report.view.top.unwrap_or(most)).map(|method| {
+    let rows = known.take(report.view.top.unwrap_or(most)).flat_map(|method| {
         let time =
             Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
-        vec![label_cell(method.name), time, Cell::faint(method.samples), note(method)]
+        let row = vec![label_cell(method.name), time, Cell::faint(method.samples), note(method)];
+        std::iter::once(row).chain(method.awaited.as_ref().map(awaited))
     });
     document.table(&[Left(title), Right("self ms"), Right("samples"), Left("")], rows);
 }

@@ -196,7 +196,8 @@ fn add_rankings(document: &mut Document, report: &Report) {
         &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
         report.culprits.iter().enumerate().flat_map(|(at, row)| {
             let parts = report.behind(at).iter().map(code::part_of_culprit);
-            std::iter::once(ranked(row, row.self_time, row.total, None)).chain(parts)
+            let awaited = report.why_of(at).and_then(|why| why.awaited.as_ref()).map(code::awaited);
+            std::iter::once(ranked(row, row.self_time, row.total, None)).chain(parts).chain(awaited)
         }),
     );
     document.table(

@@ -198,7 +198,6 @@ impl Serialize for StepsJson<'_> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (head, profile) = (&report.recording.head, report.profile);
     let run = profile.run;
-    let why_of = |culprit: usize| Some(&report.reasons.as_ref()?.culprits.get(culprit)?.1);
     let gaps = profile.gaps.iter().zip((0..).map(Item::Gap)).map(|(slice, gap)| GapJson {
         slice,
         work: profile.ledger.of_item(gap).into(),
@@ -229,7 +228,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }))
     } else {
         let rows = report.culprits.iter().enumerate();
-        rows.map(|(at, it)| row(it, None, why_of(at), report.behind(at))).collect()
+        rows.map(|(at, it)| row(it, None, report.why_of(at), report.behind(at))).collect()
     };
     let runs = report.recording.runs().iter().map(|run| RunJson {
         outcome: run.outcome,
