@@ -13,6 +13,10 @@ use crate::runtime::terms::{Advice, Culprit, Observations};
 const LEAST_TIME: Nanos = Nanos::from_millis(100);
 const LEAST_SHARE: f64 = 1.0 / 3.0;
 
+/// A method that is seen in this many steps is spread thin. So many of those join the culprits.
+const THIN_FROM: usize = 5;
+const MOST_THIN: usize = 3;
+
 pub struct Reasons<'a> {
     pub sampling: &'a Sampling,
     /// Of the start-up thread.
@@ -20,6 +24,8 @@ pub struct Reasons<'a> {
     pub culprits: Vec<(Row, Why<'a>)>,
     /// For each culprit, the methods that say more than its label does.
     pub behind_culprits: Vec<Vec<Method<'a>>>,
+    /// Methods that would be culprits, if their time in the other steps were in one.
+    pub thin: Vec<Method<'a>>,
     pub code: Vec<Method<'a>>,
     pub advice: Vec<Advice>,
     pub by_item: HashMap<Item, Why<'a>>,
@@ -56,7 +62,15 @@ impl<'a> Reasons<'a> {
         let behind =
             culprits.iter().zip(&items).map(|((row, _), items)| behind(profile, row, items));
         let (behind_culprits, code) = (behind.collect(), code::of_start(profile));
-        Some(Self { sampling, whole, culprits, behind_culprits, code, advice, by_item })
+        let least = culprits.last().map_or(Nanos::ZERO, |(row, _)| row.self_time);
+        let mut thin = code::outside(profile, &items.into_iter().flatten().collect());
+        thin.retain(|it| {
+            it.steps >= THIN_FROM
+                && it.self_time >= LEAST_TIME
+                && (it.is_own() || it.self_time >= least)
+        });
+        thin.truncate(MOST_THIN);
+        Some(Self { sampling, whole, culprits, behind_culprits, thin, code, advice, by_item })
     }
 }
 

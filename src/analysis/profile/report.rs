@@ -93,6 +93,11 @@ impl<'a> Report<'a> {
         all.filter(|it| self.view.passes(it.name) || self.view.passes(it.library))
     }
 
+    /// A filter hides culprits, whose time would then seem to be spread thin.
+    pub fn thin(&self) -> &[Method<'a>] {
+        self.reasons.as_ref().filter(|_| self.view.filter.is_none()).map_or(&[], |it| &it.thin)
+    }
+
     pub fn why_of(&self, culprit: usize) -> Option<&Why<'a>> {
         Some(&self.reasons.as_ref()?.culprits.get(culprit)?.1)
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -43,6 +44,11 @@ impl Method<'_> {
 /// Of the start-up thread, the largest first.
 pub fn of_start<'a>(profile: &Profile<'a>) -> Vec<Method<'a>> {
     ranked(profile, profile.start_up_items(), |it| it.weight)
+}
+
+/// Of the start-up thread, in all but these steps or gaps.
+pub fn outside<'a>(profile: &Profile<'a>, items: &HashSet<Item>) -> Vec<Method<'a>> {
+    ranked(profile, profile.start_up_items().filter(|it| !items.contains(it)), |it| it.weight)
 }
 
 /// As parts of the self time of these steps or gaps.

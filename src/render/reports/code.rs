@@ -25,6 +25,12 @@ pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
     vec![name, Cell::faint(wording::millis(method.self_time)), Cell::faint(""), note(method)]
 }
 
+/// The same for a method that is a culprit by the sum of many steps.
+pub fn thin_culprit(method: &Method) -> Vec<Cell> {
+    let time = Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
+    vec![label_cell(method.name), time, Cell::faint(""), note(method)]
+}
+
 /// The same for what another thread did while the culprit waited for it.
 pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
     let name = Cell::Name(format!("waits for {}", wording::label(task.method)), 1);

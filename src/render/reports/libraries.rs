@@ -8,7 +8,7 @@ use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::text::phrases::{count, some_of};
 
-const LIBRARIES: usize = 8;
+const LIBRARIES: usize = 6;
 const CHANGES: usize = 6;
 
 /// Whether it had the samples for a table.

@@ -18,6 +18,9 @@ use crate::text::phrases::count;
 /// With more marks than this, the timeline and the culprits are the better view of them.
 pub const MOST_PHASES: usize = 12;
 
+/// Methods and libraries need room on the same screen.
+const CONTAINERS_BESIDE_METHODS: usize = 4;
+
 const NOTABLE_WAIT: Nanos = Nanos::from_millis(100);
 
 impl Reportable for Report<'_> {
@@ -192,20 +195,27 @@ fn add_rankings(document: &mut Document, report: &Report) {
             Cell::faint(note(report, row, carries)),
         ]
     };
+    let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
+    for (at, row) in report.culprits.iter().enumerate() {
+        let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
+        rows.extend(larger.map(code::thin_culprit));
+        rows.push(ranked(row, row.self_time, row.total, None));
+        rows.extend(report.behind(at).iter().map(code::part_of_culprit));
+        rows.extend(report.why_of(at).and_then(|why| why.awaited.as_ref()).map(code::awaited));
+    }
+    rows.extend(thin.map(code::thin_culprit));
     document.table(
         &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
-        report.culprits.iter().enumerate().flat_map(|(at, row)| {
-            let parts = report.behind(at).iter().map(code::part_of_culprit);
-            let awaited = report.why_of(at).and_then(|why| why.awaited.as_ref()).map(code::awaited);
-            std::iter::once(ranked(row, row.self_time, row.total, None)).chain(parts).chain(awaited)
-        }),
+        rows,
     );
+    let most = report.view.top.or(report.reasons.as_ref().map(|_| CONTAINERS_BESIDE_METHODS));
+    let containers = report.containers.iter().take(most.unwrap_or(usize::MAX));
     document.table(
         &[Left("Enclosing steps, by total time"), Right("total ms"), Right("self ms"), Left("")],
-        report.containers.iter().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries)),
+        containers.clone().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries)),
     );
 
-    let mut shown = report.culprits.iter().chain(report.containers.iter().map(|c| &c.row));
+    let mut shown = report.culprits.iter().chain(containers.map(|c| &c.row));
     let legend = shown.find_map(|row| profile.framework?.about_label(row.label(profile)));
     document.line(legend, Tone::Faint);
     if let Some(filter) = report.view.filter.as_ref().filter(|_| report.culprits.is_empty()) {

@@ -64,6 +64,8 @@ pub struct ReportJson<'a> {
     /// By self time. A sampled run with no steps and no marks has its methods here. `--top` and `--filter`
     /// apply from here to `libraries`, and to nothing else.
     culprits: Vec<RowJson<'a>>,
+    /// Methods whose time in the other steps adds up to a culprit's. The text has them among the culprits.
+    spread_thin: &'a [Method<'a>],
     /// By total time.
     containers: Vec<RowJson<'a>>,
     owners: Vec<OwnerJson<'a>>,
@@ -268,6 +270,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         marks: &run.marks,
         dropped_marks: run.dropped_marks,
         culprits,
+        spread_thin: report.thin(),
         containers: report.containers.iter().map(|c| row(&c.row, c.carries, None, &[])).collect(),
         owners: owners.collect(),
         code: report.methods().take(report.view.top.unwrap_or(usize::MAX)).collect(),

@@ -9,8 +9,9 @@ use crate::runtime::terms::{Charge, Nearest};
 
 /// Outside these, a stack is that of the steps around the one that it belongs to, or of a `main` that
 /// only hands over.
-const STEP_BORDERS: [&str; 4] = [
+const STEP_BORDERS: [&str; 5] = [
     "org.springframework.beans.factory.support.AbstractBeanFactory.doGetBean",
+    "org.springframework.boot.SpringApplication.<init>",
     "org.springframework.boot.SpringApplication.run",
     "io.micronaut.runtime.Micronaut.start",
     "io.quarkus.runtime.Quarkus.run",
