@@ -259,6 +259,8 @@ impl Launcher<'_> {
                            start ends with the command's own exit";
             run.warnings.push(Warning::new(Code::AfterReady, message));
         }
+        // A suite has no other way to be started.
+        let tool = tool.filter(|_| !run.is_suite());
         run.warnings.extend(tool.map(|tool| wrapper::warning(tool, program_start.is_some())));
         let (environment, complaint) = (&head.environment, seen.complaint.as_deref());
         run.warnings.extend(probes.iter().find_map(|it| it.doubt(&facts, environment, complaint)));

@@ -1,6 +1,7 @@
 //! What a start-up is, whichever source told of it.
 
 mod builder;
+pub mod context;
 mod environment;
 mod facts;
 mod frame;
@@ -21,6 +22,7 @@ mod wiring;
 
 pub use crate::runtime::jvm::environment::{is_agent, is_archive};
 pub use builder::{Draft, MAX_STEPS, StepsBuilder, TooManySteps};
+pub use context::Context;
 pub use environment::{Environment, agent_name};
 pub use facts::Facts;
 pub use frame::Frame;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bean, Conditions, Edge, Frame, Gauge, Library, Nanos, Sampling, Steps, Warning, Work};
+use super::{Bean, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Sampling, Steps, Warning, Work};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -135,6 +135,9 @@ pub struct Run {
     pub conditions: Option<Conditions>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub libraries: Vec<Library>,
+    /// In the order in which they began.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contexts: Vec<Context>,
     /// Only where its stacks were sampled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sampling: Option<Sampling>,
@@ -152,6 +155,11 @@ pub struct Run {
 impl Run {
     pub fn is_ready(&self) -> bool {
         self.outcome == Outcome::Ready
+    }
+
+    /// Whether it is a run of tests, which ends with them.
+    pub fn is_suite(&self) -> bool {
+        self.instants.own_ready.is_none() && self.contexts.iter().any(|it| it.test)
     }
 
     pub fn gauges(&self) -> &[Gauge] {

@@ -78,6 +78,9 @@ pub struct Sampling {
     /// Nothing was seen before this.
     #[serde(rename = "fromNs")]
     pub from: Nanos,
+    /// Nor after this, where the process ended before the run did.
+    #[serde(rename = "untilNs", default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Nanos>,
     /// The sum of the collector's pauses.
     #[serde(rename = "gcNs")]
     pub gc: Option<Nanos>,
@@ -125,6 +128,7 @@ impl Sampling {
     /// Keeps what lies in the run, in order. `zero` is the run's start on the samples' clock.
     pub fn clipped(mut self, zero: Nanos, total: Nanos) -> Self {
         self.from = (self.from - zero).clamp(Nanos::ZERO, total);
+        self.until = self.until.map(|until| (until - zero).clamp(Nanos::ZERO, total));
         self.samples.retain_mut(|sample| {
             let (start, end) =
                 (sample.at - zero, sample.at - zero + sample.length.unwrap_or_default());

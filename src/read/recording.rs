@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::json::{self, JsonStream};
 use super::{Result, Unreadable};
 use crate::model::{
-    Draft, Nanos, Recording, Run, StepsBuilder, StoredStep, Thread, gauge, secrets,
+    Draft, Nanos, Recording, Run, StepsBuilder, StoredStep, Thread, context, gauge, secrets,
 };
 use crate::runtime;
 
@@ -83,6 +83,7 @@ impl StoredRun {
         }
         run.sampling = run.sampling.map(|sampling| sampling.clipped(Nanos::ZERO, run.total));
         gauge::clip(&mut run.gauges, Nanos::ZERO, run.total);
+        context::clip(&mut run.contexts, Nanos::ZERO, run.total);
         let threads = threads.into_iter().map(Some).collect();
         run.steps = self.steps.build(Nanos::ZERO, run.total, threads, runtime::classify).steps;
         run.marks.retain(|mark| (Nanos::ZERO..=run.total).contains(&mark.at));

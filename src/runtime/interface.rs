@@ -140,6 +140,8 @@ pub trait Framework {
     fn own_clocks(&self, run: &Run) -> Option<String>;
     /// A few words on what happens in a gap.
     fn about_gap(&self, name: &str) -> Option<&'static str>;
+    /// In a few words each, how the key of a test's context differs from an earlier one.
+    fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String>;
     /// A sentence on a label that needs one.
     fn about_label(&self, label: &str) -> Option<String>;
 }

@@ -1,5 +1,6 @@
 //! Where one run's time went.
 
+pub mod contexts;
 pub mod libraries;
 pub mod measures;
 pub mod own_culprits;

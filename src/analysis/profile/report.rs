@@ -1,5 +1,6 @@
 //! All that `run` and `show` say of a recording, before it takes any format.
 
+use super::contexts::{self, ContextRow};
 use super::libraries::{self, LibraryCost};
 use super::ranking::{self, HeaviestInside, Row};
 use super::reasons::Reasons;
@@ -54,6 +55,7 @@ pub struct Report<'a> {
     pub view: &'a View,
     pub spread: Option<Spread>,
     pub timeline: Vec<Moment<'a>>,
+    pub contexts: Vec<ContextRow<'a>>,
     pub culprits: Vec<Row>,
     pub reasons: Option<Reasons<'a>>,
     pub containers: Vec<Container<'a>>,
@@ -143,6 +145,7 @@ impl<'a> Report<'a> {
             view,
             spread: Spread::of(recording),
             timeline: timeline::moments(run),
+            contexts: contexts::rows(profile),
             reasons: Reasons::of(profile, &culprits),
             culprits,
             containers: containers.collect(),

@@ -62,7 +62,7 @@ impl Evidence {
                 weigh(runtime, sampling, samples.get(&thread).map_or(&[], Vec::as_slice));
 
             // The probe stops at the program's own ready, which may be before the end of the run.
-            let until = run.instants.own_ready.unwrap_or(Nanos::MAX);
+            let until = run.instants.own_ready.or(sampling.until).unwrap_or(Nanos::MAX);
             let mut next = 0;
             for Stretch { item, time } in stretches {
                 let account = accounts.entry(item).or_default();

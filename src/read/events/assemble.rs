@@ -1,11 +1,13 @@
 //! From all that the processes told, to one run.
 
-use super::gauges;
+use std::cmp::Reverse;
+
+use super::{forks, gauges};
 use super::log::{EventLog, Skipped};
 use super::process::Process;
 use crate::model::{
     Clock, Code, Failure, Instants, Mark, Nanos, Outcome, RecordingHead, Run, Sampling, SourceKind,
-    Thread, Usage, Warning, Work, gauge, secrets,
+    Thread, Usage, Warning, context, gauge, secrets,
 };
 use crate::runtime;
 
@@ -26,12 +28,14 @@ impl EventLog {
     fn subject_index(&self, end: Nanos) -> Option<usize> {
         let begun = self.processes.iter().enumerate();
         let begun = begun.filter(|(_, process)| process.first_event <= end);
-        let rank = |process: &Process| {
+        let rank = |index: usize, process: &Process| {
             let timed = process.pid.is_some();
             let told = process.has_timeline();
-            (process.has_framework(), timed && process.is_over(), told, timed)
+            // Of a suite's forks it is the first, and of all others the last.
+            let fork = Reverse(process.is_suite().then_some(index));
+            (process.has_framework(), timed && process.is_over(), told, timed, fork)
         };
-        let best = begun.max_by_key(|(_, process)| rank(process));
+        let best = begun.max_by_key(|(index, process)| rank(*index, process));
         best.map(|(index, _)| index)
     }
 
@@ -50,7 +54,14 @@ impl EventLog {
     ) -> (RecordingHead, Run) {
         let Extent { zero, end, .. } = *extent;
         let since_zero = |at: Nanos| (at - zero).max(Nanos::ZERO);
-        let threads = self.threads(subject, &takes_part);
+        let in_line = forks::in_line(&self.processes, subject);
+        let threads = self.threads(subject, &in_line, &takes_part);
+        let taking_part = (0..self.processes.len()).filter(|index| takes_part(*index));
+        let taking_part = taking_part.map(|index| (&self.processes[index], in_line[index]));
+        let mut contexts = forks::contexts(taking_part.clone());
+        context::clip(&mut contexts, zero, since_zero(end));
+        let is_suite = subject.is_some_and(|subject| self.processes[subject].is_suite());
+        let suites_work = forks::work(taking_part.map(|it| it.0).filter(|it| is_suite && it.is_suite()));
         let mut kept = 0..;
         let places: Vec<_> = (threads.iter().zip(&self.lanes))
             .map(|(thread, lane)| match thread {
@@ -74,6 +85,7 @@ impl EventLog {
             subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
         let mut head = RecordingHead::new(source);
         let facts = described.map(|index| self.processes[index].facts.clone()).unwrap_or_default();
+        let work = suites_work.or(described.map(|index| self.processes[index].work()));
         head.modules = facts.all("module").to_vec();
         head.environment.processors = facts.get("processors");
         head.environment.path_length = facts.get("pathLength");
@@ -120,7 +132,6 @@ impl EventLog {
         let sampling = sampling.map(|it| Sampling { gauges: std::mem::take(&mut gauges), ..it });
         let sampling = sampling.map(|sampling| sampling.clipped(zero, since_zero(end)));
         gauge::clip(&mut gauges, zero, since_zero(end));
-        let probes_cpu = facts.time("probe.threadsCpuNs").unwrap_or_default();
         // A program that gets KILL has no last words, but its last sample says the same.
         let is_killed = process.stack.is_empty() && process.exception.is_empty();
         let last_seen =
@@ -139,12 +150,7 @@ impl EventLog {
                 cpu: process.facts.time("cpuNs"),
                 peak_memory_bytes: process.facts.get("peakBytes"),
             },
-            work: Work {
-                allocated_bytes: facts.get("work.allocatedBytes"),
-                loaded: facts.get("work.loaded"),
-                cpu_ns: facts.time("cpuNs").map(|cpu| (cpu - probes_cpu).0).filter(|cpu| *cpu > 0),
-                ..Work::default()
-            },
+            work: work.unwrap_or_default(),
             probe_cost: process.facts.time("probe.costNs"),
             failure: (extent.outcome != Outcome::Ready).then_some(Failure {
                 exception: process.exception,
@@ -159,6 +165,7 @@ impl EventLog {
             edges: is_wired.then_some(process.edges),
             conditions: has_conditions.then_some(process.conditions),
             libraries,
+            contexts,
             sampling,
             gauges,
             steps: built.steps,
@@ -173,13 +180,13 @@ impl EventLog {
     fn threads(
         &self,
         subject: Option<usize>,
+        in_line: &[bool],
         takes_part: impl Fn(usize) -> bool,
     ) -> Vec<Option<Thread>> {
         let began = subject.map_or(Nanos::MAX, |subject| self.processes[subject].first_event);
         let has_steps = subject.is_some_and(|subject| self.processes[subject].has_steps);
         let threads = self.lanes.iter().map(|lane| {
-            let is_subjects = Some(lane.process) == subject;
-            let leads = lane.has_led && (is_subjects || !has_steps || lane.is_idle_by(began));
+            let leads = lane.has_led && (in_line[lane.process] || !has_steps || lane.is_idle_by(began));
             let is_shown = takes_part(lane.process) && self.processes[lane.process].has_steps;
             is_shown.then(|| Thread { name: lane.name.clone(), background: !leads })
         });

@@ -63,6 +63,7 @@ pub enum Event<'a> {
     Edge(Edge),
     Condition(String, Condition),
     Wait(Wait),
+    Context(&'a str, Vec<(&'a str, String)>),
     Library(Box<Library>),
     Frame {
         id: u32,
@@ -171,7 +172,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
         "stack" => Event::Stack(field(rest)),
         "done" => Event::Done,
         "" => return None,
-        "begin" | "end" | "tag" | "mark" | "fact" | "bean" | "edge" | "library"
+        "begin" | "end" | "tag" | "mark" | "fact" | "bean" | "edge" | "library" | "context"
             if first.is_empty() =>
         {
             return None;
@@ -196,6 +197,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
             fields(split_word(more).1),
         )),
         "library" => Event::Library(libraries::library(name(first), fields(more)).into()),
+        "context" => Event::Context(first, fields(more).collect()),
         "condition" => {
             let (outcome, reason) = split_word(more);
             let reason = (!reason.is_empty()).then(|| message(reason));

@@ -245,6 +245,7 @@ impl EventLog {
             Event::Edge(edge) => process.edges.push(edge),
             Event::Condition(name, condition) => _ = process.conditions.insert(name, condition),
             Event::Library(library) => libraries::add(&mut process.libraries, *library),
+            Event::Context(id, fields) => process.contexts.add(id, at, fields),
             Event::Wait(wait) => process.waits.push(wait),
             Event::Frame { id, text } => process.samples.frame(id, &text),
             Event::Sample(delta) => {

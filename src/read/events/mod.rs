@@ -2,6 +2,8 @@
 
 mod assemble;
 mod clock;
+mod contexts;
+mod forks;
 mod gauges;
 mod lane;
 mod libraries;

@@ -1,9 +1,10 @@
 //! What one process has told of itself.
 
 use super::clock::ClockCheck;
+use super::contexts::Contexts;
 use super::samples::Samples;
 use crate::model::{
-    Bean, Conditions, Edge, Facts, Frame, Gauge, Library, Mark, Nanos, Sampling, Wait,
+    Bean, Conditions, Edge, Facts, Frame, Gauge, Library, Mark, Nanos, Sampling, Wait, Work,
 };
 use crate::runtime;
 
@@ -38,6 +39,7 @@ pub struct Process {
     pub(super) edges: Vec<Edge>,
     pub(super) conditions: Conditions,
     pub(super) libraries: Vec<Library>,
+    pub(super) contexts: Contexts,
     pub facts: Facts,
 }
 
@@ -67,6 +69,22 @@ impl Process {
     /// Whether a framework is starting in it, which will say ready or failed.
     pub fn has_framework(&self) -> bool {
         self.application_start().is_some()
+    }
+
+    /// Whether it runs tests, whose contexts are not what it is there for.
+    pub fn is_suite(&self) -> bool {
+        self.contexts.has_test()
+    }
+
+    /// The totals that it has told.
+    pub(super) fn work(&self) -> Work {
+        let probes_cpu = self.facts.time("probe.threadsCpuNs").unwrap_or_default();
+        Work {
+            allocated_bytes: self.facts.get("work.allocatedBytes"),
+            loaded: self.facts.get("work.loaded"),
+            cpu_ns: self.facts.time("cpuNs").map(|cpu| (cpu - probes_cpu).0).filter(|cpu| *cpu > 0),
+            ..Work::default()
+        }
     }
 
     pub fn has_probe(&self) -> bool {
@@ -102,6 +120,7 @@ impl Process {
             interval: self.facts.time("why.intervalNs")?.max(Nanos(1)),
             is_light: self.facts.says("why.light", "true"),
             from: self.facts.time("why.from").map_or(self.first_event, |from| from + self.offset),
+            until: (self.is_done && !self.is_over()).then_some(self.last_event),
             gc: self.facts.time("why.gcNs"),
             heap: self.facts.get("why.heapBytes").zip(self.facts.get("why.heapMaxBytes")),
             throttled: self

@@ -3,6 +3,7 @@
 pub mod check;
 mod code;
 pub mod compare;
+mod contexts;
 pub mod diff;
 pub mod history;
 mod libraries;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
-use super::{code, libraries, run_json, timeline, trouble, why};
+use super::{code, contexts, libraries, run_json, timeline, trouble, why};
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::profile::report::Report;
 use crate::analysis::profile::tree::Branch;
@@ -64,6 +64,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
         trouble::add(&mut document, report, failure);
     }
     timeline::add(&mut document, run, &report.timeline, report.view.top);
+    contexts::add(&mut document, report);
     if phases == Phases::First {
         add_phases(&mut document, report);
     }
@@ -101,6 +102,8 @@ pub fn headline(run: &Run) -> String {
         Clock::Application => "from the first step",
     };
     match run.outcome {
+        Outcome::Ready if run.is_suite() => contexts::headline(run),
+        Outcome::Exited if run.is_suite() => format!("{}, which failed", contexts::headline(run)),
         Outcome::Ready => format!("Ready in {total} {from}"),
         Outcome::Failed => format!("Failed {total} {from}"),
         Outcome::Exited => format!("Exited before it was ready, {total} {from}"),
@@ -178,7 +181,7 @@ fn share_row(name: Cell, time: Nanos, whole: Nanos) -> Vec<Cell> {
 
 fn add_phases(document: &mut Document, report: &Report) {
     let profile = report.profile;
-    if (2..=MOST_PHASES).contains(&profile.phases.len()) {
+    if (2..=MOST_PHASES).contains(&profile.phases.len()) && !profile.run.is_suite() {
         let rows = (profile.phases.iter())
             .map(|phase| share_row(Cell::name(&phase.name), phase.total, profile.run.total));
         document.table(&[Left("Phases"), Right("ms"), Right(""), Left("")], rows);

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::work_json::WorkJson;
 use crate::analysis::profile::Item;
+use crate::analysis::profile::contexts::{self, ContextRow};
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::ranking::Row;
@@ -55,6 +56,10 @@ pub struct ReportJson<'a> {
     warnings: &'a [Warning],
     phases: &'a [Slice],
     gaps: Vec<GapJson<'a>>,
+    /// In the order in which they began. Empty where the source does not tell of them.
+    contexts: &'a [ContextRow<'a>],
+    /// The time in which any of them was starting.
+    contexts_ns: Option<Nanos>,
     marks: &'a [Mark],
     /// Marks and spans that a marks library dropped past its cap.
     dropped_marks: u64,
@@ -267,6 +272,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         warnings: &report.warnings,
         phases: &profile.phases,
         gaps: gaps.collect(),
+        contexts: &report.contexts,
+        contexts_ns: (!run.contexts.is_empty()).then(|| contexts::time_in(run)),
         marks: &run.marks,
         dropped_marks: run.dropped_marks,
         culprits,

@@ -1,18 +1,25 @@
 //! Gradle starts the application from a daemon, which takes the client's environment and outlives the
-//! run. So nothing of the run goes into that environment: an init script hands it to the one task.
+//! run. So nothing of the run goes into that environment: an init script hands it to the tasks that
+//! run the application or its tests.
 
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// Other `JavaExec` tasks are steps of the build, such as `processAot`, which also runs Spring. An
-/// action that is added first sees the task as the build script has left it.
+/// Other `JavaExec` tasks are steps of the build, such as `processAot`, which also runs Spring, and so
+/// are the tests before a run. An action that is added first sees the task as the build script has left it.
 const SCRIPT: &str = "\
 def asked = gradle.startParameter.taskNames.collect { it.substring(it.lastIndexOf(':') + 1) }
 allprojects {
   tasks.withType(JavaExec).configureEach { task ->
     if (task.name == 'run' || task.name in asked || task.class.name.contains('BootRun')) {
+      task.doFirst { running ->
+ACTIONS      }
+    }
+  }
+  tasks.withType(Test).configureEach { task ->
+    if (!asked.any { it == 'run' || it.endsWith('Run') }) {
       task.doFirst { running ->
 ACTIONS      }
     }

@@ -1,6 +1,7 @@
 //! What is particular to Spring Boot.
 
 pub mod background;
+mod contexts;
 pub mod names;
 pub mod owners;
 pub mod phases;
@@ -60,6 +61,10 @@ impl Framework for Spring {
 
     fn about_gap(&self, name: &str) -> Option<&'static str> {
         (name == BEFORE_SPRING).then_some("JVM, jar launcher, main")
+    }
+
+    fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String> {
+        contexts::differences(earlier, later)
     }
 
     fn about_label(&self, label: &str) -> Option<String> {

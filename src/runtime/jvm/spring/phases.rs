@@ -8,6 +8,7 @@ pub const BEFORE_SPRING: &str = "before Spring";
 pub const PREPARING: &str = "preparing the environment";
 pub const CREATING: &str = "creating the context";
 pub const RUNNERS: &str = "runners";
+const TESTS: &str = "tests";
 
 pub fn before_spring(end: Option<Nanos>) -> Phase {
     Phase::new("jvm", BEFORE_SPRING, end)
@@ -62,7 +63,25 @@ impl<'a> Landmarks<'a> {
     }
 }
 
+/// Contexts and tests take turns.
+fn of_suite(run: &Run) -> Vec<Phase> {
+    let mut plan = Vec::new();
+    for context in run.contexts.iter().filter(|it| !it.background) {
+        match plan.last() {
+            None => plan.push(before_spring(Some(context.start))),
+            Some(Phase { end, .. }) if *end > Some(context.start) => continue,
+            Some(_) => plan.push(Phase::new(TESTS, TESTS, Some(context.start))),
+        }
+        plan.push(Phase::new("context", "between steps", Some(context.end())));
+    }
+    plan.push(Phase::new(TESTS, TESTS, None));
+    plan
+}
+
 pub fn of(run: &Run) -> Vec<Phase> {
+    if run.is_suite() {
+        return of_suite(run);
+    }
     let at = Landmarks::of(run);
     let ended = |step: Option<&Step>| step.filter(|step| !step.open).map(|step| step.end);
     let began = |step: Option<&Step>| step.map(|step| step.start);

@@ -1,6 +1,7 @@
 package com.example.small;
 
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.context.event.ApplicationStartingEvent;
@@ -21,6 +22,15 @@ public class SmallApplication {
     }
     if (Scenario.is("parent")) {
       new SpringApplicationBuilder(Parent.class).child(SmallApplication.class).run(args);
+      return;
+    }
+    if (Scenario.is("helper") || Scenario.is("only-helper")) {
+      SpringApplication helper = new SpringApplication(Parent.class);
+      helper.setWebApplicationType(WebApplicationType.NONE);
+      helper.run(args).close();
+      Scenario.pause("between", 0);
+    }
+    if (Scenario.is("only-helper")) {
       return;
     }
     SpringApplication application = new SpringApplication(SmallApplication.class);

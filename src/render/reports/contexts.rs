@@ -1,0 +1,68 @@
+//! The part of a report that lists the contexts, where there are several.
+
+use std::cmp::Reverse;
+
+use super::wording::{self, label_cell, percent};
+use crate::analysis::profile::contexts::{self, ContextRow};
+use crate::analysis::profile::report::Report;
+use crate::model::{Outcome, Run};
+use crate::render::document::Column::{Left, Right};
+use crate::render::document::{Cell, Document};
+use crate::text::phrases::{count, some_of};
+
+const CONTEXTS: usize = 8;
+
+pub fn headline(run: &Run) -> String {
+    let time = contexts::time_in(run);
+    format!(
+        "Starting {} took {time} of the suite's {} ({})",
+        count(run.contexts.len() as u64, "context"),
+        run.total,
+        percent(time.share_of(run.total))
+    )
+}
+
+pub fn add(document: &mut Document, report: &Report) {
+    let all = &report.contexts;
+    if all.len() < 2 && !report.profile.run.is_suite() {
+        return;
+    }
+    let mut shown = Vec::from_iter(all);
+    shown.sort_by_key(|it| Reverse(it.context.total));
+    shown.truncate(report.view.top.unwrap_or(CONTEXTS));
+    shown.sort_by_key(|it| it.context.start);
+    let more = all.len() - shown.len();
+    let more = (more > 0).then(|| vec![Cell::faint(format!("and {more} quicker, which --top shows"))]);
+    let rows = shown.into_iter().map(|row| {
+        let time = row.context.total;
+        vec![
+            label_cell(name(row)),
+            Cell::Measure(wording::millis(time), time.as_millis_f64()),
+            Cell::faint(row.context.bean_count.map(|it| it.to_string()).unwrap_or_default()),
+            Cell::name(note(row, all)),
+        ]
+    });
+    document.table(&[Left("Contexts"), Right("ms"), Right("beans"), Left("")], rows.chain(more));
+}
+
+fn name<'a>(row: &ContextRow<'a>) -> &'a str {
+    row.context.test_class.as_ref().unwrap_or(&row.context.name)
+}
+
+fn note(row: &ContextRow, all: &[ContextRow]) -> String {
+    let reason = row.closest.map(|at| {
+        let other = name(&all[at]).rsplit('.').next().unwrap_or_default();
+        match (row.differences.is_empty(), all[at].context.outcome) {
+            (true, Outcome::Ready) => format!("as that of {other}, which was dirtied or evicted"),
+            (true, _) => format!("as that of {other}, which failed"),
+            (false, _) => format!("unlike {other}: {}", some_of(&row.differences, ", ")),
+        }
+    });
+    let outcome = match row.context.outcome {
+        Outcome::Ready => None,
+        Outcome::Failed => Some("failed".to_owned()),
+        _ => Some("never ended".to_owned()),
+    };
+    let has_forks = all.iter().any(|it| it.context.process > 1);
+    wording::join([outcome, has_forks.then(|| format!("process {}", row.context.process)), reason])
+}
