@@ -9,7 +9,7 @@ use crate::model::{Bean, Environment, Library, Run};
 use crate::runtime::catalog::{Artifact, Catalog, OWN};
 
 /// By package, since a shaded jar and a JFR recording have nothing else. The first that fits counts.
-const KNOWN: [(&str, &[&str]); 32] = [
+const KNOWN: [(&str, &[&str]); 34] = [
     ("Actuator", &["org.springframework.boot.actuate", "org.springframework.boot.health"]),
     ("Spring Boot", &["org.springframework.boot"]),
     ("Spring Data", &["org.springframework.data"]),
@@ -51,6 +51,8 @@ const KNOWN: [(&str, &[&str]); 32] = [
     ("Micronaut", &["io.micronaut"]),
     ("Vert.x", &["io.vertx"]),
     ("SmallRye", &["io.smallrye"]),
+    ("RESTEasy", &["org.jboss.resteasy"]),
+    ("JBoss Logging", &["org.jboss.logging", "org.jboss.logmanager"]),
 ];
 
 fn known(package: &str) -> Option<&'static str> {
@@ -113,8 +115,9 @@ fn of_jar<'a>(jar: &'a Library, own_package: Option<&str>) -> Artifact<'a> {
     Artifact { name: &jar.name, version: jar.version.as_deref(), library, ..Artifact::default() }
 }
 
+/// Behind a framework's launcher the own package is not known.
 fn is_foreign(package: &str, own_package: Option<&str>) -> bool {
-    own_package.is_some_and(|own| root_of(package) != root_of(own))
+    own_package.map_or_else(|| known(package).is_some(), |own| root_of(package) != root_of(own))
 }
 
 fn root_of(package: &str) -> &str {
