@@ -18,7 +18,7 @@ final class Waits {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     long[] deadlocked = threads.findDeadlockedThreads();
     for (ThreadInfo info : threads.getThreadInfo(threads.getAllThreadIds())) {
-      if (info == null || info.getLockInfo() == null) {
+      if (info == null || info.getLockInfo() == null || waitsForTheProbe(info)) {
         continue;
       }
       boolean isDeadlocked = false;
@@ -34,6 +34,11 @@ final class Waits {
       }
     }
     Initializers.write(threads, startUp);
+  }
+
+  /** As a thread does that has called {@code System.exit}. */
+  private static boolean waitsForTheProbe(ThreadInfo info) {
+    return info.getLockInfo().getClassName().equals(LastWords.class.getName());
   }
 
   /** A hook waits only because the start is being ended. Its name is all that tells it. */
