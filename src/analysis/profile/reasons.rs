@@ -6,7 +6,7 @@ use super::ranking::{self, Row};
 use super::{Item, Profile};
 use crate::analysis::why::code::{self, Method};
 use crate::analysis::why::{FEWEST_SAMPLES, Why};
-use crate::model::{Nanos, Sampling, StepKind};
+use crate::model::{Cause, Nanos, Sampling, StepKind};
 use crate::runtime::terms::{Advice, Culprit, Observations};
 
 /// A method with less time than this does not stand for a culprit, nor does a library's with a smaller share.
@@ -85,10 +85,12 @@ fn behind<'a>(profile: &Profile<'a>, row: &Row, items: &[Item]) -> Vec<Method<'a
     let mut methods = code::inside(profile, items);
     methods.retain(|it| {
         let is_named = it.class == name || classes.contains(&Some(it.class));
+        let only_hands_over = it.name.ends_with(".main") && it.cause == Cause::ClassLoading;
         let holds_much = !is_bean && it.self_time.share_of(row.self_time) >= LEAST_SHARE;
         it.samples >= FEWEST_SAMPLES
             && it.self_time >= LEAST_TIME
             && !is_named
+            && !only_hands_over
             && (it.is_own() || it.first_use.is_some() || holds_much)
     });
     methods

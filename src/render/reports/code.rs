@@ -1,6 +1,6 @@
 //! The part of a report that names methods.
 
-use super::wording::{self, label_cell};
+use super::wording;
 use crate::analysis::profile::report::{CULPRITS, Report};
 use crate::analysis::why::FEWEST_SAMPLES;
 use crate::analysis::why::awaited::Awaited;
@@ -10,6 +10,16 @@ use crate::render::document::{Cell, Document};
 use crate::text::phrases::count;
 
 const METHODS: usize = 6;
+
+/// A longer name would push its table past the edge of a screen.
+const LONGEST_NAME: usize = 54;
+
+/// Of a very long name only the class stays, if that is long itself.
+fn short(method: &str) -> String {
+    let label = wording::label(method);
+    let class = method.rsplit('.').nth(1).filter(|class| class.len() > LONGEST_NAME / 2);
+    class.filter(|_| label.len() > LONGEST_NAME).map_or(label, str::to_owned)
+}
 
 fn note(method: &Method) -> Cell {
     Cell::faint(wording::join([
@@ -21,19 +31,19 @@ fn note(method: &Method) -> Cell {
 
 /// For the table of culprits, below the one that it is a part of.
 pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
-    let name = Cell::Name(format!("in {}", wording::label(method.name)), 1);
+    let name = Cell::Name(format!("in {}", short(method.name)), 1);
     vec![name, Cell::faint(wording::millis(method.self_time)), Cell::faint(""), note(method)]
 }
 
 /// The same for a method that is a culprit by the sum of many steps.
 pub fn thin_culprit(method: &Method) -> Vec<Cell> {
     let time = Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
-    vec![label_cell(method.name), time, Cell::faint(""), note(method)]
+    vec![Cell::name(short(method.name)), time, Cell::faint(""), note(method)]
 }
 
 /// The same for what another thread did while the culprit waited for it.
 pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
-    let name = Cell::Name(format!("waits for {}", wording::label(task.method)), 1);
+    let name = Cell::Name(format!("waits for {}", short(task.method)), 1);
     let note = Cell::name(format!("on {} · {}", task.thread, task.cause));
     vec![name, Cell::faint(wording::millis(*time)), Cell::faint(""), note]
 }
@@ -47,7 +57,7 @@ pub fn add(document: &mut Document, report: &Report) {
     let rows = known.take(report.view.top.unwrap_or(most)).flat_map(|method| {
         let time =
             Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
-        let row = vec![label_cell(method.name), time, Cell::faint(method.samples), note(method)];
+        let row = vec![Cell::name(short(method.name)), time, Cell::faint(method.samples), note(method)];
         std::iter::once(row).chain(method.awaited.as_ref().map(awaited))
     });
     document.table(&[Left(title), Right("self ms"), Right("samples"), Left("")], rows);
