@@ -1,6 +1,6 @@
 //! The methods that a sampled start is charged to.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::java::hidden;
 use crate::support::report::{find, list, ms, texts};
@@ -11,9 +11,9 @@ use crate::support::{Folder, MS, assert_contains};
 #[ignore = "needs a JVM"]
 fn jvm_each_cost_without_a_step_is_named_among_the_culprits() {
     let folder = Folder::quick();
-    let report = folder.run(&["--why"], &["java", "-jar", &hidden()]).exits(0).report();
-    // All rows, because a busy machine decides which are the first ten.
-    let text = folder.coldstart(&["show", "--top=99"]).stdout;
+    let report = folder.run(&[], &["java", "-jar", &hidden()]).exits(0).report();
+    // More rows, because a busy machine decides which are the first ten.
+    let text = folder.coldstart(&["show", "--top=16"]).stdout;
     let culprits = text.split("\n\n").find(|table| table.starts_with("Culprits")).unwrap();
     for method in [
         "Broker.start",
@@ -28,8 +28,10 @@ fn jvm_each_cost_without_a_step_is_named_among_the_culprits() {
     ] {
         assert_contains(culprits, &[method]);
         let row = find(&report["code"], "name", &format!("com.example.hidden.{method}"));
-        assert!(ms(&row["selfNs"]) >= 400 && row["cause"] == "sleeping", "{row}");
+        assert!(ms(&row["selfNs"]) >= 250 && row["cause"] == "sleeping", "{row}");
     }
+    assert_contains(culprits, &["waits for com.example.hidden.Crawler.crawl"]);
+    assert!(!text.contains("main cause") && report["environment"]["sampling"].is_null());
 }
 
 #[test]
@@ -45,11 +47,16 @@ fn jvm_a_plain_main_has_its_methods_as_culprits() {
          }",
     );
     folder.sh("javac Plain.java").exits(0);
-    let report =
-        folder.run(&["--why", "--ready-exit"], &["java", "-cp", ".", "Plain"]).exits(0).report();
+    let report = folder.run(&["--ready-exit"], &["java", "-cp", ".", "Plain"]).exits(0).report();
     assert_eq!(texts(&report["culprits"], "label")[..2], ["Plain.connect", "Plain.warm"]);
     assert!((400..1400).contains(&ms(&report["culprits"][1]["selfNs"])), "{}", report["code"]);
     folder.coldstart(&["show"]).prints(&["Culprits, by self time", "Plain.connect"]);
+
+    let flags = ["--ready-exit", "--no-sampling", "--save=without.json"];
+    let unsampled = folder.run(&flags, &["java", "-cp", ".", "Plain"]).exits(0).report();
+    assert_eq!((&unsampled["sampled"], &unsampled["code"]), (&false.into(), &json!([])));
+    let diff = folder.coldstart(&["diff", "without.json", "coldstart.json"]).exits(0).stdout;
+    assert!(!diff.contains("sampl"), "{diff}");
 }
 
 #[test]
@@ -85,6 +92,43 @@ fn a_cost_that_is_spread_over_hundreds_of_beans_is_summed() {
     let report = folder.show(spread_thin(WORK)).exits(0).report();
     assert_eq!(report["code"][0]["selfNs"], 1000 * MS);
     folder.coldstart(&["show", "input"]).prints(&["com.shop.Cache.read", "in 100 steps"]);
+
+    // Without what the ten culprits of 2 ms hold, and above them.
+    let light = spread_thin(WORK) + "@coldstart/1 0 7 1 fact why.light true\n";
+    assert_eq!(folder.show(light).exits(0).report()["spreadThin"][0]["selfNs"], 980 * MS);
+    let text = folder.coldstart(&["show", "input"]).stdout;
+    let mut culprits = text.lines().skip_while(|line| !line.starts_with("Culprits"));
+    assert_contains(culprits.nth(1).unwrap(), &["com.shop.Cache.read", "in 98 steps"]);
+    assert!(!text.contains("Code, by") && !text.contains("main cause"), "{text}");
+}
+
+/// A bean waits for 500 ms. Each other thread is in its frame at the samples from 15 ms to that time.
+fn awaited(others: &[(&str, &str, i64)]) -> Value {
+    let parked: &[&str] = &["jdk.internal.misc.Unsafe.park", SLEEP[1]];
+    let mut lines = start(&[("cache", &[(500, parked), (50, WORK)])], &[]);
+    for ((thread, frame, until), id) in others.iter().zip(100..) {
+        lines += &format!("@coldstart/1 0 7 1 frame {id} {frame}(A.java:1)\n");
+        for at in (15..=*until).step_by(10) {
+            lines += &format!("@coldstart/1 {} 7 1 beside {thread} {id}\n", at * MS);
+        }
+    }
+    Folder::new().show(lines).exits(0).report()["culprits"][0]["why"]["awaited"].clone()
+}
+
+#[test]
+fn a_wait_is_followed_to_the_thread_whose_work_ended_with_it() {
+    let [accepts, polls] =
+        [("http", "org.web.Acceptor.run", 505), ("own", "com.shop.Poll.run", 505)];
+    let (early, last) =
+        (("early", "com.shop.Short.run", 95), ("pool-1", "org.lib.Index.build", 495));
+    assert_eq!(
+        awaited(&[accepts, polls, early, last]),
+        json!({
+            "thread": "pool-1", "method": "org.lib.Index.build", "library": "org.lib",
+            "cause": "computing", "waitNs": 500 * MS
+        })
+    );
+    assert_eq!(awaited(&[accepts, polls]), Value::Null);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Where applications really start. Each is one start, with the right ready.
 
+use crate::contexts::assert_three_contexts;
 use crate::jvm::{PHASES, assert_profiled};
 use crate::support::java::{QUICK, java, small, tool};
-use crate::support::report::{list, ms};
+use crate::support::report::{list, ms, texts};
 use crate::support::server::free_port;
 use crate::support::{Folder, Report, eventually, finish, in_project, is_alive};
 
@@ -73,7 +74,10 @@ fn jvm_a_separate_management_port() {
         &Folder::new(),
         &["-jar", &small("web", "3.5.16"), &port, "--management.server.address=127.0.0.1"],
     );
-    report.step("childManagementContextInitializer");
+    assert_eq!(texts(&report["contexts"], "name"), [MAIN, "management"]);
+    let (own, inside) = (&report["contexts"][1], report.step("errorEndpoint"));
+    let since_its_start = ms(&inside["startNs"]) - ms(&own["startNs"]);
+    assert!((0..=ms(&own["totalNs"])).contains(&since_its_start), "{own} {inside}");
 }
 
 #[test]
@@ -139,6 +143,11 @@ fn jvm_gradles_daemon_starts_the_application_and_keeps_nothing_of_the_run() {
     );
     let children = format!("grep -ls '^PPid:.{first}$' /proc/[0-9]*/status");
     eventually("the daemon has reaped the application", || folder.sh(&children).stdout.is_empty());
+
+    // Here, because the tests have one Gradle home, whose daemons this one stops.
+    let suite = in_project("examples/suite");
+    folder.sh(&format!("rm -r src target; cp -R '{suite}/src' '{suite}/build.gradle' .")).exits(0);
+    assert_three_contexts(&folder.run(&[], &[&gradle, "test"]).exits(0).report());
 }
 
 #[test]

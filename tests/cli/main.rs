@@ -13,6 +13,7 @@ mod code;
 mod collectors;
 mod comparing;
 mod containers;
+mod contexts;
 mod diffs;
 mod dockerfiles;
 mod docs;

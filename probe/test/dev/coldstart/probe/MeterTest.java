@@ -77,7 +77,11 @@ class MeterTest {
 
   @Test
   void stealIsTheLargestRiseOfOneProcessor() {
-    String stat = "cpu  1 1 1 1 1 1 1 999 0 0\ncpu0 1 1 1 1 1 1 1 %d 0 0\ncpu1 1 1 1 1 1 1 1 %d 0 0\nintr 5\n";
+    String stat =
+        "cpu  1 1 1 1 1 1 1 999 0 0\n"
+            + "cpu0 1 1 1 1 1 1 1 %d 0 0\n"
+            + "cpu1 1 1 1 1 1 1 1 %d 0 0\n"
+            + "intr 5\n";
     Steal steal = new Steal();
     long first = steal.add(stat.formatted(100, 200));
     assertEquals(70_000_000, steal.add(stat.formatted(103, 207)) - first);

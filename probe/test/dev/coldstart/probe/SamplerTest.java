@@ -82,6 +82,20 @@ class SamplerTest {
     assertEquals(List.of("sample - -1 - 1"), thread.sampledIn("main"));
   }
 
+  @Test
+  void theOthersAreSampledDuringAWaitAndOnceAfterIt() throws Exception {
+    Bystanders bystanders = new Bystanders(new FrameIds());
+    String own = "beside " + Events.word(Thread.currentThread().getName()) + " ";
+    StringBuilder looks = new StringBuilder();
+    long at = 0;
+    for (char sample : "-ww--w".toCharArray()) {
+      long now = at += 50_000_000;
+      List<String> events = Written.eventsBy(() -> bystanders.follow(thread, now, sample == 'w'));
+      looks.append(events.stream().filter(event -> event.startsWith(own)).count());
+    }
+    assertEquals("011101", looks.toString());
+  }
+
   @ParameterizedTest
   @CsvSource({"20ms, 20", "' 1.5s ', 1500", "0ms, 1", "-5ms, 1", "5, 10", "soon, 10", ", 10"})
   void anIntervalIsAtLeastAMillisecondAndTenWhereItCannotBeRead(String text, long millis) {
