@@ -1,8 +1,10 @@
 //! The figures of `docs/benchmarks.md`. Each is a ratio of things measured side by side.
 
 mod compare;
+mod frameworks;
 mod growth;
 mod jfr;
+mod libraries;
 mod marks;
 mod measure;
 #[path = "../tests/cli/support/noise.rs"]
@@ -33,6 +35,8 @@ const PARTS: &[(&str, fn())] = &[
     ("jfr", jfr::run),
     ("wiring", wiring::large),
     ("lazy", wiring::lazy),
+    ("libraries", libraries::run),
+    ("frameworks", frameworks::run),
     ("work", work::run),
     ("unlike", unlike::run),
     ("work-cost", work_cost::run),

@@ -7,9 +7,12 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::measure::{COLDSTART, in_project, json_of, median, millis, percent_above, rounds};
+use crate::measure::{
+    COLDSTART, in_project, json_of, mean_and_error, median, millis, percent_above, rounds,
+    run_report, time,
+};
 
-const WAYS: [&str; 5] = ["plain", "coldstart", "--why", "Boot's buffer", "JFR"];
+const WAYS: [&str; 6] = ["plain", "--no-sampling", "coldstart", "--why", "Boot's buffer", "JFR"];
 
 /// In milliseconds.
 struct Start {
@@ -18,6 +21,32 @@ struct Start {
     reported: f64,
     in_steps: Option<f64>,
     probe_cost: Option<f64>,
+    /// The start for each second that its thread computed, which the machine's changing speed does not move.
+    stretch: Option<f64>,
+}
+
+/// Sleeps and steal are left out: they do not grow with the computing.
+fn stretch(saved: &str) -> Option<f64> {
+    let recording: Value = serde_json::from_slice(&std::fs::read(saved).unwrap()).unwrap();
+    let run = &recording["runs"][0];
+    let gauges = run["sampling"]["gauges"].as_array().or(run["gauges"].as_array())?;
+    let last = gauges.iter().rfind(|gauge| gauge["thread"].is_null())?;
+    let [at, waited, stolen, cpu] =
+        ["atNs", "waitedNs", "stolenNs", "cpuNs"].map(|it| millis(&last[it]));
+    Some((at - waited - stolen) / cpu)
+}
+
+/// What the JVM takes to load the probe, which the probe cannot time: in milliseconds, with two standard errors.
+fn loading(folder: &Path) -> (f64, f64) {
+    let source = "class Up { public static void main(String[] a) { System.out.println(\"up\"); } }";
+    std::fs::write(folder.join("Up.java"), source).unwrap();
+    time(Command::new("javac").arg("Up.java").current_dir(folder));
+    let start = |flag| {
+        let command = [flag, "--ready-log=up", "--", "java", "-cp", folder.to_str().unwrap(), "Up"];
+        millis(&run_report(&command)["totalNs"])
+    };
+    let added = Vec::from_iter((0..50).map(|_| start("--attach=auto") - start("--attach=none")));
+    mean_and_error(&added)
 }
 
 /// Every way is timed alike: from outside, up to the line that Boot logs as it becomes ready.
@@ -28,7 +57,7 @@ fn start(way: &str, folder: &Path) -> Start {
     let (flag, jvm_flags) = match way {
         "plain" => ("--attach=none", vec![]),
         "coldstart" => ("--attach=auto", vec![]),
-        "--why" => ("--why", vec![]),
+        "--no-sampling" | "--why" => (way, vec![]),
         "JFR" => ("--attach=none", vec!["-Dorders.recorder=jfr", &record]),
         _ => ("--attach=none", vec!["-Dorders.recorder=buffer"]),
     };
@@ -63,7 +92,7 @@ fn start(way: &str, folder: &Path) -> Start {
             let seconds =
                 log.split("Started OrdersApplication in ").nth(1).unwrap().split(' ').next();
             let reported = seconds.unwrap().parse::<f64>().unwrap() * 1000.0;
-            return Start { wall, reported, in_steps: None, probe_cost: None };
+            return Start { wall, reported, in_steps: None, probe_cost: None, stretch: None };
         }
         "JFR" => json_of(&["show", &jfr]),
         _ => dump.unwrap_or(seen),
@@ -76,6 +105,7 @@ fn start(way: &str, folder: &Path) -> Start {
         reported,
         in_steps: Some(reported - gaps),
         probe_cost: (*cost != Value::Null).then(|| millis(cost)),
+        stretch: stretch(&saved),
     }
 }
 
@@ -90,7 +120,7 @@ pub fn run() {
         starts.rotate_right(round % WAYS.len());
         starts
     };
-    let rounds: Vec<_> = (0..rounds(15)).map(round).collect();
+    let rounds: Vec<_> = (0..rounds(18)).map(round).collect();
     println!("{} rounds", rounds.len());
     for (at, way) in WAYS.iter().enumerate() {
         let ratios: Vec<_> = rounds.iter().map(|round| round[at].wall / round[0].wall).collect();
@@ -109,5 +139,13 @@ pub fn run() {
             share(|start| start.in_steps),
             share(|start| start.probe_cost),
         );
+        let against_unsampled =
+            rounds.iter().map(|round| Some(round[at].stretch? / round[1].stretch?));
+        if let Some(ratios) = against_unsampled.collect::<Option<Vec<_>>>() {
+            let (added, error) = percent_above(&ratios);
+            println!("  its samples hold the start-up thread up by {added:+.1}% ± {error:.1}%");
+        }
     }
+    let (added, error) = loading(folder.path());
+    println!("loading the probe: {added:.1} ms ± {error:.1}");
 }
