@@ -10,9 +10,9 @@ use std::{io, thread};
 
 use super::os::{self, Family};
 use super::output::{self, Output};
+use super::settings::Rate;
 use super::signal::Signal;
 use super::{Console, Launch, LaunchError, Result, interrupt};
-use super::settings::Rate;
 use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
@@ -123,7 +123,10 @@ pub fn variables(events: &Path, sampling: Rate) -> Vec<(&'static str, OsString)>
         Rate::Off => vec![(NO_SAMPLING, "1".into())],
         Rate::Light => Vec::new(),
         Rate::Every(interval) => {
-            vec![(WHY, "1".into()), (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()).into())]
+            vec![
+                (WHY, "1".into()),
+                (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()).into()),
+            ]
         }
     };
     let files = [(EVENTS_VARIABLE, events.into()), (STACK_REQUEST, stack_request(events).into())];

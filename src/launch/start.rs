@@ -6,7 +6,9 @@ use super::events_file::EventsFile;
 use super::launcher::Stops;
 use super::readiness::{self, Poller};
 use super::watch::{Delay, Ending, FACTS_TIMEOUT, Watch};
-use super::{Launch, Launcher, Program, Rate, Readiness, Result, machine, os, scratch_error, wrapper};
+use super::{
+    Launch, Launcher, Program, Rate, Readiness, Result, machine, os, scratch_error, wrapper,
+};
 use crate::model::{
     Clock, Code, Nanos, Outcome, RecordingHead, Run, Usage, Warning, Work, secrets,
 };

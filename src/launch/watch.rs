@@ -283,7 +283,9 @@ impl<'a> Watch<'a> {
 
     /// A framework that exits before it is ready has failed to start, whatever its status.
     fn ending_by_exit(&self) -> Ending {
-        let is_unready = |process: &Process| process.has_framework() && process.ready.is_none() && !process.is_suite();
+        let is_unready = |process: &Process| {
+            process.has_framework() && process.ready.is_none() && !process.is_suite()
+        };
         let can_finish = matches!(self.settings.readiness, Readiness::Own | Readiness::Exit)
             && !self.log().processes().iter().any(is_unready);
         match self.exit_status() {

@@ -3,21 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bean, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Sampling, Steps, Warning, Work};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Outcome {
-    Ready,
-    /// The program said that its start failed.
-    Failed,
-    /// The program ended before it was ready.
-    Exited,
-    TimedOut,
-    /// The source tells of neither ready nor failure, and the run ends at its last event.
-    #[default]
-    Unknown,
-}
+use super::{
+    Bean, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome, Sampling, Steps,
+    Warning, Work,
+};
 
 /// What a run's zero is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -31,6 +31,7 @@ pub enum Code {
     OtherClock,
     PartialTrace,
     ProbeError,
+    SeveralForks,
     SeveralServices,
     SeveralStarts,
     SideFailed,

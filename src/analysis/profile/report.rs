@@ -179,6 +179,14 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
             "this source tells of neither ready nor failure, so the run ends at its last event",
         ));
     }
+    let forks = run.contexts.iter().map(|it| it.process).max().unwrap_or(0);
+    if forks > 1 && run.is_suite() {
+        let message = format!(
+            "the tests ran in {forks} processes. The contexts, the steps and the totals of work are of \
+             all, and the methods, libraries and waits of the first."
+        );
+        warnings.push(Warning::new(Code::SeveralForks, message));
+    }
     warnings
         .extend(starved(run.total, Work { queued_ns: measures::queued(run), ..Work::default() }));
     if let Some(spread) = Spread::of(recording).filter(Spread::is_noisy) {

@@ -9,8 +9,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::evidence::WeightedSample;
-use super::{FEWEST_SAMPLES, summed};
+use super::evidence::{FEWEST_SAMPLES, WeightedSample, summed};
 use crate::model::sampling::{Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
 use crate::runtime::catalog::{Catalog, OWN};
@@ -48,7 +47,8 @@ impl<'a> Waits<'a> {
             let later = &sampling.beside[sampling.beside.partition_point(|it| it.at < from)..];
             let tasks = later.iter().take_while(|it| it.at <= to).filter_map(|it| {
                 let stack = sampling.calls.stack(Some(it.call));
-                let (charge, cause) = (runtime.charge(&stack, catalog)?, runtime.cause(&stack, None));
+                let (charge, cause) =
+                    (runtime.charge(&stack, catalog)?, runtime.cause(&stack, None));
                 let (method, library) = (charge.frame.name(), charge.library);
                 Some((it, Task { thread: &it.thread, method, library, cause }))
             });
@@ -72,10 +72,15 @@ impl<'a> Waits<'a> {
         Self(tasks)
     }
 
-    pub fn behind<'s>(&self, samples: impl Iterator<Item = &'s WeightedSample>) -> Option<Awaited<'a>> {
+    pub fn behind<'s>(
+        &self,
+        samples: impl Iterator<Item = &'s WeightedSample>,
+    ) -> Option<Awaited<'a>> {
         let waiting = samples.filter(|it| it.cause == Cause::Waiting);
-        let tasks = Vec::from_iter(waiting.filter_map(|it| Some((*self.0.get(&it.sample)?, it.time))));
-        let (thread, time) = *summed(tasks.iter().map(|(task, time)| (task.thread, *time))).first()?;
+        let tasks =
+            Vec::from_iter(waiting.filter_map(|it| Some((*self.0.get(&it.sample)?, it.time))));
+        let (thread, time) =
+            *summed(tasks.iter().map(|(task, time)| (task.thread, *time))).first()?;
         let its = || tasks.iter().copied().filter(|(task, _)| task.thread == thread);
         let method = summed(its().map(|(task, time)| (task.method, time)))[0].0;
         let task = summed(its().filter(|(task, _)| task.method == method))[0].0;
@@ -87,7 +92,8 @@ impl<'a> Waits<'a> {
 fn choose<'a>(during: Seen<'a>, after: Option<Seen>, last: &Sample) -> Option<Seen<'a>> {
     let mut threads = BTreeMap::<&str, Seen>::new();
     during.into_iter().for_each(|it| threads.entry(it.1.thread).or_default().push(it));
-    let going_on = after.map(|all| HashMap::from_iter(all.iter().map(|(_, it)| (it.thread, it.method))));
+    let going_on =
+        after.map(|all| HashMap::from_iter(all.iter().map(|(_, it)| (it.thread, it.method))));
     let ranked = threads.into_iter().filter_map(|(thread, seen)| {
         let (glimpse, task) = seen[seen.len() - 1];
         let has_moved = seen.iter().any(|(it, _)| it.call != glimpse.call);
@@ -95,7 +101,8 @@ fn choose<'a>(during: Seen<'a>, after: Option<Seen>, last: &Sample) -> Option<Se
         let is_holder = last.holder.as_deref() == Some(thread);
         let is_own = seen.iter().any(|(_, task)| task.library == OWN);
         let is_likely = has_ended.unwrap_or(has_moved || is_own) || (is_own && has_moved);
-        let rank = (is_holder, has_ended, glimpse.at, is_own, task.cause != Cause::Waiting, seen.len());
+        let rank =
+            (is_holder, has_ended, glimpse.at, is_own, task.cause != Cause::Waiting, seen.len());
         (is_holder || is_likely).then_some((rank, seen))
     });
     ranked.max_by_key(|(rank, _)| *rank).map(|(_, seen)| seen)

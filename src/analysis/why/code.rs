@@ -8,8 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::awaited::Awaited;
-use super::evidence::WeightedSample;
-use super::summed;
+use super::evidence::{WeightedSample, summed};
 use crate::analysis::profile::{Item, Profile};
 use crate::model::{Cause, Nanos};
 use crate::runtime::catalog::OWN;

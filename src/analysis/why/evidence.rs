@@ -1,5 +1,7 @@
 //! Gives each sample to the step or gap that it fell in, with the time that it stands for.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -10,6 +12,9 @@ use crate::analysis::profile::self_time::{self, Stretch};
 use crate::model::sampling::Sample;
 use crate::model::{Cause, Nanos, Run, Sampling};
 use crate::runtime::interface::Runtime;
+
+/// Fewer samples are no evidence.
+pub const FEWEST_SAMPLES: usize = 5;
 
 /// A sample that came late stands for more time, but for no more than this many intervals a side.
 const REACH: i64 = 3;
@@ -137,6 +142,17 @@ fn share_out(accounts: Vec<&mut Account>, sampling: &Sampling) {
             it.weight = if is_short { scaled(it.weight, seen, reach) } else { it.time };
         }
     }
+}
+
+/// The largest first.
+pub fn summed<K: Ord>(times: impl Iterator<Item = (K, Nanos)>) -> Vec<(K, Nanos)> {
+    let mut sums = BTreeMap::<K, Nanos>::new();
+    for (key, time) in times {
+        *sums.entry(key).or_default() += time;
+    }
+    let mut sums: Vec<_> = sums.into_iter().collect();
+    sums.sort_by_key(|(_, time)| Reverse(*time));
+    sums
 }
 
 /// Rounded down, and nothing where `by` is nothing.

@@ -4,9 +4,6 @@ pub mod awaited;
 pub mod code;
 mod evidence;
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,10 +11,8 @@ use super::profile::{Item, Profile};
 use crate::model::{Cause, Frame, Nanos};
 use crate::runtime::terms::Nearest;
 use awaited::Awaited;
-pub use evidence::{Evidence, WeightedSample};
-
-/// Fewer samples are no evidence.
-pub const FEWEST_SAMPLES: usize = 5;
+use evidence::summed;
+pub use evidence::{Evidence, FEWEST_SAMPLES, WeightedSample};
 
 const MOST_FRAMES: usize = 5;
 
@@ -55,17 +50,6 @@ pub struct FrameShare<'a> {
     #[serde(rename = "name")]
     pub frame: &'a Frame,
     pub share: f64,
-}
-
-/// The largest first.
-fn summed<K: Ord>(times: impl Iterator<Item = (K, Nanos)>) -> Vec<(K, Nanos)> {
-    let mut sums = BTreeMap::<K, Nanos>::new();
-    for (key, time) in times {
-        *sums.entry(key).or_default() += time;
-    }
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|(_, time)| Reverse(*time));
-    sums
 }
 
 impl<'a> Why<'a> {

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{forks, gauges};
 use super::log::{EventLog, Skipped};
 use super::process::Process;
+use super::{forks, gauges};
 use crate::model::{
     Clock, Code, Failure, Instants, Mark, Nanos, Outcome, RecordingHead, Run, Sampling, SourceKind,
     Thread, Usage, Warning, context, gauge, secrets,
@@ -61,7 +61,8 @@ impl EventLog {
         let mut contexts = forks::contexts(taking_part.clone());
         context::clip(&mut contexts, zero, since_zero(end));
         let is_suite = subject.is_some_and(|subject| self.processes[subject].is_suite());
-        let suites_work = forks::work(taking_part.map(|it| it.0).filter(|it| is_suite && it.is_suite()));
+        let suites_work =
+            forks::work(taking_part.map(|it| it.0).filter(|it| is_suite && it.is_suite()));
         let mut kept = 0..;
         let places: Vec<_> = (threads.iter().zip(&self.lanes))
             .map(|(thread, lane)| match thread {
@@ -186,7 +187,8 @@ impl EventLog {
         let began = subject.map_or(Nanos::MAX, |subject| self.processes[subject].first_event);
         let has_steps = subject.is_some_and(|subject| self.processes[subject].has_steps);
         let threads = self.lanes.iter().map(|lane| {
-            let leads = lane.has_led && (in_line[lane.process] || !has_steps || lane.is_idle_by(began));
+            let leads =
+                lane.has_led && (in_line[lane.process] || !has_steps || lane.is_idle_by(began));
             let is_shown = takes_part(lane.process) && self.processes[lane.process].has_steps;
             is_shown.then(|| Thread { name: lane.name.clone(), background: !leads })
         });

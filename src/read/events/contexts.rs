@@ -25,7 +25,8 @@ impl Contexts {
                 "beans" => context.bean_count = value.parse().ok(),
                 "end" => {
                     context.total = (at - context.start).max(Nanos::ZERO);
-                    context.outcome = if value == "ready" { Outcome::Ready } else { Outcome::Failed };
+                    context.outcome =
+                        if value == "ready" { Outcome::Ready } else { Outcome::Failed };
                 }
                 _ => {}
             }

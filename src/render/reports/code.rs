@@ -57,7 +57,8 @@ pub fn add(document: &mut Document, report: &Report) {
     let rows = known.take(report.view.top.unwrap_or(most)).flat_map(|method| {
         let time =
             Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
-        let row = vec![Cell::name(short(method.name)), time, Cell::faint(method.samples), note(method)];
+        let row =
+            vec![Cell::name(short(method.name)), time, Cell::faint(method.samples), note(method)];
         std::iter::once(row).chain(method.awaited.as_ref().map(awaited))
     });
     document.table(&[Left(title), Right("self ms"), Right("samples"), Left("")], rows);

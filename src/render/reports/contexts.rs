@@ -32,7 +32,8 @@ pub fn add(document: &mut Document, report: &Report) {
     shown.truncate(report.view.top.unwrap_or(CONTEXTS));
     shown.sort_by_key(|it| it.context.start);
     let more = all.len() - shown.len();
-    let more = (more > 0).then(|| vec![Cell::faint(format!("and {more} quicker, which --top shows"))]);
+    let more =
+        (more > 0).then(|| vec![Cell::faint(format!("and {more} quicker, which --top shows"))]);
     let rows = shown.into_iter().map(|row| {
         let time = row.context.total;
         vec![

@@ -9,9 +9,9 @@ import java.util.function.Supplier;
 /**
  * One call of {@code SpringApplication.run}, or a management context. No method throws.
  *
- * <p>A start can hold several: Spring Cloud's bootstrap, a parent context and a helper run inside or
- * before the real one, and devtools abandons the first. Only the <em>leading</em> one can end the
- * start, and a test's never does.
+ * <p>A start can hold several: Spring Cloud's bootstrap, a parent context and a helper run inside
+ * or before the real one, and devtools abandons the first. Only the <em>leading</em> one can end
+ * the start, and a test's never does.
  */
 public final class Application {
   private static final String STEP_PREFIX = "spring.boot.application.";

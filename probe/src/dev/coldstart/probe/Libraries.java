@@ -80,13 +80,18 @@ final class Libraries {
     return location.substring(location.lastIndexOf('/', end - 1) + 1, end);
   }
 
-  /** Null for the JDK's, the probe's and generated code. Classes in a folder are the program's own. */
+  /**
+   * Null for the JDK's, the probe's and generated code. Classes in a folder are the program's own.
+   */
   private String jarOf(String location) {
     String file = fileOf(location);
     boolean isJdks = location.startsWith("jrt:") || location.contains("/jre/lib/");
     // What Quarkus generates lies in the packages of others, and would take those over.
     boolean isGenerated = isQuarkus() && file.endsWith("-bytecode.jar");
-    if (isJdks || isGenerated || file.equals("coldstart-probe.jar") || file.equals("coldstart-hook.jar")) {
+    if (isJdks
+        || isGenerated
+        || file.equals("coldstart-probe.jar")
+        || file.equals("coldstart-hook.jar")) {
       return null;
     }
     boolean isOwn = ownFiles.contains(file) || location.contains("/app/" + file) && isQuarkus();

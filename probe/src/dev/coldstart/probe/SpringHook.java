@@ -19,7 +19,11 @@ import java.util.jar.JarFile;
 final class SpringHook implements ClassFileTransformer {
   private static final String SPRING_APPLICATION = "org/springframework/boot/SpringApplication";
   private static final String[] CLASSES = {
-    "ColdstartStep", "ColdstartRecorder", "ColdstartBufferingRecorder", "ColdstartListener", "ColdstartContextFactory"
+    "ColdstartStep",
+    "ColdstartRecorder",
+    "ColdstartBufferingRecorder",
+    "ColdstartListener",
+    "ColdstartContextFactory"
   };
 
   private final Instrumentation instrumentation;

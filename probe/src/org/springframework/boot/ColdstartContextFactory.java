@@ -5,8 +5,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.Ordered;
 
 /**
- * Gives a management context a recorder, which it does not inherit from its parent. Boot 3 and later
- * ask each factory in turn, and this one answers with what the others make.
+ * Gives a management context a recorder, which it does not inherit from its parent. Boot 3 and
+ * later ask each factory in turn, and this one answers with what the others make.
  */
 public final class ColdstartContextFactory implements ApplicationContextFactory, Ordered {
   public ColdstartContextFactory() {}
