@@ -100,6 +100,8 @@ fn a_cost_that_is_spread_over_hundreds_of_beans_is_summed() {
     let mut culprits = text.lines().skip_while(|line| !line.starts_with("Culprits"));
     assert_contains(culprits.nth(1).unwrap(), &["com.shop.Cache.read", "in 98 steps"]);
     assert!(!text.contains("Code, by") && !text.contains("main cause"), "{text}");
+    let folded = folder.coldstart(&["show", "--format=folded", "input"]).stdout;
+    assert_eq!(folded.lines().filter(|line| line.ends_with(" 2000000")).count(), 500);
 }
 
 /// A bean waits for 500 ms. Each other thread is in its frame at the samples from 15 ms to that time.

@@ -118,7 +118,10 @@ fn jvm_new_starters_are_named_as_people_know_them() {
         let command = [&java, "-Dserver.port=0", "-jar", &small("web", boot)];
         let report = folder.run(&["--save=after"], &command).exits(0).report();
         let actuator = find(&report["libraries"], "name", "Actuator");
-        assert!(actuator["version"] == boot && actuator["selfNs"].is_null(), "{actuator}");
+        assert!(
+            actuator["version"] == boot && ms(&actuator["totalNs"]) >= ms(&actuator["selfNs"]),
+            "{actuator}"
+        );
         assert!(
             actuator["beans"].as_u64() > Some(10) && ms(&actuator["beansNs"]) > 0,
             "{actuator}"

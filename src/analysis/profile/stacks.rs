@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::self_time::{self, Stretch};
 use super::{Item, Profile};
+use crate::analysis::why::Evidence;
 use crate::model::{Cause, Nanos};
 
 pub enum Move<'a> {
@@ -27,6 +28,14 @@ fn start_up_thread<'a>(profile: &Profile<'a>) -> &'a str {
     threads.iter().find(|thread| !thread.background).map_or("main", |thread| &thread.name)
 }
 
+/// Light samples would blur the exact times of all but the longest steps.
+fn exported<'a>(profile: &'a Profile) -> Option<&'a Evidence> {
+    profile
+        .evidence
+        .as_ref()
+        .filter(|_| profile.run.sampling.as_ref().is_some_and(|it| !it.is_light))
+}
+
 /// Each stack from its thread's name inwards, and its time. A stack can come many times. Steps that
 /// are too short to be sampled are stood for by those of them that were.
 pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, Nanos)> {
@@ -41,7 +50,7 @@ pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, N
             _ => start_up,
         });
         path.reverse();
-        let (samples, covered) = match &profile.evidence {
+        let (samples, covered) = match exported(profile) {
             Some(evidence) => (evidence.samples(item), evidence.covered(item)),
             None => (&[][..], Nanos::ZERO),
         };
@@ -124,7 +133,7 @@ fn sampled_moves<'a>(
     item: Item,
     time: Range<Nanos>,
 ) -> Vec<(Nanos, Move<'a>)> {
-    let sightings = profile.evidence.as_ref().map_or(&[][..], |evidence| evidence.samples(item));
+    let sightings = exported(profile).map_or(&[][..], |evidence| evidence.samples(item));
     let later = &sightings[sightings.partition_point(|it| it.place.start < time.start)..];
     let inside =
         later.iter().take_while(|it| it.place.start < time.end).filter(|it| !it.place.is_empty());
