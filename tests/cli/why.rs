@@ -70,7 +70,7 @@ fn names_each_planted_cause(jdk: u32) {
         "the recording keeps it all"
     );
     folder.coldstart(&["show"]).prints(&[
-        "sampled every 10.0 ms",
+        "sampled every 20.0 ms",
         "The whole start: ",
         "held by keeper",
         "Advice: ",

@@ -61,7 +61,7 @@ pub struct LaunchFlags {
     why: bool,
 
     /// The time between two samples of --why
-    #[arg(long, value_name = "DURATION", default_value = "10ms", value_parser = at_least_a_millisecond)]
+    #[arg(long, value_name = "DURATION", default_value = "20ms", value_parser = at_least_a_millisecond)]
     why_interval: Nanos,
 
     /// Take no samples, unless --why asks for them; the report then names no methods

@@ -11,7 +11,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class Sampler extends ProbeThread {
   private static final long MILLISECOND = 1_000_000L;
-  private static final long DEFAULT_INTERVAL = 10 * MILLISECOND;
+  private static final long DEFAULT_INTERVAL = 20 * MILLISECOND;
   private static final long LIGHT_INTERVAL = 50 * MILLISECOND;
 
   /** A JVM that nobody will stop, and that has not called Spring by then, is left alone. */

@@ -97,8 +97,8 @@ class SamplerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"20ms, 20", "' 1.5s ', 1500", "0ms, 1", "-5ms, 1", "5, 10", "soon, 10", ", 10"})
-  void anIntervalIsAtLeastAMillisecondAndTenWhereItCannotBeRead(String text, long millis) {
+  @CsvSource({"30ms, 30", "' 1.5s ', 1500", "0ms, 1", "-5ms, 1", "5, 20", "soon, 20", ", 20"})
+  void anIntervalIsAtLeastAMillisecondAndTwentyWhereItCannotBeRead(String text, long millis) {
     assertEquals(millis * 1_000_000, Sampler.parse(text));
   }
 }
