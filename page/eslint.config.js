@@ -14,5 +14,6 @@ export default [
       ],
     },
   },
+  { files: ["**/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
