@@ -1,0 +1,45 @@
+//! From the places of a trace to frames.
+
+use foldhash::HashMap;
+
+use super::libraries::Libraries;
+use super::vocabulary::Vocabulary;
+use crate::model::sampling::{DEEPEST_STACK, Sample};
+use crate::model::{Sampling, secrets};
+use crate::runtime::trace::{Place, Sources, Trace};
+
+pub struct Namer<'a> {
+    pub sources: &'a mut dyn Sources,
+    pub libraries: &'a mut Libraries,
+    pub vocabulary: &'a Vocabulary,
+}
+
+impl Namer<'_> {
+    pub fn frame(&mut self, Place { source, function, location }: &Place) -> String {
+        let origin = self.sources.of_source(source);
+        self.libraries.list(&origin, 0);
+        let joint = if (self.vocabulary.is_file)(&origin.label) { '#' } else { '.' };
+        secrets::masked(&format!("{}{joint}{function}({location})", origin.label))
+    }
+
+    /// On the trace's clock. None unless the probe sampled.
+    pub fn sampling(&mut self, trace: &Trace) -> Option<Sampling> {
+        let interval = trace.facts.time("intervalNs").filter(|it| it.0 > 0)?;
+        let gc = Some(trace.pauses.iter().map(|(_, time)| time.end - time.start).sum());
+        let from = trace.facts.time("sampledFrom").unwrap_or(trace.attached);
+        let mut sampling =
+            Sampling { interval, from, until: trace.done, gc, ..Sampling::default() };
+        let mut frames = HashMap::<&Place, u32>::default();
+        for sample in &trace.samples {
+            let call = sample.stack.iter().take(DEEPEST_STACK).rev().fold(None, |caller, place| {
+                let frame = *frames
+                    .entry(place)
+                    .or_insert_with(|| sampling.calls.add_frame(self.frame(place)));
+                Some(sampling.calls.add_call(caller, frame))
+            });
+            let (at, cpu, known) = (sample.at, sample.cpu, sample.known);
+            sampling.samples.push(Sample { at, call, cpu, known, ..Sample::default() });
+        }
+        Some(sampling)
+    }
+}
