@@ -1,0 +1,55 @@
+//! Which library a module is from, and which function a sample counts for.
+
+use super::vocabulary::{STANDARD_LIBRARY, Vocabulary};
+use crate::model::{Frame, Run};
+use crate::runtime::catalog::{Artifact, Catalog, OWN};
+use crate::runtime::terms::{Charge, Nearest};
+
+pub fn catalog(run: &Run) -> Catalog<'_> {
+    let mut catalog = Catalog::default();
+    for (at, library) in run.libraries.iter().enumerate() {
+        catalog.by_package.extend(library.packages.keys().map(|module| (module.as_str(), at)));
+        catalog.artifacts.push(Artifact {
+            name: &library.name,
+            version: library.version.as_deref(),
+            library: &library.name,
+            is_own: library.own,
+            loaded: library.packages.values().copied().map(i64::from).sum(),
+            imported_by: &library.imported_by,
+        });
+    }
+    catalog
+}
+
+fn library_of<'a>(frame: &Frame, catalog: &Catalog<'a>) -> &'a str {
+    catalog.artifact_of(frame.module()).map_or(STANDARD_LIBRARY, |at| catalog.artifacts[at].library)
+}
+
+/// The innermost own function. A top level that only hands over to a library, as `manage.py` does, is none.
+pub fn nearest<'a>(
+    stack: &[&'a Frame],
+    catalog: &Catalog,
+    vocabulary: &Vocabulary,
+) -> Option<Nearest<'a>> {
+    let mut telling =
+        stack.iter().copied().filter(|it| library_of(it, catalog) != STANDARD_LIBRARY);
+    let innermost = telling.clone().next();
+    let hands_over =
+        |frame: &Frame| frame.function() == vocabulary.top_level && Some(frame) != innermost;
+    let own = telling.find(|frame| library_of(frame, catalog) == OWN && !hands_over(frame));
+    Some(Nearest { frame: own.or(innermost).or(stack.last().copied())?, is_own: own.is_some() })
+}
+
+/// Without an own function, the call by which the library that is running was last entered.
+pub fn charge<'a>(
+    stack: &[&'a Frame],
+    catalog: &Catalog<'a>,
+    vocabulary: &Vocabulary,
+) -> Option<Charge<'a>> {
+    let Nearest { frame, is_own } = nearest(stack, catalog, vocabulary)?;
+    let library = library_of(frame, catalog);
+    let outwards = stack.iter().copied().skip_while(|it| *it != frame);
+    let outwards = outwards.filter(|it| library_of(it, catalog) != STANDARD_LIBRARY);
+    let entry = outwards.take_while(|it| !is_own && library_of(it, catalog) == library).last();
+    Some(Charge { frame: entry.unwrap_or(frame), library, first_use: None })
+}
