@@ -1,0 +1,235 @@
+//! Puts into practice the remedies that are variables of the environment.
+
+use std::path::{Path, PathBuf};
+
+use crate::launch::Launch;
+use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
+use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Starter, Tuner};
+use crate::text::shell::masked_line;
+
+/// Where an image keeps what a remedy needs.
+const IN_IMAGE: &str = "/opt/tuned";
+
+pub struct Cure {
+    pub name: &'static str,
+    pub price: &'static str,
+    pub changes_behaviour: bool,
+    /// Given the folder that is the remedy's own. An error says why it does not fit.
+    pub plan: fn(&Program, &str) -> Result<Plan, String>,
+}
+
+impl Cure {
+    pub fn remedy(&self) -> Remedy {
+        let &Self { name, price, changes_behaviour, .. } = self;
+        Remedy { name: name.to_owned(), price, changes_behaviour, flags: Vec::new() }
+    }
+}
+
+pub struct Program {
+    pub launch: Launch,
+    pub first: Recording,
+}
+
+impl Program {
+    /// The first numbers of its runtime's version.
+    pub fn version(&self) -> Vec<u32> {
+        let version = self.first.head.environment.runtime_version.as_deref().unwrap_or_default();
+        version.split(|it: char| !it.is_ascii_digit()).map_while(|it| it.parse().ok()).collect()
+    }
+
+    pub fn has(&self, variable: &str) -> bool {
+        self.launch.settings.variable(variable).is_some_and(|value| !value.is_empty())
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub variables: Vec<(&'static str, String)>,
+    /// A file in its folder, and the text.
+    pub file: Option<(&'static str, String)>,
+    /// The further variables of a start that fills its folder.
+    pub training: Option<Vec<(&'static str, String)>>,
+}
+
+pub struct VariableTuner {
+    cures: &'static [Cure],
+    program: Program,
+    folder: PathBuf,
+    /// The remedies whose folders have been filled, and how long that start took.
+    trained: Vec<(String, Nanos)>,
+}
+
+impl VariableTuner {
+    pub fn new(cures: &'static [Cure], launch: &Launch, first: &Recording, folder: &Path) -> Self {
+        let program = Program { launch: launch.clone(), first: first.clone() };
+        Self { cures, program, folder: folder.to_owned(), trained: Vec::new() }
+    }
+
+    /// The user's own remedy has no plan, only flags.
+    fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
+        let runtime = self.program.first.head.environment.runtime.as_deref().unwrap_or_default();
+        match self.cures.iter().find(|cure| cure.name == remedy.name) {
+            Some(cure) => (cure.plan)(&self.program, &below.join(cure.name).to_string_lossy()),
+            None if crate::launch::wrapper::name_of(&self.program.launch.command[0])
+                .starts_with(runtime) =>
+            {
+                Ok(Plan::default())
+            }
+            None => Err(format!("flags need a command that begins with {runtime}")),
+        }
+    }
+
+    fn command(&self, remedies: &[Remedy]) -> Vec<String> {
+        let mut command = self.program.launch.command.clone();
+        command.splice(1..1, remedies.iter().flat_map(|it| it.flags.clone()));
+        command
+    }
+
+    fn fill(
+        &mut self,
+        name: &str,
+        plan: &Plan,
+        starter: &mut dyn Starter,
+    ) -> Result<(), Rejection> {
+        if let Some((file, text)) = &plan.file {
+            let folder = self.folder.join(name);
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| std::fs::write(folder.join(file), text));
+            written.map_err(|error| Rejection::Failed(format!("writing {file}: {error}")))?;
+        }
+        let is_trained = self.trained.iter().any(|(trained, _)| trained == name);
+        if let Some(more) = plan.training.as_ref().filter(|_| !is_trained) {
+            let mut launch = self.program.launch.clone();
+            launch.settings.variables.extend(owned(&plan.variables).chain(owned(more)));
+            if let Some(run) = starter.start(launch, "training")? {
+                return Err(Rejection::Failed(format!("training: {}", self.why_not_ready(&run))));
+            }
+            self.trained.push((name.to_owned(), starter.last_total()));
+        }
+        Ok(())
+    }
+
+    fn dockerfile(&self, remedies: &[Remedy]) -> String {
+        let (command, _) = masked_line(&secrets::mask_words(&self.command(remedies)));
+        let seconds = self.program.first.reported().total.to_duration().as_secs() * 3 + 10;
+        let mut lines = vec![
+            "# Written by coldstart tune.".to_owned(),
+            "# These lines follow those that put the application into the image.".to_owned(),
+        ];
+        for remedy in remedies {
+            let (name, Ok(plan)) = (&remedy.name, self.plan(remedy, Path::new(IN_IMAGE))) else {
+                continue;
+            };
+            let folder = self.folder.file_name().unwrap_or_default().to_string_lossy();
+            lines.extend(plan.file.map(|_| {
+                format!(
+                    "COPY {}",
+                    serde_json::json!([format!("{folder}/{name}"), format!("{IN_IMAGE}/{name}")])
+                )
+            }));
+            lines.extend(plan.variables.iter().map(|(name, value)| {
+                format!("ENV {name}={}", serde_json::json!(secrets::mask(value)))
+            }));
+            if let Some(more) = plan.training {
+                let more = String::from_iter(
+                    assignments(&more)
+                        .filter(|it| !it.starts_with("COLDSTART_"))
+                        .map(|it| it + " "),
+                );
+                let training = format!(
+                    "{more}timeout {seconds} {command}; test -n \"$(find {IN_IMAGE}/{name} -type f)\""
+                );
+                lines.push(
+                    "# The training run starts the application, so it needs what a start needs."
+                        .to_owned(),
+                );
+                lines.push(format!("RUN {}", serde_json::json!(["sh", "-c", training])));
+            }
+        }
+        lines.push(format!(
+            "ENTRYPOINT {}",
+            serde_json::json!(["sh", "-c", format!("exec {command}")])
+        ));
+        lines.join("\n") + "\n"
+    }
+}
+
+fn owned(variables: &[(&str, String)]) -> impl Iterator<Item = (String, String)> {
+    variables.iter().map(|(name, value)| (name.to_string(), value.clone()))
+}
+
+fn assignments(variables: &[(&str, String)]) -> impl Iterator<Item = String> {
+    variables.iter().map(|(name, value)| format!("{name}={value}"))
+}
+
+impl Tuner for VariableTuner {
+    fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
+        self.plan(remedy, &self.folder)
+            .map(|plan| Fit { has_archive: plan.training.is_some(), repackages: false })
+    }
+
+    fn prepare(
+        &mut self,
+        _: &str,
+        remedies: &[Remedy],
+        starter: &mut dyn Starter,
+    ) -> Result<Candidate, Rejection> {
+        let mut variables = Vec::new();
+        for remedy in remedies {
+            let plan = self.plan(remedy, &self.folder).map_err(Rejection::Skipped)?;
+            self.fill(&remedy.name, &plan, starter)?;
+            variables.extend(plan.variables);
+        }
+        let mut launch = Launch { command: self.command(remedies), ..self.program.launch.clone() };
+        launch.settings.variables.extend(owned(&variables));
+        let env = (!variables.is_empty()).then(|| "env".to_owned());
+        Ok(Candidate {
+            words: env
+                .into_iter()
+                .chain(assignments(&variables))
+                .chain(launch.command.clone())
+                .collect(),
+            launch,
+            dockerfile: self.dockerfile(remedies),
+            files: remedies.iter().map(|it| self.folder.join(&it.name)).collect(),
+            archive: None,
+        })
+    }
+
+    fn makes(&self, file_name: &str) -> bool {
+        self.cures.iter().any(|cure| cure.name == file_name)
+    }
+
+    fn why_not_ready(&self, run: &Run) -> String {
+        let failure = run.failure.clone().unwrap_or_default();
+        let why = failure.exception.first().or(failure.output.last()).or(failure.reason.as_ref());
+        match why.filter(|_| run.outcome != Outcome::TimedOut) {
+            Some(why) => why.trim().to_owned(),
+            None => format!("it hung: not ready after {}", run.total),
+        }
+    }
+
+    fn lost(&self, _: &Run) -> Option<String> {
+        None
+    }
+
+    fn notes(&self, _: &[&Remedy]) -> Vec<String> {
+        let given = self.program.first.reported().total;
+        let cold = |(name, took): &(String, Nanos)| {
+            format!(
+                "With an empty folder for {name}, one start took {took}, where the first as given took {given}."
+            )
+        };
+        self.trained.iter().map(cold).collect()
+    }
+
+    fn background_advice(&self, _: &Run, step: Option<&Step>) -> (bool, String) {
+        let is_module = step.is_some_and(|it| it.kind == StepKind::Module);
+        let advice = if is_module {
+            "not as it is: move its work into a function that runs at first use"
+        } else {
+            "not known"
+        };
+        (false, advice.to_owned())
+    }
+}
