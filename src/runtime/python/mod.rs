@@ -1,0 +1,159 @@
+//! Python 3.9 and later. Its probe is a `sitecustomize` on the PYTHONPATH.
+
+mod bytecode;
+mod distributions;
+mod imports;
+mod remedies;
+mod sources;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::command;
+use super::modules::language::Language;
+use super::modules::trace_file;
+use super::modules::tuner::Cure;
+use super::modules::vocabulary::Vocabulary;
+use super::probe::Spawn;
+use super::trace::{Place, Scene, Sources, StackSignal, Trace, Tracer};
+use super::words::Words;
+use crate::launch::{Launch, wrapper};
+use crate::model::{Code, Warning};
+use sources::PythonSources;
+
+const NAME: &str = "python";
+
+pub struct Python;
+
+impl Language for Python {
+    const VOCABULARY: &'static Vocabulary = &Vocabulary {
+        words: Words { name: NAME, title: "Python", loaded: ["module", "modules"] },
+        module_step: "python.import",
+        runtime_step: "python.runtime",
+        start: "interpreter start",
+        loading: "imports",
+        outside: ["outside imports", "the main script, and what it calls"],
+        top_level: "<module>",
+        is_file: |label| label.contains('/') || label.ends_with(".py"),
+    };
+    const CURES: &'static [Cure] = &remedies::ALL;
+    const PROBE: &'static [(&'static str, &'static str)] = &[
+        ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
+        ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),
+    ];
+
+    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>> {
+        let path = remedies::before_path(&spawn.folder.join(NAME), launch)?;
+        spawn.variables.push((remedies::PATH, path.into()));
+        let (is_direct, kept_out) =
+            (command::is_run_by(NAME, launch), kept_out(&command::words(launch)));
+        Some(Box::new(PythonTracer { folder: spawn.traces.to_owned(), is_direct, kept_out }))
+    }
+}
+
+/// What in a command's words keeps the probe out of its Python, and the cure.
+fn kept_out(words: &[String]) -> Option<String> {
+    let pythons = words
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| wrapper::name_of(it).starts_with(NAME) && !it.contains('='));
+    let mut flags = pythons.flat_map(|(at, _)| {
+        let flags = words[at + 1..].iter().map_while(|it| it.strip_prefix('-'));
+        // These take a value, and the first two end Python's own flags.
+        let flags = flags.take_while(|it| !it.starts_with(['c', 'm', '-']));
+        flags.flat_map(|it| it.chars().take_while(|letter| !"cmWX".contains(*letter)))
+    });
+    match flags.find(|flag| "ISE".contains(*flag)) {
+        Some(flag) => Some(format!("-{flag} keeps it out. Leave that flag out to see the imports.")),
+        None => (command::replaces(words, remedies::PATH))
+            .then(|| "the command replaces PYTHONPATH. Write PYTHONPATH=src:$PYTHONPATH, or set it before coldstart.".to_owned()),
+    }
+}
+
+struct PythonTracer {
+    folder: PathBuf,
+    is_direct: bool,
+    kept_out: Option<String>,
+}
+
+impl Tracer for PythonTracer {
+    fn traces(&self, _: &Scene) -> Vec<Trace> {
+        trace_file::read_all(&self.folder, NAME)
+    }
+
+    fn is_direct(&self) -> bool {
+        self.is_direct
+    }
+
+    fn stack_signal(&self) -> StackSignal {
+        StackSignal::Urgent
+    }
+
+    fn begins_stack(&self, line: &str) -> bool {
+        line.contains("hread 0x") && line.ends_with("(most recent call first):")
+    }
+
+    fn complete(&self, trace: &mut Trace, scene: &Scene) -> Box<dyn Sources> {
+        let version = trace.facts.get::<String>("version").unwrap_or_default();
+        trace.facts.add("line", version.rsplit_once('.').unwrap_or_default().0.to_owned());
+        trace.loads.retain(|it| {
+            !(it.has_failed && matches!(&*it.name, "sitecustomize" | "usercustomize"))
+        });
+        if trace.stack.is_empty() {
+            // faulthandler prints the main thread last.
+            let of_main =
+                trace.printed.rsplit(|line| self.begins_stack(line)).next().unwrap_or_default();
+            trace.stack = of_main.iter().map_while(|line| printed_place(line)).collect();
+        }
+        for stack in trace.samples.iter_mut().map(|it| &mut it.stack).chain([&mut trace.stack]) {
+            stack.retain(|it| !it.source.starts_with("<frozen importlib"));
+        }
+        find_files(trace);
+        bytecode::examine(trace, scene);
+        Box::new(PythonSources::of(trace))
+    }
+
+    fn absence(&self) -> Option<Warning> {
+        let message = format!("coldstart's probe was in no Python: {}", self.kept_out.as_ref()?);
+        Some(Warning::new(Code::NoProbe, message))
+    }
+}
+
+/// An import tells its file as it ends well. That of any other is among those that were seen to run.
+fn find_files(Trace { loads, stack, samples, .. }: &mut Trace) {
+    let places = samples.iter().flat_map(|it| &it.stack).chain(&*stack).map(|it| &it.source);
+    let seen = BTreeSet::from_iter(places.chain(loads.iter().flat_map(|it| &it.importer)).cloned());
+    for load in loads.iter_mut().filter(|it| it.has_failed || it.end.is_none()) {
+        let ends =
+            [".py", "/__init__.py"].map(|end| format!("/{}{end}", load.name.replace('.', "/")));
+        let fitting = seen.iter().filter(|file| ends.iter().any(|end| file.ends_with(end)));
+        load.file = fitting.min_by_key(|file| file.len()).cloned();
+    }
+}
+
+/// Of `  File "app.py", line 3 in main`.
+fn printed_place(line: &str) -> Option<Place> {
+    let (file, rest) = line.strip_prefix("  File \"")?.rsplit_once("\", line ")?;
+    let (number, function) = rest.split_once(" in ")?;
+    Some(Place::in_file(file, function, number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_pythons_own_flags_and_a_replaced_path_keep_the_probe_out() {
+        for (command, is_kept_out) in [
+            ("python3 -I app.py", true),
+            ("/usr/bin/python3.12 -uS -m app", true),
+            ("python app.py -I", false),
+            ("python -Wignore::ImportWarning -mSimple -S", false),
+            ("PYTHONPATH=src python app.py", true),
+            ("PYTHONPATH=src:${PYTHONPATH} python app.py", false),
+        ] {
+            let words = Vec::from_iter(command.split(' ').map(str::to_owned));
+            assert_eq!(kept_out(&words).is_some(), is_kept_out, "{command}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What `tune` tries for Python.
+
+use std::path::{Path, PathBuf};
+
+use crate::launch::Launch;
+use crate::model::Code;
+use crate::runtime::modules::tuner::{Cure, Plan, Program};
+use crate::runtime::modules::vocabulary::COLLECTION;
+
+pub const PATH: &str = "PYTHONPATH";
+
+pub const ALL: [Cure; 3] = [
+    Cure {
+        name: "bytecode",
+        price: "a larger image, and a step in its build",
+        changes_behaviour: false,
+        plan: bytecode,
+    },
+    Cure {
+        name: "late-gc",
+        price: "more memory, and one long pause after ready",
+        changes_behaviour: true,
+        plan: late_collection,
+    },
+    Cure {
+        name: "lazy-imports",
+        price: "cost, errors and side effects move to first use",
+        changes_behaviour: true,
+        plan: lazy_imports,
+    },
+];
+
+/// The program's PYTHONPATH with this folder first. None for a folder that cannot stand in one.
+pub fn before_path(folder: &Path, launch: &Launch) -> Option<String> {
+    let own = launch.settings.variable(PATH).filter(|it| !it.is_empty());
+    let own = own.iter().flat_map(std::env::split_paths);
+    std::env::join_paths([PathBuf::from(folder)].into_iter().chain(own)).ok()?.into_string().ok()
+}
+
+/// In a folder of its own, so that none of the program's is written to.
+fn bytecode(program: &Program, folder: &str) -> Result<Plan, String> {
+    if !program.first.reported().warnings.iter().any(|it| it.is(Code::NoBytecode)) {
+        return Err("its bytecode is cached already".to_owned());
+    }
+    let training = Some(vec![("PYTHONDONTWRITEBYTECODE", String::new())]);
+    Ok(Plan { variables: vec![("PYTHONPYCACHEPREFIX", folder.to_owned())], training, file: None })
+}
+
+const LATE_COLLECTION: &str = r#"# Written by coldstart tune. The first collection waits until the start is over.
+import gc, os, sys
+
+def resume(phase, _, thresholds=gc.get_threshold()):
+    if gc.get_threshold()[0] == OBJECTS:
+        gc.set_threshold(*thresholds)
+
+gc.callbacks.append(resume)
+gc.set_threshold(OBJECTS)
+
+sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+itself = sys.modules.pop("sitecustomize")
+__import__("sitecustomize")
+"#;
+
+/// Nothing in a program says that it is ready, so the collector waits for half as many objects again as the start made.
+fn late_collection(program: &Program, folder: &str) -> Result<Plan, String> {
+    let steps = &program.first.reported().steps;
+    let between_collections = if program.version() >= vec![3, 13] { 2000 } else { 700 };
+    let objects = match steps.iter().filter(|it| steps.label(it) == COLLECTION).count() {
+        0 => return Err("the start has no garbage collection".to_owned()),
+        collections => (collections + 10) * between_collections * 3 / 2,
+    };
+    let path =
+        before_path(folder.as_ref(), &program.launch).ok_or("PYTHONPATH cannot name the folder")?;
+    let file = Some(("sitecustomize.py", LATE_COLLECTION.replace("OBJECTS", &objects.to_string())));
+    Ok(Plan { variables: vec![(PATH, path)], file, training: None })
+}
+
+fn lazy_imports(program: &Program, _: &str) -> Result<Plan, String> {
+    const VARIABLE: &str = "PYTHON_LAZY_IMPORTS";
+    match program.version() >= vec![3, 15] {
+        false => Err("it needs Python 3.15".to_owned()),
+        true if program.has(VARIABLE) => Err(format!("{VARIABLE} is set already")),
+        true => Ok(Plan { variables: vec![(VARIABLE, "all".to_owned())], ..Plan::default() }),
+    }
+}
