@@ -1,0 +1,139 @@
+//! When each ES module was evaluated, by the samples that have its top level on their stacks.
+
+use foldhash::HashSet;
+
+use super::profile::{Doing, TOP_LEVEL};
+use crate::model::{Code, Nanos, Warning};
+use crate::runtime::trace::{Load, MAIN, Part, Place, Sample, Trace};
+
+/// The files that were read for the loader of ES modules, and did not turn out to be CommonJS.
+fn es_modules(trace: &Trace) -> HashSet<&str> {
+    let named =
+        |part| trace.loads.iter().filter(move |it| it.part == part).map(|it| it.name.as_str());
+    &HashSet::from_iter(named(Part::Compiling)) - &HashSet::from_iter(named(Part::Whole))
+}
+
+fn evaluating<'a>(stack: &'a [Place], modules: &HashSet<&str>) -> Option<&'a str> {
+    let top_level = stack.iter().find(|it| it.function == TOP_LEVEL)?;
+    Some(&*top_level.source).filter(|file| modules.contains(file))
+}
+
+pub fn add(trace: &mut Trace, samples: Vec<(Sample, Doing)>) {
+    let modules = es_modules(trace);
+    let exact = trace.loads.iter().filter(|it| it.thread == MAIN);
+    let mut borders = Vec::from_iter(exact.flat_map(|it| [Some(it.start), it.end]).flatten());
+    borders.sort();
+    // A sample reaches halfway to its neighbours, and across nothing that was timed.
+    let reach = |index: usize| {
+        let at = samples[index].0.at;
+        let halfway =
+            |other: usize| samples.get(other).map_or(at, |it| Nanos(it.0.at.0.midpoint(at.0)));
+        let next = borders.partition_point(|border| *border <= at);
+        let (before, after) =
+            (next.checked_sub(1).map(|it| borders[it]), borders.get(next).copied());
+        halfway(index.wrapping_sub(1)).max(before.unwrap_or_default())
+            ..halfway(index + 1).min(after.unwrap_or(Nanos::MAX))
+    };
+    let (mut evaluations, mut not_compiling, mut last) = (Vec::<Load>::new(), Vec::new(), None);
+    for (index, (sample, doing)) in samples.iter().enumerate() {
+        let module =
+            if *doing == Doing::Collecting { last } else { evaluating(&sample.stack, &modules) };
+        let time = reach(index);
+        if module.is_some() || *doing == Doing::Linking {
+            not_compiling.push(time.start);
+        }
+        match (module, evaluations.last_mut()) {
+            (Some(_), Some(going_on)) if module == last && going_on.end == Some(time.start) => {
+                going_on.end = Some(time.end)
+            }
+            (Some(file), _) => evaluations.push(evaluation(file, time.start, Some(time.end))),
+            (None, _) => {}
+        }
+        last = module;
+    }
+    // The whole graph is linked and evaluated in the turn of its last read.
+    for load in trace.loads.iter_mut().filter(|it| it.part == Part::Compiling) {
+        let over = not_compiling.get(not_compiling.partition_point(|at| *at < load.start));
+        load.end = load.end.into_iter().chain(over.copied()).min();
+    }
+    trace.loads.extend(evaluations);
+    trace.loads.sort_by_key(|it| it.start);
+    trace.facts.add("sampledFrom", samples.first().map_or(0, |it| it.0.at.0).to_string());
+    trace.samples = samples.into_iter().map(|(sample, _)| sample).collect();
+}
+
+fn evaluation(file: &str, start: Nanos, end: Option<Nanos>) -> Load {
+    Load { name: file.to_owned(), part: Part::Evaluation, start, end, ..Load::default() }
+}
+
+/// A program that hangs, or does not return to its event loop, gives no profile. Its stack may still name the module.
+pub fn do_without(trace: &mut Trace) {
+    trace.facts.add("intervalNs", "0".to_owned());
+    let modules = es_modules(trace);
+    if modules.is_empty() {
+        return;
+    }
+    let last_seen = trace
+        .loads
+        .iter()
+        .flat_map(|it| [Some(it.start), it.end])
+        .flatten()
+        .max()
+        .unwrap_or_default();
+    let stuck = evaluating(&trace.stack, &modules).map(|file| evaluation(file, last_seen, None));
+    // The last that was read in a turn would be blamed for the evaluation of all.
+    let starts: HashSet<_> =
+        trace.loads.iter().filter(|it| it.part == Part::Compiling).map(|it| it.start.0).collect();
+    for load in trace.loads.iter_mut().filter(|it| it.part == Part::Compiling) {
+        load.end = load.end.filter(|end| starts.contains(&end.0)).or(Some(load.start));
+    }
+    trace.loads.extend(stuck);
+    let message =
+        "the program gave no profile, so the evaluation of its ES modules is in no step of theirs";
+    // It is not started for a few that a `require` has timed.
+    let warning = trace.profiler_start.as_ref().map(|_| Warning::new(Code::PartialTrace, message));
+    trace.warnings.extend(warning);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::made_up::ms;
+
+    #[test]
+    fn an_evaluation_ends_the_last_compiling_and_takes_nothing_from_commonjs() {
+        let load = |name: &str, part, start, end| Load {
+            part,
+            ..evaluation(name, ms(start), Some(ms(end)))
+        };
+        let loads = vec![
+            load("a", Part::Compiling, 0, 2),
+            load("b", Part::Compiling, 2, 41),
+            load("c", Part::Whole, 41, 60),
+        ];
+        let mut trace = Trace { loads, ..Trace::default() };
+        let sample = |at, file: Option<&str>, doing| {
+            let stack = Vec::from_iter(file.map(|it| Place::in_file(it, TOP_LEVEL, 1)));
+            (Sample { at: ms(at), stack, ..Sample::default() }, doing)
+        };
+        let running = |at, file| sample(at, file, Doing::Running);
+        let samples = [
+            running(10, None),
+            running(20, Some("a")),
+            sample(30, None, Doing::Collecting),
+            running(40, Some("a")),
+            running(50, Some("c")),
+        ];
+        add(&mut trace, samples.into());
+        let times =
+            Vec::from_iter(trace.loads.iter().map(|it| (&*it.name, it.start, it.end.unwrap())));
+        assert_eq!(
+            times,
+            [("a", 0, 2), ("b", 2, 15), ("a", 15, 41), ("c", 41, 60)].map(|(name, start, end)| (
+                name,
+                ms(start),
+                ms(end)
+            ))
+        );
+    }
+}

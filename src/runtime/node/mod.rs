@@ -1,0 +1,178 @@
+//! Node 20 and later. Its probe comes through NODE_OPTIONS.
+
+mod evaluation;
+mod profile;
+mod sources;
+
+use std::path::PathBuf;
+
+use super::command;
+use super::modules::language::Language;
+use super::modules::trace_file::{self, file_of};
+use super::modules::tuner::{Cure, Plan, Program};
+use super::modules::vocabulary::Vocabulary;
+use super::probe::Spawn;
+use super::trace::{Part, Place, Scene, Sources, StackSignal, Trace, Tracer};
+use super::words::Words;
+use crate::launch::Launch;
+use crate::model::{Code, Warning};
+use profile::TOP_LEVEL;
+use sources::NodeSources;
+
+const NAME: &str = "node";
+const OPTIONS: &str = "NODE_OPTIONS";
+const PROBE: &str = "probe.cjs";
+
+pub struct Node;
+
+impl Language for Node {
+    const VOCABULARY: &'static Vocabulary = &Vocabulary {
+        words: Words { name: NAME, title: "Node", loaded: ["module", "modules"] },
+        module_step: "node.module",
+        runtime_step: "node.runtime",
+        start: "Node's start",
+        loading: "modules",
+        outside: ["outside modules", "callbacks, awaits and Node's loader"],
+        top_level: TOP_LEVEL,
+        is_file: |_| true,
+    };
+    const CURES: &'static [Cure] = &[Cure {
+        name: "compile-cache",
+        price: "the same Node and files; an empty cache is slower than none",
+        changes_behaviour: false,
+        plan: compile_cache,
+    }];
+    const PROBE: &'static [(&'static str, &'static str)] =
+        &[(PROBE, include_str!("../../../probe/node/probe.cjs"))];
+
+    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>> {
+        let (words, own) =
+            (command::words(launch), launch.settings.variable(OPTIONS).unwrap_or_default());
+        let is_flag = |word: &str| matches!(word, "--permission" | "--experimental-permission");
+        let kept_out = if words.iter().map(String::as_str).chain(own.split(' ')).any(is_flag) {
+            Some("--permission would refuse its files. Leave that flag out to see the modules.")
+        } else {
+            // A start that hangs prints its stack at INT.
+            let probe = serde_json::json!(spawn.folder.join(NAME).join(PROBE).to_str()?);
+            spawn.variables.push((
+                OPTIONS,
+                format!("--require {probe} --trace-sigint {own}").trim_end().into(),
+            ));
+            command::replaces(&words, OPTIONS)
+                .then_some("the command replaces NODE_OPTIONS. Add $NODE_OPTIONS to the new value.")
+        };
+        Some(Box::new(NodeTracer {
+            folder: spawn.traces.to_owned(),
+            is_direct: command::is_run_by(NAME, launch),
+            kept_out,
+        }))
+    }
+}
+
+fn compile_cache(program: &Program, folder: &str) -> Result<Plan, String> {
+    const VARIABLE: &str = "NODE_COMPILE_CACHE";
+    match program.version() >= vec![22, 10] {
+        false => Err("it needs Node 22.10".to_owned()),
+        true if program.has(VARIABLE) => Err(format!("{VARIABLE} is set already")),
+        true => {
+            let training = Some(vec![("COLDSTART_FILL_CACHE", "1".to_owned())]);
+            Ok(Plan { variables: vec![(VARIABLE, folder.to_owned())], training, file: None })
+        }
+    }
+}
+
+struct NodeTracer {
+    folder: PathBuf,
+    is_direct: bool,
+    kept_out: Option<&'static str>,
+}
+
+impl Tracer for NodeTracer {
+    fn traces(&self, _: &Scene) -> Vec<Trace> {
+        trace_file::read_all(&self.folder, NAME)
+    }
+
+    fn is_direct(&self) -> bool {
+        self.is_direct
+    }
+
+    fn stack_signal(&self) -> StackSignal {
+        StackSignal::Interrupt
+    }
+
+    fn begins_stack(&self, line: &str) -> bool {
+        line.contains("KEYBOARD_INTERRUPT: ")
+    }
+
+    fn complete(&self, trace: &mut Trace, _: &Scene) -> Box<dyn Sources> {
+        let version = trace.facts.get::<String>("version").unwrap_or_default();
+        trace.facts.add("line", version.split('.').next().unwrap_or_default().to_owned());
+        trace.conditions.push((
+            "compile cache",
+            if trace.facts.says("compileCache", "true") { "on" } else { "off" },
+        ));
+        trace.stack = trace.printed.iter().filter_map(|line| printed_place(line)).collect();
+        trace
+            .stack
+            .retain(|it| !it.source.starts_with("node:internal/") && !it.source.ends_with(PROBE));
+        name_importers(trace);
+        match profile::read(&self.folder.join(format!("{NAME}-{}.profile", trace.pid)), PROBE) {
+            Some(profile) => evaluation::add(trace, profile),
+            None => evaluation::do_without(trace),
+        }
+        Box::new(NodeSources::of(trace))
+    }
+
+    fn absence(&self) -> Option<Warning> {
+        Some(Warning::new(
+            Code::NoProbe,
+            format!("coldstart's probe was in no Node: {}", self.kept_out?),
+        ))
+    }
+}
+
+/// A CommonJS module is required by the one that is running.
+fn name_importers(trace: &mut Trace) {
+    let mut running = Vec::<(String, _)>::new();
+    for load in trace.loads.iter_mut().filter(|it| it.part == Part::Whole) {
+        while running
+            .pop_if(|(_, end)| Option::is_some_and(*end, |end| end <= load.start))
+            .is_some()
+        {}
+        load.importer = running.last().map(|(file, _)| file.clone());
+        running.push((load.name.clone(), load.end));
+    }
+}
+
+/// Of `    at main (/srv/app.js:3:9)`, or of the same without a function.
+fn printed_place(line: &str) -> Option<Place> {
+    let call = line.trim_start().strip_prefix("at ")?.trim_start_matches("async ");
+    let (function, place) =
+        call.strip_suffix(')').and_then(|it| it.split_once(" (")).unwrap_or((TOP_LEVEL, call));
+    let mut parts = place.rsplitn(3, ':').skip(1);
+    let (number, url) = (parts.next()?, parts.next()?);
+    let function = if function == "Object.<anonymous>" { TOP_LEVEL } else { function };
+    Some(Place::in_file(&file_of(url), function, number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_printed_frame_is_read_in_each_of_its_forms() {
+        for (line, expected) in [
+            (
+                "    at async Pool.open (/a (copy)/db.js:3:9)",
+                Some(("/a (copy)/db.js", "Pool.open", 3)),
+            ),
+            ("    at file:///my%20app/a.mjs:12:1", Some(("/my app/a.mjs", TOP_LEVEL, 12))),
+            ("    at Array.map (<anonymous>)", None),
+        ] {
+            assert_eq!(
+                printed_place(line),
+                expected.map(|(file, function, line)| Place::in_file(file, function, line))
+            );
+        }
+    }
+}

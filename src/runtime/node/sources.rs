@@ -1,0 +1,116 @@
+//! What a Node module is called, and which package it is from.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use regex::Regex;
+
+use crate::runtime::modules::paths::relative;
+use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
+
+const PACKAGES: &str = "/node_modules/";
+
+/// A static import, or a `require` in a line that is not indented.
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    let from = r#"(?:import|export)\b(\s*type\s)?[^'"();=]*?from|import"#;
+    Regex::new(&format!(r#"(?m)(?:^|;\s*)(?:{from}|(?:[^\s/*].*\b)?require\()\s*['"]([^'"]+)['"]"#))
+        .expect("it is fixed")
+});
+
+pub struct NodeSources {
+    folder: String,
+    /// By the folder of a package.
+    versions: HashMap<String, Option<String>>,
+}
+
+impl NodeSources {
+    pub fn of(trace: &Trace) -> Self {
+        Self { folder: trace.facts.get("folder").unwrap_or_default(), versions: HashMap::default() }
+    }
+}
+
+/// Of a path or a specifier that begins with one.
+fn package_of(path: &str) -> &str {
+    path.match_indices('/')
+        .nth(usize::from(path.starts_with('@')))
+        .map_or(path, |(end, _)| &path[..end])
+}
+
+fn specifiers(text: &str) -> impl Iterator<Item = &str> {
+    IMPORT
+        .captures_iter(text)
+        .filter(|it| it.get(1).is_none())
+        .filter_map(|it| Some(it.get(2)?.as_str()))
+}
+
+impl Sources for NodeSources {
+    fn of_load(&mut self, load: &Load) -> Origin {
+        self.of_source(&load.name)
+    }
+
+    fn of_source(&mut self, file: &str) -> Origin {
+        let file = file.replace('\\', "/");
+        let Some((outside, inside)) = file.rsplit_once(PACKAGES) else {
+            let home = if file.starts_with("node:") { Home::Standard } else { Home::Own };
+            return Origin {
+                label: if file.contains('/') && home == Home::Own {
+                    relative(&file, &self.folder)
+                } else {
+                    file
+                },
+                home,
+            };
+        };
+        let name = package_of(inside);
+        let version = self.versions.entry(format!("{outside}{PACKAGES}{name}")).or_insert_with_key(
+            |folder| {
+                let manifest: serde_json::Value =
+                    serde_json::from_slice(&fs::read(format!("{folder}/package.json")).ok()?)
+                        .ok()?;
+                manifest["version"].as_str().map(str::to_owned)
+            },
+        );
+        Origin { label: inside.to_owned(), home: Home::Library(name.to_owned(), version.clone()) }
+    }
+
+    fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]> {
+        let origins = Vec::from_iter(trace.loads.iter().map(|it| self.of_load(it)));
+        let of_libraries = origins.iter().rev().filter(|it| it.home != Home::Own);
+        let entries: HashMap<_, _> = of_libraries.map(|it| (package_of(&it.label), it)).collect();
+        let own = trace.loads.iter().zip(&origins).filter(|(_, it)| it.home == Home::Own);
+        let mut all = Vec::new();
+        for file in BTreeSet::from_iter(own.map(|(load, _)| &load.name)) {
+            let by = self.of_source(file);
+            for specifier in specifiers(&fs::read_to_string(file).unwrap_or_default()) {
+                let imported = match specifier.starts_with('.') {
+                    true => Path::new(file)
+                        .with_file_name(specifier)
+                        .canonicalize()
+                        .ok()
+                        .map(|it| self.of_source(&it.to_string_lossy())),
+                    false => entries.get(package_of(specifier)).copied().cloned(),
+                };
+                all.extend(imported.map(|of| [by.clone(), of]));
+            }
+        }
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_imported_at_the_top_level_counts() {
+        let text = "import a from 'a';import {\n b\n} from \"@s/b/x\"\nimport './c.js'\nimport type {D} from 'd'\nexport * from 'e'\n\
+                    const f = require('f');\n// require('g')\nfunction h() {\n  require('h');\n}\nrequire('i')\n";
+        assert_eq!(
+            Vec::from_iter(specifiers(text).map(package_of)),
+            ["a", "@s/b", ".", "e", "f", "i"]
+        );
+    }
+}
