@@ -27,14 +27,15 @@ export function summary(item) {
 /**
  * In its self time.
  * @param {Item} item
+ * @param {string} loaded
  * @returns {[string, string | undefined][]}
  */
-function workOf({ work: [bytes, classes, cpu, blocked, queued] }) {
+function workOf({ work: [bytes, classes, cpu, blocked, queued] }, loaded) {
   /** @type {(amount: number | null | undefined, words: (amount: number) => string) => string | undefined} */
   const said = (amount, words) => (amount ? words(amount) : undefined);
   return [
     ["allocated", said(bytes, (amount) => `${(amount / 1e6).toFixed(2)} MB`)],
-    ["classes loaded", said(classes, String)],
+    [`${loaded} loaded`, said(classes, String)],
     ["CPU time", said(cpu, duration)],
     ["blocked", said(blocked, duration)],
     ["waited for a processor", said(queued, duration)],
@@ -56,11 +57,11 @@ export function detailsPanel(run) {
       ["thread", item.thread],
       ["step", step],
       ["inside", item.parent?.label],
-      ...workOf(item),
+      ...workOf(item, run.data.loaded),
       ...run.tagsOf(item),
     ]);
     facts.append(...more.children);
-    panel.replaceChildren(title, facts, ...(item.why ? causesOf(item.why) : []));
+    panel.replaceChildren(title, facts, ...(item.why ? causesOf(item.why, run.data.loaded) : []));
   };
   run.addEventListener("select", update);
   update();

@@ -12,6 +12,7 @@
  * @property {string[]} texts
  * @property {[number, number, number, number | null, number, number, number, number, boolean, number[][]][]} steps
  * @property {import("#why").Why[]} why Of a sampled run: for each step, and then for each gap.
+ * @property {string} loaded What its runtime loads, such as `classes`.
  * @property {(number | null)[][]} work In the same order: bytes, classes, CPU time, blocked time, wait for a processor.
  *
  * @typedef {object} Item A step or a gap.

@@ -24,8 +24,11 @@ function percent(share) {
   return `${Math.round(share * 100)}%`;
 }
 
-/** @param {Why} why */
-export function causesOf({ samples, cpuNs, classesLoaded, causes }) {
+/**
+ * @param {Why} why
+ * @param {string} loaded
+ */
+export function causesOf({ samples, cpuNs, classesLoaded, causes }, loaded) {
   const rows = causes.map(({ kind, share, frame, holder }) =>
     html(
       "div",
@@ -38,7 +41,7 @@ export function causesOf({ samples, cpuNs, classesLoaded, causes }) {
   const counts = factList([
     ["samples", `${samples}${causes.length ? "" : ", too few to name a cause"}`],
     ["CPU time", cpuNs === null ? null : duration(cpuNs)],
-    ["classes loaded", classesLoaded?.toString()],
+    [`${loaded} loaded`, classesLoaded?.toString()],
   ]);
   return [html("h2", { class: "why" }, "Why"), counts, ...rows];
 }

@@ -45,7 +45,13 @@ pub fn record(launcher: &mut Launcher, launch: &Launch, series: Series) -> Resul
         match &mut recording {
             _ if is_ready && number.is_none() => {}
             Some(_) if !is_ready && fault.is_some() => {}
-            Some(recording) => recording.push(run),
+            Some(recording) => {
+                // A first start may have had caches to fill.
+                if is_ready {
+                    recording.head.environment.counted_under = head.environment.counted_under;
+                }
+                recording.push(run);
+            }
             None => recording = Some(Recording::new(head, run)),
         }
         if let Some(recording) = recording.as_mut().filter(|recording| recording.says_ready()) {

@@ -14,6 +14,8 @@ mod settings;
 mod signal;
 mod start;
 mod survivors;
+mod traced;
+mod tracing;
 mod watch;
 pub mod watchdog;
 pub mod wrapper;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 
 use super::signal::Signal;
+use super::tracing::Tracing;
 use super::{Console, LogMark, Readiness, Settings, os};
 use crate::model::{Nanos, secrets};
 use crate::runtime;
@@ -40,6 +41,7 @@ struct Scanner {
     signals: Sender<Signal>,
     tail: Arc<Mutex<VecDeque<String>>>,
     complaint: Arc<OnceLock<String>>,
+    tracing: Arc<Tracing>,
     frames_in_a_row: usize,
 }
 
@@ -55,6 +57,7 @@ impl Output {
         settings: &Settings,
         console: &Arc<dyn Console>,
         signals: Sender<Signal>,
+        tracing: Arc<Tracing>,
     ) -> Self {
         let tail = Arc::<Mutex<VecDeque<String>>>::default();
         let complaint = Arc::<OnceLock<String>>::default();
@@ -68,6 +71,7 @@ impl Output {
             signals,
             tail: tail.clone(),
             complaint: complaint.clone(),
+            tracing,
             frames_in_a_row: 0,
         };
         let reader = thread::spawn(move || scanner.scan(source));
@@ -116,9 +120,13 @@ impl Scanner {
                 unfinished.extend_from_slice(piece);
                 let line = plain(&unfinished);
                 let is_whole = piece.ends_with(b"\n") || unfinished.len() >= LONGEST_LINE;
-                self.match_patterns(&line, is_whole, at);
+                if !self.tracing.overhear(&line, is_whole, at) {
+                    self.match_patterns(&line, is_whole, at);
+                    if is_whole {
+                        self.keep(line);
+                    }
+                }
                 if is_whole {
-                    self.keep(line);
                     unfinished.clear();
                 }
             }

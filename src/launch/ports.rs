@@ -1,23 +1,9 @@
 //! Who listens on which TCP port. Only Linux tells; see proc_net(5).
 
 use super::os::Family;
+use super::wrapper::is_forwarder;
 use std::fs;
 
-/// Programs that listen in a container's place, or ask an engine to, by how their names begin.
-const FORWARDERS: [&str; 12] = [
-    "docker",
-    "podman",
-    "nerdctl",
-    "kubectl",
-    "conmon",
-    "containerd",
-    "rootless",
-    "slirp4netns",
-    "pasta",
-    "passt",
-    "gvproxy",
-    "vpnkit",
-];
 const LISTEN: &str = "0A";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +41,6 @@ pub fn held_by(pids: &[u32], listeners: &[Listener]) -> Option<u16> {
 pub fn stranger_on(port: u16, family: &Family) -> Option<String> {
     let mut listeners = listeners()?;
     listeners.retain(|listener| listener.port == port);
-    let is_forwarder = |name: &str| FORWARDERS.iter().any(|start| name.starts_with(start));
     if held_by(&family.pids(), &listeners).is_some() || family.has_process(is_forwarder) {
         return None;
     }

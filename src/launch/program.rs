@@ -12,10 +12,12 @@ use super::os::{self, Family};
 use super::output::{self, Output};
 use super::settings::Rate;
 use super::signal::Signal;
-use super::{Console, Launch, LaunchError, Result, interrupt};
+use super::tracing::Tracing;
+use super::{Console, Launch, LaunchError, Result, interrupt, ports};
 use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
+use crate::runtime::trace::{Living, Scene};
 use crate::text::shell;
 
 /// `PID:NANOS`, coldstart's own id and the instant of the launch on the monotonic clock. A program
@@ -36,6 +38,7 @@ pub struct Program {
     pub(super) spawned: Nanos,
     pub(super) family: Family,
     pub(super) output: Output,
+    pub(super) tracing: Arc<Tracing>,
     pub(super) signals: Receiver<Signal>,
     pub(super) sender: Sender<Signal>,
     grace: Duration,
@@ -48,6 +51,7 @@ impl Program {
         Launch { command: words, settings }: &Launch,
         Spawn { events, words: attached, variables, is_inherited, .. }: Spawn,
         console: &Arc<dyn Console>,
+        tracing: Arc<Tracing>,
     ) -> Result<Self> {
         let system = |error| LaunchError::System("capture the program's output", error);
         let (source, sink) =
@@ -57,7 +61,7 @@ impl Program {
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
         let (sender, signals) = mpsc::channel();
-        let output = Output::follow(source, settings, console, sender.clone());
+        let output = Output::follow(source, settings, console, sender.clone(), tracing.clone());
 
         let (child, spawned) = {
             let _tag = is_inherited.then(|| os::RunTag::of(events));
@@ -74,6 +78,7 @@ impl Program {
             spawned,
             family: Family::of_program(Some(pid), events),
             output,
+            tracing,
             signals,
             sender,
             grace: settings.grace.to_duration(),
@@ -83,6 +88,27 @@ impl Program {
 
     pub(super) fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    /// Its processes as they are now, just after `end`. `is_by_port` says whether a port ended the start.
+    pub(super) fn scene(&self, end: Nanos, is_by_port: bool) -> Scene {
+        let listeners = is_by_port.then(ports::listeners).flatten().unwrap_or_default();
+        let living = self.family.lineage().into_iter().map(|(pid, parent)| Living {
+            pid,
+            parent,
+            reading: os::reading(pid),
+            listens: is_by_port && ports::held_by(&[pid], &listeners).is_some(),
+            executable: os::executable(pid),
+        });
+        Scene {
+            spawned: self.spawned,
+            spawned_on: std::time::SystemTime::now() - (os::now() - self.spawned).to_duration(),
+            end,
+            leader: self.pid(),
+            has_exited: false,
+            is_inexact: false,
+            living: living.collect(),
+        }
     }
 
     /// TERM, the grace period, then KILL. Returns what the program used in its whole life.

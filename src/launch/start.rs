@@ -1,10 +1,13 @@
 //! One start of the program, from the prepare hook to its run.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use super::events_file::EventsFile;
 use super::launcher::Stops;
 use super::readiness::{self, Poller};
+use super::traced::Traced;
+use super::tracing::Tracing;
 use super::watch::{Delay, Ending, FACTS_TIMEOUT, Watch};
 use super::{
     Launch, Launcher, Program, Rate, Readiness, Result, machine, os, scratch_error, wrapper,
@@ -39,6 +42,9 @@ struct Observation {
     missing: Option<String>,
     output: Vec<String>,
     complaint: Option<String>,
+    traced: Option<Traced>,
+    /// Why a runtime that the command names was not traced.
+    absence: Option<Warning>,
 }
 
 impl Launcher<'_> {
@@ -73,15 +79,17 @@ impl Launcher<'_> {
         events.check_room().map_err(scratch_error)?;
         let (folder, words) = (self.folder.path(), command.iter().map(OsString::from).collect());
         let variables = super::program::variables(events.path(), settings.sampling);
+        let traces = &Tracing::folder_for(events.path());
         let mut spawn =
-            Spawn { folder, events: events.path(), words, variables, is_inherited: true };
+            Spawn { folder, events: events.path(), traces, words, variables, is_inherited: true };
+        let tracing = Arc::new(Tracing::attach(launch, &mut spawn).map_err(scratch_error)?);
         let probes = runtime::ALL.iter().filter_map(|it| it.attach(launch, &mut spawn).transpose());
         let probes = probes.collect::<Result<Vec<_>>>()?;
         let poller = Poller::before_launch(&settings.readiness)?;
 
         // The watchdog can find the program by its events file even before it is told the group.
         self.watchdog.guard(Some(&os::Family::of_program(None, events.path())));
-        let mut program = Program::spawn(launch, spawn, &self.console)?;
+        let mut program = Program::spawn(launch, spawn, &self.console, tracing)?;
         self.watchdog.guard(Some(&program.family));
         events.log = EventLog::live(program.spawned);
         let mut seen = self.observe(launch, &program, &mut events, &probes, poller)?;
@@ -156,6 +164,8 @@ impl Launcher<'_> {
         let (ending, end) = watch.until_the_end(each_turn, hint)?;
         let usage = program.family.usage(watch.log().subject(end).and_then(Process::local_pid));
         let work = program.family.work(end - program.spawned);
+        let is_by_port = ending == Ending::ReadyObserved && poller.is_some();
+        let scene = program.tracing.is_on().then(|| program.scene(end, is_by_port));
         let child_start = || {
             tool.filter(|tool| wrapper::runs_it_as_a_child(tool))
                 .and_then(|_| program.family.first_child_start())
@@ -181,19 +191,23 @@ impl Launcher<'_> {
         if watch.exit_status().is_some() && outcome_of(ending) != Outcome::Ready {
             program.output.settle();
         }
+        // Before it is asked for a stack or stopped, or these would be the lines of that.
+        let (output, exit) = (program.output.last_lines(), watch.exit_status());
+        let traced = scene.and_then(|scene| Traced::of(program, watch.log(), ending, scene));
         Ok(Observation {
             pid: program.pid(),
             spawned: program.spawned,
             ending,
             end,
-            exit: watch.exit_status(),
+            exit,
             handed_over,
             usage,
             work,
             has_all_facts,
             missing,
-            // Before it is stopped, or these would be the lines of its shutdown.
-            output: program.output.last_lines(),
+            output,
+            absence: program.tracing.absence().filter(|_| traced.is_none()),
+            traced,
             complaint: program.output.complaint(),
         })
     }
@@ -203,8 +217,11 @@ impl Launcher<'_> {
         Launch { command, settings }: &Launch,
         log: EventLog,
         probes: &[Box<dyn Probe>],
-        seen: Observation,
+        mut seen: Observation,
     ) -> (RecordingHead, Run) {
+        if let Some(traced) = seen.traced.as_ref().filter(|_| seen.exit.is_some()) {
+            seen.end = traced.undelayed(seen.end, &log);
+        }
         let subject = log.subject(seen.end);
         let tool = wrapper::build_tool(command);
         let program_start = program_start(command, subject, &seen);
@@ -255,7 +272,11 @@ impl Launcher<'_> {
             run.last_output = seen.output;
         }
 
-        run.warnings.extend(silence);
+        if let Some(traced) = seen.traced {
+            traced.merge_into(&mut run, &mut head.environment, tool, settings.sampling);
+        }
+
+        run.warnings.extend(silence.or(seen.absence));
         if is_outlived {
             let message = "what the command left running wrote event lines but never `ready`, so the \
                            start ends with the command's own exit";
@@ -263,12 +284,13 @@ impl Launcher<'_> {
         }
         // A suite has no other way to be started.
         let tool = tool.filter(|_| !run.is_suite());
-        run.warnings.extend(tool.map(|tool| wrapper::warning(tool, program_start.is_some())));
+        let has_phase = run.instants.program_start.is_some();
+        run.warnings.extend(tool.map(|tool| wrapper::warning(tool, has_phase)));
         let (environment, complaint) = (&head.environment, seen.complaint.as_deref());
         run.warnings.extend(probes.iter().find_map(|it| it.doubt(&facts, environment, complaint)));
         if matches!(settings.sampling, Rate::Every(_)) && run.sampling.is_none() {
-            let message =
-                "--why samples a JVM with coldstart's agent in it, and this start had none";
+            let message = "--why samples a JVM, a Python or a Node with coldstart's probe in it, \
+                           and this start had none";
             run.warnings.push(Warning::new(Code::NoSamples, message));
         }
         if !seen.has_all_facts {

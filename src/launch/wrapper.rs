@@ -7,6 +7,8 @@ use crate::model::{Code, Warning};
 pub const CARGO: &str = "cargo";
 pub const GRADLE: &str = "Gradle";
 pub const SCRIPT: &str = "a script";
+/// Of the same runtime, as a reloader is.
+pub const PARENT: &str = "a parent process";
 
 /// Processes that a build tool means to outlive the build, by a word of their command lines.
 pub const BUILD_DAEMONS: [&str; 5] = [
@@ -16,6 +18,26 @@ pub const BUILD_DAEMONS: [&str; 5] = [
     "org.mvndaemon.mvnd.common.MavenDaemon",
     "sccache",
 ];
+
+/// Programs that listen in a container's place, or ask an engine to, by how their names begin.
+const FORWARDERS: [&str; 12] = [
+    "docker",
+    "podman",
+    "nerdctl",
+    "kubectl",
+    "conmon",
+    "containerd",
+    "rootless",
+    "slirp4netns",
+    "pasta",
+    "passt",
+    "gvproxy",
+    "vpnkit",
+];
+
+pub fn is_forwarder(name: &str) -> bool {
+    FORWARDERS.iter().any(|start| name.starts_with(start))
+}
 
 pub fn name_of(program: &str) -> String {
     let stem = Path::new(program).file_stem().unwrap_or_default();

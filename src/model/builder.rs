@@ -38,7 +38,7 @@ struct Pending {
     tag_count: u32,
 }
 
-type Classify = for<'a> fn(&'a Steps, &Step) -> Option<(StepKind, &'a str)>;
+pub type Classify = for<'a> fn(&'a Steps, &Step) -> Option<(StepKind, &'a str)>;
 
 const ROOT: i64 = i64::MIN;
 const NEVER: Nanos = Nanos::MAX;

@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Environment {
+    /// `python`, `node` or `go`, where its modules were traced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_version: Option<String>,
     pub jdk: Option<String>,
     pub jdk_vendor: Option<String>,
     /// The version of Spring Boot.
@@ -50,8 +55,13 @@ impl Environment {
     pub const SAYS_READY: &str = "it says so";
     pub const EXITS: &str = "it exits";
 
+    /// Whether what it loads are modules, which are counted exactly and by name.
+    pub fn has_modules(&self) -> bool {
+        self.runtime.is_some()
+    }
+
     /// Each as a list of words, where it is known.
-    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 16] {
+    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 18] {
         let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
         // Only coldstart's own launch knows that there was no launcher, and no limit.
         let if_launched = |fact: Option<String>| self.os.as_ref().map(|_| Vec::from_iter(fact));
@@ -59,6 +69,8 @@ impl Environment {
             ("source", Some(vec![source.to_owned()])),
             ("readiness", one(&self.readiness)),
             ("ready when", one(&self.ready_when)),
+            ("runtime", one(&self.runtime)),
+            ("runtime version", one(&self.runtime_version)),
             ("JDK", one(&self.jdk)),
             ("JDK vendor", one(&self.jdk_vendor)),
             ("Boot", one(&self.boot)),

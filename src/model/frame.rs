@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-/// Written as `MODULE.FUNCTION(LOCATION)`, of which the module and the location may be missing.
+/// Written as `MODULE.FUNCTION(LOCATION)`, of which the module and the location may be missing. After
+/// a module that is a file, `#` stands for the dot.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(from = "String")]
 #[schemars(with = "String", inline, description = "")]
@@ -30,7 +31,7 @@ impl Frame {
     }
 
     pub fn function(&self) -> &str {
-        self.name()[self.module_end..].trim_start_matches('.')
+        self.name()[self.module_end..].trim_start_matches(['.', '#'])
     }
 
     /// Such as `Main.java:12`. Generated code has none.
@@ -42,7 +43,8 @@ impl Frame {
 impl From<String> for Frame {
     fn from(text: String) -> Self {
         let name_end = text.find('(').unwrap_or(text.len());
-        Self { module_end: text[..name_end].rfind('.').unwrap_or(0), name_end, text }
+        let name = &text[..name_end];
+        Self { module_end: name.rfind('#').or(name.rfind('.')).unwrap_or(0), name_end, text }
     }
 }
 
@@ -61,6 +63,7 @@ mod tests {
         for (text, parts) in [
             ("a.B.<clinit>(B.java:12)", ("a.B", "<clinit>", Some("B.java:12"))),
             ("a.B$$Lambda/0x7f.run", ("a.B$$Lambda/0x7f", "run", None)),
+            ("lib/a.js#Pool.open(a.js:3)", ("lib/a.js", "Pool.open", Some("a.js:3"))),
             ("main(line 3)", ("", "main", Some("line 3"))),
             ("é.f(cut", ("é", "f", None)),
         ] {

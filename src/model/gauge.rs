@@ -15,8 +15,8 @@ pub struct Gauge {
     pub thread: Option<usize>,
     /// Of that thread.
     #[serde(rename = "cpuNs")]
-    pub cpu: Nanos,
-    /// Loaded by any thread.
+    pub cpu: Option<Nanos>,
+    /// Or modules, loaded by any thread.
     pub classes: i64,
     /// By that thread.
     #[serde(rename = "allocatedBytes")]

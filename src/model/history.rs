@@ -72,6 +72,9 @@ pub struct Entry {
     pub source: Option<String>,
     pub commit: Option<String>,
     pub note: Option<String>,
+    /// `python`, `node` or `go`, and its version.
+    pub runtime: Option<String>,
+    pub runtime_version: Option<String>,
     pub jdk: Option<String>,
     pub boot: Option<String>,
     /// The largest self times, by label.

@@ -22,7 +22,7 @@ mod warning;
 mod wiring;
 
 pub use crate::runtime::jvm::environment::{is_agent, is_archive};
-pub use builder::{Draft, MAX_STEPS, StepsBuilder, TooManySteps};
+pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use context::Context;
 pub use environment::{Environment, agent_name};
 pub use facts::Facts;

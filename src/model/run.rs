@@ -1,10 +1,12 @@
 //! One start of a program.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bean, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome, Sampling, Steps,
+    Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome, Sampling, Steps,
     Warning, Work,
 };
 
@@ -68,6 +70,9 @@ pub struct Failure {
     /// the threads that it held up or that were in a deadlock.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
+    /// What the start-up thread of a start that hung was doing, where its stack does not show that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known: Option<Cause>,
     /// The last lines that the program printed.
     pub output: Vec<String>,
 }
@@ -124,6 +129,9 @@ pub struct Run {
     pub conditions: Option<Conditions>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub libraries: Vec<Library>,
+    /// The modules that were loaded before its probe, or just after an end which was noticed from outside.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub loaded_outside: BTreeSet<String>,
     /// In the order in which they began.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contexts: Vec<Context>,

@@ -17,6 +17,8 @@ pub enum StepKind {
     Span,
     /// The creation of a bean, whose name is its label.
     Bean,
+    /// The loading of a module, or a package's `init`, whose name is its label.
+    Module,
     /// Any other of a runtime's or a framework's.
     Framework,
 }
@@ -61,6 +63,9 @@ pub struct Thread {
 }
 
 impl Thread {
+    /// The name of the one that lines without a time are on.
+    pub const UNTIMED: &str = "script";
+
     /// The one thread of a source that names none.
     pub fn only() -> Self {
         Self { name: "main".to_owned(), background: false }

@@ -46,8 +46,14 @@ pub struct Summary {
     /// The names of the bean definitions.
     pub beans: Option<BTreeSet<String>>,
     /// By name, without the program's own. Absent where the source has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "libraries", default, skip_serializing_if = "Option::is_none")]
     pub jars: Option<BTreeMap<String, JarCost>>,
+    /// The modules that a run loaded before its probe, or just after an end which was noticed from outside.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub loaded_outside: BTreeSet<String>,
+    /// The main script is one, and has no step.
+    #[serde(skip)]
+    pub own_modules: BTreeSet<String>,
     #[serde(flatten)]
     pub structure: Structure,
 }
@@ -82,6 +88,11 @@ pub struct Cost {
     /// It ran beside the start-up thread.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub background: bool,
+    /// Of a span: its self time, with that of the runtime's steps inside it.
+    #[serde(rename = "withModulesNs", default, skip_serializing_if = "Option::is_none")]
+    pub with_modules: Option<Nanos>,
+    #[serde(skip)]
+    pub imported_by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -91,7 +102,9 @@ pub enum CostKind {
     /// A span of a program that is not Spring, which stands in for a bean there.
     Span,
     Gap,
-    /// Any other step of Spring's.
+    /// One that was loaded.
+    Module,
+    /// Any other step of a runtime's or of Spring's.
     Step,
 }
 
@@ -117,8 +130,9 @@ impl Summary {
             .steps
             .iter()
             .filter(|(_, cost)| matches!(cost.kind, CostKind::Bean | CostKind::Span));
-        let times: BTreeMap<_, _> =
-            beans.map(|(label, cost)| (label.as_str(), cost.self_time)).collect();
+        let times: BTreeMap<_, _> = beans
+            .map(|(label, cost)| (label.as_str(), cost.with_modules.unwrap_or(cost.self_time)))
+            .collect();
         (!times.is_empty()).then_some(times)
     }
 
@@ -133,17 +147,26 @@ impl Summary {
             *time = time.rounded_to(resolution);
         }
         for cost in self.steps.values_mut() {
+            cost.with_modules = cost.with_modules.map(|time| time.rounded_to(resolution));
             cost.work = cost.work.of_stored_step();
             let spread = cost.blocked_spread.map(|spread| Measure::Blocked.rounded(spread.0));
             cost.blocked_spread = spread.filter(|spread| *spread > 0).map(Nanos);
             cost.cpu_spread = cost.cpu_spread.map(|spread| Nanos(Measure::Cpu.rounded(spread.0)));
         }
         for jar in self.jars.iter_mut().flat_map(BTreeMap::values_mut) {
-            jar.loaded = Measure::Loaded.rounded(jar.loaded).max(jar.loaded.signum());
+            if !self.environment.has_modules() {
+                jar.loaded = Measure::Loaded.rounded(jar.loaded).max(jar.loaded.signum());
+            }
+            jar.modules_time = jar.modules_time.map(|time| time.rounded_to(resolution));
             jar.beans_time = jar.beans_time.map(|time| Nanos(Measure::Cpu.rounded(time.0)));
         }
-        let (work, work_spread) = (self.work.rounded(), self.work_spread.rounded());
+        let (work, work_spread) = (self.rounded_work(), self.work_spread.rounded());
         Self { resolution: Some(resolution), work, work_spread, ..self }
+    }
+
+    pub fn rounded_work(&self) -> Work {
+        let (rounded, is_exact) = (self.work.rounded(), self.environment.has_modules());
+        Work { loaded: if is_exact { self.work.loaded } else { rounded.loaded }, ..rounded }
     }
 
     /// The power of ten that gives the total three or four digits, and at most a millisecond.

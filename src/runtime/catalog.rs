@@ -14,6 +14,8 @@ pub struct Artifact<'a> {
     pub library: &'a str,
     pub is_own: bool,
     pub loaded: i64,
+    /// The program's own modules that import it.
+    pub imported_by: &'a [String],
 }
 
 /// Empty for a source that tells of no libraries.
@@ -27,10 +29,14 @@ pub struct Catalog<'a> {
 }
 
 impl Catalog<'_> {
-    /// By the longest package that holds it.
+    /// By itself, or by the longest package that holds it.
     pub fn artifact_of(&self, module: &str) -> Option<usize> {
         let outer = module.rmatch_indices('.').map(|(end, _)| &module[..end]);
         let unnamed = (!module.contains('.')).then_some("");
-        outer.chain(unnamed).find_map(|package| self.by_package.get(package).copied())
+        [module]
+            .into_iter()
+            .chain(outer)
+            .chain(unnamed)
+            .find_map(|package| self.by_package.get(package).copied())
     }
 }

@@ -4,9 +4,12 @@ use std::io;
 use std::path::Path;
 
 use super::catalog::Catalog;
+use super::modules::vocabulary::Vocabulary;
 use super::probe::{Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase};
+use super::trace::Tracer;
 use super::tuner::{Remedy, Tuner};
+use super::words::Words;
 use crate::launch::{self, Launch};
 use crate::model::{
     Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
@@ -15,6 +18,8 @@ use crate::model::{
 /// Each default is right for a program of which nothing is known. Stacks begin with the innermost frame.
 #[allow(unused_variables, reason = "the defaults ignore what their names document")]
 pub trait Runtime: Sync {
+    fn words(&self) -> &'static Words;
+
     /// Whether this is a run of its own.
     fn recognises(&self, run: &Run, environment: &Environment) -> bool;
 
@@ -32,6 +37,15 @@ pub trait Runtime: Sync {
     /// Every runtime is asked, since a script may start any of them.
     fn attach(&self, launch: &Launch, spawn: &mut Spawn) -> launch::Result<Option<Box<dyn Probe>>> {
         Ok(None)
+    }
+
+    /// The same for a runtime whose modules are traced, apart from the event lines.
+    fn trace(
+        &self,
+        launch: &Launch,
+        spawn: &mut Spawn,
+    ) -> Option<(Box<dyn Tracer>, &'static Vocabulary)> {
+        None
     }
 
     /// Whether the program prints this line only because the probe is in it.
@@ -130,18 +144,26 @@ pub trait Runtime: Sync {
 }
 
 /// What gives a run its steps and phases, such as Spring or an import system.
+#[allow(unused_variables, reason = "the defaults ignore what their names document")]
 pub trait Framework {
-    fn name(&self) -> &'static str;
+    fn title(&self) -> &'static str;
+    /// None of them, where the program's marks are to cut the run.
     fn phases(&self, run: &Run) -> Vec<Phase>;
     fn owners<'a>(&self, run: &'a Run, environment: &'a Environment) -> Box<dyn Owners + 'a>;
     /// The innermost step in which a run that is not ready went wrong.
     fn stuck_in(&self, run: &Run) -> Option<usize>;
     /// A sentence on what its own clocks said of the run.
-    fn own_clocks(&self, run: &Run) -> Option<String>;
+    fn own_clocks(&self, run: &Run) -> Option<String> {
+        None
+    }
     /// A few words on what happens in a gap.
     fn about_gap(&self, name: &str) -> Option<&'static str>;
     /// In a few words each, how the key of a test's context differs from an earlier one.
-    fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String>;
+    fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String> {
+        Vec::new()
+    }
     /// A sentence on a label that needs one.
-    fn about_label(&self, label: &str) -> Option<String>;
+    fn about_label(&self, label: &str) -> Option<String> {
+        None
+    }
 }

@@ -10,6 +10,8 @@ pub struct Spawn<'a> {
     /// The launcher's private folder, where the probe was installed.
     pub folder: &'a Path,
     pub events: &'a Path,
+    /// The folder for the traces of this start.
+    pub traces: &'a Path,
     pub words: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
     /// False where a daemon would keep whatever the command inherits of the run.

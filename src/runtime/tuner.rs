@@ -99,6 +99,8 @@ pub trait Starter {
     fn start(&mut self, launch: Launch, label: &str) -> Result<Option<Run>, Rejection>;
     /// For a program that is not the one to measure, so that no hook comes before it.
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run, Rejection>;
+    /// Of the last start that became ready.
+    fn last_total(&self) -> Nanos;
     fn time_left(&mut self) -> Result<Nanos, Rejection>;
 }
 

@@ -178,7 +178,7 @@ fn cargo_and_npm_are_launchers() {
     );
     for command in [["cargo", "run", "--offline"], ["npm", "start", "--no-update-notifier"]] {
         let report = folder
-            .run(&["--ready-log=up$"], &command)
+            .run(&["--ready-log=up$", "--attach=none"], &command)
             .exits(0)
             .says(&["start the program directly"])
             .report();

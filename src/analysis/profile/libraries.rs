@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::{Item, Profile};
 use crate::model::{Nanos, StepKind};
+use crate::runtime::modules::vocabulary::STANDARD_LIBRARY;
 
-/// The jars that people know by one name.
+/// The jars that people know by one name, or a distribution, a package or a Go module.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LibraryCost<'a> {
@@ -18,19 +19,21 @@ pub struct LibraryCost<'a> {
     pub version: Option<&'a str>,
     pub own: bool,
     /// In its own code on the start-up thread, with what the runtime does for it, such as loading the
-    /// classes that it asks for. Null unless the run was sampled.
+    /// classes that it asks for. Null for a JVM that was not sampled.
     #[serde(rename = "selfNs")]
     pub self_time: Option<Nanos>,
     /// With what it calls, and all of the self time of its beans.
     #[serde(rename = "totalNs")]
     pub total: Option<Nanos>,
-    /// Classes from it.
+    /// Classes or modules from it.
     pub loaded: i64,
     pub beans: usize,
     /// The self time of those on the start-up thread, which takes no samples.
     #[serde(rename = "beansNs")]
     pub beans_time: Nanos,
     pub jars: Vec<&'a str>,
+    /// The program's own modules that import it. It is loaded while one of them does.
+    pub imported_by: &'a [String],
 }
 
 /// The artifact of the bean that a step creates.
@@ -52,12 +55,32 @@ pub fn beans_by_artifact(profile: &Profile) -> Vec<(usize, Nanos)> {
     sums
 }
 
+/// For each artifact of the catalog: the self time and the total time of its modules on the start-up thread.
+pub fn modules_by_artifact(Profile { run, catalog, self_times, .. }: &Profile) -> Vec<[Nanos; 2]> {
+    let (mut sums, mut covered) = (
+        vec![[Nanos::ZERO; 2]; catalog.artifacts.len()],
+        vec![Nanos::ZERO; catalog.artifacts.len()],
+    );
+    let steps = run.steps.iter().zip(self_times);
+    for (step, self_time) in
+        steps.filter(|(it, _)| it.kind == StepKind::Module && !run.steps.is_background(it))
+    {
+        if let Some(&at) = catalog.by_package.get(run.steps.label(step)) {
+            sums[at][0] += *self_time;
+            sums[at][1] += (step.end - step.start.max(covered[at])).max(Nanos::ZERO);
+            covered[at] = covered[at].max(step.end);
+        }
+    }
+    sums
+}
+
 /// The costliest first. Those from which nothing was loaded come last.
 pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
     let mut artifacts =
         Vec::from_iter(profile.catalog.artifacts.iter().zip(beans_by_artifact(profile)));
     artifacts.sort_by_key(|(artifact, _)| Reverse(artifact.loaded));
-    let none_yet = profile.evidence.as_ref().map(|_| Nanos::ZERO);
+    let has_modules = profile.environment.has_modules();
+    let none_yet = (has_modules || profile.evidence.is_some()).then_some(Nanos::ZERO);
     let mut costs = BTreeMap::<&str, LibraryCost>::new();
     for (artifact, (beans, beans_time)) in artifacts {
         let cost = costs.entry(artifact.library).or_insert_with(|| LibraryCost {
@@ -66,12 +89,20 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
             own: artifact.is_own,
             self_time: none_yet,
             total: none_yet,
+            imported_by: artifact.imported_by,
             ..LibraryCost::default()
         });
         cost.loaded += artifact.loaded;
         cost.beans += beans;
         cost.beans_time += beans_time;
-        cost.jars.extend((!artifact.is_own).then_some(artifact.name));
+        cost.jars.extend((!artifact.is_own && !has_modules).then_some(artifact.name));
+    }
+    for (artifact, [self_time, total]) in
+        profile.catalog.artifacts.iter().zip(modules_by_artifact(profile))
+    {
+        if let Some(cost) = costs.get_mut(artifact.library).filter(|_| has_modules) {
+            (cost.self_time, cost.total) = (Some(self_time), Some(total));
+        }
     }
     add_samples(profile, &mut costs);
     let mut costs = Vec::from_iter(costs.into_values());
@@ -88,14 +119,17 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
     let Profile { catalog, runtime, .. } = profile;
     let library = |at: usize| catalog.artifacts[at].library;
     let add = |sum: &mut Option<Nanos>, time: Nanos| *sum = sum.map(|sum| sum + time);
-    for item in profile.start_up_items() {
+    // A module's time is its library's already.
+    let is_open = |item: &Item| !profile.environment.has_modules() || matches!(item, Item::Gap(_));
+    for item in profile.start_up_items().filter(is_open) {
         for it in evidence.samples(item) {
             let stack = sampling.calls.stack(sampling.samples[it.sample].call);
             let of_frames = |depth: usize| {
                 let working = stack[..depth].iter().filter(|frame| !runtime.is_plumbing(frame));
                 working.filter_map(|frame| catalog.artifact_of(frame.module())).map(library)
             };
-            let running = of_frames(stack.len()).next();
+            let working = || of_frames(stack.len());
+            let running = working().find(|it| *it != STANDARD_LIBRARY).or(working().next());
             let calling = of_frames(runtime.inside_step(&stack).len());
             for name in
                 BTreeSet::from_iter(calling.chain(running).chain(maker(profile, item).map(library)))

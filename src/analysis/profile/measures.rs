@@ -29,16 +29,29 @@ impl Ledger {
             Self { steps: unknown(run.steps.len()), gaps: unknown(gaps.len()), ..Self::default() };
         for (thread, stretches) in self_time::stretches(run, gaps) {
             let gauges = gauges.get(&thread).map_or(&[][..], Vec::as_slice);
-            let mut latest = None;
+            let (mut around, mut last_gap) = (HashMap::<usize, Option<Item>>::default(), None);
+            let is_read = |step: &usize| {
+                gauges.binary_search_by_key(&run.steps[*step].start, |it| it.at).is_ok()
+            };
             for Stretch { item, time } in stretches {
-                // A span of a marks library has no readings, so its work is that of the step around it.
-                let is_read = |step: usize| {
-                    gauges.binary_search_by_key(&run.steps[step].start, |it| it.at).is_ok()
+                // A span of a marks library has no readings, so its work is that of the step or gap around it.
+                let item = match item {
+                    Item::Gap(_) => Some(*last_gap.insert(item)),
+                    Item::Step(step) if is_read(&step) => Some(item),
+                    Item::Step(step) => {
+                        let outer = std::iter::successors(Some(step), |it| run.steps[*it].parent());
+                        let mut known = outer.filter_map(|it| {
+                            around
+                                .get(&it)
+                                .copied()
+                                .or(is_read(&it).then_some(Some(Item::Step(it))))
+                        });
+                        let found = known.next().unwrap_or(last_gap);
+                        around.insert(step, found);
+                        found
+                    }
                 };
-                if !matches!(item, Item::Step(step) if !is_read(step)) {
-                    latest = Some(item);
-                }
-                let Some(item) = latest else { continue };
+                let Some(item) = item else { continue };
                 let work = counted(gauges, &time).unwrap_or_default();
                 let sum = match item {
                     Item::Step(step) => &mut ledger.steps[step],
@@ -88,11 +101,19 @@ pub fn queued(run: &Run) -> Option<i64> {
 fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
     let mut gauges = HashMap::<Option<usize>, Vec<Gauge>>::default();
     let first = run.gauges().iter().find(|gauge| gauge.thread.is_none());
-    if let Some(first) = first.filter(|_| run.clock == Clock::Process) {
+    if let Some(first) =
+        first.filter(|it| run.clock == Clock::Process && it.cpu != Some(Nanos::ZERO))
+    {
         let (at, none) =
             (run.instants.program_start.unwrap_or_default().min(first.at), Some(Nanos::ZERO));
-        let zero = Gauge { at, allocated: Some(0), queued: none, paused: none, ..Gauge::default() };
-        let zero = Gauge { stolen: none, waited: none, ..zero };
+        let zero = Gauge {
+            at,
+            allocated: first.allocated.map(|_| 0),
+            queued: none,
+            paused: none,
+            ..Gauge::default()
+        };
+        let zero = Gauge { cpu: first.cpu.and(none), stolen: none, waited: none, ..zero };
         gauges.insert(None, vec![zero]);
     }
     for gauge in run.gauges() {
@@ -118,7 +139,14 @@ fn counted(gauges: &[Gauge], time: &Range<Nanos>) -> Option<Work> {
         Some(end?.saturating_sub(start?).max(0))
     };
     let length = (time.end - time.start).0;
-    let cpu = rise(|it| Some(it.cpu.0))?.min(length);
+    let counts = Work {
+        allocated_bytes: rise(|it| it.allocated),
+        loaded: rise(|it| Some(it.classes)),
+        ..Work::default()
+    };
+    let Some(cpu) = rise(|it| Some(it.cpu?.0)).map(|cpu| cpu.min(length)) else {
+        return Some(counts);
+    };
     let queued = rise(|it| Some(it.queued?.0)).map(|queued| queued.min(length - cpu));
     let paused = rise(|it| Some(it.paused?.0));
     let stolen = rise(|it| Some(it.stolen?.0)).unwrap_or(0);
@@ -128,13 +156,7 @@ fn counted(gauges: &[Gauge], time: &Range<Nanos>) -> Option<Work> {
         let off = length - cpu - queued;
         (off - paused).saturating_sub(stolen).max(waited.min(off))
     });
-    Some(Work {
-        allocated_bytes: rise(|it| it.allocated),
-        loaded: rise(|it| Some(it.classes)),
-        cpu_ns: Some(cpu),
-        queued_ns: queued,
-        blocked_ns: blocked,
-    })
+    Some(Work { cpu_ns: Some(cpu), queued_ns: queued, blocked_ns: blocked, ..counts })
 }
 
 #[cfg(test)]

@@ -55,7 +55,8 @@ impl<'a> Profile<'a> {
         let runtime = runtime::of(run, environment);
         let (framework, Attribution { self_times, uncovered }) =
             (runtime.framework(run), attribute(run));
-        let (phases, gaps) = phases_and_gaps(run, framework.map(|it| it.phases(run)), &uncovered);
+        let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
+        let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
         let evidence = run.sampling.as_ref().map(|it| Evidence::of(run, runtime, it, &gaps));
         let owners = framework.map(|it| it.owners(run, environment));
         let (ledger, catalog) = (Ledger::of(run, &gaps), runtime.catalog(run, environment));

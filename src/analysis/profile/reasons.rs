@@ -78,13 +78,15 @@ impl<'a> Reasons<'a> {
 /// only happened to ask first.
 fn behind<'a>(profile: &Profile<'a>, row: &Row, items: &[Item]) -> Vec<Method<'a>> {
     let is_bean = row.step().is_some_and(|step| profile.run.steps[step].kind == StepKind::Bean);
+    let is_module = row.step().is_some_and(|step| profile.run.steps[step].kind == StepKind::Module);
     let name = row.label(profile).trim_start_matches('&');
     let bean = profile.run.beans.iter().find(|bean| is_bean && bean.name == name);
     let classes =
         bean.map(|bean| [bean.own_class(), bean.declared_in.as_deref()]).unwrap_or_default();
     let mut methods = code::inside(profile, items);
     methods.retain(|it| {
-        let is_named = it.class == name || classes.contains(&Some(it.class));
+        let is_top_level = !is_module || it.name.ends_with("<module>");
+        let is_named = (it.class == name && is_top_level) || classes.contains(&Some(it.class));
         let only_hands_over = it.name.ends_with(".main") && it.cause == Cause::ClassLoading;
         let holds_much = !is_bean && it.self_time.share_of(row.self_time) >= LEAST_SHARE;
         it.samples >= FEWEST_SAMPLES

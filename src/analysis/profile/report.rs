@@ -13,7 +13,7 @@ use crate::analysis::why::code::Method;
 use crate::analysis::why::{FEWEST_SAMPLES, Why};
 use crate::analysis::wiring::cycles;
 use crate::model::{
-    Cause, Clock, Code, Frame, Measure, Nanos, Outcome, Recording, Step, Warning, Work,
+    Cause, Clock, Code, Frame, Measure, Nanos, Outcome, Recording, Step, StepKind, Warning, Work,
 };
 use crate::runtime::terms::Owner;
 
@@ -130,7 +130,11 @@ impl<'a> Report<'a> {
             });
         }
         let most = |default| view.top.unwrap_or(default);
-        let of_steps = rows.iter().filter(|row| !row.is_gap);
+        // An interpreter's start and its collections enclose nothing.
+        let encloses = |step: usize| {
+            !profile.environment.has_modules() || steps[step].kind != StepKind::Framework
+        };
+        let of_steps = rows.iter().filter(|row| row.step().is_some_and(encloses));
         let heaviest = HeaviestInside::of(profile);
         let containers = ranking::top(of_steps, most(CONTAINERS), |row| row.total);
         let containers =

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::phases::Slice;
-use crate::model::{Nanos, Run, Steps};
+use crate::model::{Nanos, Run, Step, StepKind, Steps};
 
 pub struct Attribution {
     /// By step.
@@ -58,7 +58,25 @@ impl Sweep {
 
 /// Calls `give` with each stretch of each thread, in that thread's order, and the step that owns it.
 /// The start-up thread can move, so all threads that are not background are one, given as `None`.
-pub fn sweep(run: &Run, mut give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>)) {
+pub fn sweep(run: &Run, give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>)) {
+    sweep_among(run, |_| true, give);
+}
+
+/// By step: the self time of each of the program's own spans, if it had no other steps.
+pub fn of_spans_alone(run: &Run) -> Vec<Nanos> {
+    let mut times = vec![Nanos::ZERO; run.steps.len()];
+    let add = |_, step: Option<usize>, time: Range<Nanos>| {
+        step.into_iter().for_each(|it| times[it] += time.end - time.start)
+    };
+    sweep_among(run, |step| step.kind == StepKind::Span, add);
+    times
+}
+
+fn sweep_among(
+    run: &Run,
+    counts: impl Fn(&Step) -> bool,
+    mut give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>),
+) {
     let steps = &run.steps;
     let start_up = steps.threads().len();
     let mut sweeps = vec![Sweep::default(); start_up + 1];
@@ -67,7 +85,7 @@ pub fn sweep(run: &Run, mut give: impl FnMut(Option<usize>, Option<usize>, Range
             give((lane != start_up).then_some(lane), step, stretch)
         });
     };
-    for (step, index) in steps.iter().zip(0..) {
+    for (step, index) in steps.iter().zip(0..).filter(|(step, _)| counts(step)) {
         let lane = if steps.is_background(step) { step.thread() } else { start_up };
         advance(&mut sweeps[lane], lane, step.start);
         sweeps[lane].begun.push(index);

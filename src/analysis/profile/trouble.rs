@@ -23,7 +23,7 @@ pub fn standstill<'a>(profile: &Profile<'a>) -> Option<(Cause, Option<&'a Frame>
         |name: &str| run.steps.threads().iter().any(|it| !it.background && it.name == name);
     let is_blocked =
         failure.waits.iter().any(|wait| wait.holder.is_some() && start_up(&wait.thread));
-    let cause = runtime.cause(&stack, is_blocked.then_some(Cause::Waiting));
+    let cause = runtime.cause(&stack, is_blocked.then_some(Cause::Waiting).or(failure.known));
     let has_hung = matches!(run.outcome, Outcome::TimedOut | Outcome::Unknown);
     has_hung.then(|| (cause, runtime.nearest(&stack, &profile.catalog).map(|it| it.frame)))
 }

@@ -14,6 +14,7 @@ use crate::analysis::stats::median::median;
 use crate::analysis::wiring::gates as structural;
 use crate::analysis::wiring::gates::{BeanRules, Judgement};
 use crate::model::{Clock, Code, Nanos, Recording, Run, SourceKind, Summary, Warning, share};
+use crate::runtime::words::Words;
 use crate::text::phrases::some_of;
 
 /// What a check calls its two sides.
@@ -193,19 +194,21 @@ fn growth(diff: &Diff, limits: Limits) -> Judgement {
 
 fn work(diff: &Diff) -> Judgement {
     match &diff.work.unlike {
-        Some(unlike) => Err(refusal(unlike)),
+        Some(unlike) => Err(refusal(unlike, diff.work.words)),
         None => Ok((diff.work.verdict != WorkVerdict::More, diff.work.message(SIDES))),
     }
 }
 
-fn refusal(unlike: &Unlike) -> String {
-    format!("{}\n{}", unlike.told(SIDES), unlike.cure())
+fn refusal(unlike: &Unlike, words: &Words) -> String {
+    format!("{}\n{}", unlike.told(SIDES, words), unlike.cure())
 }
 
 /// What can be told before any start.
 pub fn require_work(reference: &Summary) -> Result<(), LacksData> {
     let lack = Some(Unlike::Lacks(0, None)).filter(|_| reference.work.is_unknown());
-    lack.map_or(Ok(()), |lack| Err(LacksData { gate: Gate::Work, lack: refusal(&lack) }))
+    lack.map_or(Ok(()), |lack| {
+        Err(LacksData { gate: Gate::Work, lack: refusal(&lack, &Words::OTHER) })
+    })
 }
 
 /// The probe and the libraries of marks begin with the line `process`. A writer of one's own need not.

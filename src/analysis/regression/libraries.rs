@@ -13,15 +13,18 @@ type Jars = BTreeMap<String, JarCost>;
 
 pub fn jars(profile: &Profile) -> Option<Jars> {
     let all = profile.catalog.artifacts.iter().zip(libraries::beans_by_artifact(profile));
-    let jars = all.filter(|(it, _)| !it.is_own).map(|(it, (beans, time))| {
-        let cost = JarCost {
-            version: it.version.map(str::to_owned),
-            library: (it.library != it.name).then(|| it.library.to_owned()),
-            loaded: it.loaded,
-            beans_time: (beans > 0).then_some(time),
-        };
-        (it.name.to_owned(), cost)
-    });
+    let all = all.zip(libraries::modules_by_artifact(profile));
+    let jars =
+        all.filter(|((it, _), _)| !it.is_own).map(|((it, (beans, time)), [in_modules, _])| {
+            let cost = JarCost {
+                version: it.version.map(str::to_owned),
+                library: (it.library != it.name).then(|| it.library.to_owned()),
+                loaded: it.loaded,
+                beans_time: (beans > 0).then_some(time),
+                modules_time: (in_modules > Nanos::ZERO).then_some(in_modules),
+            };
+            (it.name.to_owned(), cost)
+        });
     (!profile.catalog.artifacts.is_empty()).then(|| jars.collect())
 }
 
@@ -44,11 +47,14 @@ pub struct LibraryChange {
     /// Its versions.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// How many more classes are loaded from it.
+    /// How many more classes or modules are loaded from it.
     pub loaded: i64,
     /// How much more self time its beans have.
     #[serde(rename = "beansNs")]
     pub beans_time: Nanos,
+    /// The same for its modules.
+    #[serde(rename = "modulesNs")]
+    pub modules_time: Nanos,
 }
 
 /// The one that moves the most classes first. Another packaging has other jars, so it gives none.
@@ -98,6 +104,8 @@ fn of_jar(name: &str, was: Option<&JarCost>, is: Option<&JarCost>) -> Option<Lib
         kind,
         loaded: after.loaded.saturating_sub(before.loaded),
         beans_time: after.beans_time.unwrap_or_default() - before.beans_time.unwrap_or_default(),
+        modules_time: after.modules_time.unwrap_or_default()
+            - before.modules_time.unwrap_or_default(),
         before: before.version,
         after: after.version,
     })

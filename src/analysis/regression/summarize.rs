@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::work::history;
 use super::{libraries, stable};
-use crate::analysis::profile::Profile;
 use crate::analysis::profile::ranking::{self, Row};
+use crate::analysis::profile::{Item, Profile, self_time};
 use crate::analysis::stats::median::median;
 use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
@@ -15,6 +15,7 @@ use crate::analysis::wiring::structure;
 use crate::model::{
     Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, StepKind, Summary, Work,
 };
+use crate::runtime::modules::vocabulary::IMPORTED_BY;
 
 /// A bean with this much self time counts as slow in the history.
 pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
@@ -54,6 +55,9 @@ pub fn summarize(recording: &Recording) -> Summary {
         *flag = stable::without_folders(flag).into_owned();
     }
     let spread = Spread::of(recording);
+    let own = reported.libraries.iter().filter(|it| it.own);
+    let late = runs.iter().flat_map(|run| &run.loaded_outside);
+    let loaded_outside = late.filter(|it| !steps.contains_key(*it)).cloned().collect();
     let beans = reported.beans.iter().map(|bean| stable::key(&bean.name));
     Summary {
         source: head.source.to_string(),
@@ -75,6 +79,8 @@ pub fn summarize(recording: &Recording) -> Summary {
             .map(|graph| structure::of(&graph, reported.conditions.as_ref()))
             .unwrap_or_default(),
         jars: libraries::jars(&profile),
+        loaded_outside,
+        own_modules: own.flat_map(|it| it.packages.keys().cloned()).collect(),
         beans: (!reported.beans.is_empty()).then(|| beans.collect()),
     }
 }
@@ -98,11 +104,19 @@ impl Parts {
         let has_more_than_time = has_causes || !run.gauges().is_empty();
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
+        let spans_alone = profile.environment.has_modules().then(|| self_time::of_spans_alone(run));
         for row in &rows {
-            let (label, items) =
-                (stable::key(row.label(profile)), items.next().unwrap_or_default());
+            let is_module = row.step().is_some_and(|step| run.steps[step].kind == StepKind::Module);
+            let (label, items) = (row.label(profile), items.next().unwrap_or_default());
+            let label = if is_module { label.to_owned() } else { stable::key(label) };
             let cost = steps.entry(label).or_insert_with(|| first_seen(profile, row));
             cost.self_time += row.self_time;
+            if let Some(times) = spans_alone.as_ref().filter(|_| cost.kind == CostKind::Span) {
+                let of_steps = items
+                    .iter()
+                    .map(|it| if let Item::Step(at) = it { times[*at] } else { Nanos::ZERO });
+                *cost.with_modules.get_or_insert_default() += of_steps.sum();
+            }
             if has_causes {
                 let cause = Why::of(profile, &items).and_then(|why| why.clear_cause());
                 cost.cause = cause.or(cost.cause);
@@ -154,15 +168,23 @@ fn median_cost(first: &Cost, all: &[Option<&Cost>]) -> Cost {
                 middle(Measure::Cpu).is_some_and(|cpu| *spread > (cpu / 2).max(LEAST_CPU_SPREAD.0))
             })
             .map(Nanos),
+        with_modules: first.with_modules.and_then(|_| {
+            median(all.iter().map(|it| it.and_then(|it| it.with_modules).unwrap_or_default()))
+        }),
         cause: all[0].and_then(|reported| reported.cause),
         ..first.clone()
     }
 }
 
 fn first_seen(profile: &Profile, row: &Row) -> Cost {
+    let steps = &profile.run.steps;
     let kind = match row.step().map(|step| profile.run.steps[step].kind) {
         None => CostKind::Gap,
         Some(StepKind::Bean) => CostKind::Bean,
+        Some(StepKind::Module) if profile.catalog.by_package.contains_key(row.label(profile)) => {
+            CostKind::Module
+        }
+        Some(StepKind::Span) if profile.environment.has_modules() => CostKind::Span,
         Some(_) if profile.framework.is_some() => CostKind::Step,
         Some(_) => CostKind::Span,
     };
@@ -178,6 +200,11 @@ fn first_seen(profile: &Profile, row: &Row) -> Cost {
         blocked_spread: None,
         cpu_spread: None,
         background,
+        with_modules: None,
+        imported_by: row
+            .step()
+            .and_then(|at| steps.tag(&steps[at], IMPORTED_BY))
+            .map(str::to_owned),
     }
 }
 
@@ -205,10 +232,12 @@ pub fn entry(summary: &Summary) -> Entry {
         max_ms: summary.max.map(millis),
         source: Some(summary.source.clone()),
         commit: summary.commit.clone(),
+        runtime: summary.environment.runtime.clone(),
+        runtime_version: summary.environment.runtime_version.clone(),
         jdk: summary.environment.jdk.clone(),
         boot: summary.environment.boot.clone(),
         top_self_ms: top.collect(),
-        work: summary.work.rounded(),
+        work: summary.rounded_work(),
         counted_under: history::conditions(summary),
         ..Entry::default()
     }

@@ -14,6 +14,8 @@ use crate::analysis::profile::phases::off_application_clock;
 use crate::analysis::stats::creep;
 use crate::analysis::stats::median::{median, midway};
 use crate::model::{Clock, Code, Entry, Measure, Millis, Nanos, Summary, Unit, Warning, share};
+use crate::runtime;
+use crate::runtime::words::Words;
 
 /// A step is named when it holds this share of an interval's change.
 const WEIGHTY: f64 = 0.1;
@@ -111,6 +113,10 @@ pub struct Trend {
 }
 
 impl Trend {
+    pub fn words(&self) -> &'static Words {
+        runtime::words(self.points.last().and_then(|it| it.entry.runtime.as_deref()))
+    }
+
     pub fn of(history: &[Entry], limits: Limits, work_limits: WorkLimits) -> Self {
         let timed: Vec<_> = history.iter().filter(|it| it.time_on(it.clock()).is_some()).collect();
         let (clock, shown) = best_clock(&timed);

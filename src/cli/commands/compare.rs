@@ -210,7 +210,7 @@ impl Compare {
         if let Some(unlike) = work.unlike.as_ref().filter(|_| self.is_on_work()) {
             bail!(
                 "the gate work lacks its data: {}\nStart both alike, or compare their times without --fail-on work.",
-                unlike.told(SIDES)
+                unlike.told(SIDES, work.words)
             );
         }
         let passed_on_work = self.is_on_work().then_some(work.verdict != WorkVerdict::More);

@@ -27,11 +27,12 @@ const OUT: &str = "coldstart-tuned";
 const GIVEN: &str = "as given";
 const SUBJECT: &str = "the command as given";
 
-/// Try the remedies for a slow JVM, measure each, and print the best command
+/// Try the remedies for a slow start, measure each, and print the best command
 #[derive(Args)]
 #[command(after_help = "Examples:\n  coldstart tune -- java -jar app.jar\n  \
                         coldstart tune --allow c1-only --try 'serial=-XX:+UseSerialGC' -- java -jar app.jar\n\n\
-                        Remedies: extract, cds, aot-cache, spring-aot, lazy-beans, c1-only, deferred-jpa")]
+                        Remedies for a JVM: extract, cds, aot-cache, spring-aot, lazy-beans, c1-only, deferred-jpa\n\
+                        For Python: bytecode, late-gc, lazy-imports. For Node: compile-cache. For Go: rare-gc")]
 pub struct Tune {
     /// The program and its arguments [default: `command` in coldstart.toml]
     #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
@@ -45,7 +46,7 @@ pub struct Tune {
     #[arg(long, value_name = "REMEDY,...", value_delimiter = ',')]
     only: Vec<String>,
 
-    /// Also try these flags of the JVM
+    /// Also try these flags of the runtime
     #[arg(long = "try", value_name = "NAME=FLAGS", allow_hyphen_values = true)]
     own: Vec<Remedy>,
 
@@ -114,13 +115,15 @@ impl Tune {
         }
         let resolve = |flag: &str, names: &[String]| -> Result<Vec<String>> {
             let resolved = names.iter().map(|name| {
-                let found = remedies.iter().find(|remedy| remedy.is_called(name));
-                found.map(|remedy| remedy.name.clone()).with_context(|| {
+                // Two runtimes may share a first word.
+                let found = remedies.iter().filter(|remedy| remedy.is_called(name));
+                let found = Vec::from_iter(found.map(|remedy| remedy.name.clone()));
+                (!found.is_empty()).then_some(found).with_context(|| {
                     let all: Vec<_> = remedies.iter().map(|remedy| remedy.name.as_str()).collect();
                     format!("{flag}: there is no remedy `{name}`\nThere are {}.", all.join(", "))
                 })
             });
-            resolved.collect()
+            Ok(resolved.collect::<Result<Vec<_>>>()?.concat())
         };
         let (allowed, only) = (resolve("--allow", &self.allow)?, resolve("--only", &self.only)?);
         let is_own = |name: &String| self.own.iter().any(|own| own.name == *name);

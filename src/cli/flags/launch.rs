@@ -56,7 +56,7 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "COMMAND")]
     cleanup: Option<String>,
 
-    /// Sample the JVM's stacks more often, and say why each culprit is slow
+    /// Sample stacks more often, and say why each culprit is slow
     #[arg(long)]
     why: bool,
 
@@ -72,7 +72,7 @@ pub struct LaunchFlags {
     #[arg(long)]
     show_output: bool,
 
-    /// How the probe, coldstart's Java agent, gets into the JVM
+    /// How the probe, coldstart's Java agent, gets into the JVM; `none` also leaves Python, Node and Go untraced
     #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
     attach: Attach,
 

@@ -13,6 +13,10 @@ pub struct WorkFlags {
     #[arg(long, value_name = "N", default_value_t = WorkLimits::DEFAULT.percent, value_parser = percent)]
     max_work_percent: f64,
 
+    /// It is more work when Python, Node or Go loads more than this many more modules
+    #[arg(long, value_name = "N", default_value_t = WorkLimits::DEFAULT.modules)]
+    max_new_modules: usize,
+
     /// It is more work when a step is newly blocked for this long
     #[arg(long, value_name = "DURATION", default_value_t = WorkLimits::DEFAULT.blocked)]
     max_blocked: Nanos,
@@ -26,6 +30,7 @@ impl WorkFlags {
     pub fn limits(&self) -> WorkLimits {
         WorkLimits {
             percent: self.max_work_percent,
+            modules: self.max_new_modules,
             blocked: self.max_blocked,
             cpu: self.max_step_cpu,
         }

@@ -21,7 +21,7 @@ pub enum TuneError {
     #[error("cannot write {}: {cause}", file.display())]
     Write { file: PathBuf, cause: io::Error },
     #[error(
-        "the remedies are for a JVM, and coldstart's agent was in none\nLeave out --attach none. For any \
+        "the remedies are for a JVM, Python, Node or Go, and coldstart saw into none\nLeave out --attach none. For any \
          other program, `coldstart compare` measures one command against another."
     )]
     NoRemedies,

@@ -10,7 +10,7 @@ use crate::analysis::profile::report;
 use crate::analysis::stats::verdict::{Design, Finding, Verdict};
 use crate::experiment::pairs::{self, Deadline, EarlyStop, Plan, Side};
 use crate::launch::{Launcher, Start};
-use crate::model::{Code, Recording, Run};
+use crate::model::{Code, Nanos, Recording, Run};
 use crate::runtime;
 use crate::runtime::tuner::{Candidate, Rejection, Remedy, Starter, Tuner};
 
@@ -50,16 +50,20 @@ struct Measured {
 impl<'l> Search<'l> {
     /// `first` is a start of the control.
     pub fn new(
-        request: Request,
+        mut request: Request,
         launcher: Launcher<'l>,
         control: Side,
         first: Start,
         folder: &Folder,
     ) -> Result<Self, TuneError> {
         let first = Recording::new(first.head, first.run);
+        let runtime = runtime::of(first.reported(), &first.head.environment);
         let tuner =
-            runtime::ALL.iter().find_map(|it| it.tuner(&control.launch, &first, &folder.path));
-        let tuner = tuner.ok_or(TuneError::NoRemedies)?;
+            runtime.tuner(&control.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
+        let its = runtime.remedies();
+        request
+            .remedies
+            .retain(|it| !it.flags.is_empty() || its.iter().any(|own| own.name == it.name));
         Ok(Self { request, tuner, first, launcher, control, stop: None, notes: Vec::new() })
     }
 
@@ -168,7 +172,14 @@ impl<'l> Search<'l> {
         }
         let deadline = self.request.deadline.map_or(Deadline::None, Deadline::Hard);
         let (launcher, stop) = (&mut self.launcher, &mut self.stop);
-        let mut starts = Preparation { launcher, deadline, name, cost: Duration::ZERO, stop };
+        let mut starts = Preparation {
+            launcher,
+            deadline,
+            name,
+            cost: Duration::ZERO,
+            total: Nanos::ZERO,
+            stop,
+        };
         let candidate = self.tuner.prepare(name, remedies, &mut starts)?;
         // The start that checked an archive was a warm-up, and the control has had its own.
         let warmups = if remedies.is_empty() { 0 } else { self.request.warmups };

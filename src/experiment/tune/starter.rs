@@ -15,6 +15,7 @@ pub struct Preparation<'a, 'l> {
     pub name: &'a str,
     /// What the last start took.
     pub cost: Duration,
+    pub total: Nanos,
     /// Why the whole search has ended.
     pub stop: &'a mut Option<EarlyStop>,
 }
@@ -29,7 +30,9 @@ impl Preparation<'_, '_> {
 impl Starter for Preparation<'_, '_> {
     fn start(&mut self, launch: Launch, label: &str) -> Result<Option<Run>, Rejection> {
         let mut side = Side::new(self.name, launch);
-        side.start(self.launcher, label, self.deadline).map_err(|stop| self.end(stop))?;
+        let ready =
+            side.start(self.launcher, label, self.deadline).map_err(|stop| self.end(stop))?;
+        self.total = ready.map_or(self.total, |start| start.run.total);
         self.cost = side.cost;
         Ok(side.failure.map(|failure| failure.reported().clone()))
     }
@@ -39,6 +42,10 @@ impl Starter for Preparation<'_, '_> {
             _ if interrupt::is_requested() => Err(self.end(EarlyStop::Interrupted)),
             run => run.map_err(|fault| Rejection::Failed(format!("{label}: {fault}"))),
         }
+    }
+
+    fn last_total(&self) -> Nanos {
+        self.total
     }
 
     fn time_left(&mut self) -> Result<Nanos, Rejection> {

@@ -10,6 +10,7 @@ use super::table::{self, Process};
 use super::{scheduling, system};
 use crate::launch::wrapper::BUILD_DAEMONS;
 use crate::model::{Nanos, Usage, Work};
+use crate::runtime::trace::StackSignal;
 
 const STOP_POLL: Duration = Duration::from_millis(5);
 /// Not even KILL ends a process that is stuck in the kernel.
@@ -39,6 +40,18 @@ impl Family {
 
     pub fn pids(&self) -> Vec<u32> {
         Members::of(self).living.iter().map(|process| process.pid).collect()
+    }
+
+    /// Each with its parent.
+    pub fn lineage(&self) -> Vec<(u32, u32)> {
+        Members::of(self).living.iter().map(|process| (process.pid, process.parent)).collect()
+    }
+
+    /// The id is the program's word, so it counts only if it is a member's.
+    pub fn ask_for_stack(&self, pid: u32, signal: StackSignal) {
+        if self.pids().contains(&pid) {
+            system::signal(pid, Request::Stack(signal));
+        }
     }
 
     pub fn has_process(&self, is_called: impl Fn(&str) -> bool) -> bool {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -14,6 +14,7 @@ use super::now;
 use super::scheduling::Scheduling;
 use crate::model::Nanos;
 use crate::read::events::EVENTS_VARIABLE;
+use crate::runtime::trace::Reading;
 
 /// A line of `/proc/PID/stat`; see proc(5).
 pub struct Process {
@@ -104,6 +105,13 @@ pub fn scheduling(pid: u32) -> Option<Scheduling> {
     Some(Scheduling { cpu, has_ended_children, threads: threads.collect() })
 }
 
+/// Of its first thread, which `/proc` lists first.
+pub fn reading(pid: u32) -> Option<Reading> {
+    let threads = scheduling(pid)?.threads;
+    let (&(cpu, queued), cpu_of_all) = (threads.first()?, threads.iter().map(|it| it.0).sum());
+    Some(Reading { at: now(), cpu, queued: Some(queued), cpu_of_all })
+}
+
 fn time_of(ticks: u64) -> Nanos {
     Nanos((ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second())) as i64)
 }
@@ -156,9 +164,12 @@ impl Drop for Confinement {
     }
 }
 
+pub fn executable(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/exe")).ok()
+}
+
 pub fn executable_name(pid: u32) -> Option<String> {
-    let executable = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
-    Some(executable.file_name()?.to_string_lossy().into_owned())
+    Some(executable(pid)?.file_name()?.to_string_lossy().into_owned())
 }
 
 /// Gives the disk back the part of a file that has been read, so that a flood cannot fill it.

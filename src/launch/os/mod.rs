@@ -29,4 +29,4 @@ pub use system::{
     SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel,
     pass_script, reap,
 };
-pub use table::{Confinement, RunTag, executable_name, release_space};
+pub use table::{Confinement, RunTag, executable, executable_name, reading, release_space};

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -10,6 +10,7 @@ use super::scheduling::Scheduling;
 use super::system::group_of;
 use crate::model::Nanos;
 use crate::read::events::EVENTS_VARIABLE;
+use crate::runtime::trace::Reading;
 
 pub struct Process {
     pub pid: u32,
@@ -92,6 +93,14 @@ impl Confinement {
     pub fn to(cpus: u32) -> Result<Self, String> {
         Err(format!("--cpus {cpus}: only Linux can confine a program to some of the processors"))
     }
+}
+
+pub fn reading(_pid: u32) -> Option<Reading> {
+    None
+}
+
+pub fn executable(_pid: u32) -> Option<PathBuf> {
+    None
 }
 
 pub fn executable_name(_pid: u32) -> Option<String> {

@@ -1,7 +1,10 @@
-//! The two ways to ask a process to end.
+//! What a process can be asked: to end, in two ways, or to print its stacks.
+
+use crate::runtime::trace::StackSignal;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Request {
     Term,
     Kill,
+    Stack(StackSignal),
 }

@@ -18,6 +18,7 @@ use rustix::termios::{self, OptionalActions, Winsize};
 
 use super::request::Request;
 use crate::model::{Nanos, Usage};
+use crate::runtime::trace::StackSignal;
 
 pub const SHELL: &str = "sh";
 
@@ -95,6 +96,9 @@ fn signal_for(request: Request) -> Signal {
     match request {
         Request::Term => Signal::TERM,
         Request::Kill => Signal::KILL,
+        Request::Stack(StackSignal::Urgent) => Signal::URG,
+        Request::Stack(StackSignal::Interrupt) => Signal::INT,
+        Request::Stack(StackSignal::Quit) => Signal::QUIT,
     }
 }
 

@@ -58,8 +58,9 @@ pub(super) fn group_of(pid: u32) -> u32 {
 }
 
 /// Ctrl-Break would make a JVM print its threads and carry on, so either request ends the process.
-pub(super) fn signal(pid: u32, _request: Request) {
-    if let Some(process) = open(pid, PROCESS_TERMINATE) {
+pub(super) fn signal(pid: u32, request: Request) {
+    let ends = matches!(request, Request::Term | Request::Kill);
+    if let Some(process) = open(pid, PROCESS_TERMINATE).filter(|_| ends) {
         // SAFETY: the handle is open.
         unsafe { TerminateProcess(process.as_raw_handle(), 1) };
     }

@@ -19,10 +19,10 @@ pub fn of_run(
             if let Some((_, previous)) = last.filter(|(previous, _)| *previous != lane) {
                 carried = previous;
             }
-            gauge.cpu += carried.cpu;
             gauge.allocated =
                 gauge.allocated.map(|it| it.saturating_add(carried.allocated.unwrap_or(0)));
             let on_top = |own: Option<Nanos>, old: Option<_>| Some(own? + old.unwrap_or_default());
+            gauge.cpu = on_top(gauge.cpu, carried.cpu);
             gauge.queued = on_top(gauge.queued, carried.queued);
             gauge.waited = on_top(gauge.waited, carried.waited);
             last = Some((lane, *gauge));

@@ -228,7 +228,8 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
             let mut next = || numbers.next()?.ok().filter(|number| *number >= 0);
             let (allocated, queued, paused) = (next(), next().map(Nanos), next().map(Nanos));
             let (stolen, waited) = (next().map(Nanos), next().map(Nanos));
-            let gauge = Gauge { cpu: Nanos(first.parse().ok()?), classes, ..Gauge::default() };
+            let gauge =
+                Gauge { cpu: Some(Nanos(first.parse().ok()?)), classes, ..Gauge::default() };
             Event::Gauge(Gauge { allocated, queued, paused, stolen, waited, ..gauge })
         }
         // A no-break space, from a log viewer's page, has joined it to its first field.

@@ -6,7 +6,7 @@ use super::lane::Lane;
 use super::libraries;
 use super::line::{self, Event, Line};
 use super::process::Process;
-use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, secrets};
+use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, Thread, secrets};
 use crate::read::{Result, Unreadable};
 
 /// Each mark is a phase, and no one reads more than this.
@@ -113,7 +113,7 @@ impl EventLog {
         self.bytes += text.len() as u64;
         let (pid, thread, at, event) = match (line::parse(text), arrival) {
             (Line::Timed { at, pid, thread, event }, _) => (Some(pid), thread, at, event),
-            (Line::Untimed(event), Some(arrival)) => (None, "script", arrival, event),
+            (Line::Untimed(event), Some(arrival)) => (None, Thread::UNTIMED, arrival, event),
             (Line::Untimed(_), None) => {
                 self.skipped.untimed += 1;
                 return Ok(());

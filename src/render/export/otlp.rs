@@ -79,7 +79,10 @@ fn envelope(head: &RecordingHead, context: &ExportContext, spans: Vec<Value>) ->
         head.command.iter().flatten().next().and_then(|program| program.rsplit(['/', '\\']).next());
     let own = [
         ("service.name", class.or(program).or(Some("unknown_service"))),
-        ("process.runtime.version", environment.jdk.as_deref()),
+        (
+            "process.runtime.version",
+            environment.jdk.as_deref().or(environment.runtime_version.as_deref()),
+        ),
         ("vcs.ref.head.revision", head.commit.as_deref()),
         ("coldstart.boot", environment.boot.as_deref()),
         ("coldstart.packaging", environment.packaging.as_deref()),

@@ -58,6 +58,8 @@ struct WiringData<'a> {
 #[serde(rename_all = "camelCase")]
 struct RunData<'a> {
     total_ns: Nanos,
+    /// What its runtime loads, such as `classes`.
+    loaded: &'static str,
     phases: &'a [Slice],
     gaps: &'a [Slice],
     marks: &'a [Mark],
@@ -89,7 +91,7 @@ struct TrendData<'a> {
     points: Vec<PointData<'a>>,
     creep_from: Option<usize>,
     /// The name of the measure that the points have beside their time.
-    work: Option<&'static str>,
+    work: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -170,6 +172,7 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>]) -> RunData<'a> {
         why: why.collect(),
         work: work.collect(),
         total_ns: run.total,
+        loaded: profile.runtime.words().loaded[1],
         phases: &profile.phases,
         gaps: &profile.gaps,
         marks: &run.marks,
@@ -235,7 +238,7 @@ fn trend(trend: &Trend) -> TrendData<'_> {
     });
     TrendData {
         points: points.collect(),
-        work: shown.map(|it| it.definition().name),
+        work: shown.map(|it| trend.words().name_of(it)),
         creep_from: trend.creep.as_ref().map(|creep| creep.from),
     }
 }

@@ -71,7 +71,7 @@ pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: [&'st
         vec![Cell::Text((*name).to_owned(), Tone::Doubtful), Cell::name(before), Cell::name(after)]
     });
     document.table(&[Left("The environment differs"), Left(one), Left(other)], rows);
-    libraries::add_changes(document, &diff.libraries);
+    libraries::add_changes(document, diff);
 }
 
 /// The `most` that moved furthest either way, in the order that they have.
@@ -148,7 +148,7 @@ fn add_times(
         let is_wanted = |it: &&Changes| top.is_some() && it.measure != Measure::Queued;
         for of in std::iter::once(&diff.time).chain(diff.measures.iter().filter(is_wanted)) {
             table(
-                of.measure.definition().title,
+                diff.work.words.title_of(of.measure),
                 of,
                 furthest(&of.steps, top.unwrap_or(STEPS), floor),
             );

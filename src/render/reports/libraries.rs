@@ -2,7 +2,8 @@
 
 use super::wording::{self, millis_cell};
 use crate::analysis::profile::report::Report;
-use crate::analysis::regression::libraries::{Kind, LibraryChange};
+use crate::analysis::regression::diff::Diff;
+use crate::analysis::regression::libraries::Kind;
 use crate::model::Nanos;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
@@ -13,16 +14,23 @@ const CHANGES: usize = 6;
 
 /// Whether it had the samples for a table.
 pub fn add(document: &mut Document, report: &Report) -> bool {
-    let used = report.libraries.iter().filter(|it| it.loaded > 0);
+    let (has_modules, loaded) =
+        (report.profile.environment.has_modules(), report.profile.runtime.words().loaded[1]);
+    let used = report
+        .libraries
+        .iter()
+        .filter(|it| it.loaded > 0 || (has_modules && it.self_time > Some(Nanos::ZERO)));
     let rows = Vec::from_iter(used.take(report.view.top.unwrap_or(LIBRARIES)).filter_map(|it| {
         let (self_time, total) = it.self_time.zip(it.total)?;
+        let importers = (!it.imported_by.is_empty())
+            .then(|| format!("imported by {}", some_of(it.imported_by, ", ")));
         Some(vec![
             Cell::name(it.name),
             Cell::Measure(wording::millis(self_time), self_time.as_millis_f64()),
             millis_cell(total, Tone::Faint),
             Cell::faint(it.loaded),
-            Cell::faint(it.beans),
-            Cell::faint(it.version.unwrap_or_default()),
+            Cell::faint(if has_modules { String::new() } else { it.beans.to_string() }),
+            Cell::faint(wording::join([it.version.map(str::to_owned), importers])),
         ])
     }));
     if rows.is_empty() {
@@ -30,7 +38,14 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
     }
     let title = Left("Libraries, by self time");
     document.table(
-        &[title, Right("self ms"), Right("total ms"), Right("classes"), Right("beans"), Left("")],
+        &[
+            title,
+            Right("self ms"),
+            Right("total ms"),
+            Right(loaded),
+            Right(if has_modules { "" } else { "beans" }),
+            Left(""),
+        ],
         rows,
     );
     // A starter never has a class.
@@ -44,11 +59,12 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
         count(unused.len() as u64, "jar"),
         some_of(&unused, ", ")
     );
-    document.line((!unused.is_empty()).then_some(hint), Tone::Faint);
+    document.line((!unused.is_empty() && !has_modules).then_some(hint), Tone::Faint);
     true
 }
 
-pub fn add_changes(document: &mut Document, changes: &[LibraryChange]) {
+pub fn add_changes(document: &mut Document, diff: &Diff) {
+    let changes = &diff.libraries;
     let rows = changes.iter().take(CHANGES).map(|it| {
         let [before, after] = [&it.before, &it.after].map(|it| it.as_deref().unwrap_or_default());
         let what = match it.kind {
@@ -56,7 +72,9 @@ pub fn add_changes(document: &mut Document, changes: &[LibraryChange]) {
             Kind::Removed => format!("removed {before}"),
             Kind::Upgraded => format!("{before} → {after}"),
         };
-        let time = (it.beans_time != Nanos::ZERO).then(|| format!("{:+}", it.beans_time));
+        let time = Some(it.beans_time + it.modules_time)
+            .filter(|time| *time != Nanos::ZERO)
+            .map(|time| format!("{time:+}"));
         let (classes, time) = (format!("{:+}", it.loaded), time.unwrap_or_default());
         vec![
             Cell::name(&it.name),
@@ -68,6 +86,8 @@ pub fn add_changes(document: &mut Document, changes: &[LibraryChange]) {
     let more = changes.len().saturating_sub(CHANGES);
     let more =
         (more > 0).then(|| vec![Cell::faint(format!("and {more} more, which the JSON lists"))]);
-    let columns = [Left("The libraries differ"), Left(""), Right("classes"), Right("in its beans")];
+    let time = if diff.after.environment.has_modules() { "in them" } else { "in its beans" };
+    let columns =
+        [Left("The libraries differ"), Left(""), Right(diff.work.words.loaded[1]), Right(time)];
     document.table(&columns, rows.chain(more));
 }

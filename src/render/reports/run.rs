@@ -7,11 +7,12 @@ use super::{code, contexts, libraries, run_json, timeline, trouble, why};
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::profile::report::Report;
 use crate::analysis::profile::tree::Branch;
-use crate::model::{Clock, Measure, Nanos, Outcome, Run, SourceKind, Warning};
+use crate::model::{Clock, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Warning};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable};
+use crate::runtime::modules::vocabulary::{FAILED, IMPORTED_BY};
 use crate::runtime::terms::Owner;
 use crate::text::phrases::count;
 
@@ -122,10 +123,11 @@ fn add_summary(document: &mut Document, report: &Report) {
     let reason = run.failure.as_ref().and_then(|failure| failure.reason.clone());
     let own_ready = run.instants.own_ready.filter(|at| *at != run.total);
     let framework = report.profile.framework;
-    let own_ready = own_ready.map(|at| match framework {
-        Some(framework) => format!("{} itself was ready at {at}.", framework.name()),
-        None => format!("The program itself said that it was ready at {at}."),
-    });
+    let own_ready =
+        own_ready.map(|at| match framework.filter(|_| !report.profile.environment.has_modules()) {
+            Some(framework) => format!("{} itself was ready at {at}.", framework.title()),
+            None => format!("The program itself said that it was ready at {at}."),
+        });
     let usage = wording::join([
         run.bean_count.map(|beans| count(beans, "bean")),
         run.usage
@@ -143,7 +145,7 @@ fn add_summary(document: &mut Document, report: &Report) {
     };
     let work = wording::join([
         said(Measure::Allocated, 1, "allocated"),
-        said(Measure::Loaded, 1, "classes"),
+        said(Measure::Loaded, 1, report.profile.runtime.words().noun(work.loaded.unwrap_or(0))),
         said(Measure::Blocked, NOTABLE_WAIT.0, "blocked"),
     ]);
     let plain = [reason, framework.and_then(|it| it.own_clocks(run)), own_ready, runs(report)];
@@ -211,7 +213,8 @@ fn add_rankings(document: &mut Document, report: &Report) {
         &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
         rows,
     );
-    let most = report.view.top.or(report.reasons.as_ref().map(|_| CONTAINERS_BESIDE_METHODS));
+    let most = report.view.top.or((report.reasons.is_some() || profile.environment.has_modules())
+        .then_some(CONTAINERS_BESIDE_METHODS));
     let containers = report.containers.iter().take(most.unwrap_or(usize::MAX));
     document.table(
         &[Left("Enclosing steps, by total time"), Right("total ms"), Right("self ms"), Left("")],
@@ -246,6 +249,11 @@ fn step_note(report: &Report, step: usize) -> String {
     let thread = &steps.threads()[step.thread()];
     wording::join([
         step.open.then(|| "never ended".to_owned()),
+        steps
+            .tag(step, FAILED)
+            .filter(|_| step.kind == StepKind::Module)
+            .map(|_| "failed".to_owned()),
+        steps.tag(step, IMPORTED_BY).map(|it| format!("imported by {}", wording::label(it))),
         thread.background.then(|| format!("background, on {}", thread.name)),
     ])
 }

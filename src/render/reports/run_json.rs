@@ -33,6 +33,8 @@ pub struct ReportJson<'a> {
     /// Always `report`.
     kind: &'static str,
     source: SourceKind,
+    /// `jvm`, `python`, `node`, `go` or `other`.
+    runtime: &'static str,
     command: &'a Option<Vec<String>>,
     outcome: Outcome,
     clock: Clock,
@@ -76,7 +78,7 @@ pub struct ReportJson<'a> {
     owners: Vec<OwnerJson<'a>>,
     /// The methods of the start-up thread, by self time. Empty unless it was sampled.
     code: Vec<&'a Method<'a>>,
-    /// By self time, or without samples by the time of their beans. Empty where the source has no jars.
+    /// By self time, or without samples by the time of their beans. Empty where the source has none.
     libraries: &'a [LibraryCost<'a>],
     modules: &'a [String],
     /// In the order in which they began.
@@ -249,6 +251,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         kind: "report",
         source: head.source,
+        runtime: profile.runtime.words().name,
         command: &head.command,
         outcome: run.outcome,
         clock: run.clock,

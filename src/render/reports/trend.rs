@@ -48,7 +48,7 @@ fn by_work(trend: &Trend, interval: &Interval) -> Option<String> {
     let moved =
         Measure::WORK.into_iter().filter(|it| *it != Measure::Queued).filter_map(|measure| {
             let gain = gain(measure).filter(|gain| *gain != 0)?;
-            Some(format!("{} {:+}", measure.definition().name, measure.amount(gain)))
+            Some(format!("{} {:+}", trend.words().name_of(measure), measure.amount(gain)))
         });
     let (moved, is_slower) =
         (Vec::from_iter(moved).join(", "), interval.verdict > TrendVerdict::Steady);
@@ -69,7 +69,11 @@ fn by_work(trend: &Trend, interval: &Interval) -> Option<String> {
 /// What else differs between the two entries of an interval.
 pub fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
     let (earlier, later) = (&trend.points[interval.from].entry, &trend.points[interval.to].entry);
-    let versions = [("JDK", &earlier.jdk, &later.jdk), ("Boot", &earlier.boot, &later.boot)];
+    let versions = [
+        ("JDK", &earlier.jdk, &later.jdk),
+        ("Boot", &earlier.boot, &later.boot),
+        (trend.words().title, &earlier.runtime_version, &later.runtime_version),
+    ];
     let upgrades = versions.into_iter().filter_map(|(name, was, is)| {
         let (was, is) = was.as_ref().zip(is.as_ref()).filter(|(was, is)| was != is)?;
         Some(format!("{name} went from {was} to {is}."))
@@ -91,7 +95,7 @@ pub fn creeps(trend: &Trend) -> impl Iterator<Item = (String, Tone)> {
     let in_work = trend.work_creep.as_ref().map(|creep| {
         format!(
             "Creep in work: {} {:+} ({:.1}%) an entry since {}.",
-            creep.measure.definition().name,
+            trend.words().name_of(creep.measure),
             creep.measure.amount(creep.per_entry),
             creep.share_per_entry * 100.0,
             date(trend.points[creep.from].entry.timestamp)
@@ -211,14 +215,18 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
             Right("ms"),
             Left("lowest to highest"),
             Right("change"),
-            Right("beans"),
+            Right(if trend.points.iter().any(|it| it.entry.runtime.is_some()) {
+                ""
+            } else {
+                "beans"
+            }),
             Left(""),
             Left(""),
         ];
         if let Some(measure) = trend.work_shown() {
             let title = match measure {
                 Measure::Allocated => "MB allocated",
-                Measure::Loaded => "classes",
+                Measure::Loaded => trend.words().loaded[1],
                 _ => "CPU ms",
             };
             columns.insert(WORK_COLUMN, Right(title));

@@ -46,7 +46,7 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
         frames.push("...".to_owned());
     }
     let title = match run.outcome {
-        Outcome::Failed => "Where it was thrown",
+        Outcome::Failed | Outcome::Exited if !failure.exception.is_empty() => "Where it was thrown",
         _ => "Stack of the start-up thread",
     };
     document.verbatim(title, frames);
@@ -59,6 +59,7 @@ fn waits(report: &Report, failure: &Failure) -> Vec<(String, Tone)> {
             Cause::ClassLoading => "loading classes",
             Cause::Computing => "running",
             Cause::Sleeping => "sleeping",
+            Cause::Waiting if failure.known.is_some() => "waiting",
             Cause::Waiting => "waiting for a lock, a future or a pool",
             Cause::Network => "waiting for the network",
             Cause::Disk => "waiting for a file",

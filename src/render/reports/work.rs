@@ -24,7 +24,11 @@ pub fn headline(work: &WorkChange) -> Option<(String, Tone)> {
     let words = match (work.verdict, work.findings.first()) {
         (WorkVerdict::Unknown, _) => return None,
         (verdict, Some(first)) => {
-            format!("{verdict} work: {} {}", wording::label(&first.label), first.predicate())
+            format!(
+                "{verdict} work: {} {}",
+                wording::label(&first.label),
+                first.predicate(work.words)
+            )
         }
         (_, None) => "the same work".to_owned(),
     };
@@ -46,13 +50,18 @@ pub fn add(
     let findings = work.findings.iter().take(top.unwrap_or(FINDINGS)).map(|it| {
         let [before, after] =
             [it.before, it.after].map(|amount| Cell::faint(it.measure.amount(amount)));
-        vec![label_cell(&it.label), Cell::Text(it.predicate(), tone(work.verdict)), before, after]
+        vec![
+            label_cell(&it.label),
+            Cell::Text(it.predicate(work.words), tone(work.verdict)),
+            before,
+            after,
+        ]
     });
     let title = if work.verdict == WorkVerdict::More { "More work" } else { "Less work" };
     document.table(&[Left(title), Left(""), Right(one), Right(other)], findings);
 
     let totals = diff.measures.iter().filter(|it| it.before != 0 || it.after != 0).map(|it| {
-        let (name, after) = (it.measure.definition().name, it.measure.amount(it.after));
+        let (name, after) = (work.words.name_of(it.measure), it.measure.amount(it.after));
         match it.measure {
             Measure::Allocated | Measure::Loaded => {
                 format!("{name} {after} ({})", wording::change(1.0 + share(it.delta(), it.before)))
@@ -70,8 +79,10 @@ pub fn add(
         (times.join(" · "), Tone::Faint),
     ];
 
-    let unlike =
-        work.unlike.as_ref().map(|unlike| format!("Work is not compared: {}.", unlike.told(names)));
+    let unlike = work
+        .unlike
+        .as_ref()
+        .map(|unlike| format!("Work is not compared: {}.", unlike.told(names, work.words)));
     let is_visible =
         |bytes: &i64| share(bytes.abs(), diff.before.work.allocated_bytes.unwrap_or(0)) >= 0.002;
     let path = work.path_effect.filter(is_visible).map(|bytes| {

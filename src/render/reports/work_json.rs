@@ -14,7 +14,7 @@ use crate::model::{Measure, Work};
 pub struct WorkJson {
     /// On the heap, without the probe's own.
     allocated_bytes: Option<i64>,
-    /// Classes, by any thread.
+    /// Classes on a JVM, and modules elsewhere, by any thread.
     loaded: Option<i64>,
     cpu_ns: Option<i64>,
     /// The wait for a processor.
@@ -55,17 +55,24 @@ struct FindingJson<'a> {
     before: i64,
     after: i64,
     message: String,
+    /// For a new module or library, the program's own module that brought it.
+    #[serde(rename = "importedBy", skip_serializing_if = "Option::is_none")]
+    imported_by: Option<&'a str>,
 }
 
 impl<'a> WorkChangeJson<'a> {
     pub fn of(diff: Option<&'a Diff>, names: [&str; 2]) -> Self {
-        let findings = diff.iter().flat_map(|diff| &diff.work.findings).map(|it| FindingJson {
-            label: &it.label,
-            measure: it.measure,
-            before: it.before,
-            after: it.after,
-            message: it.message(),
-        });
+        let findings = diff
+            .iter()
+            .flat_map(|diff| diff.work.findings.iter().map(|it| (it, diff.work.words)))
+            .map(|(it, words)| FindingJson {
+                label: &it.label,
+                measure: it.measure,
+                before: it.before,
+                after: it.after,
+                message: it.message(words),
+                imported_by: it.imported_by.as_deref(),
+            });
         Self {
             verdict: diff.map_or(WorkVerdict::Unknown, |diff| diff.work.verdict),
             message: diff

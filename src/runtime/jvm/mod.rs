@@ -22,6 +22,7 @@ use super::interface::{Framework, Runtime};
 use super::probe::{Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase};
 use super::tuner::{Remedy, Tuner};
+use super::words::Words;
 use crate::launch::{self, Launch};
 use crate::model::{
     Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
@@ -32,6 +33,10 @@ use tune::tuner::JvmTuner;
 pub struct Jvm;
 
 impl Runtime for Jvm {
+    fn words(&self) -> &'static Words {
+        &Words::JVM
+    }
+
     /// The stacks in event lines are a JVM's, whether or not their writer has said so.
     fn recognises(&self, run: &Run, environment: &Environment) -> bool {
         let has_stack = run.failure.as_ref().is_some_and(|failure| !failure.stack.is_empty());

@@ -6,6 +6,7 @@ use strum::Display;
 
 use crate::analysis::regression::limits::Limits;
 use crate::model::{Measure, Nanos};
+use crate::runtime::words::Words;
 use crate::text::phrases::count;
 
 /// Labels for what no step holds.
@@ -16,14 +17,20 @@ pub const OTHER_THREADS: &str = "work outside the steps";
 pub struct WorkLimits {
     /// Of the start's allocation, and of its classes.
     pub percent: f64,
+    /// How many more may be loaded, where they are counted by name.
+    pub modules: usize,
     /// Of one step.
     pub blocked: Nanos,
     pub cpu: Nanos,
 }
 
 impl WorkLimits {
-    pub const DEFAULT: Self =
-        Self { percent: 2.0, blocked: Nanos::from_millis(100), cpu: Nanos::from_millis(150) };
+    pub const DEFAULT: Self = Self {
+        percent: 2.0,
+        modules: 0,
+        blocked: Nanos::from_millis(100),
+        cpu: Nanos::from_millis(150),
+    };
     pub const COUNTS: [Measure; 2] = [Measure::Allocated, Measure::Loaded];
 
     /// For one of the counts. A small start varies by more than its share.
@@ -54,6 +61,8 @@ pub struct Finding {
     pub is_new: bool,
     /// For the heaviest of several steps that only one side has: how many the others are, and the sum of all.
     pub company: Option<(usize, i64)>,
+    /// The program's own module that brought it.
+    pub imported_by: Option<String>,
     /// What is not allowed for, in multiples of the limit.
     pub strength: f64,
 }
@@ -67,17 +76,18 @@ impl Finding {
             after,
             is_new: false,
             company: None,
+            imported_by: None,
             strength,
         }
     }
 
     /// A gain that was found with the sides exchanged.
     pub fn reversed(self) -> Self {
-        Self { before: self.after, after: self.before, is_new: false, ..self }
+        Self { before: self.after, after: self.before, is_new: false, imported_by: None, ..self }
     }
 
     /// To follow its label: `allocates 29 MB more`.
-    pub fn predicate(&self) -> String {
+    pub fn predicate(&self, words: &Words) -> String {
         let is_more = self.after > self.before;
         let amount = self.measure.amount(self.after.abs_diff(self.before) as i64);
         let (verb, more, less) = match self.measure {
@@ -86,20 +96,28 @@ impl Finding {
             Measure::Blocked => ("is blocked for", " longer", " less"),
             _ => ("computes for", " longer", " less"),
         };
-        let noun = if self.measure == Measure::Loaded { " classes" } else { "" };
+        let noun = match self.measure {
+            Measure::Loaded => format!(
+                " {}",
+                words.noun(self.company.map_or(self.after - self.before, |(_, sum)| sum))
+            ),
+            _ => String::new(),
+        };
+        let by =
+            self.imported_by.as_ref().map_or(String::new(), |it| format!("; imported by {it}"));
         let company = self.company.map_or(String::new(), |(others, sum)| {
             let (kind, sum) = (if is_more { "new" } else { "removed" }, self.measure.amount(sum));
             format!(", or {sum}{noun} with {}", count(others as u64, &format!("other {kind} step")))
         });
         match self.is_new {
-            true => format!("is new, and {verb} {amount}{noun}{company}"),
+            true => format!("is new, and {verb} {amount}{noun}{company}{by}"),
             false => format!("{verb} {amount}{}{noun}{company}", if is_more { more } else { less }),
         }
     }
 
-    pub fn message(&self) -> String {
+    pub fn message(&self, words: &Words) -> String {
         let [before, after] = [self.before, self.after].map(|amount| self.measure.amount(amount));
         let values = if self.is_new { String::new() } else { format!(" ({before} → {after})") };
-        format!("{} {}{values}", self.label, self.predicate())
+        format!("{} {}{values}", self.label, self.predicate(words))
     }
 }

@@ -43,6 +43,7 @@ pub fn verdict(
                 Measure::Blocked => {
                     is - was >= least.max((to_time.saturating_sub(is) as f64 * INCIDENTAL) as i64)
                 }
+                Measure::Loaded if to.runtime.is_some() => is - was > limits.modules as i64,
                 count => limits.of_count(count).is_more(was, is),
             }
         })

@@ -4,6 +4,7 @@ mod computing;
 mod counts;
 pub mod finding;
 pub mod history;
+mod modules;
 mod sides;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,8 @@ pub mod unlike;
 mod waiting;
 
 use crate::model::{Measure, Summary};
+use crate::runtime;
+use crate::runtime::words::Words;
 use finding::{Finding, WorkLimits, WorkVerdict};
 use sides::Sides;
 use unlike::Unlike;
@@ -27,11 +30,13 @@ pub struct WorkChange {
     /// The bytes that are put down to a class path of another length.
     pub path_effect: Option<i64>,
     pub limits: WorkLimits,
+    pub words: &'static Words,
 }
 
 impl WorkChange {
     /// The steps of the two have been aligned.
     pub fn between(before: &Summary, after: &Summary, limits: WorkLimits) -> Self {
+        let words = runtime::words(after.environment.runtime.as_deref());
         let unknown = |unlike| Self {
             verdict: WorkVerdict::Unknown,
             findings: Vec::new(),
@@ -39,6 +44,7 @@ impl WorkChange {
             unlike: Some(unlike),
             path_effect: None,
             limits,
+            words,
         };
         if let Some(unlike) = Unlike::between([before, after]) {
             return unknown(unlike);
@@ -62,17 +68,20 @@ impl WorkChange {
             unlike: None,
             path_effect: counts::path_effect(sides),
             limits,
+            words,
         }
     }
 
     /// One sentence, without its full stop. `names` are those of the sides.
     pub fn message(&self, names: [&str; 2]) -> String {
         match (&self.unlike, self.findings.first()) {
-            (Some(unlike), _) => format!("work is not compared: {}", unlike.told(names)),
-            (_, Some(first)) => format!("{} work: {}", self.verdict, first.message()),
+            (Some(unlike), _) => {
+                format!("work is not compared: {}", unlike.told(names, self.words))
+            }
+            (_, Some(first)) => format!("{} work: {}", self.verdict, first.message(self.words)),
             _ => {
                 let names: Vec<_> =
-                    self.judged.iter().map(|measure| measure.definition().name).collect();
+                    self.judged.iter().map(|measure| self.words.name_of(*measure)).collect();
                 format!("the same work, by {}", names.join(", "))
             }
         }
@@ -82,7 +91,11 @@ impl WorkChange {
 /// The measures that could be judged, and their findings.
 fn gains_of(sides: Sides, limits: WorkLimits) -> (Vec<Measure>, Vec<Finding>) {
     let of_count = |measure| {
-        (measure, sides.totals(measure).map(|_| counts::findings(sides, limits.of_count(measure))))
+        let findings = |_| match measure == Measure::Loaded && sides.to.environment.has_modules() {
+            true => modules::findings(sides, limits.modules),
+            false => counts::findings(sides, limits.of_count(measure)),
+        };
+        (measure, sides.totals(measure).map(findings))
     };
     let all = WorkLimits::COUNTS.map(of_count).into_iter().chain([
         (Measure::Cpu, computing::findings(sides, limits.cpu)),

@@ -30,6 +30,12 @@ impl<'a> Sides<'a> {
             .all(|side| side.steps.values().any(|cost| !cost.work.is_unknown()))
     }
 
+    /// Go's steps have only counts.
+    pub fn have_step_times(self) -> bool {
+        let has_times = |cost: &Cost| cost.work.cpu_ns.or(cost.work.blocked_ns).is_some();
+        [self.from, self.to].iter().all(|side| side.steps.values().any(has_times))
+    }
+
     pub fn steps(self) -> impl Iterator<Item = Pair<'a>> {
         let kept = self.to.steps.iter().map(|(label, to)| Pair {
             label,

@@ -44,7 +44,7 @@ fn change(before: &Summary, after: &Summary) -> WorkChange {
 fn said(before: &Summary, after: &Summary) -> Vec<String> {
     let change = change(before, after);
     assert_eq!(change.verdict == WorkVerdict::Same, change.findings.is_empty());
-    change.findings.iter().map(|finding| finding.message()).collect()
+    change.findings.iter().map(|finding| finding.message(change.words)).collect()
 }
 
 /// On a processor of half the speed, with four others waiting for it.
@@ -92,7 +92,7 @@ fn what_stays_under_the_limits_is_no_finding() {
         Working { blocked: 99, ..named("y") },
     ]);
     assert_eq!(said(&summary(&service()), &summary(&after)), NOTHING);
-    let strict = WorkLimits { percent: 1.0, blocked: ms(50), cpu: ms(100) };
+    let strict = WorkLimits { percent: 1.0, blocked: ms(50), cpu: ms(100), ..WorkLimits::DEFAULT };
     assert_eq!(
         WorkChange::between(&summary(&service()), &summary(&after), strict).findings.len(),
         4

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::finding::WorkLimits;
 use crate::model::{Measure, Summary};
+use crate::runtime::words::Words;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unlike {
@@ -39,7 +40,7 @@ impl Unlike {
     }
 
     /// In words, given what the sides are called.
-    pub fn told(&self, names: [&str; 2]) -> impl fmt::Display {
+    pub fn told(&self, names: [&str; 2], words: &Words) -> impl fmt::Display {
         fmt::from_fn(move |f| match self {
             Self::Lacks(side, None) => write!(f, "{} has no work recorded", names[*side]),
             Self::Lacks(side, Some(measure)) => {
@@ -47,7 +48,7 @@ impl Unlike {
                     f,
                     "{} has no count of {}, which {} has",
                     names[*side],
-                    measure.definition().name,
+                    words.name_of(*measure),
                     names[1 - side]
                 )
             }
@@ -72,7 +73,7 @@ impl Unlike {
                 "Only a start that coldstart launches, or that has its probe, records work."
             }
             Self::Lacks(..) => {
-                "The counts take the probe in a Spring Boot application, on HotSpot 11 or later with its updates since 2024."
+                "The counts take the probe: in Python or Node, or in a Spring Boot application on HotSpot 11 or later with its updates since 2024."
             }
             Self::Conditions(_) => {
                 "Start it as the baseline's was, or accept the change with `coldstart baseline`."

@@ -20,7 +20,7 @@ pub fn findings(sides: Sides, limit: Nanos) -> Option<Vec<Finding>> {
     let totals @ [from, to] = sides.totals(Measure::Blocked)?;
     let starved = share(sides.to.work.get(Measure::Queued).unwrap_or(0), sides.to.total.0).min(1.0);
     let limit = limit.0.max(1) as f64 * (1.0 + starved * WHEN_STARVED);
-    if sides.have_step_work() {
+    if sides.have_step_times() {
         let unblocked = |side: &Summary, blocked: i64| side.total.0.saturating_sub(blocked);
         let stretch = share(unblocked(sides.to, to), unblocked(sides.from, from)).max(1.0);
         return Some(of_steps(sides, stretch, limit));

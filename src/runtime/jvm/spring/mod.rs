@@ -36,7 +36,7 @@ pub fn classify<'a>(steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)
 pub struct Spring;
 
 impl Framework for Spring {
-    fn name(&self) -> &'static str {
+    fn title(&self) -> &'static str {
         "Spring"
     }
 
