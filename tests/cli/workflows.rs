@@ -3,7 +3,7 @@
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::junit::cases;
-use crate::support::java::tool;
+use crate::support::java::{ACTIONLINT, tool};
 use crate::support::report::{list, validated};
 use crate::support::{Folder, Ran, assert_contains, finish, in_project};
 
@@ -214,7 +214,9 @@ fn the_gitlab_job_writes_the_artifacts_that_it_names() {
 #[test]
 #[ignore = "needs a fetched tool"]
 fn the_workflows_pass_actionlint() {
-    let (folder, Some(actionlint)) = (Folder::new(), tool("actionlint", "1.7.12")) else { return };
+    let (folder, Some(actionlint)) = (Folder::new(), tool("actionlint", ACTIONLINT)) else {
+        return;
+    };
     folder.write("coldstart/action.yml", text_of("action.yml")).sh("git init -q").exits(0);
     for (number, file) in WORKFLOWS.into_iter().enumerate() {
         folder.write(

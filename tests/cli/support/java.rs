@@ -12,7 +12,7 @@ fn refuse_under_make_quick(what: &str) {
 }
 
 /// What a script finds or fetches. A test is skipped where it cannot be had, unless NO_SKIPS is set.
-fn found_by(script: &str, arguments: &[&str]) -> Option<String> {
+pub(super) fn found_by(script: &str, arguments: &[&str]) -> Option<String> {
     refuse_under_make_quick(&format!("{script} {}", arguments.join(" ")));
     let found = Command::new(in_project(script)).args(arguments).output().unwrap();
     if !found.status.success() {
@@ -30,6 +30,9 @@ pub fn java(version: u32) -> Option<String> {
 pub fn tool(name: &str, version: &str) -> Option<String> {
     found_by("scripts/tool", &[name, version])
 }
+
+/// The version that the Makefile fetches.
+pub const ACTIONLINT: &str = "1.7.12";
 
 /// These spare half the CPU time of a start.
 pub const QUICK: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";

@@ -3,6 +3,7 @@ pub mod image;
 pub mod java;
 pub mod noise;
 pub mod report;
+pub mod runtimes;
 pub mod sampled;
 pub mod server;
 

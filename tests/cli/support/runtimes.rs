@@ -1,0 +1,46 @@
+use serde_json::Value;
+
+use super::java::found_by;
+use super::report::{list, ms};
+use super::{Folder, Ran, Report};
+
+/// `python`, `node` or `go`, in that version.
+pub fn runtime(name: &str, version: &str) -> Option<String> {
+    found_by("scripts/runtime", &[name, version])
+}
+
+/// A folder with these files.
+pub fn project(files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new().with("PYTHONDONTWRITEBYTECODE", "");
+    files.iter().for_each(|(name, text)| _ = folder.write(name, text));
+    folder
+}
+
+/// A wait is never shorter than it was planted, and a busy machine makes it longer.
+#[track_caller]
+pub fn assert_planted(report: &Report, label: &str, planted: i64) {
+    let culprits = list(&report["culprits"]);
+    let first = culprits
+        .iter()
+        .find(|it| it["gap"] == false && !it["label"].as_str().unwrap().contains(" start"))
+        .unwrap();
+    assert_eq!(first["label"], label);
+    assert!((planted * 9 / 10..planted * 2).contains(&ms(&first["selfNs"])), "{first}");
+}
+
+#[track_caller]
+pub fn tag<'a>(step: &'a Value, key: &str) -> &'a str {
+    super::report::find(&step["tags"], "key", key)["value"].as_str().unwrap()
+}
+
+impl Folder {
+    pub fn write_baseline(&self, flags: &[&str], command: &[&str]) {
+        self.coldstart(&[&["baseline", "--runs=2"], flags, &["--"], command].concat()).exits(0);
+    }
+
+    /// On the counts alone, since other tests run beside this one.
+    pub fn check_counts(&self, flags: &[&str], command: &[&str]) -> Ran {
+        let check = ["check", "--fail-on=work", "--max-blocked=5m", "--max-step-cpu=5m"];
+        self.coldstart(&[&check[..], flags, &["--"], command].concat())
+    }
+}
