@@ -18,7 +18,7 @@ PYTHON_TOOLS := target/tools/python/bin
 
 sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
 JAVA := $(call sources,probe examples marks-java bench,*.java)
-PYTHON := $(call sources,bench,*.py)
+PYTHON := $(call sources,bench packaging probe/python,*.py)
 
 # Many tests wait on a planted sleep, which leaves a core free.
 TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
@@ -26,7 +26,7 @@ TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TARGET ?= $(shell uname -m)-unknown-linux-musl
 OTHER_SYSTEMS := aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: demo quick test packages dist cross lint format schemas bench fuzz examples jdks
+.PHONY: demo quick test packages dist cross lint format schemas bench fuzz examples jdks runtimes
 
 ## Builds everything, and profiles the example service.
 demo: $(ORDERS)
@@ -38,15 +38,16 @@ quick:
 	QUICK_TESTS=1 PATH="$(CURDIR)/tests/no-jvm:$$PATH" $(CARGO_TEST) --quiet -- --test-threads $(TEST_THREADS)
 
 ## Runs every check and every test, and installs what they need.
-test: packages lint quick examples jdks
+test: packages lint quick examples jdks runtimes
 	$(MVN) --file marks-java test
 	$(MVN) --file probe test
 	$(CARGO_TEST) -- --ignored --test-threads $(TEST_THREADS)
 	npm --prefix page --silent test
 	scripts/test-install $(PLAIN)
 
-## Builds the archive of a release under dist/, by default with a static binary for Linux.
+## Builds the archive of a release under dist/, by default with a static binary for Linux, and its wheel and npm package.
 dist: $(PLAIN)
+	scripts/need python3 node:nodejs npm
 	scripts/dist $(TARGET) $(PLAIN)
 
 ## Checks that all compiles for macOS and Windows.
@@ -104,6 +105,10 @@ examples: $(ORDERS) $(HIDDEN) $(SMALL) $(DESKTOP)
 # The tests on a JDK that cannot be had are skipped, with a message.
 jdks:
 	@for version in 8 11 17 21 25; do scripts/jdk $$version || true; done
+
+runtimes:
+	@for runtime in 'python 3.9' 'python 3.15' 'node 20' 'node 24' 'go 1.26'; do scripts/runtime $$runtime || true; done
+	@scripts/tool actionlint 1.7.12 || true
 
 $(ORDERS): $(call sources,examples/orders,*)
 	$(MVN) --file examples/orders package

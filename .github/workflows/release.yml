@@ -38,7 +38,10 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: dist/*.tar.gz*
+          path: |
+            dist/*.tar.gz*
+            dist/*.whl
+            dist/*.tgz
 
   publish:
     needs: build
@@ -53,4 +56,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           sha256sum --check ./*.sha256
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz ./*.sha256
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz ./*.sha256 ./*.whl ./*.tgz
