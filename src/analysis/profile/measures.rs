@@ -6,7 +6,10 @@ use foldhash::HashMap;
 
 use super::phases::Slice;
 use super::self_time::{self, Item, Stretch};
-use crate::model::{Clock, Gauge, Nanos, Run, Work};
+use crate::model::{Clock, Gauge, Nanos, Run, Work, share};
+
+/// The share of a start that it waits for a processor, from which on its machine is starved.
+pub const STARVED: f64 = 1.0 / 3.0;
 
 /// The work in the self time of each step and gap that has readings around it.
 #[derive(Default)]
@@ -24,6 +27,8 @@ impl Ledger {
             return Self::default();
         }
         let gauges = by_thread(run);
+        let starvation =
+            (share(queued(run).unwrap_or(0), run.total.0) / STARVED - 1.0).clamp(0.0, 1.0);
         let unknown = |count| vec![Work::default(); count];
         let mut ledger =
             Self { steps: unknown(run.steps.len()), gaps: unknown(gaps.len()), ..Self::default() };
@@ -52,7 +57,7 @@ impl Ledger {
                     }
                 };
                 let Some(item) = item else { continue };
-                let work = counted(gauges, &time).unwrap_or_default();
+                let work = counted(gauges, &time, starvation).unwrap_or_default();
                 let sum = match item {
                     Item::Step(step) => &mut ledger.steps[step],
                     Item::Gap(gap) => &mut ledger.gaps[gap],
@@ -123,7 +128,8 @@ fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
 }
 
 /// What the counters rose by. Each end of a step has a reading; the border of two gaps lies between two.
-fn counted(gauges: &[Gauge], time: &Range<Nanos>) -> Option<Work> {
+/// `starvation` goes from 0, for a machine that is not starved, to 1.
+fn counted(gauges: &[Gauge], time: &Range<Nanos>, starvation: f64) -> Option<Work> {
     let around = |at: Nanos| {
         let next = gauges.partition_point(|gauge| gauge.at < at);
         let after = gauges.get(next)?;
@@ -151,10 +157,13 @@ fn counted(gauges: &[Gauge], time: &Range<Nanos>) -> Option<Work> {
     let paused = rise(|it| Some(it.paused?.0));
     let stolen = rise(|it| Some(it.stolen?.0)).unwrap_or(0);
     // A pause or steal takes nothing from a thread that is waiting anyway.
-    let waited = rise(|it| Some(it.waited?.0)).unwrap_or(0);
+    let waited = rise(|it| Some(it.waited?.0));
     let blocked = queued.zip(paused).map(|(queued, paused)| {
         let off = length - cpu - queued;
-        (off - paused).saturating_sub(stolen).max(waited.min(off))
+        // It also waits for the runtime's own threads and locks, whose holders are as starved as it is. That
+        // can be left out where the program's own waits are counted apart.
+        let held_up = waited.map_or(0, |_| (queued as f64 * starvation) as i64);
+        (off - paused - held_up).saturating_sub(stolen).max(waited.unwrap_or(0).min(off))
     });
     Some(Work { cpu_ns: Some(cpu), queued_ns: queued, blocked_ns: blocked, ..counts })
 }
@@ -207,6 +216,18 @@ mod tests {
         };
         let cases = [[0, 0, 0], [20, 200, 0], [0, 900, 0], [120, 100, 150], [0, 0, 300]];
         assert_eq!(cases.map(blocked), [250, 30, 0, 150, 250].map(|it| Some(ms(it))));
+    }
+
+    #[test]
+    fn a_starved_threads_wait_for_the_runtime_is_not_blocked_time_and_hides_no_sleep() {
+        let blocked = |[cpu, queued, waited]: [i64; 3]| {
+            let reading = format!("{} 0 {}", gauge("1000 1", 0, 0, [cpu, queued, 0]), ms(waited).0);
+            let recording =
+                made_up::events(&["0 1 begin a a", "1000 1 end a", &reading, "1000 1 ready"]);
+            Profile::of(&recording).work().blocked_ns.map(Nanos)
+        };
+        let cases = [[500, 250, 0], [200, 500, 0], [50, 700, 0], [50, 700, 150]];
+        assert_eq!(cases.map(blocked), [250, 50, 0, 150].map(|it| Some(ms(it))));
     }
 
     #[test]

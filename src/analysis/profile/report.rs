@@ -22,7 +22,6 @@ pub const CULPRITS: usize = 10;
 const CONTAINERS: usize = 8;
 const OWNERS: usize = 6;
 
-const STARVED: f64 = 1.0 / 3.0;
 const LEAST_STARVED: Nanos = Nanos::from_millis(250);
 
 /// How much of a recording to show.
@@ -213,5 +212,6 @@ pub fn starved(total: Nanos, work: Work) -> Option<Warning> {
          stretches the times, and not the work.",
         share * 100.0
     );
-    (share >= STARVED && queued >= LEAST_STARVED).then(|| Warning::new(Code::Starved, message))
+    (share >= measures::STARVED && queued >= LEAST_STARVED)
+        .then(|| Warning::new(Code::Starved, message))
 }
