@@ -14,10 +14,9 @@ use crate::runtime::modules::vocabulary::STANDARD_LIBRARY;
 fn only_in<'a>(side: &'a Summary, other: &Summary) -> Vec<&'a str> {
     let is_updated = side.environment.runtime_version != other.environment.runtime_version;
     let counts = |(label, cost): &(&String, &Cost)| {
-        cost.kind == CostKind::Module
-            && !other.steps.contains_key(*label)
-            && !other.loaded_outside.contains(*label)
-            && !(is_updated && cost.owner.as_deref() == Some(STANDARD_LIBRARY))
+        let is_known = other.steps.contains_key(*label) || other.loaded_outside.contains(*label);
+        let is_runtimes = is_updated && cost.owner.as_deref() == Some(STANDARD_LIBRARY);
+        cost.kind == CostKind::Module && !is_known && !is_runtimes
     };
     side.steps.iter().filter(counts).map(|(label, _)| label.as_str()).collect()
 }
