@@ -12,6 +12,9 @@ mod noise;
 mod outside;
 mod overhead;
 mod page;
+mod programs;
+mod runtimes;
+mod runtimes_gate;
 mod services;
 mod show;
 mod simulation;
@@ -40,6 +43,8 @@ const PARTS: &[(&str, fn())] = &[
     ("work", work::run),
     ("unlike", unlike::run),
     ("work-cost", work_cost::run),
+    ("runtimes", runtimes::run),
+    ("runtimes-gate", runtimes_gate::run),
 ];
 
 fn main() {

@@ -1,7 +1,9 @@
 //! Runs a command and says what it took.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use serde_json::Value;
@@ -60,6 +62,24 @@ pub fn java(release: u32) -> String {
     let home = Command::new(in_project("scripts/jdk")).arg(release.to_string()).output().unwrap();
     assert!(home.status.success(), "{}", String::from_utf8_lossy(&home.stderr));
     format!("{}/bin/java", String::from_utf8(home.stdout).unwrap().trim())
+}
+
+/// Beside that many busy loops.
+pub fn under_load<T>(loops: usize, work: impl FnOnce() -> T) -> T {
+    let is_done = AtomicBool::new(false);
+    let result = std::thread::scope(|scope| {
+        for _ in 0..loops {
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::black_box(());
+                }
+            });
+        }
+        let result = catch_unwind(AssertUnwindSafe(work));
+        is_done.store(true, Ordering::Relaxed);
+        result
+    });
+    result.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 pub fn texts(list: &Value) -> Vec<&str> {

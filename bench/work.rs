@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use crate::measure::{COLDSTART, json_of, median, millis, rounds};
+use crate::measure::{COLDSTART, json_of, median, millis, rounds, under_load};
 use crate::services::{CLINIC, ORDERS, Service};
 
 const UNCHANGED: &str = "unchanged";
@@ -99,24 +98,13 @@ fn starts(service: Service) -> Vec<Start> {
 fn record_all(starts: &[Start]) {
     for load in [0, 2, 3, 4, 5, 6, 7, 8] {
         let alike: Vec<_> = starts.iter().filter(|start| start.load == load).collect();
-        let is_done = AtomicBool::new(false);
-        std::thread::scope(|scope| {
-            for _ in 0..load {
-                scope.spawn(|| {
-                    while !is_done.load(Ordering::Relaxed) {
-                        std::hint::black_box(());
-                    }
-                });
-            }
-            let lanes = alike.chunks(alike.len().div_ceil(if load == 0 { 1 } else { 5 }).max(1));
-            let lanes = lanes.map(|lane| {
-                scope.spawn(move || {
-                    lane.iter().for_each(|it| drop(record(&it.name, &[], &it.command)))
-                })
+        let lanes = alike.chunks(alike.len().div_ceil(if load == 0 { 1 } else { 5 }).max(1));
+        let record_lane =
+            |lane: &[&Start]| lane.iter().for_each(|it| drop(record(&it.name, &[], &it.command)));
+        under_load(load, || {
+            std::thread::scope(|scope| {
+                lanes.for_each(|lane| _ = scope.spawn(|| record_lane(lane)))
             });
-            let ended: Vec<_> = Vec::from_iter(lanes).into_iter().map(|lane| lane.join()).collect();
-            is_done.store(true, Ordering::Relaxed);
-            ended.into_iter().for_each(Result::unwrap);
         });
     }
 }
