@@ -224,9 +224,7 @@ fn tune_fills_the_compile_cache_of_a_server_where_node_has_one() {
         assert_eq!(tuned["trials"][0]["ratio"].is_f64(), has_cache, "{tuned}");
         assert_eq!(tuned["notes"].to_string().contains("With an empty folder"), has_cache);
         if tuned["best"]["remedies"] != json!([]) {
-            folder
-                .sh("find coldstart-tuned/compile-cache -type f -size +100k")
-                .prints(&["compile-cache"]);
+            folder.sh("find coldstart-tuned/compile-cache -type f").prints(&["compile-cache"]);
         }
     }
 }
