@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::docs_output::assert_prints;
-use crate::support::java::{QUICK, plain};
+use crate::support::java::{ACTIONLINT, QUICK, plain, tool};
 use crate::support::server::{free_port, serve};
 use crate::support::{Folder, blocks_of, dump, finish, in_project};
 
@@ -110,6 +110,19 @@ fn configured(folder: &Folder) {
     folder.write("work/coldstart.toml", blocks_of("README.md", "toml").remove(0));
 }
 
+/// The least that answers to the manual's commands. `actionlint` is written in Go.
+fn with_runtimes(folder: &Folder) {
+    configured(folder);
+    let python =
+        "import socket, time\nserver = socket.create_server(('127.0.0.1', 0))\ntime.sleep(600)\n";
+    let node = "require('net').createServer().listen(0, '127.0.0.1');\n";
+    folder.write("work/manage.py", python).write("work/server.js", node);
+    match tool("actionlint", ACTIONLINT) {
+        Some(go) => std::os::unix::fs::symlink(go, folder.path("work/service")).unwrap(),
+        None => _ = folder.write_script("work/service", "true"),
+    }
+}
+
 fn with_baseline(folder: &Folder) {
     configured(folder);
     folder.coldstart_in("work", &["baseline"]).exits(0);
@@ -126,7 +139,8 @@ macro_rules! each_page {
 }
 
 each_page! {
-    readme "README.md" configured;
+    readme "README.md" with_runtimes;
+    runtimes "docs/runtimes.md" with_runtimes;
     install "docs/install.md" |_| {};
     launching "docs/launching.md" |_| {};
     settings "docs/settings.md" |it| _ = it.write("work/coldstart.toml", blocks_of("docs/settings.md", "toml").remove(1));
