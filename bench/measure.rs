@@ -58,10 +58,15 @@ pub fn json_of(arguments: &[&str]) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
+/// The path that a script finds or fetches.
+pub fn found_by(script: &str, arguments: &[&str]) -> String {
+    let output = Command::new(in_project(script)).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
 pub fn java(release: u32) -> String {
-    let home = Command::new(in_project("scripts/jdk")).arg(release.to_string()).output().unwrap();
-    assert!(home.status.success(), "{}", String::from_utf8_lossy(&home.stderr));
-    format!("{}/bin/java", String::from_utf8(home.stdout).unwrap().trim())
+    found_by("scripts/jdk", &[&release.to_string()]) + "/bin/java"
 }
 
 /// Beside that many busy loops.

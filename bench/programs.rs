@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::measure::in_project;
+use crate::measure::found_by;
 
 const INSTALL: &str = r#"
 python3 -m venv venv
@@ -85,20 +85,14 @@ pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs")
 }
 
-fn found_by(script: &str, arguments: [&str; 2]) -> String {
-    let output = Command::new(in_project(script)).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
-
 pub fn all() -> Vec<Program> {
     fs::create_dir_all(folder().join("service")).unwrap();
     FILES.iter().for_each(|(name, text)| fs::write(folder().join(name), text).unwrap());
     if !folder().join("installed").exists() {
         shell(INSTALL);
     }
-    let [old, new] = ["20", "24"].map(|version| found_by("scripts/runtime", ["node", version]));
-    let rclone = found_by("scripts/tool", ["rclone", "1"]);
+    let [old, new] = ["20", "24"].map(|version| found_by("scripts/runtime", &["node", version]));
+    let rclone = found_by("scripts/tool", &["rclone", "1"]);
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let all = [
         (
