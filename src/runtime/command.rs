@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::launch::{Launch, wrapper};
 
+/// A larger file that a command names is a program or an archive, not a script or a list of flags.
 const LARGEST_SCRIPT: u64 = 256 * 1024;
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
@@ -16,6 +17,14 @@ pub fn resolve(word: &str, launch: &Launch) -> Option<PathBuf> {
     let path = launch.settings.variable("PATH").filter(|_| !word.contains(['/', '\\']));
     let folders = path.map_or(vec![PathBuf::new()], |it| std::env::split_paths(&it).collect());
     folders.iter().map(|folder| cwd.join(folder).join(word)).find(|file| file.is_file())
+}
+
+pub fn may_be_script(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SCRIPT)
+}
+
+fn is_package_manager(tool: &str) -> bool {
+    matches!(tool, "npm" | "yarn" | "pnpm")
 }
 
 /// What its `#!` line says.
@@ -41,13 +50,12 @@ pub fn scripts(launch: &Launch) -> Vec<PathBuf> {
     let named = launch.command.iter().flat_map(|word| word.split(' ')).map(|word| cwd.join(word));
     let is_shell = |word: &str| SHELLS.contains(&wrapper::name_of(word).as_str());
     let is_script = |file: &PathBuf| {
-        fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
+        may_be_script(file)
             && (file.extension().is_some_and(|it| it == "sh")
                 || interpreter(file).is_some_and(|line| line.split_whitespace().any(is_shell)))
     };
     let all = named.chain(resolve(&launch.command[0], launch)).filter(is_script);
-    let has_manifest =
-        matches!(wrapper::build_tool(&launch.command), Some("npm" | "yarn" | "pnpm"));
+    let has_manifest = wrapper::build_tool(&launch.command).is_some_and(is_package_manager);
     let manifest = has_manifest.then(|| cwd.join("package.json"));
     Vec::from_iter(BTreeSet::from_iter(all.chain(manifest)))
 }
@@ -75,6 +83,5 @@ pub fn replaces(words: &[String], variable: &str) -> bool {
 /// Whether the command is plainly another runtime's, or leaves a daemon that would keep its variables.
 pub fn is_foreign(launch: &Launch) -> bool {
     matches!(wrapper::name_of(&launch.command[0]).as_str(), "java" | "javaw")
-        || wrapper::build_tool(&launch.command)
-            .is_some_and(|it| !matches!(it, "npm" | "yarn" | "pnpm"))
+        || wrapper::build_tool(&launch.command).is_some_and(|it| !is_package_manager(it))
 }

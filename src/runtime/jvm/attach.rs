@@ -14,6 +14,7 @@ use super::environment::PROBE_JAR;
 use super::gradle;
 use crate::launch::{Attach, Launch, LaunchError, Result, Settings, wrapper};
 use crate::replace::replace;
+use crate::runtime::command::may_be_script;
 use crate::runtime::probe::Spawn;
 
 #[cfg(feature = "probe")]
@@ -25,9 +26,6 @@ const JARS: &[(&str, &[u8])] = &[
 const JARS: &[(&str, &[u8])] = &[];
 
 pub const HAS_PROBE: bool = cfg!(feature = "probe");
-
-/// A larger file that a command names is a program or an archive, not a script or a list of flags.
-const LARGEST_SCRIPT: u64 = 256 * 1024;
 
 /// How the probe travels, for one command.
 #[derive(Debug, PartialEq)]
@@ -171,10 +169,8 @@ pub fn texts_of(command: &[String], settings: &Settings) -> impl Iterator<Item =
     let named =
         command.iter().flat_map(|word| std::iter::once(word.as_str()).chain(word.split(' ')));
     let files = named.map(move |word| cwd.join(word.trim_start_matches('@'))).chain(on_path);
-    let is_script = |file: &PathBuf| {
-        fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SCRIPT)
-    };
-    let contents = files.filter(is_script).filter_map(|file| fs::read_to_string(file).ok());
+    let contents =
+        files.filter(|file| may_be_script(file)).filter_map(|file| fs::read_to_string(file).ok());
     command.iter().cloned().chain(options.map(|(_, value)| value)).chain(contents)
 }
 
