@@ -83,7 +83,7 @@ impl Sources for PythonSources {
     fn of_load(&mut self, load: &Load) -> Origin {
         let home = match load.file.as_ref().or(self.files.get(&load.name)).cloned() {
             _ if load.has_failed => Home::Unknown,
-            Some(file) => self.origin(&file, self.names.get(&file).cloned().as_deref()).home,
+            Some(file) => self.of_source(&file).home,
             None if load.end.is_none() => Home::Unknown,
             // It is built in, or a library has made it up, as `six.moves` is.
             None => {
