@@ -126,7 +126,7 @@ fn a_jar_in_a_longer_path_is_the_same_work() {
     ));
     let work = &check.exits(0).changes("check")["work"];
     assert!(
-        work["pathBytes"].as_i64().unwrap() / 1_000_000 > megabytes(&work["before"]) / 20,
+        work["loaderBytes"].as_i64().unwrap() / 1_000_000 > megabytes(&work["before"]) / 20,
         "{work}"
     );
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::work::history;
+use super::work::{self, history};
 use super::{libraries, stable};
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::{Item, Profile, self_time};
@@ -28,15 +28,19 @@ pub fn summarize(recording: &Recording) -> Summary {
     let (head, runs, reported) = (&recording.head, recording.runs(), recording.reported());
     let profile = Profile::of(recording);
     let Parts { mut steps, mut phases, work } = Parts::of(&profile);
-    let mut works = vec![work];
+    let (mut works, mut of_steps) = (vec![work], Vec::new());
     if runs.len() > 1 {
         let others = runs.iter().filter(|run| !std::ptr::eq(*run, reported));
         let others = others.map(|run| Parts::of(&Profile::of_run(run, &head.environment)));
-        let (of_steps, (of_phases, of_runs)): (_, (_, Vec<_>)) =
-            others.map(|it| (it.steps, (it.phases, it.work))).unzip();
-        works.extend(of_runs);
-        steps = merged(steps, of_steps, median_cost);
-        phases = merged(phases, of_phases, |(place, _), all| {
+        let mut of_phases = vec![phases];
+        of_steps.push(steps);
+        for other in others {
+            of_steps.push(other.steps);
+            of_phases.push(other.phases);
+            works.push(other.work);
+        }
+        steps = merged(&mut of_steps, median_cost);
+        phases = merged(&mut of_phases, |(place, _), all| {
             (
                 *place,
                 median(all.iter().map(|it| it.map_or(Nanos::ZERO, |it| it.1))).unwrap_or_default(),
@@ -59,7 +63,7 @@ pub fn summarize(recording: &Recording) -> Summary {
     let late = runs.iter().flat_map(|run| &run.loaded_outside);
     let loaded_outside = late.filter(|it| !steps.contains_key(*it)).cloned().collect();
     let beans = reported.beans.iter().map(|bean| stable::key(&bean.name));
-    Summary {
+    let mut summary = Summary {
         source: head.source.to_string(),
         commit: head.commit.clone(),
         clock: reported.clock,
@@ -82,7 +86,13 @@ pub fn summarize(recording: &Recording) -> Summary {
         loaded_outside,
         own_modules: own.flat_map(|it| it.packages.keys().cloned()).collect(),
         beans: (!reported.beans.is_empty()).then(|| beans.collect()),
-    }
+    };
+    let steady = of_steps.into_iter().zip(works).filter_map(|(steps, work)| {
+        let environment = summary.environment.clone();
+        work::steady_bytes(&summary, &Summary { steps, work, environment, ..Summary::default() })
+    });
+    summary.work_spread.allocated_bytes = range(Vec::from_iter(steady).into_iter());
+    summary
 }
 
 type ByLabel<T> = BTreeMap<String, T>;
@@ -134,14 +144,12 @@ fn range(amounts: impl Iterator<Item = i64> + Clone) -> Option<i64> {
     Some(amounts.clone().max()? - amounts.min()?)
 }
 
-/// `middle` gets a label's first value, and what each run has for it, the reported run first.
-fn merged<T>(
-    reported: ByLabel<T>,
-    mut others: Vec<ByLabel<T>>,
-    middle: impl Fn(&T, &[Option<&T>]) -> T,
-) -> ByLabel<T> {
-    others.iter_mut().for_each(|other| stable::align(other, &reported));
-    let runs = || std::iter::once(&reported).chain(&others);
+/// The reported run is the first, and the others are aligned with it. `middle` gets a label's first value, and
+/// what each run has for it.
+fn merged<T>(runs: &mut [ByLabel<T>], middle: impl Fn(&T, &[Option<&T>]) -> T) -> ByLabel<T> {
+    let (reported, others) = runs.split_at_mut(1);
+    others.iter_mut().for_each(|other| stable::align(other, &reported[0]));
+    let runs = || runs.iter();
     let mut all = ByLabel::new();
     for (label, first) in runs().flatten() {
         all.entry(label.clone())

@@ -85,12 +85,13 @@ pub fn add(
         .map(|unlike| format!("Work is not compared: {}.", unlike.told(names, work.words)));
     let is_visible =
         |bytes: &i64| share(bytes.abs(), diff.before.work.allocated_bytes.unwrap_or(0)) >= 0.002;
-    let path = work.path_effect.filter(is_visible).map(|bytes| {
+    let loader = work.loader_effect.filter(is_visible).map(|bytes| {
         format!(
-            "The program's path has another length, which is taken to account for {:+} in the steps that load classes.",
+            "{:+} of it is put down to class loading, which moves with the JIT and with the length of the program's path.",
             Measure::Allocated.amount(bytes)
         )
     });
+    let doubt = unlike.map(|it| (it, Tone::Doubtful));
     let totals = totals.into_iter().filter(|_| !counts.is_empty());
-    document.lines(totals.chain(unlike.or(path).map(|doubt| (doubt, Tone::Doubtful))));
+    document.lines(totals.chain(doubt.or(loader.map(|it| (it, Tone::Faint)))));
 }

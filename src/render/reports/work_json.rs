@@ -41,8 +41,8 @@ pub struct WorkChangeJson<'a> {
     judged: &'a [Measure],
     before: WorkJson,
     after: WorkJson,
-    /// What is put down to a class path of another length, and is not judged.
-    path_bytes: Option<i64>,
+    /// What is put down to class loading, which moves with the JIT and the path's length, and is not judged.
+    loader_bytes: Option<i64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,7 +81,7 @@ impl<'a> WorkChangeJson<'a> {
             judged: diff.map_or(&[], |diff| &diff.work.judged),
             before: diff.map(|diff| diff.before.work).unwrap_or_default().into(),
             after: diff.map(|diff| diff.after.work).unwrap_or_default().into(),
-            path_bytes: diff.and_then(|diff| diff.work.path_effect),
+            loader_bytes: diff.and_then(|diff| diff.work.loader_effect),
         }
     }
 }

@@ -2,71 +2,39 @@
 //! moved is no gain. The steps then say where a gain is.
 
 use super::finding::{Finding, OTHER_THREADS, WHOLE_START};
+use super::loader::Drift;
 use super::sides::{Pair, Sides};
 use crate::analysis::regression::limits::Limits;
-use crate::model::{Measure, share};
+use crate::model::Measure;
 
 /// A step is named when it holds this share of the gain.
 const WEIGHTY: f64 = 0.15;
 
-/// A class loader builds URLs from the path of each jar, for each class. This is twice the most
-/// that one more character was measured to add.
-const MOST_FOR_A_CHARACTER: f64 = 0.004;
-
 /// Work that moves to another step takes its classes along.
 const MOVED_CLASSES: i64 = 50;
 
-/// The share by which a class path of another length has moved the typical step's allocation.
-fn path_rate(sides: Sides, measure: Measure) -> f64 {
-    let lengths = sides.from.environment.path_length.zip(sides.to.environment.path_length);
-    let Some((from, to)) = lengths.filter(|(from, to)| from != to && measure == Measure::Allocated)
-    else {
-        return 0.0;
-    };
-    // Only steps that load classes can show it, and each has as much say as it has classes.
-    let rates = sides.steps().filter_map(|step| {
-        let ([bytes, _], [one, other]) = (step.amounts(measure), step.amounts(Measure::Loaded));
-        (bytes > 0).then(|| (share(step.gain(measure), bytes), one.min(other) as f64))
-    });
-    let mut rates = Vec::from_iter(rates);
-    rates.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-    let mut left = rates.iter().map(|(_, classes)| classes).sum::<f64>() / 2.0;
-    let middle = rates.iter().find(|(_, classes)| {
-        left -= classes;
-        left < 0.0
-    });
-    let most = (f64::from(to) - f64::from(from)) * MOST_FOR_A_CHARACTER;
-    middle.map_or(0.0, |(rate, _)| rate.clamp(most.min(0.0), most.max(0.0)))
-}
-
-/// Of each step, and of what lies outside them, less what the path's length accounts for.
+/// Of each step, and of what lies outside them, less the drift of class loading.
 struct Gains<'a> {
     steps: Vec<(Pair<'a>, f64)>,
     outside: ([i64; 2], f64),
+    /// What was taken off them.
+    drift: f64,
 }
 
 impl<'a> Gains<'a> {
     fn of(sides: Sides<'a>, measure: Measure, mut outside: [i64; 2]) -> Self {
-        // Steps differ in how much of their work is class loading, up to about twice the typical one.
-        let rate = 2.0 * path_rate(sides, measure);
-        let gain = |[from, to]: [i64; 2], loads: bool| {
-            let (gain, most) =
-                (to as f64 - from as f64, if loads { from as f64 * rate } else { 0.0 });
-            gain - gain.clamp(most.min(0.0), most.max(0.0))
+        let (rate, mut drift) = (Drift::between(sides, measure), 0.0);
+        let mut gain = |amounts @ [from, to]: [i64; 2], loads: bool| {
+            let part = if loads { rate.part_of(amounts) } else { 0.0 };
+            drift += part;
+            to as f64 - from as f64 - part
         };
         let steps = sides.steps().filter(|_| sides.have_step_work()).map(|step| {
             let amounts = step.amounts(measure);
             outside = [0, 1].map(|side| outside[side].saturating_sub(amounts[side]).max(0));
             (step, gain(amounts, step.amounts(Measure::Loaded)[1] > 0))
         });
-        Self { steps: steps.collect(), outside: (outside, gain(outside, true)) }
-    }
-
-    /// What the path's length accounts for.
-    fn explained(&self, measure: Measure) -> f64 {
-        let ([from, to], gain) = self.outside;
-        let of_steps = self.steps.iter().map(|(step, gain)| step.gain(measure) as f64 - gain);
-        of_steps.sum::<f64>() + (to as f64 - from as f64 - gain)
+        Self { steps: steps.collect(), outside: (outside, gain(outside, true)), drift }
     }
 
     /// So that a step is not named for what it has taken over: from a step of about that size, which
@@ -89,9 +57,10 @@ impl<'a> Gains<'a> {
     }
 }
 
-pub fn path_effect(sides: Sides) -> Option<i64> {
+/// The bytes that are put down to class loading.
+pub fn loader_effect(sides: Sides) -> Option<i64> {
     let gains = Gains::of(sides, Measure::Allocated, sides.totals(Measure::Allocated)?);
-    Some(gains.explained(Measure::Allocated).round() as i64).filter(|bytes| *bytes != 0)
+    Some(gains.drift.round() as i64).filter(|bytes| *bytes != 0)
 }
 
 pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
@@ -100,7 +69,7 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
         return Vec::new();
     };
     let mut gains = Gains::of(sides, measure, totals);
-    let whole = to as f64 - from as f64 - gains.explained(measure);
+    let whole = to as f64 - from as f64 - gains.drift;
     let spread = sides.reference.work_spread.get(measure).unwrap_or(0);
     let limit = limits.threshold(sides.reference.work.get(measure).unwrap_or(0)).max(spread) as f64;
     if whole < limit {

@@ -4,6 +4,7 @@ mod computing;
 mod counts;
 pub mod finding;
 pub mod history;
+mod loader;
 mod modules;
 mod sides;
 #[cfg(test)]
@@ -27,8 +28,8 @@ pub struct WorkChange {
     pub judged: Vec<Measure>,
     /// Why it is unknown.
     pub unlike: Option<Unlike>,
-    /// The bytes that are put down to a class path of another length.
-    pub path_effect: Option<i64>,
+    /// The bytes that are put down to class loading.
+    pub loader_effect: Option<i64>,
     pub limits: WorkLimits,
     pub words: &'static Words,
 }
@@ -42,7 +43,7 @@ impl WorkChange {
             findings: Vec::new(),
             judged: Vec::new(),
             unlike: Some(unlike),
-            path_effect: None,
+            loader_effect: None,
             limits,
             words,
         };
@@ -66,7 +67,7 @@ impl WorkChange {
             findings,
             judged,
             unlike: None,
-            path_effect: counts::path_effect(sides),
+            loader_effect: counts::loader_effect(sides),
             limits,
             words,
         }
@@ -86,6 +87,12 @@ impl WorkChange {
             }
         }
     }
+}
+
+/// What one of a summary's own runs would have allocated if its class loading had been the summary's.
+pub fn steady_bytes(summary: &Summary, run: &Summary) -> Option<i64> {
+    let drift = counts::loader_effect(Sides { from: summary, to: run, reference: summary });
+    Some(run.work.allocated_bytes?.saturating_sub(drift.unwrap_or(0)))
 }
 
 /// The measures that could be judged, and their findings.

@@ -3,7 +3,7 @@ use super::finding::{OTHER_THREADS, WHOLE_START, WorkLimits, WorkVerdict};
 use super::unlike::Unlike;
 use crate::analysis::regression::summarize::summarize;
 use crate::made_up::{self, Working, ms};
-use crate::model::{Measure, Summary, Work};
+use crate::model::{Measure, Recording, Summary, Work};
 
 /// 1,000 MB, 10,000 classes and 5 s, in ten beans.
 fn service() -> Vec<Working> {
@@ -192,7 +192,7 @@ fn a_longer_class_path_is_allowed_for_and_hides_no_bean() {
     let table = |megabytes| [Working { megabytes, ..named("table") }];
     let (short, long) = (at(40, 100, &table(100)), at(100, 112, &table(100)));
     assert_eq!((said(&short, &long), said(&long, &short)), (vec![], vec![]));
-    assert_eq!(change(&short, &long).path_effect, Some(110_000_000));
+    assert_eq!(change(&short, &long).loader_effect, Some(110_000_000));
     for (before, after) in [(&short, at(100, 112, &table(125))), (&long, at(40, 100, &table(125)))]
     {
         assert_eq!(said(before, &after), ["table allocates 25 MB more (100 MB → 125 MB)"]);
@@ -204,6 +204,45 @@ fn a_longer_class_path_is_allowed_for_and_hides_no_bean() {
             "{length}"
         );
     }
+}
+
+/// Of a Boot application, whose beans allocate these megabytes each.
+fn drifted(megabytes: i64, table: i64) -> Recording {
+    let beans = service().into_iter().map(|it| Working { megabytes, ..it });
+    let beans = Vec::from_iter(beans.chain([Working { megabytes: table, ..named("table") }]));
+    made_up::working(&beans, 50, &["pathLength 40"])
+}
+
+#[test]
+fn class_loading_that_drifts_by_itself_raises_no_alarm_and_hides_no_bean() {
+    let [low, high] = [95, 98].map(|each| summarize(&drifted(each, 0)));
+    assert_eq!((said(&low, &high), said(&high, &low)), (vec![], vec![]));
+    assert_eq!(change(&low, &high).loader_effect, Some(30_000_000));
+    assert_eq!(
+        said(&high, &summarize(&drifted(95, 25))),
+        ["table allocates 25 MB more (0.0 MB → 25 MB)"]
+    );
+    assert_eq!(change(&low, &summarize(&drifted(105, 0))).findings[0].label, WHOLE_START);
+}
+
+#[test]
+fn a_baselines_spread_is_what_class_loading_leaves() {
+    let spread = |runs: [(i64, i64); 3]| {
+        let mut all = drifted(runs[0].0, runs[0].1);
+        runs[1..].iter().for_each(|it| all.push(drifted(it.0, it.1).reported().clone()));
+        summarize(&all).work_spread.allocated_bytes.map(|bytes| bytes / 5_000_000 * 5)
+    };
+    assert_eq!(spread([(95, 0), (98, 0), (96, 0)]), Some(0));
+    assert_eq!(spread([(95, 40), (98, 0), (96, 10)]), Some(40));
+}
+
+#[test]
+fn a_step_that_loads_most_classes_does_not_excuse_its_own_gain() {
+    let one = |megabytes| {
+        let beans = [Working { megabytes, classes: 1100, ..named("x") }, service()[0]];
+        summarize(&made_up::working(&beans, 0, &["pathLength 40"]))
+    };
+    assert_eq!(said(&one(900), &one(930)), ["x allocates 30 MB more (900 MB → 930 MB)"]);
 }
 
 #[test]
