@@ -20,7 +20,7 @@ FOLDER = os.environ["COLDSTART_TRACES"]
 FINISH = os.path.join(FOLDER, "finish")
 STACK_SIGNAL = "SIGURG"
 # Counters cost more than a small import does, so they are read no more often than this.
-READING_EVERY_NS = 2_000_000
+READING_EVERY_NS = 10_000_000
 LIGHT_INTERVAL = 0.02
 MOST_PAUSES = 50_000
 DEEPEST_STACK = 128
@@ -30,16 +30,19 @@ NOT_FOUND, NO_FILE = "!", "-"
 # Bound now, since gevent and freezegun replace them.
 now, thread_time, process_time = time.monotonic_ns, time.thread_time_ns, time.process_time_ns
 get_ident, start_thread, new_lock = _thread.get_ident, _thread.start_new_thread, _thread.allocate_lock
+get_frame, attribute = sys._getframe, object.__getattribute__
 open_file, read, write, close, access = os.open, os.read, os.write, os.close, os.access
-
-
-def field(text: object) -> str:
-    return str(text).replace("\t", " ").replace("\n", " ")
 
 
 def frame_field(frame: "FrameType", line: "int | None") -> str:
     code = frame.f_code
-    return f"{line or 0} {code.co_name.replace(' ', '')} {field(code.co_filename)}"
+    return f"{line or 0} {code.co_name.replace(' ', '')} {code.co_filename}"
+
+
+def text_of(lines: "list[tuple[object, ...]]") -> str:
+    """Many lines at once take a fraction of the time that each would between two imports, with cold caches."""
+    text = "\1".join(["\0".join(map(str, fields)) for fields in lines])
+    return text.replace("\t", " ").replace("\n", " ").replace("\0", "\t").replace("\1", "\n") + "\n"
 
 
 def queued() -> int:
@@ -61,7 +64,7 @@ class Trace:
 
     def __init__(self) -> None:
         self.is_on = True
-        self.lines: list[str] = []
+        self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = 0
         self.sampler: Sampler | None = None
         self.begin_process()
@@ -71,13 +74,13 @@ class Trace:
         self.path = os.path.join(FOLDER, f"python-{self.pid}")
         self.main = get_ident()
         self.writing = new_lock()
-        self.last_reading = at = now()
+        self.next_reading = at = now()
         # Its thread has either run or waited for a processor ever since it began.
         start = at - thread_time() - max(queued(), 0)
-        self.lines = [f"process\t{at}\t{self.pid}\t{start}\n"]
+        self.lines = [("process", at, self.pid, start)]
 
     def fact(self, key: str, value: object) -> None:
-        self.lines.append(f"fact\t{key}\t{field(value)}\n")
+        self.lines.append(("fact", key, value))
 
     def thread(self) -> int:
         ident = get_ident()
@@ -85,8 +88,9 @@ class Trace:
 
     def read_counters(self) -> None:
         cpu, waited, of_all = thread_time(), queued(), process_time()
-        self.last_reading = now()
-        self.lines.append(f"usage\t{self.last_reading}\t{cpu}\t{waited}\t{of_all}\n")
+        at = now()
+        self.next_reading = at + READING_EVERY_NS
+        self.lines.append(("usage", at, cpu, waited, of_all))
 
     def flush(self) -> None:
         # A signal handler may import in the middle of a write.
@@ -94,7 +98,7 @@ class Trace:
             return
         try:
             count = len(self.lines)
-            text = "".join(self.lines[:count]).encode("utf-8", "replace")
+            text = text_of(self.lines[:count]).encode("utf-8", "replace")
             del self.lines[:count]
             file = open_file(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
             try:
@@ -106,43 +110,13 @@ class Trace:
         finally:
             self.writing.release()
 
-    def begin(self, name: str, frame: "FrameType | None") -> None:
-        while frame and "importlib" in frame.f_code.co_filename and frame.f_globals.get("__name__") in IMPORTLIB:
-            frame = frame.f_back
-        importer = frame.f_code.co_filename if frame else ""
-        at, thread = now(), self.thread()
-        self.lines.append(f"begin\t{at}\t{thread}\t{field(name)}\t{field(importer)}\n")
-        if not thread:
-            self.depth += 1
-            if at - self.last_reading > READING_EVERY_NS:
-                self.read_counters()
-        if not self.sampler:
-            self.flush()
-            self.sample()
-
-    def end(self, name: str, has_raised: bool) -> None:
-        at, thread = now(), self.thread()
-        try:
-            # A lazy module would load itself for any attribute.
-            file = object.__getattribute__(sys.modules[name], "__dict__").get("__file__") or NO_FILE
-        except (KeyError, AttributeError):
-            file = NO_FILE
-        self.lines.append(f"end\t{at}\t{thread}\t{NOT_FOUND if has_raised else field(file)}\n")
-        if not thread:
-            self.depth -= 1
-            if at - self.last_reading > READING_EVERY_NS:
-                self.read_counters()
-        # What follows the last import may be os._exit.
-        if thread or self.depth <= 0:
-            self.flush()
-
     def collecting(self, phase: str, _: object) -> None:
         if phase == "start":
             self.pause_began = now()
         elif self.is_on and self.pauses < MOST_PAUSES:
             self.pauses += 1
             is_ours = self.sampler and self.sampler.ident == get_ident()
-            self.lines.append(f"pause\t{self.pause_began}\t{0 if is_ours else self.thread()}\t{now()}\n")
+            self.lines.append(("pause", self.pause_began, 0 if is_ours else self.thread(), now()))
 
     def sample(self) -> None:
         try:
@@ -167,7 +141,7 @@ class Trace:
         if self.is_on:
             parent = self.pid
             self.begin_process()
-            self.lines.append(f"fork\t{parent}\n")
+            self.lines.append(("fork", parent))
             self.flush()
 
     def at_exit(self) -> None:
@@ -175,7 +149,7 @@ class Trace:
             return
         self.stop_sampling()
         self.read_counters()
-        self.lines.append(f"done\t{now()}\n")
+        self.lines.append(("done", now()))
         try:
             self.tell_of(getattr(sys, "last_value", None))
         finally:
@@ -190,10 +164,10 @@ class Trace:
             error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
         for error in chain:
             try:
-                message = field(error)
+                message = str(error).replace("\0", " ").replace("\1", " ")
             except Exception:
                 message = ""
-            self.lines.append(f"exception\t{type(error).__name__}{message and ': '}{message}\n")
+            self.lines.append(("exception", f"{type(error).__name__}{message and ': '}{message}"))
         frames: list[str] = []
         for error in chain:
             entry = error.__traceback__
@@ -201,7 +175,7 @@ class Trace:
                 frames.append(frame_field(entry.tb_frame, entry.tb_lineno))
                 entry = entry.tb_next
         if frames:
-            self.lines.append("\t".join(["thrown", *reversed(frames)]) + "\n")
+            self.lines.append(("thrown", *reversed(frames)))
 
 
 class Sampler:
@@ -250,11 +224,14 @@ class Sampler:
             if frame.f_globals is not globals():
                 fields.append(frame_field(frame, frame.f_lineno))
             frame = frame.f_back
-        self.trace.lines.append("\t".join(fields) + "\n")
+        self.trace.lines.append(tuple(fields))
 
 
 def traced(manager: "Any") -> "Any":
-    """Each import holds its module's lock. To time it there puts no frame into the program's stacks."""
+    """Each import holds its module's lock. To time it there puts no frame into the program's stacks.
+
+    The two methods are most of what the probe costs, so they call little.
+    """
     enter, leave = manager.__enter__, manager.__exit__
 
     class Traced(manager):  # type: ignore[misc]
@@ -263,13 +240,39 @@ def traced(manager: "Any") -> "Any":
         def __enter__(self) -> object:
             if trace.is_on and self._name not in sys.modules:
                 self.is_step = True
-                trace.begin(self._name, sys._getframe(1))
+                frame: FrameType | None = get_frame(1)
+                while frame and frame.f_globals.get("__name__") in IMPORTLIB:
+                    frame = frame.f_back
+                at, thread = now(), get_ident()
+                if thread == trace.main:
+                    thread = 0
+                    trace.depth += 1
+                trace.lines.append(("begin", at, thread, self._name, frame.f_code.co_filename if frame else ""))
+                if at > trace.next_reading and not thread:
+                    trace.read_counters()
+                if not trace.sampler:
+                    trace.flush()
+                    trace.sample()
             return enter(self)
 
         def __exit__(self, kind: object, error: object, traceback: object) -> object:
             try:
                 if self.is_step and trace.is_on:
-                    trace.end(self._name, kind is not None)
+                    at, thread = now(), get_ident()
+                    if thread == trace.main:
+                        thread = 0
+                        trace.depth -= 1
+                    try:
+                        # A lazy module would load itself for any attribute.
+                        file = attribute(sys.modules[self._name], "__dict__").get("__file__") or NO_FILE
+                    except (KeyError, AttributeError):
+                        file = NO_FILE
+                    trace.lines.append(("end", at, thread, NOT_FOUND if kind else file))
+                    if at > trace.next_reading and not thread:
+                        trace.read_counters()
+                    # What follows the last import may be os._exit.
+                    if thread or trace.depth <= 0:
+                        trace.flush()
             finally:
                 leave(self, kind, error, traceback)
             return None
