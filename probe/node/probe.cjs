@@ -5,7 +5,7 @@ const fs = require("fs");
 const Module = require("module");
 
 /** Counters cost more than a small module does, so they are read no more often than this. */
-const READING_EVERY_NS = 2_000_000n;
+const READING_EVERY_NS = 10_000_000n;
 const PROFILE_INTERVAL_MICROS = 2000;
 const FINISH_POLL_MS = 40;
 /** Fewer ES modules of packages, inside a `require`, are not worth the profiler's start. Express has one. */
@@ -32,7 +32,9 @@ class Trace {
     this.path = `${folder}/node-${process.pid}`;
     this.file = openSync(this.path, "a", 0o600);
     this.isOn = true;
-    this.lastReading = 0n;
+    this.nextReading = 0n;
+    /** Lines that go out with the next write. */
+    this.held = "";
     /** How many CommonJS modules are running. */
     this.depth = 0;
     this.buffer = Buffer.alloc(100);
@@ -42,10 +44,11 @@ class Trace {
   /** @param {string} lines */
   write(lines) {
     try {
-      if (this.isOn) writeSync(this.file, lines);
+      if (this.isOn) writeSync(this.file, this.held + lines);
     } catch {
       this.isOn = false;
     }
+    this.held = "";
   }
 
   counters() {
@@ -53,18 +56,22 @@ class Trace {
     const { user, system } = cpuUsage();
     const length = this.schedstat < 0 ? 0 : readSync(this.schedstat, this.buffer, 0, this.buffer.length, 0);
     const [cpu, queued] = length ? this.buffer.toString("latin1", 0, length).split(" ") : [-1, -1];
-    this.lastReading = now();
-    return `usage\t${this.lastReading}\t${cpu}\t${queued}\t${(user + system) * 1000}\n`;
+    const at = now();
+    this.nextReading = at + READING_EVERY_NS;
+    return `usage\t${at}\t${cpu}\t${queued}\t${(user + system) * 1000}\n`;
   }
 
   /**
    * @param {string} verb
    * @param {string} rest
+   * @param {boolean} mayWait Whether none of the program's code runs next, which could hang.
    */
-  event(verb, rest) {
+  event(verb, rest, mayWait = false) {
     const at = now();
     const line = `${verb}\t${at}\t0\t${rest}\n`;
-    this.write(at - this.lastReading > READING_EVERY_NS ? line + this.counters() : line);
+    if (at > this.nextReading) this.write(line + this.counters());
+    else if (mayWait) this.held += line;
+    else this.write(line);
   }
 }
 
@@ -128,7 +135,7 @@ function traceCommonJs(trace) {
 /**
  * Node's loader of ES modules reads each by its URL, through one of two functions. `module.register` would double a
  * start on Node 20, and `registerHooks` changes how CommonJS is resolved.
- * @param {(url: string) => void} onRead
+ * @param {(url: string, isLast: boolean) => void} onRead
  */
 function watchReads(onRead) {
   /**
@@ -138,15 +145,22 @@ function watchReads(onRead) {
   const isSource = (path) => typeof path === "object" && path instanceof URL && SOURCE.test(path.pathname);
   const { promises, readFileSync } = /** @type {any} */ (fs);
   const { readFile } = promises;
+  let underWay = 0;
   /** @type {(path: unknown, options: unknown) => Promise<unknown>} */
   promises.readFile = (path, options) => {
     const read = readFile(path, options);
     if (options !== undefined || !isSource(path)) return read;
-    return read.then((/** @type {unknown} */ source) => (onRead(path.href), source));
+    underWay++;
+    // This runs before what the loader does with the source, and holds that up by no turn.
+    read.then(
+      () => onRead(path.href, --underWay === 0),
+      () => underWay--,
+    );
+    return read;
   };
   /** @type {(path: unknown, options: unknown) => unknown} */
   /** @type {any} */ (fs).readFileSync = (/** @type {unknown} */ path, /** @type {unknown} */ options) => {
-    if (options === undefined && isSource(path)) onRead(path.href);
+    if (options === undefined && isSource(path)) onRead(path.href, true);
     return readFileSync(path, options);
   };
 }
@@ -159,19 +173,21 @@ function watchReads(onRead) {
 function traceEsModules(trace, profiler) {
   let isInTurn = false;
   let required = 0;
-  watchReads((url) => {
+  let mayWait = false;
+  const endTurn = () => {
+    isInTurn = false;
+    trace.event("turn", "", mayWait);
+  };
+  // A tick that a microtask asks for comes after all microtasks.
+  const [settled, askForTick] = [Promise.resolve(), () => nextTick(endTurn)];
+  watchReads((url, isLast) => {
     if (!trace.isOn) return;
     if (!trace.depth || !url.includes("/node_modules/") || ++required >= MANY_REQUIRED) profiler.start();
-    trace.event("read", field(url));
-    if (isInTurn) return;
+    // A graph is not evaluated while one of its files is being read.
+    mayWait = !isLast;
+    trace.event("read", url, mayWait);
+    if (!isInTurn) settled.then(askForTick);
     isInTurn = true;
-    // A tick that a microtask asks for comes after all microtasks.
-    queueMicrotask(() =>
-      nextTick(() => {
-        isInTurn = false;
-        trace.event("turn", "");
-      }),
-    );
   });
 }
 
