@@ -127,6 +127,9 @@ pub struct Run {
     pub edges: Option<Vec<Edge>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conditions: Option<Conditions>,
+    /// The requests that are mapped to methods, each as its methods and paths.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub endpoints: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub libraries: Vec<Library>,
     /// The modules that were loaded before its probe, or just after an end which was noticed from outside.

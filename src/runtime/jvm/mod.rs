@@ -90,6 +90,7 @@ impl Runtime for Jvm {
         environment.profiles = (!run.beans.is_empty()).then(|| facts.all("profile").to_vec());
         environment.profiles.iter_mut().for_each(|profiles| profiles.sort());
         environment.counted_under = counting::conditions(facts, environment);
+        run.endpoints = facts.all("endpoint").iter().cloned().collect();
         (run.spring_started, run.bean_count) =
             (facts.time("spring.startedNs"), facts.get("beanCount"));
     }

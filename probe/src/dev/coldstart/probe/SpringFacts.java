@@ -58,6 +58,7 @@ final class SpringFacts {
     BeanFacts.write(factory);
     Events.fact("wiring", "written");
     Conditions.write(factory);
+    Endpoints.write(factory);
   }
 
   private static String packaging(Class<?> springApplication, Class<?> mainClass) {
