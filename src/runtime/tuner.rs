@@ -9,6 +9,9 @@ use serde::Serialize;
 use crate::launch::Launch;
 use crate::model::{Nanos, Run, Step};
 
+/// How the name of a remedy begins that leaves a part of the program out.
+pub const WITHOUT: &str = "without-";
+
 #[derive(Clone, Debug)]
 pub struct Remedy {
     pub name: String,

@@ -130,16 +130,3 @@ pub fn unneeded(graph: &Graph) -> Vec<usize> {
     all.sort_by_key(|at| Reverse(graph.nodes[*at].weight));
     all
 }
-
-/// Each with its beans, the heaviest first.
-pub fn auto_configurations<'a>(graph: &Graph<'a>) -> Vec<(&'a str, Vec<usize>)> {
-    let mut all = BTreeMap::<&str, Vec<usize>>::new();
-    for (at, node) in graph.nodes.iter().enumerate() {
-        if let Some(name) = node.auto_configuration() {
-            all.entry(name).or_default().push(at);
-        }
-    }
-    let mut all: Vec<_> = all.into_iter().collect();
-    all.sort_by_cached_key(|(_, beans)| Reverse((graph.weight_of(beans), beans.len())));
-    all
-}

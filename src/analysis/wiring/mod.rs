@@ -2,6 +2,7 @@
 
 pub mod costs;
 pub mod cycles;
+pub mod exclusions;
 pub mod gates;
 pub mod graph;
 pub mod modules;
@@ -15,6 +16,7 @@ use crate::model::{Condition, ConditionOutcome, Conditions, EdgeKind, Nanos, Rec
 use crate::runtime::jvm::classes::short_name;
 use costs::Lazy;
 use cycles::Cycle;
+use exclusions::Part;
 use graph::{Graph, Node, graph_of};
 use modules::{Module, Violation};
 
@@ -31,7 +33,7 @@ pub struct Analysis<'a> {
     pub critical_path: Vec<usize>,
     pub lazy: Vec<Lazy>,
     pub unneeded: Vec<usize>,
-    pub auto_configurations: Vec<(&'a str, Vec<usize>)>,
+    pub auto_configurations: Vec<Part<'a>>,
     pub violations: Vec<Violation>,
 }
 
@@ -50,7 +52,7 @@ impl<'a> Analysis<'a> {
             critical_path: costs::critical_path(&graph),
             lazy: costs::lazy_savings(&graph),
             unneeded: costs::unneeded(&graph),
-            auto_configurations: costs::auto_configurations(&graph),
+            auto_configurations: exclusions::parts(&graph, Node::auto_configuration),
             violations: modules::violations(&graph, modules),
             graph,
         }

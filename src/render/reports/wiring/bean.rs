@@ -87,10 +87,17 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
         format!("Making it lazy{with} would save an estimated {}.", lazy.saves)
     });
     let cycle = analysis.cycles.iter().find(|cycle| cycle.members.contains(&bean));
+    let part = analysis.auto_configurations.iter().find(|part| part.beans.contains(&bean));
     let sentences = [
         node.bean.declared_in.as_ref().map(|class| format!("It is declared in {class}.")),
-        node.auto_configuration().map(|name| {
-            format!("An auto-configuration brings it, which `{}` leaves out.", exclusion(name))
+        part.map(|part| match part.needed_by {
+            Some(own) => {
+                format!("{} brings it, which {} needs.", part.name, graph.nodes[own].name())
+            }
+            None => format!(
+                "An auto-configuration brings it. Untried, `{}` leaves it out.",
+                exclusion(part.name)
+            ),
         }),
         birth,
         alone,

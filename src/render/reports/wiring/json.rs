@@ -95,6 +95,8 @@ struct AutoConfigurationJson<'a> {
     self_ns: Option<Nanos>,
     /// A line for `application.properties`.
     exclude: String,
+    /// A bean of the application's that needs it, also through others. Null where it is untried.
+    needed_by: Option<&'a str>,
     beans: Vec<&'a str>,
 }
 
@@ -192,11 +194,12 @@ pub fn write(
             })
             .collect(),
         auto_configurations: (analysis.auto_configurations.iter())
-            .map(|(name, beans)| AutoConfigurationJson {
-                name,
-                self_ns: timed(graph.weight_of(beans)),
-                exclude: exclusion(name),
-                beans: graph.names(beans),
+            .map(|part| AutoConfigurationJson {
+                name: part.name,
+                self_ns: timed(graph.weight_of(&part.beans)),
+                exclude: exclusion(part.name),
+                needed_by: part.needed_by.map(|bean| graph.nodes[bean].name()),
+                beans: graph.names(&part.beans),
             })
             .collect(),
         unneeded: graph.names(&analysis.unneeded),

@@ -10,7 +10,7 @@ pub mod json;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::wording::{self, label_cell, millis_cell, percent};
+use super::wording::{self, label, label_cell, millis_cell, percent};
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::cycles::Cycle;
 use crate::analysis::wiring::graph::Graph;
@@ -19,6 +19,7 @@ use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::runtime::jvm::classes::short_name;
+use crate::runtime::tuner::WITHOUT;
 use crate::text::phrases::count;
 use cells::{exclusion, how, some_beans, weight_cell};
 use focus::Focus;
@@ -227,19 +228,29 @@ fn add_lazy(document: &mut Document, analysis: &Analysis, focus: Focus) {
 
 fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let graph = &analysis.graph;
-    let rows =
-        analysis.auto_configurations.iter().take(focus.top.unwrap_or(5)).map(|(name, beans)| {
-            vec![
-                Cell::name(short_name(name)),
-                weight_cell(graph, graph.weight_of(beans)),
-                Cell::faint(beans.len().to_string()),
-                Cell::name(exclusion(name)),
-            ]
-        });
+    let shown = analysis.auto_configurations.iter().take(focus.top.unwrap_or(5));
+    let rows = shown.clone().map(|part| {
+        vec![
+            Cell::name(short_name(part.name)),
+            weight_cell(graph, graph.weight_of(&part.beans)),
+            Cell::faint(part.beans.len().to_string()),
+            Cell::name(match part.needed_by {
+                Some(bean) => format!("needed by {}", label(graph.nodes[bean].name())),
+                None => format!("untried: {}", exclusion(part.name)),
+            }),
+        ]
+    });
     document.table(
         &[Left("By auto-configuration"), Right("self ms"), Right("beans"), Left("to exclude it")],
         rows,
     );
+    let untried = shown.clone().find(|part| part.needed_by.is_none()).map(|part| {
+        format!(
+            "An untried one may break the start. `coldstart tune --only {WITHOUT}{}` tries it, and says what is lost.",
+            short_name(part.name)
+        )
+    });
+    document.line(untried, Tone::Faint);
 }
 
 fn add_shape(document: &mut Document, analysis: &Analysis, focus: Focus) {
