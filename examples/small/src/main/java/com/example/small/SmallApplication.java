@@ -8,6 +8,7 @@ import org.springframework.boot.context.event.ApplicationStartingEvent;
 import org.springframework.boot.context.metrics.buffering.BufferingApplicationStartup;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.metrics.jfr.FlightRecorderApplicationStartup;
 
 /** Starts in about a second, in the way that {@link Scenario} selects. */
@@ -19,6 +20,9 @@ public class SmallApplication {
     Scenario.pause("main", 0);
     if (SmallApplication.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
       Scenario.pause("nested", 0);
+    }
+    if (!Boolean.getBoolean("spring.aot.enabled") && !Boolean.getBoolean("spring.aot.processing")) {
+      Scenario.pause("conditions", 0);
     }
     if (Scenario.is("parent")) {
       new SpringApplicationBuilder(Parent.class).child(SmallApplication.class).run(args);
@@ -40,6 +44,9 @@ public class SmallApplication {
       application.setApplicationStartup(new FlightRecorderApplicationStartup());
     } else if (Scenario.is("late-recorder")) {
       application.addListeners(new LateRecorder());
+    } else if (Scenario.is("supplier")) {
+      application.addInitializers(
+          (GenericApplicationContext context) -> context.registerBean(Object.class, Object::new));
     }
     if (Scenario.is("thread")) {
       Thread other = Work.thread(() -> application.run(args));
