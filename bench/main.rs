@@ -12,6 +12,7 @@ mod noise;
 mod outside;
 mod overhead;
 mod page;
+mod planted;
 mod programs;
 mod runtimes;
 mod runtimes_gate;
@@ -35,6 +36,8 @@ const PARTS: &[(&str, fn())] = &[
     ("creep", simulation::creep),
     ("compare", compare::run),
     ("tune", tune::run),
+    ("tune-default", tune::default),
+    ("tune-others", tune::beside_spring),
     ("jfr", jfr::run),
     ("wiring", wiring::large),
     ("lazy", wiring::lazy),
@@ -44,6 +47,7 @@ const PARTS: &[(&str, fn())] = &[
     ("unlike", unlike::run),
     ("work-cost", work_cost::run),
     ("runtimes", runtimes::run),
+    ("planted", planted::run),
     ("runtimes-gate", runtimes_gate::run),
 ];
 

@@ -24,6 +24,11 @@ pub fn rounds(default: usize) -> usize {
     std::env::var("ROUNDS").map_or(default, |rounds| rounds.parse().unwrap())
 }
 
+/// Whether a row is to be measured. `ROWS` in the environment is a pattern for their names.
+pub fn chosen(name: &str) -> bool {
+    std::env::var("ROWS").map_or(true, |rows| regex::Regex::new(&rows).unwrap().is_match(name))
+}
+
 pub fn time(command: &mut Command) -> Took {
     time_exiting(command, 0)
 }

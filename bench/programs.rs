@@ -45,7 +45,11 @@ func main() {
 }
 "#;
 
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 8] = [
+    (
+        "large.py",
+        "import boto3, django.contrib.admin, fastapi, pandas, pyarrow.parquet, requests, uvicorn\n",
+    ),
     ("api.py", "from fastapi import FastAPI\n\napp = FastAPI()\n"),
     ("nest.js", NEST),
     (
@@ -103,6 +107,7 @@ pub fn all() -> Vec<Program> {
         ),
         ("FastAPI, uvicorn", "python", true, "venv/bin/uvicorn api:app --port 0".to_owned()),
         ("parquet-tools, with pandas", "python", false, "venv/bin/parquet-tools --help".to_owned()),
+        ("seven large distributions", "python", false, "venv/bin/python large.py".to_owned()),
         ("Express", "node", true, format!("{old} site/bin/www")),
         ("NestJS", "node", true, format!("{old} nest.js")),
         ("NestJS and five large packages", "node", true, format!("{new} large.js")),

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::measure::{COLDSTART, median, millis, percent_above, rounds};
+use crate::measure::{COLDSTART, chosen, median, millis, percent_above, rounds};
 use crate::programs::{self, Program, folder};
 
 type Times = BTreeMap<String, f64>;
@@ -128,7 +128,7 @@ fn assert_adds_up(report: &Value) {
 }
 
 pub fn run() {
-    for program in programs::all() {
+    for program in programs::all().into_iter().filter(|it| chosen(it.name)) {
         start(&program, "--attach=auto", false);
         let (mut totals, mut rankings, mut loaded) =
             (Vec::new(), [const { Vec::new() }; 3], Value::Null);

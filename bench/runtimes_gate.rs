@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::measure::{json_of, millis, rounds, under_load};
+use crate::measure::{chosen, json_of, millis, rounds, under_load};
 use crate::programs::{self, GO_SERVICE, Program, folder, shell};
 
 fn json(verb: &str, flags: &[&str], program: &Program) -> Value {
@@ -22,6 +22,9 @@ fn json(verb: &str, flags: &[&str], program: &Program) -> Value {
 
 /// `change` brings the library in, or takes it out again.
 fn judge(program: &Program, library: &str, importer: &str, change: impl Fn(bool)) {
+    if !chosen(program.name) {
+        return;
+    }
     change(false);
     let _ = fs::remove_file(folder().join("baseline.json"));
     let quiet = json("baseline", &["--warmup=1", "--runs=5"], program)["entries"][0]["ms"].clone();
