@@ -7,7 +7,7 @@ use crate::measure::{in_project, millis, rounds, run_report, time};
 const PLANTED: &str = "com.example.shop.Tariffs.warm";
 
 /// Each with its folder, its jar, and the flag for a free port.
-const SERVICES: [[&str; 3]; 2] = [
+pub const SERVICES: [[&str; 3]; 2] = [
     ["quarkus", "quarkus-app/quarkus-run.jar", "-Dquarkus.http.port=0"],
     ["micronaut", "shop-1.0.jar", "-Dmicronaut.server.port=-1"],
 ];

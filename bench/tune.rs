@@ -1,47 +1,170 @@
-//! What `tune` gains on the example service.
+//! What `tune` gains, timed from outside, and how long it takes.
 
-use crate::measure::{in_project, java, json_of, millis, texts};
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
 
-/// The two sleeps that are planted in it.
-const SLEEPS_MS: f64 = 800.0;
+use serde_json::Value;
+
+use crate::measure::{chosen, in_project, java, json_of, median, rounds, texts, time};
+
+const S3MOCK: &str = "com.adobe.testing:s3mock:4.11.0:jar:exec";
+
+struct Service {
+    name: &'static str,
+    /// What follows `java`, with `PORT` in it.
+    words: Vec<String>,
+    /// Arguments of curl, each ending in a path.
+    requests: &'static [&'static str],
+}
+
+fn orders() -> String {
+    in_project("examples/orders/target/orders.jar").display().to_string()
+}
+
+fn services() -> [Service; 2] {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let jar = folder.join("s3mock-4.11.0-exec.jar");
+    if !jar.exists() {
+        let copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
+        let to = format!("-DoutputDirectory={}", folder.display());
+        time(Command::new("mvn").args([
+            "--batch-mode",
+            copy,
+            &format!("-Dartifact={S3MOCK}"),
+            &to,
+        ]));
+    }
+    let words = |flags: &str, jar: String| {
+        flags.split(' ').map(str::to_owned).chain(["-jar".to_owned(), jar]).collect()
+    };
+    [
+        Service {
+            name: "orders",
+            words: words(
+                "-Dorders.tariff-delay=0 -Dorders.backlog-delay=0 -Dserver.port=PORT",
+                orders(),
+            ),
+            requests: &[
+                "/actuator/health",
+                "/orders",
+                "/orders/north-depot",
+                "/turnover/SE",
+                "-XPOST /orders",
+                "/none",
+            ],
+        },
+        Service {
+            name: "S3Mock",
+            words: words(
+                "-Dserver.address=127.0.0.1 -Dserver.port=0 -Dcom.adobe.testing.s3mock.httpPort=PORT",
+                jar.display().to_string(),
+            ),
+            requests: &[
+                "/favicon.ico",
+                "-XPUT /shop",
+                "-XPUT -HContent-Type:text/plain -dtext /shop/a",
+                "/shop/a",
+                "/shop/b",
+                "/shop?location",
+                "-XDELETE /shop",
+            ],
+        },
+    ]
+}
+
+fn tune(flags: &[&str], out: &Path, command: &[String]) -> Value {
+    let (out, began) = (format!("--out={}", out.display()), Instant::now());
+    let command = Vec::from_iter(command.iter().map(String::as_str));
+    let tuned = json_of(&[&["tune", &out], flags, &["--"], &command].concat());
+    let minutes = began.elapsed().as_secs_f64() / 60.0;
+    println!("  {} starts in {minutes:.1} min, as given {} ns", tuned["starts"], tuned["totalNs"]);
+    for it in tuned["trials"].as_array().unwrap() {
+        let [name, verdict, ratio, pairs, remark] =
+            ["remedy", "verdict", "ratio", "pairs", "remark"].map(|key| &it[key]);
+        println!(
+            "  {name}: {verdict} {:.2} in {pairs} pairs; {remark}",
+            ratio.as_f64().unwrap_or(f64::NAN)
+        );
+    }
+    println!("  best: {:?} {}", texts(&tuned["best"]["remedies"]), tuned["best"]["ratio"]);
+    tuned
+}
+
+/// The seconds until the line's program has logged that it started, and its answers if they are asked for.
+fn start(line: &str, port: u16, requests: &[&str]) -> (f64, Vec<String>) {
+    let (mut shell, began) = (Command::new("sh"), Instant::now());
+    let mut child = shell
+        .args(["-c", &format!("exec {line}")])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.find(|line| line.contains("Application in ")).expect("it starts");
+    let seconds = began.elapsed().as_secs_f64();
+    let moments = regex::Regex::new(r"\d{4}-\d\d-\d\dT[\d:.+Z]+").unwrap();
+    let ask = |request: &&str| {
+        let (flags, path) = request.split_at(request.rfind(' ').map_or(0, |at| at + 1));
+        let mut curl = Command::new("curl");
+        curl.args(["-sS", "-w", " %{http_code} %{content_type}"]).args(flags.split_whitespace());
+        let output = curl.arg(format!("http://127.0.0.1:{port}{path}")).output().unwrap();
+        assert!(output.status.success(), "{request}");
+        moments.replace_all(&String::from_utf8_lossy(&output.stdout), "TIME").into_owned()
+    };
+    let answers = requests.iter().map(ask).collect();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    (seconds, answers)
+}
 
 pub fn run() {
-    let jar = in_project("examples/orders/target/orders.jar");
-    for (release, only) in [(25, None), (17, Some("--only=extract,cds"))] {
-        let folder = tempfile::tempdir().unwrap();
-        let out = format!("--out={}", folder.path().display());
-        let given = [&java(release), "-jar", jar.to_str().unwrap()];
-        let flags: Vec<_> =
-            ["tune", &out].into_iter().chain(only).chain(["--"]).chain(given).collect();
-        let tuned = json_of(&flags);
-        let figures = |it: &serde_json::Value| {
-            format!("{} {} ({} to {})", it["verdict"], it["ratio"], it["low"], it["high"])
-        };
-        println!("JDK {release}, {} starts", tuned["starts"]);
-        for trial in tuned["trials"].as_array().unwrap() {
-            println!("  {}: {} {}", trial["remedy"], figures(trial), trial["remark"]);
-        }
-        let less_sleeps = |total: f64, ratio: &serde_json::Value| {
-            let tuned = total * ratio.as_f64().unwrap();
-            let cut = 100.0 - 100.0 * (tuned - SLEEPS_MS) / (total - SLEEPS_MS);
-            format!("{total:.0} ms to {tuned:.0} ms, a cut of {cut:.1}% less the sleeps")
-        };
-        let best = &tuned["best"];
-        println!("  best, {:?}: {}", texts(&best["remedies"]), figures(best));
-        println!("    {}", less_sleeps(millis(&tuned["totalNs"]), &best["ratio"]));
-
-        if only.is_some() {
+    for (service, release) in services().iter().flat_map(|it| [25, 21, 17].map(|jdk| (it, jdk))) {
+        if !chosen(&format!("{} {release}", service.name)) {
             continue;
         }
-        // The log's line comes before the runner, whose sleep is added here.
-        let printed = shlex::try_join(["sh", "-c", best["line"].as_str().unwrap()]).unwrap();
-        let from_outside =
-            ["compare", "--attach=none", "--ready-log=Started OrdersApplication", "--runs=7"];
-        let outside =
-            json_of(&[&from_outside[..], &[&shlex::try_join(given).unwrap(), &printed]].concat());
-        let total = millis(&outside["before"]["totalNs"]);
-        let ratio = (total * outside["ratio"].as_f64().unwrap() + 300.0) / (total + 300.0);
-        println!("  the printed command, from outside: {}", figures(&outside));
-        println!("    {}", less_sleeps(total + 300.0, &ratio.into()));
+        println!("{}, JDK {release}", service.name);
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let words = service.words.iter().map(|word| word.replace("PORT", &port.to_string()));
+        let given = Vec::from_iter([java(release)].into_iter().chain(words));
+        let (folder, archive) =
+            (tempfile::tempdir().unwrap(), if release < 25 { "cds" } else { "aot-cache" });
+        let only = format!("--only={archive},spring-aot,c1-only");
+        let tuned = tune(&[&only, "--allow=spring-aot,c1-only"], folder.path(), &given);
+
+        // That flag shapes nothing that tune makes.
+        let best = tuned["best"]["line"].as_str().unwrap();
+        let plain = shlex::try_join(given.iter().map(String::as_str)).unwrap();
+        let lines = [&plain, &best.replace(" -XX:TieredStopAtLevel=1", ""), best];
+        let answers = lines.map(|line| start(line, port, service.requests).1);
+        assert!(answers[0] == answers[1] && answers[0] == answers[2], "{answers:#?}");
+        let times =
+            Vec::from_iter((0..rounds(5)).map(|_| lines.map(|line| start(line, port, &[]).0)));
+        let [without, with] = [1, 2].map(|at| median(times.iter().map(|it| it[at] / it[0])));
+        let seconds = median(times.iter().map(|it| it[0]));
+        println!(
+            "  from outside: {seconds:.2} s; {without:.3} of it without c1-only, {with:.3} with it"
+        );
+        println!("  the same answers: {:.90?}", answers[0]);
+    }
+}
+
+pub fn default() {
+    let folder = tempfile::tempdir().unwrap();
+    tune(&[], folder.path(), &[java(25), "-jar".to_owned(), orders()]);
+}
+
+/// Quarkus has a class loader of its own, and Micronaut's service is a plain jar.
+pub fn beside_spring() {
+    for [name, jar, port] in crate::frameworks::SERVICES {
+        let project = in_project("bench").join(name);
+        time(Command::new("mvn").args(["--batch-mode", "package"]).current_dir(&project));
+        let jar = project.join("target").join(jar).display().to_string();
+        println!("{name}");
+        let (flags, folder) =
+            (["--ready-listen", "--only=cds,aot-cache"], tempfile::tempdir().unwrap());
+        tune(&flags, folder.path(), &[java(25), port.to_owned(), "-jar".to_owned(), jar]);
     }
 }

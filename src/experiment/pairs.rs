@@ -124,20 +124,18 @@ impl Side {
 }
 
 /// The first side is the control, which each other is paired with. A side leaves when it fails or
-/// its pairs are settled, and the rounds end with the control or with the last of the others. A round
+/// `is_settled` says so of its place, and the rounds end with the control or with the last of the others. A round
 /// that is cut short counts for no side.
 pub fn alternate(
     launcher: &mut Launcher,
     sides: &mut [Side],
     plan: Plan,
-    is_settled: impl Fn(&Side, &Side) -> bool,
+    mut is_settled: impl FnMut(&[Side], usize) -> bool,
 ) -> Result<(), EarlyStop> {
     let mut random = fastrand::Rng::with_seed(plan.seed);
     let mut order: Vec<usize> = (0..sides.len()).collect();
     for round in 0..plan.most_rounds {
-        order.retain(|&at| {
-            sides[at].failure.is_none() && (at == 0 || !is_settled(&sides[0], &sides[at]))
-        });
+        order.retain(|&at| sides[at].failure.is_none() && (at == 0 || !is_settled(sides, at)));
         if order.len() < 2 || !order.contains(&0) {
             break;
         }

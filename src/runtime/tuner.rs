@@ -18,15 +18,42 @@ pub struct Remedy {
     pub price: &'static str,
     /// Such a one is measured, and stays out of the best command until it is allowed.
     pub changes_behaviour: bool,
-    /// Of one that is the user's own.
-    pub flags: Vec<String>,
+    pub target: Target,
+    /// The name that allows it together with others of its kind.
+    pub family: Option<&'static str>,
+}
+
+/// What a remedy acts on, where its name does not say it all.
+#[derive(Clone, Debug)]
+pub enum Target {
+    None,
+    /// The user's own.
+    Flags(Vec<String>),
+    AutoConfiguration(String),
+    /// By the names of their files.
+    Jars(Vec<String>),
+    /// Each with those that it needs.
+    Beans(Vec<(String, Vec<String>)>),
 }
 
 impl Remedy {
+    pub fn new(name: &str, price: &'static str, changes_behaviour: bool) -> Self {
+        Self { name: name.to_owned(), price, changes_behaviour, target: Target::None, family: None }
+    }
+
+    pub fn flags(&self) -> &[String] {
+        if let Target::Flags(flags) = &self.target { flags } else { &[] }
+    }
+
+    pub fn is_users(&self) -> bool {
+        !self.flags().is_empty()
+    }
+
     /// In either letter case. For one that must be allowed, its first word will do.
     pub fn is_called(&self, name: &str) -> bool {
         let (name, own) = (name.trim().replace('_', "-"), self.name.replace('_', "-"));
-        let short = own.split('-').next().filter(|_| self.changes_behaviour);
+        let short =
+            own.split('-').next().filter(|_| self.changes_behaviour && !own.starts_with(WITHOUT));
         short.into_iter().chain([&*own]).any(|own| own.eq_ignore_ascii_case(&name))
     }
 }
@@ -46,16 +73,34 @@ impl FromStr for Remedy {
         {
             return Err(HOW);
         }
-        Ok(Self { name: name.to_owned(), price: "yours to judge", changes_behaviour: false, flags })
+        Ok(Self { target: Target::Flags(flags), ..Self::new(name, "yours to judge", false) })
     }
 }
 
 /// What a remedy takes, where it fits the program.
+#[derive(Clone, Copy, Default)]
 pub struct Fit {
     /// A training run makes an archive, and one more start checks it.
     pub has_archive: bool,
     /// A start has one packaging, so only one such remedy can be part of a combination.
     pub repackages: bool,
+    /// It can gain only by what it leaves undone, which the measures of work show from one start.
+    pub does_less: bool,
+    /// It runs code that `tune` made. That must be allowed, and must define what the program's own does.
+    pub is_generated: bool,
+}
+
+/// How a start with a remedy differs from the first one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Difference {
+    /// Without the framework's infrastructure.
+    pub lost_beans: Vec<String>,
+    /// Each as its methods and paths.
+    pub lost_endpoints: Vec<String>,
+    pub new_beans: Vec<String>,
+    #[serde(skip)]
+    pub lost_own_bean: Option<String>,
 }
 
 /// A command with some remedies, ready to be measured.
@@ -68,6 +113,8 @@ pub struct Candidate {
     /// What was made for it.
     pub files: Vec<PathBuf>,
     pub archive: Option<ArchiveUse>,
+    /// The lines with which the program's own build would make its generated code.
+    pub build: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
@@ -114,7 +161,6 @@ pub trait Tuner {
     /// With no remedy it is the command as given, and starts nothing.
     fn prepare(
         &mut self,
-        name: &str,
         remedies: &[Remedy],
         starter: &mut dyn Starter,
     ) -> Result<Candidate, Rejection>;
@@ -122,8 +168,9 @@ pub trait Tuner {
     fn makes(&self, file_name: &str) -> bool;
     /// In one short line.
     fn why_not_ready(&self, run: &Run) -> String;
-    /// Something of the application's own that this run lacks, and the first one had.
-    fn lost(&self, run: &Run) -> Option<String>;
+    fn difference(&self, _: &Run) -> Difference {
+        Difference::default()
+    }
     /// What a reader should know about the table, as sentences.
     fn notes(&self, measured: &[&Remedy]) -> Vec<String>;
     /// Whether the start could go on without waiting for a step or a gap, and how.

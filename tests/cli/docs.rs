@@ -86,7 +86,7 @@ fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
         ("completions bash)", "completions bash); complete -p coldstart"),
         ("man/man1", "man/man1; ls ~/.local/share/man/man1"),
         // The remedies that train an archive have tests of their own.
-        ("coldstart tune", "coldstart tune --only spring-aot"),
+        ("coldstart tune", "coldstart tune --only deferred-jpa"),
         (
             "target/release/examples/search src",
             &format!("'{}' '{}'", crate::marks::rust_example("search"), in_project("src")),

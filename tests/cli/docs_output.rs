@@ -50,7 +50,7 @@ const PRINTS: &[(&str, &[&str])] = &[
     ("-o comment.md", &["pair 1: A", "Wrote comment.md"]),
     ("coldstart compare", &["times as long as A, in 1 pair", "branch.jar"]),
     ("--try 'serial=", &["Trying serial", "Remedies", "The best command"]),
-    ("coldstart tune", &["Ready in", "spring-aot", "The best command"]),
+    ("coldstart tune", &["Ready in", "deferred-jpa", "The best command"]),
     ("wiring --bean", &["slowBean costs", "Needed by"]),
     ("wiring beans.json", &["1 bean, 0 edges", "Creating the beans takes 5.00 ms"]),
     ("coldstart wiring", &["0 cycles", "Critical path", "By auto-configuration"]),

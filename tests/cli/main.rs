@@ -51,6 +51,7 @@ mod support;
 mod targets;
 mod trends;
 mod tuning;
+mod tuning_spring;
 mod verdicts;
 mod versions;
 mod why;

@@ -7,18 +7,18 @@ use crate::support::java::{java, orders, plain, small};
 use crate::support::report::{find, list, texts};
 use crate::support::{Folder, Ran, assert_contains, finish, image};
 
-fn tune(folder: &Folder, flags: &[&str], command: &[&str]) -> Ran {
+pub fn tune(folder: &Folder, flags: &[&str], command: &[&str]) -> Ran {
     folder.coldstart(
         &[&["tune", "--format=json", "--runs=1", "--warmup=0"], flags, &["--"], command].concat(),
     )
 }
 
-fn trial<'a>(tuned: &'a Value, remedy: &str) -> &'a Value {
+pub fn trial<'a>(tuned: &'a Value, remedy: &str) -> &'a Value {
     find(&tuned["trials"], "remedy", remedy)
 }
 
 #[track_caller]
-fn assert_remark(tuned: &Value, remedy: &str, verdict: &str, text: &str) {
+pub fn assert_remark(tuned: &Value, remedy: &str, verdict: &str, text: &str) {
     let trial = trial(tuned, remedy);
     assert_eq!(trial["verdict"], verdict, "{trial}");
     assert_contains(trial["remark"].as_str().unwrap(), &[text]);
@@ -103,20 +103,16 @@ fn jvm_an_archive_that_holds_little_is_reported() {
 fn jvm_an_archive_that_is_not_used_is_reported() {
     let Some(java) = java(17) else { return };
     // A JVM takes no archive whose jars have another date.
-    let spoil = "--prepare=! test -e coldstart-tuned/cds.jsa || touch -d 2001-01-01 coldstart-tuned/app/small.jar";
+    let spoil = "--prepare=! test -e coldstart-tuned/classes-1.jsa || touch -d 2001-01-01 coldstart-tuned/app/small.jar";
     let folder = Folder::quick();
-    let tuned = tune(
-        &folder,
-        &["--only=cds,aot-cache,spring-aot,deferred-jpa", spoil],
-        &[&java, "-jar", &plain()],
-    );
+    let tuned =
+        tune(&folder, &["--only=cds,aot-cache,deferred-jpa", spoil], &[&java, "-jar", &plain()]);
     let tuned = tuned.exits(0).valid("tune");
     assert_remark(&tuned, "cds", "unused", "carried on without the archive");
     assert_remark(&tuned, "aot-cache", "skipped", "needs JDK 25");
-    assert_remark(&tuned, "spring-aot", "skipped", "not built with it");
     assert_remark(&tuned, "deferred-jpa", "skipped", "no Spring Data JPA");
     assert_eq!((&tuned["best"]["ratio"], list(&tuned["best"]["command"]).len()), (&1.0.into(), 3));
-    assert!(!folder.has("coldstart-tuned/cds.jsa") && !folder.has("coldstart-tuned/app"));
+    assert!(!folder.has("coldstart-tuned/classes-1.jsa") && !folder.has("coldstart-tuned/app"));
 }
 
 #[test]
@@ -206,6 +202,15 @@ fn jvm_max_time_stops_even_a_start_that_is_under_way() {
     let tuned = tune(&Folder::quick(), &flags, &["java", "-jar", &plain()]).exits(0).valid("tune");
     assert_remark(&tuned, "stuck", "skipped", "ended before it was measured");
     assert_eq!(crate::support::report::warnings(&tuned), ["out-of-time"]);
+}
+
+#[test]
+#[ignore = "needs a JVM"]
+fn jvm_what_cannot_win_is_dropped_and_the_users_remedy_may_have_a_known_name() {
+    let flags = ["tune", "--format=json", "--max-pairs=7", "--warmup=0", "--only=deferred"];
+    let command = ["--try=background=-Dsmall.main=3000", "--", "java", "-jar", &plain()];
+    let tuned = Folder::quick().coldstart(&[&flags[..], &command].concat()).exits(0).valid("tune");
+    assert_remark(&tuned, "background", "inconclusive", "dropped after 2 pairs");
 }
 
 #[test]

@@ -7,6 +7,7 @@ pub mod gates;
 pub mod graph;
 pub mod modules;
 pub mod structure;
+pub mod targets;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -163,7 +163,8 @@ impl Compare {
         }
         let deadline = deadline.map_or(Deadline::None, Deadline::Soft);
         let plan = Plan { most_rounds: most, seed: self.verdict.seed, deadline };
-        pairs::alternate(launcher, sides, plan, |a, b| {
+        pairs::alternate(launcher, sides, plan, |sides, at| {
+            let [a, b] = [&sides[0], &sides[at]];
             let pairs = b.pairs_with(a);
             let work =
                 (pairs.len() == PAIRS_FOR_WORK as usize).then(|| self.work_so_far(a, b)).flatten();

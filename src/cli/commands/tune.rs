@@ -14,15 +14,19 @@ use crate::cli::flags::verdict::{self, VerdictFlags};
 use crate::cli::output::console::{self, Progress};
 use crate::cli::output::sides::{as_error, report_failure, stop_warning};
 use crate::experiment::pairs::{Deadline, EarlyStop, Side};
-use crate::experiment::tune::{Folder, Request, Search};
+use crate::experiment::tune::{Folder, Method, Request, Search};
 use crate::launch::Launcher;
 use crate::runtime;
-use crate::runtime::tuner::Remedy;
+use crate::runtime::tuner::{Remedy, WITHOUT};
 
 /// A remedy that so many pairs cannot see is not worth its price.
 const PAIRS: u32 = 12;
 
 const OUT: &str = "coldstart-tuned";
+
+/// `--try` may take the name of any other remedy, and then takes its place.
+const RESERVED: [&str; 7] =
+    ["extract", "cds", "aot-cache", "spring-aot", "lazy-beans", "c1-only", "deferred-jpa"];
 
 const GIVEN: &str = "as given";
 const SUBJECT: &str = "the command as given";
@@ -31,7 +35,8 @@ const SUBJECT: &str = "the command as given";
 #[derive(Args)]
 #[command(after_help = "Examples:\n  coldstart tune -- java -jar app.jar\n  \
                         coldstart tune --allow c1-only --try 'serial=-XX:+UseSerialGC' -- java -jar app.jar\n\n\
-                        Remedies for a JVM: extract, cds, aot-cache, spring-aot, lazy-beans, c1-only, deferred-jpa\n\
+                        Remedies for a JVM: extract, cds, aot-cache, spring-aot, request-training, lazy-beans, \
+                        c1-only, deferred-jpa, background, exclusions (or one, as without-NAME)\n\
                         For Python: bytecode, late-gc, lazy-imports. For Node: compile-cache. For Go: rare-gc")]
 pub struct Tune {
     /// The program and its arguments [default: `command` in coldstart.toml]
@@ -74,11 +79,11 @@ impl Command for Tune {
             &self.out.clone().unwrap_or_else(|| for_target(OUT, project.target.as_deref())),
             &launch,
         )?;
-        verdict::too_few(&request.design).inspect(|why| console::warn(why));
+        verdict::too_few(&request.method.design).inspect(|why| console::warn(why));
 
         let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;
         launcher.note("One start shows which remedies fit.");
-        let (mut control, deadline) = (Side::new(GIVEN, launch.clone()), request.deadline);
+        let (mut control, deadline) = (Side::new(GIVEN, launch.clone()), request.method.deadline);
         let first = control.start(
             &mut launcher,
             "a first look",
@@ -108,10 +113,18 @@ impl Tune {
     fn request(&self) -> Result<Request> {
         let mut remedies: Vec<_> = runtime::ALL.iter().flat_map(|it| it.remedies()).collect();
         for own in &self.own {
-            if remedies.iter().any(|other| other.is_called(&own.name)) {
-                bail!("--try: there is already a remedy called {}", own.name);
+            for other in remedies.extract_if(.., |other| other.is_called(&own.name)) {
+                if other.is_users() || RESERVED.contains(&&*other.name) {
+                    bail!("--try: there is already a remedy called {}", own.name);
+                }
             }
             remedies.push(own.clone());
+        }
+        // The first start tells whether there is such a part.
+        for name in self.only.iter().chain(&self.allow).map(|name| name.trim()) {
+            if name.starts_with(WITHOUT) && !remedies.iter().any(|it| it.is_called(name)) {
+                remedies.push(Remedy::new(name, "", true));
+            }
         }
         let resolve = |flag: &str, names: &[String]| -> Result<Vec<String>> {
             let resolved = names.iter().map(|name| {
@@ -128,13 +141,12 @@ impl Tune {
         let (allowed, only) = (resolve("--allow", &self.allow)?, resolve("--only", &self.only)?);
         let is_own = |name: &String| self.own.iter().any(|own| own.name == *name);
         remedies.retain(|it| only.is_empty() || only.contains(&it.name) || is_own(&it.name));
-        Ok(Request {
-            remedies,
-            allowed,
+        let method = Method {
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),
             seed: self.verdict.seed,
             deadline: self.verdict.deadline(),
-        })
+        };
+        Ok(Request { remedies, allowed, method })
     }
 }

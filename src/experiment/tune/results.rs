@@ -4,7 +4,7 @@ use super::best_command::BestCommand;
 use crate::analysis::profile::own_culprits::OwnCulprit;
 use crate::analysis::stats::verdict::Finding;
 use crate::model::{Environment, Nanos, Warning};
-use crate::runtime::tuner::{ArchiveUse, Rejection, Remedy};
+use crate::runtime::tuner::{ArchiveUse, Difference, Rejection, Remedy};
 
 /// One remedy, and what became of it.
 pub struct Trial {
@@ -13,9 +13,46 @@ pub struct Trial {
     pub archive: Option<ArchiveUse>,
     /// Why it may not be part of the best command, though it won.
     pub held_back: Option<String>,
+    /// The remedies that both of its sides had.
+    pub on_top_of: Vec<String>,
+    pub dropped: Option<Dropped>,
+    pub difference: Difference,
+    pub build: Vec<String>,
+}
+
+/// Why a remedy got too few pairs for a verdict.
+#[derive(Clone)]
+pub enum Dropped {
+    /// This packaging is plainly better.
+    Behind(String),
+    SameWork,
+    CannotWin,
+}
+
+/// A remedy of the best command, with all those before it.
+pub struct Rung {
+    pub remedy: Remedy,
+    /// Against the command as given.
+    pub whole: Finding,
+    /// Against the rung below.
+    pub step: Finding,
 }
 
 impl Trial {
+    /// One that has no figure so far.
+    pub fn new(remedy: Remedy, below: &[Remedy], why: Rejection) -> Self {
+        Self {
+            remedy,
+            result: Err(why),
+            archive: None,
+            held_back: None,
+            on_top_of: below.iter().map(|it| it.name.clone()).collect(),
+            dropped: None,
+            difference: Difference::default(),
+            build: Vec::new(),
+        }
+    }
+
     pub fn verdict(&self) -> String {
         self.result
             .as_ref()
@@ -27,10 +64,11 @@ pub struct Best {
     /// None of them, where the command as given is the best.
     pub remedies: Vec<String>,
     pub finding: Option<Finding>,
-    /// Whether the finding is from pairs of its own. Those that chose a winner flatter it.
-    pub is_afresh: bool,
+    /// Empty where the finding is from the pairs that chose the remedy, which flatter it.
+    pub ladder: Vec<Rung>,
     pub archive: Option<ArchiveUse>,
     pub command: BestCommand,
+    pub build: Vec<String>,
 }
 
 pub struct Tuning {

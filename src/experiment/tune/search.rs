@@ -1,320 +1,158 @@
-//! Measures each remedy against the command as given, and then the winners together.
+//! Chooses a packaging, measures each other remedy on top of that, and then the winners together.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::dropping::FEWEST_PAIRS;
 use super::folder::TuneError;
-use super::starter::{NO_TIME, Preparation};
-use super::{Best, Folder, Trial, Tuning, best_command};
+use super::rounds::{Method, Rounds};
+use super::screen::{Screen, Winner};
+use super::{Best, Folder, Trial, Tuning, best_command, ladder};
 use crate::analysis::profile::own_culprits::own_culprits;
 use crate::analysis::profile::report;
-use crate::analysis::stats::verdict::{Design, Finding, Verdict};
-use crate::experiment::pairs::{self, Deadline, EarlyStop, Plan, Side};
+use crate::analysis::stats::verdict::Count;
+use crate::analysis::wiring::targets;
+use crate::experiment::pairs::{EarlyStop, Side};
 use crate::launch::{Launcher, Start};
-use crate::model::{Code, Nanos, Recording, Run};
+use crate::model::{Code, Recording};
 use crate::runtime;
-use crate::runtime::tuner::{Candidate, Rejection, Remedy, Starter, Tuner};
+use crate::runtime::tuner::{Remedy, WITHOUT};
 
-const BEST: &str = "best";
+/// Of the time that is left when each begins: for the packagings, and for the other remedies.
+const SHARES: [f64; 2] = [0.4, 0.7];
 
 pub struct Request {
     pub remedies: Vec<Remedy>,
     /// The names of those that may change the application's behaviour.
     pub allowed: Vec<String>,
-    pub design: Design,
-    pub warmups: u32,
-    pub seed: u64,
-    pub deadline: Option<Instant>,
+    pub method: Method,
 }
 
 pub struct Search<'l> {
-    request: Request,
-    tuner: Box<dyn Tuner>,
-    first: Recording,
-    launcher: Launcher<'l>,
-    /// The command as given. Its failure ends the search.
-    control: Side,
-    /// Why the search ended early.
-    stop: Option<EarlyStop>,
-    notes: Vec<String>,
-}
-
-/// A candidate that was measured.
-struct Measured {
     remedies: Vec<Remedy>,
-    candidate: Candidate,
-    finding: Finding,
-    recording: Recording,
-    is_afresh: bool,
+    allowed: Vec<String>,
+    rounds: Rounds<'l>,
 }
 
 impl<'l> Search<'l> {
-    /// `first` is a start of the control.
+    /// `first` is a start of the command as given.
     pub fn new(
-        mut request: Request,
+        Request { mut remedies, allowed, method }: Request,
         launcher: Launcher<'l>,
-        control: Side,
+        given: Side,
         first: Start,
         folder: &Folder,
     ) -> Result<Self, TuneError> {
         let first = Recording::new(first.head, first.run);
         let runtime = runtime::of(first.reported(), &first.head.environment);
         let tuner =
-            runtime.tuner(&control.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
+            runtime.tuner(&given.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
         let its = runtime.remedies();
-        request
-            .remedies
-            .retain(|it| !it.flags.is_empty() || its.iter().any(|own| own.name == it.name));
-        Ok(Self { request, tuner, first, launcher, control, stop: None, notes: Vec::new() })
+        remedies.retain(|it| {
+            it.is_users()
+                || it.name.starts_with(WITHOUT)
+                || its.iter().any(|own| own.name == it.name)
+        });
+        let remedies = targets::aim(remedies, &first);
+        let rounds = Rounds { method, tuner, launcher, given, first, stop: None, warm: Vec::new() };
+        Ok(Self { remedies, allowed, rounds })
     }
 
     /// Says which remedies fit, and how many starts they take. `roughly` words the time of those.
     pub fn announce(&self, roughly: impl Fn(Duration, Duration) -> String) {
-        let Request { remedies, design, warmups, .. } = &self.request;
-        let fitting = remedies
-            .iter()
-            .filter_map(|it| Some((&*it.name, self.tuner.fit(it).ok()?.has_archive)));
-        let (names, archives): (Vec<_>, Vec<_>) = fitting.unzip();
+        let Rounds { method: Method { design, warmups, .. }, tuner, given, launcher, .. } =
+            &self.rounds;
+        let fitting = self.remedies.iter().filter_map(|it| Some((&*it.name, tuner.fit(it).ok()?)));
+        let (names, fits): (Vec<_>, Vec<_>) = fitting.unzip();
         // An archive takes a training run, and a start that checks it in place of one warm-up.
         let to_make = |has_archive: bool| if has_archive { 1 + *warmups.max(&1) } else { *warmups };
-        let (making, sides) =
-            (archives.iter().copied().map(to_make).sum::<u32>(), names.len() as u32 + 1);
-        let fewest = making + design.soonest() * sides;
-        let most = making + to_make(archives.contains(&true)) + design.most_pairs() * (sides + 2);
+        let making: u32 =
+            fits.iter().filter(|it| it.repackages).map(|it| to_make(it.has_archive)).sum();
+        let (sides, soonest) = (names.len() as u32 + 1, design.soonest());
+        let (fewest, most) = match design.count {
+            Count::Exactly(count) => (count * sides, count * (sides + 2)),
+            // Most remedies are dropped long before a verdict.
+            Count::AtMost(_) => (soonest.min(FEWEST_PAIRS as u32) * sides, soonest * (sides + 2)),
+        };
+        let again = to_make(fits.iter().any(|it| it.has_archive));
+        let (fewest, most) = (making + fewest, making + again + most);
         if !names.is_empty() {
-            let (names, time) =
-                (names.join(", "), roughly(self.control.cost * fewest, self.control.cost * most));
-            self.launcher
-                .note(&format!("Trying {names}: {fewest} to {most} more starts, in {time}."));
+            let (names, time) = (names.join(", "), roughly(given.cost * fewest, given.cost * most));
+            launcher
+                .note(&format!("Trying {names}: some {fewest} to {most} more starts, in {time}."));
         }
     }
 
-    /// Also gives the control back, and why the search ended early.
+    /// Also gives the command as given back, and why the search ended early.
     pub fn run(mut self, folder: &Folder) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
-        folder.clear_but(&[], &*self.tuner)?;
-        let as_given = self.prepare(BEST, &[]).ok().expect("the command as given needs no start").0;
-        let (trials, winners) = self.screen();
-        let of_control = self.control.recording.clone();
-        let best = self.combine(winners);
-        let measured = trials.iter().filter(|it| it.result.is_ok()).map(|it| &it.remedy);
-        self.notes.extend(self.tuner.notes(&Vec::from_iter(measured)));
+        folder.clear_but(&[], &*self.rounds.tuner)?;
+        let (mut trials, base, winners) = self.screen();
+        let Self { mut rounds, .. } = self;
+        let screened = 1 + usize::from(base.is_some());
+        let mut winners = Vec::from_iter(base.into_iter().chain(winners));
+        let remedies = winners.iter().filter_map(|it| it.entrant.remedies.last().cloned());
+        let ladder = ladder::climb(&mut rounds, remedies.collect(), screened);
+        if let Some(rung) = ladder.rungs.first() {
+            let its = trials.iter_mut().find(|it| it.remedy.name == rung.remedy.name);
+            let unsettled =
+                its.filter(|it| it.result.as_ref().is_ok_and(|it| it.interval.is_none()));
+            unsettled
+                .filter(|it| it.on_top_of.is_empty())
+                .into_iter()
+                .for_each(|it| it.result = Ok(rung.whole.clone()));
+        }
+        // The first winner is the one whose pairs were with the command as given.
+        let unconfirmed = (ladder.is_out_of_time && !winners.is_empty()).then(|| winners.remove(0));
+        let (finding, best) = match unconfirmed {
+            Some(Winner { entrant, finding, recording }) => {
+                (Some(finding), Some((entrant, recording)))
+            }
+            None => (ladder.rungs.last().map(|it| it.whole.clone()), ladder.top),
+        };
+        let given = rounds.given.recording.clone().unwrap_or_else(|| rounds.first.clone());
+        let (best, recording) = best.unwrap_or_else(|| {
+            let as_given = rounds.prepare(Vec::new(), false).ok();
+            (as_given.expect("the command as given needs no start"), given.clone())
+        });
 
-        let candidate = best.as_ref().map_or(&as_given, |best| &best.candidate);
-        folder.clear_but(&candidate.files, &*self.tuner)?;
-        let given = of_control.as_ref().unwrap_or(&self.first);
-        let mut warnings = report::warnings(given);
+        let Rounds { tuner, launcher, first, stop, given: side, .. } = rounds;
+        folder.clear_but(&best.candidate.files, &*tuner)?;
+        let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
+        let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));
+        let mut warnings = report::warnings(&given);
         warnings.retain(|warning| !warning.is(Code::Noisy));
         let tuning = Tuning {
-            environment: self.first.head.environment.clone(),
+            environment: first.head.environment,
             given: given.reported().total,
             trials,
-            culprits: own_culprits(
-                best.as_ref().map_or(given, |best| &best.recording),
-                &*self.tuner,
-            ),
+            culprits: own_culprits(&recording, &*tuner),
             best: Best {
-                remedies: best
-                    .iter()
-                    .flat_map(|best| &best.remedies)
-                    .map(|it| it.name.clone())
-                    .collect(),
-                is_afresh: best.as_ref().is_some_and(|best| best.is_afresh),
-                archive: candidate.archive,
-                command: best_command::write(&self.control.launch, candidate, folder)?,
-                finding: best.map(|best| best.finding),
+                remedies: best.remedies.iter().map(|it| it.name.clone()).collect(),
+                finding,
+                ladder: ladder.rungs,
+                archive: best.candidate.archive,
+                command: best_command::write(&side.launch, &best.candidate, folder)?,
+                build: best.candidate.build,
             },
-            notes: self.notes,
-            starts: self.launcher.starts(),
+            notes: [ladder.notes, notes].concat(),
+            starts: launcher.starts(),
             warnings,
         };
-        Ok((tuning, self.control, self.stop))
+        Ok((tuning, side, stop))
     }
 
-    /// All the remedies share each round's start of the control, which nearly halves the starts.
-    fn screen(&mut self) -> (Vec<Trial>, Vec<Measured>) {
-        let (mut trials, mut entered, mut sides) = (Vec::new(), Vec::new(), Vec::new());
-        for remedy in self.request.remedies.clone() {
-            let fit = self.tuner.fit(&remedy).map_err(Rejection::Skipped);
-            let result =
-                fit.and_then(|_| self.prepare(&remedy.name, std::slice::from_ref(&remedy)));
-            let result = result.and_then(|(candidate, side)| {
-                entered.push((trials.len(), candidate));
-                sides.push(side);
-                Err(Rejection::Skipped(NO_TIME.to_owned()))
-            });
-            trials.push(Trial { remedy, result, archive: None, held_back: None });
-        }
-        // The two sides of the combination get their share of the time that is left.
-        let share = (sides.len() + 1) as f64 / (sides.len() + 3) as f64;
-        let mut winners = Vec::new();
-        for ((at, candidate), side) in entered.into_iter().zip(self.measure(sides, share)) {
-            let trial = &mut trials[at];
-            (trial.result, trial.archive) = (self.result_of(&side), candidate.archive);
-            let gain = trial.result.clone().ok().filter(is_a_gain);
-            let Some((finding, recording)) = gain.zip(side.recording) else { continue };
-            trial.held_back = self.reason_to_hold_back(&trial.remedy, recording.reported());
-            if trial.held_back.is_none() {
-                let remedies = vec![trial.remedy.clone()];
-                winners.push(Measured {
-                    remedies,
-                    candidate,
-                    finding,
-                    recording,
-                    is_afresh: false,
-                });
-            }
-        }
-        (trials, winners)
+    /// Gives the best packaging and the other winners. On top of an archive a start is short, and a flag
+    /// gains what it will gain in the end.
+    fn screen(&mut self) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
+        let (Self { remedies, allowed, rounds }, [first, second]) = (self, SHARES);
+        let repackages = |it: &Remedy| rounds.tuner.fit(it).is_ok_and(|fit| fit.repackages);
+        let (packagings, others) = remedies.iter().cloned().partition(repackages);
+        let (mut trials, best) =
+            Screen { base: None, allowed, share: first }.run(rounds, packagings);
+        let best = best.into_iter().next();
+        let base = best.as_ref().map(|it| &it.entrant);
+        let (more, winners) = Screen { base, allowed, share: second }.run(rounds, others);
+        trials.extend(more);
+        trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
+        (trials, best, winners)
     }
-
-    fn prepare(&mut self, name: &str, remedies: &[Remedy]) -> Result<(Candidate, Side), Rejection> {
-        if self.is_over() {
-            return Err(Rejection::Skipped(NO_TIME.to_owned()));
-        }
-        let deadline = self.request.deadline.map_or(Deadline::None, Deadline::Hard);
-        let (launcher, stop) = (&mut self.launcher, &mut self.stop);
-        let mut starts = Preparation {
-            launcher,
-            deadline,
-            name,
-            cost: Duration::ZERO,
-            total: Nanos::ZERO,
-            stop,
-        };
-        let candidate = self.tuner.prepare(name, remedies, &mut starts)?;
-        // The start that checked an archive was a warm-up, and the control has had its own.
-        let warmups = if remedies.is_empty() { 0 } else { self.request.warmups };
-        for _ in u32::from(candidate.archive.is_some())..warmups {
-            if let Some(run) = starts.start(candidate.launch.clone(), "warm-up")? {
-                return Err(Rejection::Failed(self.tuner.why_not_ready(&run)));
-            }
-        }
-        let side = Side { cost: starts.cost, ..Side::new(name, candidate.launch.clone()) };
-        Ok((candidate, side))
-    }
-
-    fn is_over(&self) -> bool {
-        self.control.failure.is_some()
-            || matches!(self.stop, Some(EarlyStop::Interrupted | EarlyStop::Fault(..)))
-    }
-
-    /// In at most that share of the time that is left. The control's runs are new ones.
-    fn measure(&mut self, mut sides: Vec<Side>, share: f64) -> Vec<Side> {
-        if self.is_over() || sides.is_empty() {
-            return sides;
-        }
-        let Request { design, seed, deadline, .. } = self.request;
-        sides.insert(
-            0,
-            Side {
-                cost: self.control.cost,
-                ..Side::new(&self.control.name, self.control.launch.clone())
-            },
-        );
-        let round: Duration = sides.iter().map(|side| side.cost).sum();
-        let deadline = deadline.map_or(Deadline::None, |at| {
-            let left = at.saturating_duration_since(Instant::now());
-            // One round is worth more than any reserve.
-            Deadline::Hard(Instant::now() + left.mul_f64(share).max(round * 2).min(left))
-        });
-        let plan = Plan { most_rounds: design.most_pairs(), seed, deadline };
-        if let Err(stop) =
-            pairs::alternate(&mut self.launcher, &mut sides, plan, |control, side| {
-                design.is_settled(&side.pairs_with(control))
-            })
-        {
-            self.stop = Some(stop);
-        }
-        self.control = sides.remove(0);
-        sides
-    }
-
-    fn result_of(&self, side: &Side) -> Result<Finding, Rejection> {
-        let is_unused = |run: &Run| run.warnings.iter().any(|it| it.is(Code::ArchiveUnused));
-        if let Some(failure) = &side.failure {
-            Err(Rejection::Failed(self.tuner.why_not_ready(failure.reported())))
-        } else if !is_unused(self.first.reported())
-            && side.recording.iter().flat_map(Recording::runs).any(is_unused)
-        {
-            Err(Rejection::Unused)
-        } else {
-            let finding = self.request.design.judge(&side.pairs_with(&self.control));
-            finding.ok_or(Rejection::Skipped(NO_TIME.to_owned()))
-        }
-    }
-
-    /// A remedy that loses something of the application's own changes behaviour, whatever it claims.
-    fn reason_to_hold_back(&self, remedy: &Remedy, run: &Run) -> Option<String> {
-        let lost = self.tuner.lost(run).map(|lost| format!("with it {lost} is gone"));
-        let reason = lost.or(remedy.changes_behaviour.then(|| "it changes behaviour".to_owned()));
-        reason.filter(|_| !self.request.allowed.contains(&remedy.name))
-    }
-
-    /// The best packaging with all the flags that won. Failing that, the best remedy by itself.
-    fn combine(&mut self, mut winners: Vec<Measured>) -> Option<Measured> {
-        winners.sort_by(|one, other| one.finding.ratio.total_cmp(&other.finding.ratio));
-        let mut has_packaging = false;
-        winners.retain(|it| {
-            let repackages = self.tuner.fit(&it.remedies[0]).is_ok_and(|fit| fit.repackages);
-            !repackages || !std::mem::replace(&mut has_packaging, true)
-        });
-        if winners.len() > 1 {
-            let remedies: Vec<_> =
-                winners.iter().map(|winner| winner.remedies[0].clone()).collect();
-            let together = Vec::from_iter(remedies.iter().map(|it| &*it.name)).join(" + ");
-            match self.prepare(BEST, &remedies).and_then(|it| self.confirm(remedies, it)) {
-                Ok(best) if is_a_gain(&best.finding) && !is_plainly_worse(&best, &winners[0]) => {
-                    return Some(best);
-                }
-                Ok(_) => self
-                    .notes
-                    .push(format!("Together, {together} did no better than the first alone.")),
-                Err(rejection) => self.note_rejection(&together, rejection),
-            }
-        }
-        let alone = winners.into_iter().next()?;
-        let (name, side) =
-            (&alone.remedies[0].name, Side::new(BEST, alone.candidate.launch.clone()));
-        match self.confirm(alone.remedies.clone(), (alone.candidate.clone(), side)) {
-            Ok(best) if best.finding.ratio < 1.0 && best.finding.verdict != Verdict::Same => {
-                return Some(best);
-            }
-            Err(Rejection::Skipped(_)) => return Some(alone),
-            Ok(_) => self.notes.push(format!("Measured afresh, {name} showed no gain.")),
-            Err(rejection) => self.note_rejection(name, rejection),
-        }
-        None
-    }
-
-    fn confirm(
-        &mut self,
-        remedies: Vec<Remedy>,
-        (candidate, side): (Candidate, Side),
-    ) -> Result<Measured, Rejection> {
-        let side = self.measure(vec![side], 1.0).remove(0);
-        let finding = self.result_of(&side)?;
-        let recording = side.recording.expect("a finding comes from runs");
-        Ok(Measured { remedies, candidate, finding, recording, is_afresh: true })
-    }
-
-    fn note_rejection(&mut self, names: &str, rejection: Rejection) {
-        self.notes.push(match rejection {
-            Rejection::Failed(why) => format!("The command with {names} failed: {why}"),
-            Rejection::Unused => format!("The command with {names} ran without its archive."),
-            Rejection::Skipped(_) => {
-                format!("The search ended before {names} could be measured together.")
-            }
-        });
-    }
-}
-
-fn is_plainly_worse(one: &Measured, other: &Measured) -> bool {
-    one.finding.interval.zip(other.finding.interval).is_some_and(|((low, _), (_, high))| low > high)
-}
-
-/// Where the pairs are too few for a verdict, a gain counts if each pair shows this much of it.
-const PLAIN_GAIN: f64 = 0.1;
-
-fn is_a_gain(finding: &Finding) -> bool {
-    let is_plain = || finding.pairs.iter().all(|[a, b]| b.share_of(*a) <= 1.0 - PLAIN_GAIN);
-    finding.verdict == Verdict::Faster || (finding.interval.is_none() && is_plain())
 }

@@ -6,12 +6,12 @@ use super::compare;
 use super::tune_json::{self, remark};
 use super::wording::{self, change, label_cell, millis_cell};
 use crate::analysis::stats::verdict::Verdict;
-use crate::experiment::tune::{Best, Trial, Tuning};
+use crate::experiment::tune::{Best, Dropped, Rung, Trial, Tuning};
 use crate::model::Warning;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable};
-use crate::runtime::tuner::Rejection;
+use crate::runtime::tuner::{Difference, Rejection};
 use crate::text::phrases::count;
 
 impl Reportable for Tuning {
@@ -21,19 +21,16 @@ impl Reportable for Tuning {
             [Some(wording::environment(&self.environment)), Some(count(self.starts, "start"))];
         document.lines(answer(self).into_iter().chain([(wording::join(facts), Tone::Faint)]));
 
-        let rows = self.trials.iter().filter_map(|trial| row(trial, &self.best));
-        let columns =
-            [Left("Remedies"), Right("change"), Left("interval"), Left(""), Left("price")];
-        document.table(&columns, rows);
-        let remarks = self.trials.iter().filter_map(|trial| {
-            let tone = if matches!(trial.result, Err(Rejection::Skipped(_))) {
-                Tone::Faint
-            } else {
-                Tone::Plain
-            };
-            Some(vec![Cell::name(&trial.remedy.name), Cell::Text(remark(trial)?, tone)])
-        });
-        document.table(&[Left("Remarks"), Left("")], remarks);
+        let rungs = self.best.ladder.iter().filter(|_| self.best.ladder.len() > 1).map(rung);
+        let columns = [
+            Left("Step by step"),
+            Right("ready ms"),
+            Right("adds"),
+            Right("in all"),
+            Left("price"),
+        ];
+        document.table(&columns, rungs);
+        add_trials(&mut document, self);
         document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
 
         let command = &self.best.command;
@@ -52,6 +49,14 @@ impl Reportable for Tuning {
         document.lines(
             variables.map(|line| (line, Tone::Doubtful)).into_iter().chain([(files, Tone::Faint)]),
         );
+
+        // Of code that is in the best command, or else of code that would have helped.
+        let held_back = self.trials.iter().filter(|it| it.held_back.is_some()).map(|it| &it.build);
+        if let Some(lines) =
+            [&self.best.build].into_iter().chain(held_back).find(|it| !it.is_empty())
+        {
+            document.verbatim("Spring AOT in your own build", lines.clone());
+        }
 
         let culprits = self.culprits.iter().map(|culprit| {
             vec![
@@ -95,7 +100,7 @@ fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<(String, Tone)> {
     let headline =
         format!("{given} → {tuned} with {}: {}", best.remedies.join(" + "), change(finding.ratio));
     let pairs = count(finding.pairs.len() as u64, "pair");
-    let how = match best.is_afresh {
+    let how = match !best.ladder.is_empty() {
         true => format!("Measured afresh in {pairs}"),
         false => format!("Not measured afresh: this is from the {pairs} that chose it"),
     };
@@ -110,20 +115,56 @@ fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<(String, Tone)> {
     vec![(headline, tone), (format!("{how}{evidence}."), Tone::Plain)]
 }
 
+fn rung(Rung { remedy, whole, step }: &Rung) -> Vec<Cell> {
+    vec![
+        Cell::name(&remedy.name),
+        millis_cell(whole.medians()[1], Tone::Plain),
+        Cell::Change(change(step.ratio), step.ratio - 1.0),
+        Cell::plain(change(whole.ratio)),
+        Cell::faint(remedy.price),
+    ]
+}
+
+fn add_trials(document: &mut Document, Tuning { trials, best, .. }: &Tuning) {
+    let base = trials.iter().find_map(|trial| trial.on_top_of.first());
+    for (title, is_on_top) in [("Remedies", false), ("On top of the best of those", true)] {
+        let alike = trials.iter().filter(|it| it.on_top_of.is_empty() != is_on_top);
+        let title = if base.is_some() && !is_on_top { "Packagings" } else { title };
+        let columns = [Left(title), Right("change"), Left("interval"), Left(""), Left("price")];
+        document.table(&columns, alike.filter_map(|trial| row(trial, best)));
+    }
+    let is_said_in_its_row = |it: &Trial| {
+        matches!(it.dropped, Some(Dropped::Behind(_)))
+            || (it.held_back.is_some() && it.difference == Difference::default())
+    };
+    let remarks = trials.iter().filter(|it| !is_said_in_its_row(it)).filter_map(|trial| {
+        let is_idle = trial.dropped.is_some() || matches!(trial.result, Err(Rejection::Skipped(_)));
+        let tone = if is_idle { Tone::Faint } else { Tone::Plain };
+        Some(vec![Cell::name(&trial.remedy.name), Cell::Text(remark(trial)?, tone)])
+    });
+    document.table(&[Left("Remarks"), Left("")], remarks);
+}
+
+/// A remedy that was dropped for too little gain has none: its figure is mostly noise.
 fn row(trial: &Trial, best: &Best) -> Option<Vec<Cell>> {
     let (name, finding) = (&trial.remedy.name, trial.result.as_ref().ok());
     let tone = match &trial.result {
         Err(Rejection::Skipped(_)) => return None,
+        _ if matches!(trial.dropped, Some(Dropped::SameWork | Dropped::CannotWin)) => return None,
         Err(_) => Tone::Bad,
         Ok(finding) => compare::tone(finding.verdict),
     };
-    let word = trial.verdict();
-    let is_chosen = best.remedies.contains(name);
+    let word = match (&trial.dropped, trial.verdict()) {
+        (Some(Dropped::Behind(other)), _) => format!("behind {other}"),
+        (_, verdict) if best.remedies.contains(name) => format!("{verdict}, chosen"),
+        (_, verdict) if trial.held_back.is_some() => format!("{verdict}, needs --allow"),
+        (_, verdict) => verdict,
+    };
     Some(vec![
         Cell::name(name),
         finding.map_or(Cell::plain(""), |it| Cell::Change(change(it.ratio), it.ratio - 1.0)),
         Cell::faint(wording::interval(finding.and_then(|finding| finding.interval))),
-        Cell::Text(if is_chosen { format!("{word}, chosen") } else { word.to_owned() }, tone),
+        Cell::Text(word, tone),
         Cell::faint(trial.remedy.price),
     ])
 }

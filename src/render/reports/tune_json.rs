@@ -6,14 +6,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::wording::percent;
+use super::wording::{label, percent};
 use crate::analysis::profile::own_culprits::OwnCulprit;
 use crate::analysis::stats::verdict::{Finding, Verdict};
-use crate::experiment::tune::{Trial, Tuning};
+use crate::experiment::tune::{Dropped, Rung, Trial, Tuning};
 use crate::model::{Environment, Nanos, Warning};
 use crate::render::reportable::SCHEMA_VERSION;
-use crate::runtime::tuner::{ArchiveUse, Rejection};
+use crate::runtime::tuner::{ArchiveUse, Difference, Rejection};
 use crate::text::json;
+use crate::text::phrases::{count, some_of};
 
 /// What `coldstart tune` prints when the command as given became ready.
 #[derive(Serialize, JsonSchema)]
@@ -35,7 +36,7 @@ pub struct TuneJson<'a> {
     warnings: &'a [Warning],
 }
 
-/// Against the command as given.
+/// The time with a remedy over the time without it.
 #[derive(Serialize, JsonSchema)]
 struct Figures {
     ratio: Option<f64>,
@@ -56,6 +57,28 @@ struct TrialJson<'a> {
     changes_behaviour: bool,
     remark: Option<String>,
     archive: Option<ArchiveUse>,
+    /// The remedies that both sides of its pairs had. With none, it is against the command as given.
+    on_top_of: &'a [String],
+    /// Whether it was given up before a verdict. The remark says why.
+    dropped: bool,
+    #[serde(flatten)]
+    difference: &'a Difference,
+    /// Lines for Maven and Gradle that make the same code.
+    build: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RungJson<'a> {
+    remedy: &'a str,
+    price: &'static str,
+    /// The median with it and all before it.
+    total_ns: Nanos,
+    /// Against the command as given.
+    #[serde(flatten)]
+    figures: Figures,
+    /// Against the rung before.
+    adds: Figures,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -69,6 +92,8 @@ struct BestJson<'a> {
     figures: Figures,
     /// False where the figures are from the pairs that chose the remedy.
     measured_afresh: bool,
+    /// Each remedy on top of those before it. Empty unless they were measured afresh.
+    ladder: Vec<RungJson<'a>>,
     archive: Option<ArchiveUse>,
     /// The command for a shell, with its folder, and with variables in place of secrets.
     line: &'a str,
@@ -76,6 +101,8 @@ struct BestJson<'a> {
     variables: &'a [String],
     script: &'a Path,
     dockerfile: &'a Path,
+    /// Lines for Maven and Gradle that make its generated code.
+    build: &'a [String],
 }
 
 fn figures(finding: Option<&Finding>) -> Figures {
@@ -97,6 +124,20 @@ fn trial(trial: &Trial) -> TrialJson<'_> {
         changes_behaviour: trial.remedy.changes_behaviour,
         remark: remark(trial),
         archive: trial.archive,
+        on_top_of: &trial.on_top_of,
+        dropped: trial.dropped.is_some(),
+        difference: &trial.difference,
+        build: &trial.build,
+    }
+}
+
+fn rung(rung: &Rung) -> RungJson<'_> {
+    RungJson {
+        remedy: &rung.remedy.name,
+        price: rung.remedy.price,
+        total_ns: rung.whole.medians()[1],
+        figures: figures(Some(&rung.whole)),
+        adds: figures(Some(&rung.step)),
     }
 }
 
@@ -114,12 +155,14 @@ pub fn write(tuning: &Tuning, out: &mut dyn Write) -> io::Result<()> {
             remedies: &best.remedies,
             verdict: best.finding.as_ref().map(|finding| finding.verdict),
             figures: Figures { ratio: of_best.ratio.or(Some(1.0)), ..of_best },
-            measured_afresh: best.is_afresh,
+            measured_afresh: !best.ladder.is_empty(),
+            ladder: best.ladder.iter().map(rung).collect(),
             archive: best.archive,
             line: &command.line,
             variables: &command.variables,
             script: &command.script,
             dockerfile: &command.dockerfile,
+            build: &best.build,
         },
         trials: tuning.trials.iter().map(trial).collect(),
         notes: &tuning.notes,
@@ -141,13 +184,38 @@ pub fn remark(trial: &Trial) -> Option<String> {
             archive.classes_loaded
         )
     };
-    match (&trial.result, &trial.held_back) {
-        (Err(Rejection::Skipped(why)), _) => Some(format!("skipped: {why}")),
-        (Err(Rejection::Failed(why)), _) => Some(format!("failed: {why}")),
-        (Err(Rejection::Unused), _) => Some(UNUSED.to_owned()),
+    let pairs = match &trial.result {
+        Err(Rejection::Skipped(why)) => return Some(format!("skipped: {why}")),
+        Err(Rejection::Failed(why)) => return Some(format!("failed: {why}")),
+        Err(Rejection::Unused) => return Some(UNUSED.to_owned()),
+        Ok(finding) => count(finding.pairs.len() as u64, "pair"),
+    };
+    let standing = match (&trial.dropped, &trial.held_back) {
+        (Some(Dropped::Behind(other)), _) => Some(format!("dropped after {pairs}, behind {other}")),
+        (Some(Dropped::SameWork), _) => {
+            Some(format!("dropped after {pairs}: it does about the same work"))
+        }
+        (Some(Dropped::CannotWin), _) => {
+            Some(format!("dropped after {pairs}: too little gain to prove"))
+        }
         (_, Some(why)) => {
             Some(format!("left out, since {why}: `--allow {}` takes it in", trial.remedy.name))
         }
-        (_, None) => trial.archive.map(proven),
-    }
+        (_, None) => trial.archive.filter(|_| trial.on_top_of.is_empty()).map(proven),
+    };
+    let all = Vec::from_iter(standing.into_iter().chain(loss(&trial.difference)));
+    (!all.is_empty()).then(|| all.join("; "))
+}
+
+fn loss(Difference { lost_beans, lost_endpoints, .. }: &Difference) -> Option<String> {
+    let named = [(lost_beans, "bean"), (lost_endpoints, "endpoint")].into_iter();
+    let named = named.filter(|(all, _)| !all.is_empty()).map(|(all, noun)| {
+        // A bean that is named after its class is mostly a configuration, which says less.
+        let mut labels = Vec::from_iter(all.iter().map(|it| label(it)));
+        labels.sort_by_key(|it| it.contains('.'));
+        format!("{} ({})", count(all.len() as u64, noun), some_of(&labels, ", "))
+    });
+    Some(Vec::from_iter(named).join(" and "))
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("it loses {it}"))
 }

@@ -20,8 +20,7 @@ pub struct Cure {
 
 impl Cure {
     pub fn remedy(&self) -> Remedy {
-        let &Self { name, price, changes_behaviour, .. } = self;
-        Remedy { name: name.to_owned(), price, changes_behaviour, flags: Vec::new() }
+        Remedy::new(self.name, self.price, self.changes_behaviour)
     }
 }
 
@@ -68,7 +67,7 @@ impl VariableTuner {
     /// The user's own remedy has no plan, only flags.
     fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
         let runtime = self.program.first.head.environment.runtime.as_deref().unwrap_or_default();
-        match self.cures.iter().find(|cure| cure.name == remedy.name) {
+        match self.cures.iter().find(|cure| cure.name == remedy.name && !remedy.is_users()) {
             Some(cure) => (cure.plan)(&self.program, &below.join(cure.name).to_string_lossy()),
             None if crate::launch::wrapper::name_of(&self.program.launch.command[0])
                 .starts_with(runtime) =>
@@ -81,7 +80,7 @@ impl VariableTuner {
 
     fn command(&self, remedies: &[Remedy]) -> Vec<String> {
         let mut command = self.program.launch.command.clone();
-        command.splice(1..1, remedies.iter().flat_map(|it| it.flags.clone()));
+        command.splice(1..1, remedies.iter().flat_map(|it| it.flags().to_vec()));
         command
     }
 
@@ -165,12 +164,11 @@ fn assignments(variables: &[(&str, String)]) -> impl Iterator<Item = String> {
 impl Tuner for VariableTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
         self.plan(remedy, &self.folder)
-            .map(|plan| Fit { has_archive: plan.training.is_some(), repackages: false })
+            .map(|plan| Fit { has_archive: plan.training.is_some(), ..Fit::default() })
     }
 
     fn prepare(
         &mut self,
-        _: &str,
         remedies: &[Remedy],
         starter: &mut dyn Starter,
     ) -> Result<Candidate, Rejection> {
@@ -193,6 +191,7 @@ impl Tuner for VariableTuner {
             dockerfile: self.dockerfile(remedies),
             files: remedies.iter().map(|it| self.folder.join(&it.name)).collect(),
             archive: None,
+            build: Vec::new(),
         })
     }
 
@@ -207,10 +206,6 @@ impl Tuner for VariableTuner {
             Some(why) => why.trim().to_owned(),
             None => format!("it hung: not ready after {}", run.total),
         }
-    }
-
-    fn lost(&self, _: &Run) -> Option<String> {
-        None
     }
 
     fn notes(&self, _: &[&Remedy]) -> Vec<String> {

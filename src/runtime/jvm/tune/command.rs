@@ -45,7 +45,7 @@ pub struct JavaCommand {
 }
 
 /// What to change in it.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct CommandEdit {
     pub flags: Vec<String>,
     /// The words that take the place of `-jar FILE`.

@@ -3,92 +3,161 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::application::Application;
 use super::command::CommandEdit;
 use super::jar::{CLASSES, Jar, LIBRARIES};
-use super::recipe::{self, EXTRACTED, Paths, Recipe};
-use super::remedies::Application;
+use super::recipe::{EXTRACTED, Paths, Recipe, Variant};
+use super::variant::{self, SOURCES, Step};
+use crate::launch::Readiness;
 use crate::model::secrets;
 use crate::runtime::jvm::environment::jdk_release;
 use crate::text::shell::{self, masked_line};
 
+const SCRATCH: &str = "scratch";
+
 /// An archive fits only the JVM that made it, so the image makes its own.
 pub fn dockerfile(application: &Application, recipe: &Recipe) -> String {
-    let mut lines = vec!["# Written by coldstart tune.".to_owned()];
-    let main = match application.jar.as_ref().zip(application.command.jar()) {
-        Some((jar, written)) if jar.start_class().is_some() => {
-            let name = jar.file_name();
-            let quoted = shell::quote(&name);
-            let in_context = if PathBuf::from(written).is_absolute() { &name } else { written };
-            lines.push(format!(
-                "FROM eclipse-temurin:{}",
-                jdk_release(&application.environment).unwrap_or_default()
-            ));
-            lines.push("WORKDIR /srv".to_owned());
-            lines.push(format!("COPY {}", serde_json::json!([in_context, name])));
-            let jar_at = |path: String| vec!["-jar".to_owned(), path];
-            Some(if !recipe.extracts {
-                jar_at(name)
-            } else if jar.extracts_itself() {
-                lines.push(run(&format!(
-                    "java -Djarmode=tools -jar {quoted} extract --destination {EXTRACTED}"
-                )));
-                jar_at(format!("{EXTRACTED}/{name}"))
-            } else {
-                lines.push(run(&extraction(jar)));
-                jar_at(format!("{EXTRACTED}/{name}"))
-            })
-        }
-        _ => {
-            lines.push(
-                "# These lines follow those that put the application into the image.".to_owned(),
-            );
-            None
-        }
-    };
+    let mut image = Image { application, lines: Vec::new(), secrets: BTreeSet::new() };
+    let jar = image.unpack(recipe);
+    if let Some((variant, written)) = recipe.variant().zip(application.command.jar()) {
+        image.vary(&variant, jar.as_deref().unwrap_or(written));
+    }
     let extension = recipe.archive.map_or("", |archive| archive.extension());
     // A script may change its folder before it starts the JVM.
-    let folder = if main.is_some() { "" } else { "/opt/" };
-    let paths = Paths { main, archive: format!("{folder}classes.{extension}") };
-    let words = |changes: &CommandEdit| {
-        let mut words = secrets::mask_words(&application.command.words_with(changes));
-        if !application.command.is_opaque() {
-            let java = words.iter().position(|word| *word == application.command.launch.command[0]);
+    let folder = if jar.is_some() { "" } else { "/opt/" };
+    let paths = Paths { jar, archive: format!("{folder}classes.{extension}") };
+    if recipe.archive.is_some() {
+        image.train(recipe, &paths);
+    }
+    image.finish(&recipe.to_run(&paths))
+}
+
+struct Image<'a> {
+    application: &'a Application,
+    lines: Vec<String>,
+    /// The variables that its build needs.
+    secrets: BTreeSet<String>,
+}
+
+impl Image<'_> {
+    /// Gives the jar to run, unless the user's own lines put it there.
+    fn unpack(&mut self, recipe: &Recipe) -> Option<String> {
+        let Application { jar, command, environment, .. } = self.application;
+        let executable = jar.as_ref().filter(|jar| jar.start_class().is_some());
+        let Some((jar, written)) = executable.zip(command.jar()) else {
+            self.comment("These lines follow those that put the application into the image.");
+            return None;
+        };
+        let name = jar.file_name();
+        let in_context = if PathBuf::from(written).is_absolute() { &name } else { written };
+        self.lines.extend([
+            format!("FROM eclipse-temurin:{}", jdk_release(environment).unwrap_or_default()),
+            "WORKDIR /srv".to_owned(),
+            format!("COPY {}", serde_json::json!([in_context, name])),
+        ]);
+        if !recipe.extracts {
+            return Some(name);
+        }
+        let quoted = shell::quote(&name);
+        self.run(&match jar.extracts_itself() {
+            true => format!("java -Djarmode=tools -jar {quoted} extract --destination {EXTRACTED}"),
+            false => extraction(jar),
+        });
+        Some(format!("{EXTRACTED}/{name}"))
+    }
+
+    fn vary(&mut self, variant: &Variant, jar: &str) {
+        let line = |words: Vec<String>| masked_line(&words).0;
+        for step in variant::steps(self.application, variant, [jar, SCRATCH]) {
+            match step {
+                Step::Remove(names) => {
+                    let names = names.iter().map(|name| format!("-name {}", shell::quote(name)));
+                    let names = Vec::from_iter(names).join(" -o ");
+                    self.run(&format!(r"find {EXTRACTED} \( {names} \) -delete"));
+                }
+                Step::Write(name, text) => self.run(&format!(
+                    "mkdir -p {SCRATCH}/{SOURCES} && printf %s {} > {SCRATCH}/{SOURCES}/{name}",
+                    shell::quote(&text)
+                )),
+                Step::Process(edit) => {
+                    self.comment("Spring AOT fixes profiles and conditions as this run finds them.");
+                    self.run_application(&edit, |line| line);
+                }
+                Step::Compile => self.run(&format!(
+                    "javac {} $(find {SCRATCH}/{SOURCES} -name '*.java') && jar {} && rm -r {SCRATCH}",
+                    line(variant::compiler_arguments([jar, SCRATCH], ':')),
+                    line(variant::packer_arguments([jar, SCRATCH])),
+                )),
+            }
+        }
+    }
+
+    fn train(&mut self, recipe: &Recipe, paths: &Paths) {
+        let Application { command, environment, run, .. } = self.application;
+        self.comment("The training run starts the application, so it needs what a start needs.");
+        let (seconds, archive) = (run.total.to_duration().as_secs() * 3 + 10, &paths.archive);
+        let url = match &command.launch.settings.readiness {
+            Readiness::Http(url) if recipe.trains_to_request => Some(url.to_string()),
+            _ => None,
+        };
+        let url = url.map(|url| masked_line(&secrets::mask_words(&[url])));
+        if let Some((_, variables)) = &url {
+            self.comment("It goes on until it has answered curl, which the image must have.");
+            self.secrets.extend(variables.iter().cloned());
+        }
+        self.run_application(&recipe.to_train(paths, environment), |line| match url {
+            Some((url, _)) => format!(
+                "{line} & curl -fsS -o /dev/null --retry {seconds} --retry-delay 1 --retry-all-errors {url}; \
+                 kill $!; wait; test -s {archive}"
+            ),
+            None if recipe.exits_on_refresh(environment) => line,
+            None => format!("timeout {seconds} {line}; test -s {archive}"),
+        });
+    }
+
+    fn finish(mut self, start: &CommandEdit) -> String {
+        let start = self.words(start);
+        let entry = match masked_line(&start) {
+            (_, variables) if variables.is_empty() => start,
+            (line, _) => vec!["sh".to_owned(), "-c".to_owned(), format!("exec {line}")],
+        };
+        let mut head = vec!["# Written by coldstart tune.".to_owned()];
+        if !self.secrets.is_empty() {
+            // A secret can be a variable since version 1.10 of the syntax.
+            head.insert(0, "# syntax=docker/dockerfile:1".to_owned());
+            let flags = self.secrets.iter().map(|name| format!(" --secret id={name},env={name}"));
+            head.push(format!("# docker build{} .", String::from_iter(flags)));
+        }
+        self.lines.push(format!("ENTRYPOINT {}\n", serde_json::json!(entry)));
+        [head, self.lines].concat().join("\n")
+    }
+
+    fn words(&self, changes: &CommandEdit) -> Vec<String> {
+        let command = &self.application.command;
+        let mut words = secrets::mask_words(&command.words_with(changes));
+        if !command.is_opaque() {
+            let java = words.iter().position(|word| *word == command.launch.command[0]);
             words[java.unwrap_or_default()] = "java".to_owned();
         }
         words
-    };
-    if recipe.archive.is_some() {
-        lines.push(
-            "# The training run starts the application, so it needs what a start needs.".to_owned(),
-        );
-        let (training, secrets) =
-            masked_line(&words(&recipe.to_train(&paths, &application.environment)));
-        let seconds = application.run.total.to_duration().as_secs() * 3 + 10;
-        let training = match recipe::can_exit_on_refresh(&application.environment) {
-            true => training,
-            false => format!("timeout {seconds} {training}; test -s {}", paths.archive),
-        };
-        let given = application.command.launch.settings.variables.iter().map(|(name, _)| name);
-        let variables = given.chain(&secrets).map(String::as_str).filter(|name| is_an_id(name));
-        let variables: BTreeSet<_> = variables.collect();
-        if !variables.is_empty() {
-            // A secret can be a variable since version 1.10 of the syntax.
-            lines.insert(0, "# syntax=docker/dockerfile:1".to_owned());
-            let flags = variables.iter().map(|name| format!(" --secret id={name},env={name}"));
-            lines.push(format!("# docker build{} .", String::from_iter(flags)));
-        }
-        lines.push(run_with(&variables, &training));
     }
-    let start = words(&recipe.to_run(&paths));
-    lines.push(match masked_line(&start) {
-        (_, variables) if variables.is_empty() => {
-            format!("ENTRYPOINT {}", serde_json::json!(start))
-        }
-        (line, _) => {
-            format!("ENTRYPOINT {}", serde_json::json!(["sh", "-c", format!("exec {line}")]))
-        }
-    });
-    lines.join("\n") + "\n"
+
+    fn comment(&mut self, text: &str) {
+        self.lines.push(format!("# {text}"));
+    }
+
+    fn run(&mut self, line: &str) {
+        self.lines.push(run_with(&BTreeSet::new(), line));
+    }
+
+    /// `around` makes a script of the command's line.
+    fn run_application(&mut self, changes: &CommandEdit, around: impl FnOnce(String) -> String) {
+        let (line, variables) = masked_line(&self.words(changes));
+        let given = self.application.command.launch.settings.variables.iter();
+        let all = given.map(|(name, _)| name.clone()).chain(variables);
+        self.secrets.extend(all.filter(|name| is_an_id(name)));
+        self.lines.push(run_with(&self.secrets, &around(line)));
+    }
 }
 
 /// What [`Jar::extract`] does, with the JDK's tools. The manifest names the libraries in the jar's
@@ -114,12 +183,8 @@ fn is_an_id(name: &str) -> bool {
     name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter))
 }
 
-fn run(line: &str) -> String {
-    run_with(&BTreeSet::new(), line)
-}
-
 /// Unlike `ARG` and `ENV`, a mounted secret stays out of the image and its history.
-fn run_with(secrets: &BTreeSet<&str>, line: &str) -> String {
+fn run_with(secrets: &BTreeSet<String>, line: &str) -> String {
     let mounts: String = secrets
         .iter()
         .map(|name| format!("--mount=type=secret,id={name},env={name},required=true "))

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
@@ -62,6 +62,23 @@ impl Jar {
     /// The application's main class, which only an executable jar names so.
     pub fn start_class(&self) -> Option<&str> {
         self.attribute("Start-Class")
+    }
+
+    /// The application's, in any jar.
+    pub fn main_class(&self) -> Option<&str> {
+        self.start_class().or(self.attribute("Main-Class"))
+    }
+
+    /// The libraries that its manifest names. None if one lies outside the jar's folder.
+    pub fn class_path(&self) -> Option<Vec<PathBuf>> {
+        let urls = self.attribute("Class-Path").unwrap_or_default().split_whitespace();
+        let inside = |url: &str| {
+            let path = PathBuf::from(&*percent_decode_str(url).decode_utf8_lossy());
+            let is_below =
+                path.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+            (is_below && !url.contains(':') && !url.ends_with('/')).then_some(path)
+        };
+        urls.map(inside).collect()
     }
 
     pub fn has_spring_aot(&self) -> bool {

@@ -1,9 +1,16 @@
 //! The remedies for a slow JVM.
 
-pub mod class_log;
-pub mod command;
-pub mod dockerfile;
-pub mod jar;
-pub mod recipe;
+mod application;
+mod archives;
+mod build_file;
+mod class_log;
+mod command;
+mod copies;
+mod dockerfile;
+mod jar;
+mod recipe;
+mod references;
 pub mod remedies;
+mod tools;
 pub mod tuner;
+mod variant;

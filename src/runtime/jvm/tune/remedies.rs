@@ -1,132 +1,157 @@
 //! The remedies, and which of them fit an application.
 
-use super::command::JavaCommand;
-use super::jar::Jar;
-use super::recipe::{Archive, Recipe};
-use crate::launch;
-use crate::model::{Environment, Run, is_archive};
-use crate::runtime::jvm::environment::jdk_release;
+use super::application::{Application, NO_JAR};
+use super::recipe::{Archive, EXCLUDE, Recipe, Shapes};
+use super::variant::BACKGROUND_CLASS;
+use crate::launch::{self, Readiness};
+use crate::model::{ConditionOutcome, is_archive};
+use crate::runtime::jvm::environment::{has_boot_since, jdk_release};
 use crate::runtime::jvm::spring;
-use crate::runtime::tuner::Remedy;
-
-/// What one start of the command as given has told.
-pub struct Application {
-    pub command: JavaCommand,
-    pub environment: Environment,
-    pub run: Run,
-    /// The one that `java -jar` names, if it can be read.
-    pub jar: Option<Jar>,
-}
+use crate::runtime::tuner::{Remedy, Target, WITHOUT};
 
 pub const LAZY_BEANS: &str = "lazy-beans";
+pub const SPRING_AOT: &str = "spring-aot";
+pub const BACKGROUND: &str = "background";
+/// It stands for the remedies `without-NAME`.
+pub const EXCLUSIONS: &str = "exclusions";
+
 const SAME_JVM: &str = "needs the same JVM and jars";
+const LOSES: &str = "its beans are gone";
+const NO_SPRING: &str = "the program is no Spring Boot application";
 
 /// What Boot adds when the property is set, wherever that was.
 const MAKES_BEANS_LAZY: &str =
     "org.springframework.boot.LazyInitializationBeanFactoryPostProcessor";
 const DEFERS_JPA: &str = "entityManagerFactoryBootstrapExecutorCustomizer";
 
-/// A name, a price, whether it changes behaviour, and how it is applied or why it cannot be.
-type Row = (&'static str, &'static str, bool, fn(&Application) -> Result<Recipe, String>);
+type Fitted = Result<Recipe, String>;
 
-const REMEDIES: [Row; 7] = [
-    ("extract", "none", false, |it| {
+/// A name, a price, whether it changes behaviour, and how it is applied or why it cannot be.
+type Row = (&'static str, &'static str, bool, fn(&Application, &Target) -> Fitted);
+
+const REMEDIES: [Row; 10] = [
+    ("extract", "none", false, |it, _| {
         need(it.needs_extracting()?, "there is no executable jar to extract")?;
         Ok(Recipe { extracts: true, ..Recipe::default() })
     }),
-    ("cds", SAME_JVM, false, |it| it.archive(Archive::Cds)),
-    ("aot-cache", SAME_JVM, false, |it| it.archive(Archive::AotCache)),
-    ("spring-aot", "profiles and conditions are fixed at build", false, |it| {
-        need(spring::is_in(&it.run), NO_SPRING)?;
-        let jar = it.jar.as_ref().ok_or(NO_JAR)?;
-        need(jar.has_spring_aot(), "the jar was not built with it (process-aot)")?;
-        it.flag("-Dspring.aot.enabled=true")
+    ("cds", SAME_JVM, false, |it, _| archive(it, Archive::Cds)),
+    ("aot-cache", SAME_JVM, false, |it, _| archive(it, Archive::AotCache)),
+    (SPRING_AOT, "profiles and conditions are fixed at build", false, |it, _| spring_aot(it)),
+    ("request-training", "the training run answers a request", false, |it, _| {
+        let is_asked = matches!(it.command.launch.settings.readiness, Readiness::Http(_));
+        need(is_asked, "it needs --ready-http")?;
+        need(has_boot_since(&it.environment, 3, 2), "any training goes on to the request")?;
+        Ok(Recipe { trains_to_request: true, ..Recipe::default() })
     }),
-    (LAZY_BEANS, "cost and wiring errors move to the first request", true, |it| {
+    (LAZY_BEANS, "cost and wiring errors move to the first request", true, |it, _| {
         need(spring::is_in(&it.run), NO_SPRING)?;
         let steps = &it.run.steps;
         let is_lazy = steps.iter().any(|step| steps.label(step) == MAKES_BEANS_LAZY);
         need(!is_lazy, "the beans are lazy already")?;
-        it.flag("-Dspring.main.lazy-initialization=true")
+        flag(it, "-Dspring.main.lazy-initialization=true", Shapes::Nothing)
     }),
-    ("c1-only", "lower peak throughput", true, |it| it.flag("-XX:TieredStopAtLevel=1")),
-    ("deferred-jpa", "has caused deadlocks", true, |it| {
-        let has_bean = |name: &str| it.run.beans.iter().any(|bean| bean.name == name);
-        need(has_bean("jpaMappingContext"), "the application has no Spring Data JPA")?;
-        need(!has_bean(DEFERS_JPA), "JPA is deferred already")?;
-        it.flag("-Dspring.data.jpa.repositories.bootstrap-mode=deferred")
+    ("c1-only", "lower peak throughput", true, |it, _| {
+        flag(it, "-XX:TieredStopAtLevel=1", Shapes::Nothing)
+    }),
+    ("deferred-jpa", "has caused deadlocks", true, |it, _| {
+        need(it.has_bean("jpaMappingContext"), "the application has no Spring Data JPA")?;
+        need(!it.has_bean(DEFERS_JPA), "JPA is deferred already")?;
+        flag(it, "-Dspring.data.jpa.repositories.bootstrap-mode=deferred", Shapes::Code)
+    }),
+    (BACKGROUND, "constructors run on other threads", true, background),
+    (EXCLUSIONS, LOSES, true, |it, _| {
+        need(spring::is_in(&it.run), NO_SPRING)?;
+        Err("the application's beans need every costly auto-configuration and library".to_owned())
     }),
 ];
 
 pub fn built_in() -> Vec<Remedy> {
-    let remedy = |(name, price, changes_behaviour, _): Row| Remedy {
-        name: name.to_owned(),
-        price,
-        changes_behaviour,
-        flags: Vec::new(),
-    };
-    REMEDIES.map(remedy).into()
+    REMEDIES.map(|(name, price, changes, _)| Remedy::new(name, price, changes)).into()
 }
 
-const NO_SPRING: &str = "the program is no Spring Boot application";
-const NO_JAR: &str = "it needs a plain `java -jar`";
+/// One of the exclusions.
+pub fn without(name: &str, target: Target) -> Remedy {
+    let name = format!("{WITHOUT}{}", name.replace(' ', "-"));
+    Remedy { target, family: Some(EXCLUSIONS), ..Remedy::new(&name, LOSES, true) }
+}
+
+/// How a remedy is applied here, or why it cannot be.
+pub fn recipe(application: &Application, remedy: &Remedy) -> Fitted {
+    let row = REMEDIES.iter().find(|(name, ..)| *name == remedy.name);
+    match (&remedy.target, row) {
+        (Target::Flags(flags), _) => {
+            let flags = flags.iter().map(|flag| (flag.clone(), Shapes::Both));
+            Ok(Recipe { flags: flags.collect(), ..Recipe::default() })
+        }
+        (Target::AutoConfiguration(class), _) => exclusion(application, class),
+        (Target::Jars(jars), _) => {
+            need(application.needs_extracting()?, "it needs an executable jar")?;
+            Ok(Recipe { extracts: true, removed: jars.clone(), ..Recipe::default() })
+        }
+        (target, Some((.., recipe))) => recipe(application, target),
+        (_, None) => Err("no auto-configuration or library with beans has that name".to_owned()),
+    }
+}
 
 fn need(is_met: bool, otherwise: &str) -> Result<(), String> {
     if is_met { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
-impl Application {
-    /// How a remedy is applied here, or why it cannot be.
-    pub fn recipe(&self, remedy: &Remedy) -> Result<Recipe, String> {
-        match REMEDIES.iter().find(|(name, ..)| *name == remedy.name) {
-            Some((.., recipe)) => recipe(self),
-            None => Ok(Recipe { flags: remedy.flags.clone(), ..Recipe::default() }),
-        }
-    }
+fn need_jdk(application: &Application, since: u32) -> Result<(), String> {
+    let release = jdk_release(&application.environment).unwrap_or_default();
+    need(release >= since, &format!("it needs JDK {since}, and this is {release}"))
+}
 
-    fn flag(&self, flag: &str) -> Result<Recipe, String> {
-        let mut flags = self.environment.jvm_flags.iter().flatten();
-        need(!flags.any(|it| it.starts_with(flag)), "the JVM already has this flag")?;
-        Ok(Recipe { flags: vec![flag.to_owned()], ..Recipe::default() })
-    }
+fn flag(application: &Application, flag: &str, shapes: Shapes) -> Fitted {
+    need(!application.flags().any(|it| it.starts_with(flag)), "the JVM already has this flag")?;
+    Ok(Recipe::flag(flag, shapes))
+}
 
-    /// An error where it does, and cannot be.
-    fn needs_extracting(&self) -> Result<bool, String> {
-        match (self.jar.as_ref(), self.environment.packaging.as_deref()) {
-            (Some(jar), _) if jar.start_class().is_some() => {
-                jar.obstacle().map_or(Ok(true), |why| Err(why.to_owned()))
-            }
-            (_, Some(packaging)) if packaging != "extracted jar" => Err(NO_JAR.to_owned()),
-            _ => Ok(false),
-        }
-    }
+fn archive(application: &Application, archive: Archive) -> Fitted {
+    need_jdk(application, if archive == Archive::Cds { 13 } else { 25 })?;
+    need(!application.flags().any(is_archive), "the JVM already has an archive")?;
+    // A build tool's own JVM would write and read the same file.
+    need(launch::build_tool(&application.command.launch.command).is_none(), NO_JAR)?;
+    let extracts = application.needs_extracting()?;
+    Ok(Recipe { extracts, archive: Some(archive), ..Recipe::default() })
+}
 
-    fn archive(&self, archive: Archive) -> Result<Recipe, String> {
-        let since = if archive == Archive::Cds { 13 } else { 25 };
-        let release = jdk_release(&self.environment).unwrap_or_default();
-        need(release >= since, &format!("it needs JDK {since}, and this is {release}"))?;
-        let has_one = self.environment.jvm_flags.iter().flatten().any(|flag| is_archive(flag));
-        need(!has_one, "the JVM already has an archive")?;
-        // A build tool's own JVM would write and read the same file.
-        need(launch::build_tool(&self.command.launch.command).is_none(), NO_JAR)?;
-        Ok(Recipe { extracts: self.needs_extracting()?, archive: Some(archive), flags: Vec::new() })
-    }
+/// For a remedy that adds classes to a copy of the application's jar.
+fn with_more_classes(application: &Application) -> Fitted {
+    let (jar, extracts) =
+        (application.jar.as_ref().ok_or(NO_JAR)?, application.needs_extracting()?);
+    need(jar.class_path().is_some(), "the jar names libraries outside its folder")?;
+    need(!application.flags().any(is_archive), "the JVM's archive would not fit another jar")?;
+    Ok(Recipe { extracts, ..Recipe::default() })
+}
 
-    /// What the shape of the command keeps out of reach.
-    pub fn what_a_plain_command_allows(&self) -> Option<String> {
-        let archive = match jdk_release(&self.environment) {
-            Some(25..) => ", a CDS archive, an AOT cache",
-            Some(13..) => ", a CDS archive",
-            _ => "",
-        };
-        let how = match self.command.is_opaque() {
-            true => {
-                "This command cannot be taken apart, so only flags were tried, through JAVA_TOOL_OPTIONS."
-            }
-            false => "This command names no jar.",
-        };
-        self.needs_extracting().err().filter(|why| why == NO_JAR).map(|_| {
-            format!("{how} A plain `java -jar app.jar` would also allow extracting the jar{archive} and Spring AOT.")
-        })
+fn spring_aot(application: &Application) -> Fitted {
+    need(spring::is_in(&application.run), NO_SPRING)?;
+    let jar = application.jar.as_ref().ok_or(NO_JAR)?;
+    let switch = flag(application, "-Dspring.aot.enabled=true", Shapes::Archive)?;
+    if jar.has_spring_aot() {
+        return Ok(switch);
     }
+    need(has_boot_since(&application.environment, 3, 0), "it needs Boot 3")?;
+    Ok(Recipe { makes_spring_aot: true, ..with_more_classes(application)? }.and(switch))
+}
+
+fn background(application: &Application, target: &Target) -> Fitted {
+    need(spring::is_in(&application.run), NO_SPRING)?;
+    need(has_boot_since(&application.environment, 3, 4), "it needs Boot 3.4")?;
+    let beans = if let Target::Beans(beans) = target { beans.clone() } else { Vec::new() };
+    need(!beans.is_empty(), "no costly bean of the application's is needed by no other")?;
+    let source = Recipe::flag(format!("-Dspring.main.sources={BACKGROUND_CLASS}"), Shapes::Code);
+    Ok(Recipe { background: beans, ..with_more_classes(application)? }.and(source))
+}
+
+/// The flag replaces the application's own list, so it repeats that.
+fn exclusion(application: &Application, class: &str) -> Fitted {
+    let words = &application.command.launch.command;
+    let is_overruled = words.iter().any(|word| word.starts_with(&format!("--{EXCLUDE}")));
+    need(!is_overruled, &format!("the argument --{EXCLUDE} would overrule it"))?;
+    let conditions = application.run.conditions.iter().flatten();
+    let already = conditions.filter(|(_, it)| it.outcome == ConditionOutcome::Excluded);
+    let excluded = already.map(|(name, _)| name.clone()).chain([class.to_owned()]);
+    Ok(Recipe { excluded: excluded.collect(), ..Recipe::default() })
 }

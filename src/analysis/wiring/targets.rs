@@ -1,0 +1,94 @@
+//! What the remedies of `tune` that depend on the wiring are to act on.
+
+use super::costs::unneeded;
+use super::exclusions::{Part, parts};
+use super::graph::{Graph, Node, graph_of};
+use crate::analysis::profile::Profile;
+use crate::model::Recording;
+use crate::runtime::jvm::classes::short_name;
+use crate::runtime::jvm::tune::remedies::{self, BACKGROUND, EXCLUSIONS};
+use crate::runtime::tuner::{Remedy, Target, WITHOUT};
+
+/// Of the auto-configurations, and again of the libraries.
+const MOST_TRIED: usize = 3;
+
+/// The share of the start that the beans of a part must take. Its classes and conditions take as much again.
+const COSTLY_PART: f64 = 0.01;
+const COSTLY_BEAN: f64 = 0.03;
+
+/// Without it an application starts well, and lets everybody in.
+const NEVER_OFFERED: &str = "security";
+
+/// Gives each its target. The exclusions become a remedy each, for the costliest parts that no own bean needs.
+pub fn aim(remedies: Vec<Remedy>, first: &Recording) -> Vec<Remedy> {
+    let profile = Profile::of(first);
+    let Some(graph) = graph_of(first, Some(&profile)) else { return remedies };
+    let all = [auto_configurations(&graph), libraries(&graph, &profile)];
+    let is_worth_a_try = |(part, remedy): &&(Part, Remedy)| {
+        graph.weight_of(&part.beans).share_of(profile.run.total) >= COSTLY_PART
+            && part.needed_by.is_none()
+            && !format!("{}{}", part.name, remedy.name).to_lowercase().contains(NEVER_OFFERED)
+    };
+    let offered = all.iter().flat_map(|parts| parts.iter().filter(is_worth_a_try).take(MOST_TRIED));
+    let offered = Vec::from_iter(offered.map(|(_, remedy)| remedy.clone()));
+
+    let mut aimed = Vec::<Remedy>::new();
+    for remedy in remedies {
+        let more = match &*remedy.name {
+            _ if remedy.is_users() => vec![remedy],
+            EXCLUSIONS if !offered.is_empty() => offered.clone(),
+            BACKGROUND => vec![Remedy { target: background(&graph, &profile), ..remedy }],
+            name if name.starts_with(WITHOUT) => {
+                let named = all.iter().flatten().find(|(_, it)| it.is_called(name));
+                vec![named.map_or(remedy, |(_, it)| it.clone())]
+            }
+            _ => vec![remedy],
+        };
+        for remedy in more {
+            if aimed.iter().all(|other| other.name != remedy.name) {
+                aimed.push(remedy);
+            }
+        }
+    }
+    aimed
+}
+
+fn auto_configurations<'a>(graph: &Graph<'a>) -> Vec<(Part<'a>, Remedy)> {
+    let with_remedy = |part: Part<'a>| {
+        let target = Target::AutoConfiguration(part.name.to_owned());
+        let remedy = remedies::without(&short_name(part.name), target);
+        (part, remedy)
+    };
+    parts(graph, Node::auto_configuration).into_iter().map(with_remedy).collect()
+}
+
+fn libraries<'a>(graph: &Graph<'a>, profile: &Profile<'a>) -> Vec<(Part<'a>, Remedy)> {
+    let artifacts = &profile.catalog.artifacts;
+    let library_of = |node: &Node<'a>| {
+        let artifact = &artifacts[*profile.catalog.by_bean.get(node.name())?];
+        (!artifact.is_own).then_some(artifact.library)
+    };
+    let with_remedy = |part: Part<'a>| {
+        let jars =
+            artifacts.iter().filter(|it| it.library == part.name).map(|it| match it.version {
+                Some(version) => format!("{}-{version}.jar", it.name),
+                None => format!("{}.jar", it.name),
+            });
+        let remedy = remedies::without(part.name, Target::Jars(jars.collect()));
+        (part, remedy)
+    };
+    parts(graph, library_of).into_iter().map(with_remedy).collect()
+}
+
+/// A bean that another needs would hold that one up, and Spring refuses that.
+fn background(graph: &Graph, profile: &Profile) -> Target {
+    let beans = unneeded(graph).into_iter().map(|at| &graph.nodes[at]).filter(|node| {
+        node.weight.share_of(profile.run.total) >= COSTLY_BEAN
+            && node.birth.is_some_and(|birth| !birth.is_background)
+    });
+    let with_needs = |node: &Node| {
+        let needs = node.eager_needs().map(|link| graph.nodes[link.to].name().to_owned());
+        (node.name().to_owned(), needs.collect())
+    };
+    Target::Beans(beans.map(with_needs).collect())
+}

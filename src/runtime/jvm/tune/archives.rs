@@ -1,0 +1,118 @@
+//! Trains the archives that recipes need, and checks each before it is measured.
+
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use super::application::Application;
+use super::class_log::{ClassLog, shortfall};
+use super::command::CommandEdit;
+use super::recipe::{Archive, Paths, Recipe};
+use super::tools::{HUNG_AFTER, TOOL_TAKES, allowance, why_not_ready};
+use crate::launch::{Attach, Launch, Readiness};
+use crate::model::{Outcome, Run};
+use crate::runtime::jvm::spring;
+use crate::runtime::tuner::{ArchiveUse, Rejection, Starter};
+
+pub type Trained = (PathBuf, ArchiveUse);
+
+pub struct Archives {
+    folder: PathBuf,
+    /// Each with its training, less the name of its file.
+    trained: Vec<(CommandEdit, Trained)>,
+    tried: usize,
+    /// Of the first that held too few of the classes.
+    pub shortfall: Option<String>,
+}
+
+pub fn is_archive(file_name: &str) -> bool {
+    // A training run that is cut short leaves NAME.aot.config.
+    let extension = file_name.trim_end_matches(".config").rsplit_once('.').map(|it| it.1);
+    [Archive::Cds, Archive::AotCache].iter().any(|it| Some(it.extension()) == extension)
+}
+
+/// With a time-out that fits the application.
+pub fn launch_with(application: &Application, changes: &CommandEdit) -> Launch {
+    let mut launch = application.command.launch_with(changes);
+    launch.settings.timeout = launch.settings.timeout.min(allowance(application, HUNG_AFTER));
+    launch
+}
+
+impl Archives {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), trained: Vec::new(), tried: 0, shortfall: None }
+    }
+
+    /// `jar` is what the recipe runs.
+    pub fn archive_for(
+        &mut self,
+        application: &Application,
+        recipe: &Recipe,
+        jar: Option<String>,
+        starter: &mut dyn Starter,
+    ) -> Result<Option<Trained>, Rejection> {
+        let Some(archive) = recipe.archive else { return Ok(None) };
+        let mut paths = Paths { jar, archive: String::new() };
+        let training = recipe.to_train(&paths, &application.environment);
+        if let Some((_, trained)) = self.trained.iter().find(|(known, _)| *known == training) {
+            return Ok(Some(trained.clone()));
+        }
+        self.tried += 1;
+        let file = self.folder.join(format!("classes-{}.{}", self.tried, archive.extension()));
+        paths.archive = file.display().to_string();
+        train(application, recipe, &paths, starter)?;
+        let found = check(application, recipe.to_run(&paths), starter)?;
+        self.shortfall = self.shortfall.take().or(shortfall(found, &self.folder.to_string_lossy()));
+        self.trained.push((training, (file.clone(), found)));
+        Ok(Some((file, found)))
+    }
+}
+
+/// The JVM writes the archive as it goes down, and not if the probe is in it.
+fn train(
+    application: &Application,
+    recipe: &Recipe,
+    paths: &Paths,
+    starter: &mut dyn Starter,
+) -> Result<(), Rejection> {
+    let Application { environment, run: first, .. } = application;
+    let mut launch = launch_with(application, &recipe.to_train(paths, environment));
+    let (settings, exits) = (&mut launch.settings, recipe.exits_on_refresh(environment));
+    settings.attach = Attach::None;
+    if exits {
+        settings.readiness = Readiness::Exit;
+        settings.timeout += allowance(application, TOOL_TAKES);
+    } else {
+        settings.grace = starter.time_left()?.min(allowance(application, TOOL_TAKES));
+        if spring::is_in(first) && matches!(settings.readiness, Readiness::Own) {
+            settings.readiness =
+                Readiness::Log(Regex::new(r"Started \S+ in \d").expect("it is fixed"));
+        }
+    }
+    // An application that logs nothing is stopped at the time-out, and has been trained by then.
+    let is_trained = |run: &Run| {
+        let has_ended_well = run.failure.as_ref().is_some_and(|it| it.exit_code == Some(0));
+        has_ended_well || (!exits && run.outcome == Outcome::TimedOut)
+    };
+    let failed = |why: &str| Rejection::Failed(format!("training: {why}"));
+    if let Some(run) = starter.start(launch, "training")?.filter(|run| !is_trained(run)) {
+        return Err(failed(&why_not_ready(&run)));
+    }
+    starter.time_left()?;
+    Path::new(&paths.archive).is_file().then_some(()).ok_or(failed("the JVM wrote no archive"))
+}
+
+/// One start as it will be measured, but for the log.
+fn check(
+    application: &Application,
+    mut changes: CommandEdit,
+    starter: &mut dyn Starter,
+) -> Result<ArchiveUse, Rejection> {
+    let unreadable = |error| Rejection::Failed(format!("the log of loaded classes: {error}"));
+    let log = ClassLog::new().map_err(unreadable)?;
+    changes.flags.push(log.flag());
+    if let Some(run) = starter.start(launch_with(application, &changes), "checking the archive")? {
+        return Err(Rejection::Failed(why_not_ready(&run)));
+    }
+    Some(log.read().map_err(unreadable)?).filter(|it| it.used).ok_or(Rejection::Unused)
+}

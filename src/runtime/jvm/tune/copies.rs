@@ -1,0 +1,197 @@
+//! Makes the copies of the application that recipes run from: the extracted one, and each variant.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::application::Application;
+use super::command::CommandEdit;
+use super::jar::Jar;
+use super::recipe::{EXTRACTED, Recipe, Variant};
+use super::variant::{self, SOURCES, Step};
+use super::{references, tools};
+use crate::runtime::tuner::{Rejection, Starter};
+
+const SCRATCH: &str = "scratch";
+const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
+/// The application's jar in a copy.
+type Made = Result<PathBuf, Rejection>;
+
+pub struct Copies {
+    folder: PathBuf,
+    /// Each that has been tried.
+    extracted: Option<Made>,
+    variants: Vec<(Variant, Made)>,
+}
+
+pub fn is_copy(file_name: &str) -> bool {
+    let is_number = |rest: &str| rest.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok());
+    file_name.strip_prefix(EXTRACTED).is_some_and(|rest| rest.is_empty() || is_number(rest))
+}
+
+fn failed(doing: &'static str) -> impl Fn(io::Error) -> Rejection {
+    move |error| Rejection::Failed(format!("{doing}: {error}"))
+}
+
+impl Copies {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), extracted: None, variants: Vec::new() }
+    }
+
+    /// None where the recipe runs the command's own.
+    pub fn jar_for(
+        &mut self,
+        application: &Application,
+        recipe: &Recipe,
+        starter: &mut dyn Starter,
+    ) -> Result<Option<PathBuf>, Rejection> {
+        let Some(given) = &application.jar else { return Ok(None) };
+        let folder = self.folder.join(EXTRACTED);
+        let extracted = recipe.extracts.then(|| {
+            let made = || extract(application, given, &folder, starter);
+            self.extracted.get_or_insert_with(made).clone()
+        });
+        let extracted = extracted.transpose()?;
+        let Some(variant) = recipe.variant() else { return Ok(extracted) };
+        if let Some((_, made)) = self.variants.iter().find(|(known, _)| *known == variant) {
+            return made.clone().map(Some);
+        }
+        let folder = self.folder.join(format!("{EXTRACTED}-{}", self.variants.len() + 1));
+        let made = vary(
+            application,
+            &variant,
+            extracted.as_ref().unwrap_or(&given.path),
+            &folder,
+            starter,
+        );
+        self.variants.push((variant, made.clone()));
+        made.map(Some)
+    }
+}
+
+fn extract(application: &Application, jar: &Jar, folder: &Path, starter: &mut dyn Starter) -> Made {
+    if jar.extracts_itself() {
+        let [jar, folder] = [&jar.path, folder].map(Path::to_string_lossy);
+        let words = ["-Djarmode=tools", "-jar", &jar, "extract", "--destination", &folder];
+        let tool = tools::java(application, &words, Vec::new());
+        tools::run(application, tool, "extracting", starter)?;
+    } else {
+        jar.extract(folder).map_err(failed("extracting"))?;
+    }
+    Ok(folder.join(jar.file_name()))
+}
+
+fn vary(
+    application: &Application,
+    variant: &Variant,
+    original: &Path,
+    folder: &Path,
+    starter: &mut dyn Starter,
+) -> Made {
+    let files = copy(original, folder).map_err(failed("copying the application"))?;
+    let scratch = folder.join(SCRATCH);
+    let places = [&files[0], &scratch].map(|it| it.to_string_lossy());
+    let places = places.each_ref().map(|it| &**it);
+    let steps = variant::steps(application, variant, places);
+    if steps.iter().any(|step| matches!(step, Step::Compile)) {
+        let asked = tools::java(application, &["--describe-module", "jdk.compiler"], Vec::new());
+        tools::run(application, asked, "looking for javac", starter).map_err(|it| match it {
+            Rejection::Failed(_) => {
+                Rejection::Skipped("it needs a JDK, and this `java` has no javac".to_owned())
+            }
+            other => other,
+        })?;
+    }
+    for step in steps {
+        match step {
+            Step::Remove(names) => remove(&names, &files)?,
+            Step::Write(name, line) => fs::create_dir_all(scratch.join(SOURCES))
+                .and_then(|()| fs::write(scratch.join(SOURCES).join(name), line))
+                .map_err(failed("writing a class"))?,
+            Step::Process(edit) => process(application, edit, starter)?,
+            Step::Compile => compile(application, places, starter)?,
+        }
+    }
+    Ok(files[0].clone())
+}
+
+/// A jar and the libraries that it names. Gives the copies, with the jar's first.
+fn copy(jar: &Path, folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let (from, jar) = (jar.parent().unwrap_or(jar), Jar::open(jar)?);
+    let names = [jar.file_name().into()].into_iter().chain(jar.class_path().unwrap_or_default());
+    let copy = |name: PathBuf| {
+        let copy = folder.join(&name);
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::copy(from.join(name), &copy).map(|_| copy)
+    };
+    names.filter(|name| from.join(name).is_file()).map(copy).collect()
+}
+
+/// A JVM passes over a jar that a manifest names and that is not there.
+fn remove(names: &[String], files: &[PathBuf]) -> Result<(), Rejection> {
+    let (going, staying): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|file| names.iter().any(|name| file.ends_with(name)));
+    if going.is_empty() {
+        return Err(Rejection::Skipped(format!("the application has no {}", names.join(" or "))));
+    }
+    match references::user(&going, &staying).map_err(failed("reading the jars"))? {
+        Some(class) => Err(Rejection::Skipped(format!("{class} uses it"))),
+        None => going.iter().try_for_each(fs::remove_file).map_err(failed("removing a jar")),
+    }
+}
+
+fn process(
+    application: &Application,
+    mut edit: CommandEdit,
+    starter: &mut dyn Starter,
+) -> Result<(), Rejection> {
+    let mut run = |edit: &CommandEdit| {
+        tools::run(application, application.command.launch_with(edit), "Spring AOT", starter)
+    };
+    run(&edit).map_err(|rejection| {
+        // Only the last lines of the output are kept, and a whole stack pushes the message out of them.
+        edit.flags.push("-XX:MaxJavaStackTraceDepth=5".to_owned());
+        let is_hung = matches!(&rejection, Rejection::Failed(why) if why.contains("it hung"));
+        if is_hung { rejection } else { run(&edit).err().unwrap_or(rejection) }
+    })
+}
+
+fn compile(
+    application: &Application,
+    places @ [_, scratch]: [&str; 2],
+    starter: &mut dyn Starter,
+) -> Result<(), Rejection> {
+    let list = Path::new(scratch).join("list");
+    let sources = files_below(Path::new(scratch).join(SOURCES))
+        .map_err(|_| Rejection::Failed("Spring AOT: the main method wrote no code".to_owned()))?;
+    // The file of arguments has JSON's quotes and escapes.
+    let quoted =
+        sources.iter().map(|file| format!("{}\n", serde_json::json!(file.to_string_lossy())));
+    fs::write(&list, String::from_iter(quoted)).map_err(failed("listing the sources"))?;
+    let mut arguments = variant::compiler_arguments(places, SEPARATOR);
+    arguments.extend(["-Xmaxerrs".to_owned(), "1".to_owned(), format!("@{}", list.display())]);
+    for (label, module, arguments) in [
+        ("javac", "jdk.compiler/com.sun.tools.javac.Main", arguments),
+        ("jar", "jdk.jartool/sun.tools.jar.Main", variant::packer_arguments(places)),
+    ] {
+        tools::run(
+            application,
+            tools::java(application, &["-m", module], arguments),
+            label,
+            starter,
+        )?;
+    }
+    fs::remove_dir_all(scratch).map_err(failed("clearing up"))
+}
+
+fn files_below(folder: PathBuf) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut folders) = (Vec::new(), vec![folder]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            if path.is_dir() { &mut folders } else { &mut files }.push(path);
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,81 @@
+//! Runs the JDK's and Boot's tools, and says why a JVM has failed.
+
+use super::application::Application;
+use super::command::CommandEdit;
+use crate::launch::{Attach, Launch, Readiness};
+use crate::model::{Nanos, Outcome, Run};
+use crate::runtime::tuner::{Rejection, Starter};
+
+/// A start with a remedy has hung when it takes this many times as long as one without, and this
+/// much more.
+pub const HUNG_AFTER: (i64, Nanos) = (5, Nanos::from_secs(20));
+/// The same for a tool, and for writing an archive.
+pub const TOOL_TAKES: (i64, Nanos) = (10, Nanos::from_secs(60));
+const LONGEST_REASON: usize = 160;
+
+pub fn allowance(application: &Application, (times, more): (i64, Nanos)) -> Nanos {
+    Nanos(application.run.total.0.saturating_mul(times)) + more
+}
+
+/// The command's own `java` with other arguments, and without its agents.
+pub fn java(application: &Application, arguments: &[&str], more: Vec<String>) -> Launch {
+    let edit = CommandEdit { without_agents: true, ..CommandEdit::default() };
+    let mut launch = application.command.launch_with(&edit);
+    launch.command.truncate(1);
+    // A tool is done before the second compiler pays.
+    let arguments = ["-XX:TieredStopAtLevel=1"].iter().chain(arguments);
+    launch.command.extend(arguments.map(|it| it.to_string()).chain(more));
+    launch
+}
+
+/// Until it exits. `label` begins the reason of a failure.
+pub fn run(
+    application: &Application,
+    mut tool: Launch,
+    label: &str,
+    starter: &mut dyn Starter,
+) -> Result<(), Rejection> {
+    (tool.settings.readiness, tool.settings.attach) = (Readiness::Exit, Attach::None);
+    tool.settings.timeout = starter.time_left()?.min(allowance(application, TOOL_TAKES));
+    match starter.run_tool(&tool, label)? {
+        run if run.is_ready() => Ok(()),
+        run => {
+            starter.time_left()?;
+            Err(Rejection::Failed(format!("{label}: {}", why_not_ready(&run))))
+        }
+    }
+}
+
+pub fn why_not_ready(run: &Run) -> String {
+    if run.outcome == Outcome::TimedOut {
+        return format!("it hung: not ready after {}", run.total);
+    }
+    let failure = run.failure.clone().unwrap_or_default();
+    let why = failure.exception.last().map(String::as_str).or(last_words(&failure.output));
+    let why = why.or(failure.reason.as_deref()).map_or("it did not become ready", str::trim);
+    match why.floor_char_boundary(LONGEST_REASON) {
+        end if end < why.len() => format!("{}...", &why[..end]),
+        _ => why.to_owned(),
+    }
+}
+
+/// The root of a printed exception, an error of the compiler, or else the last line that says something.
+fn last_words(output: &[String]) -> Option<&str> {
+    let after =
+        |marker: &str| output.iter().rev().find_map(|line| Some(line.split_once(marker)?.1));
+    // A JVM that refuses its flags says why first, and then only that it gives up.
+    let is_telling = |line: &&str| {
+        let empty = [
+            "Picked up",
+            "NOTE: Picked up",
+            "Error: Could not create",
+            "Error: A fatal",
+            "Error occurred during",
+        ];
+        !line.trim().is_empty() && !empty.iter().any(|start| line.starts_with(start))
+    };
+    ["Caused by: ", "Exception in thread \"main\" ", ": error: "]
+        .into_iter()
+        .find_map(after)
+        .or_else(|| output.iter().map(String::as_str).rfind(is_telling))
+}
