@@ -1,10 +1,12 @@
 //! The remedies of `tune` that change what Spring does. As in `tuning.rs`, planted sleeps make the winners.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::{Value, json};
 
 use crate::support::java::{java, plain, small};
 use crate::support::report::{find, list, texts};
-use crate::support::{Folder, assert_contains, finish, image};
+use crate::support::{Folder, Owned, assert_contains, image};
 use crate::tuning::{assert_remark, trial, tune};
 
 fn tuned(folder: &Folder, flags: &[&str], command: &[&str]) -> Value {
@@ -18,8 +20,10 @@ fn assert_both_print(folder: &Folder, java: &str, texts: &[&str]) {
     for mut start in
         [folder.program("coldstart-tuned/start.sh"), image::build(folder, &dockerfile, java)]
     {
-        let ran = finish(start.env("JDK_JAVA_OPTIONS", "-Xlog:class+load").spawn().unwrap());
-        let printed = ran.exits(0).stdout;
+        let mut child = Owned(start.env("JDK_JAVA_OPTIONS", "-Xlog:class+load").spawn().unwrap());
+        // A server does not end by itself.
+        let lines = BufReader::new(child.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let printed = String::from_iter(lines.take_while(|line| !line.contains("Started Small")));
         texts.iter().for_each(|text| assert!(printed.contains(text), "{text}\n{dockerfile}"));
     }
 }
@@ -124,7 +128,7 @@ fn an_exclusion_says_what_is_lost_or_why_it_cannot_be() {
     assert_remark(&tuned, "without-nothing", "skipped", "has that name");
 
     assert_eq!(tuned["best"]["remedies"][0], "without-Actuator");
-    assert_both_print(&folder, &java, &["Started Small"]);
+    assert_both_print(&folder, &java, &["Tomcat started"]);
     let left = folder.sh("find image/app coldstart-tuned -name '*.jar'").stdout;
     assert!(left.contains("spring-boot-3") && !left.contains("actuator"), "{left}");
 }
