@@ -62,6 +62,12 @@ impl Screen<'_> {
             (trial.dropped, trial.archive) = (dropped, entrant.candidate.archive);
             trial.build = entrant.candidate.build.clone();
             self.judge(rounds, trial, fit, [&sides[0], side]);
+            // It is the noise that was too much, and the figure is worth its row.
+            let seems_to_gain =
+                |it: &Finding| it.interval.is_some() && it.ratio <= 1.0 - design.min_change;
+            trial.dropped.take_if(|it| {
+                matches!(it, Dropped::CannotWin) && trial.result.as_ref().is_ok_and(seems_to_gain)
+            });
             let gain = trial.result.clone().ok().filter(is_a_gain);
             let gain = gain.filter(|_| trial.held_back.is_none() && trial.dropped.is_none());
             let won = gain.zip(side.recording.clone());
