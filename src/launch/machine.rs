@@ -4,14 +4,15 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::model::Environment;
+use crate::model::{Cpus, Environment};
 
-pub fn describe(environment: &mut Environment, cpus: Option<u32>) {
+pub fn describe(environment: &mut Environment, cpus: Option<Cpus>) {
     let available = || u32::try_from(std::thread::available_parallelism().ok()?.get()).ok();
     environment.os = Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     environment.cpu_model = cpu_model();
-    environment.processors = environment.processors.or(cpus).or_else(available);
-    environment.cpu_limit = cpus.map(f64::from).or_else(quota);
+    environment.processors =
+        environment.processors.or(cpus.map(Cpus::processors)).or_else(available);
+    environment.cpu_limit = cpus.map(Cpus::as_f64).or_else(quota);
 }
 
 pub fn commit(folder: Option<&Path>) -> Option<String> {

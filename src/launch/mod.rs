@@ -14,6 +14,7 @@ mod settings;
 mod signal;
 mod start;
 mod survivors;
+mod throttle;
 mod traced;
 mod tracing;
 mod watch;

@@ -12,9 +12,10 @@ use super::os::{self, Family};
 use super::output::{self, Output};
 use super::settings::Rate;
 use super::signal::Signal;
+use super::throttle::Throttle;
 use super::tracing::Tracing;
 use super::{Console, Launch, LaunchError, Result, interrupt, ports};
-use crate::model::{Nanos, Usage, secrets};
+use crate::model::{Cpus, Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
 use crate::runtime::trace::{Living, Scene};
@@ -41,6 +42,7 @@ pub struct Program {
     pub(super) tracing: Arc<Tracing>,
     pub(super) signals: Receiver<Signal>,
     pub(super) sender: Sender<Signal>,
+    pub(super) throttle: Option<Throttle>,
     grace: Duration,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
@@ -49,7 +51,7 @@ pub struct Program {
 impl Program {
     pub(super) fn spawn(
         Launch { command: words, settings }: &Launch,
-        Spawn { events, words: attached, variables, is_inherited, .. }: Spawn,
+        Spawn { folder, events, words: attached, variables, is_inherited, .. }: Spawn,
         console: &Arc<dyn Console>,
         tracing: Arc<Tracing>,
     ) -> Result<Self> {
@@ -60,6 +62,7 @@ impl Program {
         command.args(&attached[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
+        let throttle = Throttle::prepare(settings, folder, &mut command)?;
         let (sender, signals) = mpsc::channel();
         let output = Output::follow(source, settings, console, sender.clone(), tracing.clone());
 
@@ -73,10 +76,13 @@ impl Program {
                 let _ = exits.send(Signal::Exited(status, os::now()));
             }
         });
+        let family = Family::of_program(Some(pid), events);
+        throttle.iter().for_each(|throttle| throttle.begin(&family, spawned));
         Ok(Self {
             child,
             spawned,
-            family: Family::of_program(Some(pid), events),
+            family,
+            throttle,
             output,
             tracing,
             signals,
@@ -111,8 +117,13 @@ impl Program {
         }
     }
 
+    pub(super) fn lift_throttle(&self) {
+        self.throttle.iter().for_each(Throttle::lift);
+    }
+
     /// TERM, the grace period, then KILL. Returns what the program used in its whole life.
     pub(super) fn stop(&mut self) -> Usage {
+        self.lift_throttle();
         *self.final_usage.get_or_insert_with(|| {
             self.family.stop(self.grace, interrupt::is_insisted_on);
             // Only now is the child reaped: until then its id, and its group's, cannot be reused.
@@ -166,7 +177,7 @@ pub fn stack_request(events: &Path) -> PathBuf {
 /// Takes the command, so that our copies of the output's writing end close with it.
 fn spawn_timed(
     mut command: Command,
-    cpus: Option<u32>,
+    cpus: Option<Cpus>,
     program: &str,
     tells_when: bool,
 ) -> Result<(Child, Nanos)> {

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use regex::Regex;
 
-use super::{LaunchError, Readiness, Result, os};
-use crate::model::{Nanos, secrets};
+use super::{LaunchError, Readiness, Result, os, wrapper};
+use crate::model::{Cpus, Nanos, Throttler, secrets};
 
 /// Shell commands around the starts. None of them is timed.
 #[derive(Clone, Debug, Default)]
@@ -54,7 +54,9 @@ pub struct Settings {
     pub grace: Nanos,
     pub readiness: Readiness,
     pub log_marks: Vec<LogMark>,
-    pub cpus: Option<u32>,
+    pub cpus: Option<Cpus>,
+    /// None for a control group where one can be made, and else pauses.
+    pub throttler: Option<Throttler>,
     pub cwd: Option<PathBuf>,
     /// Set on top of coldstart's own environment.
     pub variables: Vec<(String, String)>,
@@ -76,6 +78,18 @@ impl Launch {
     pub fn new(command: Vec<String>, settings: Settings) -> Self {
         secrets::mask_words(&command);
         Self { command, settings }
+    }
+
+    /// Fails where a limit would hold only a client of whatever runs the program.
+    pub fn check_limitable(&self) -> Result<()> {
+        let name = wrapper::name_of(&self.command[0]);
+        if !wrapper::is_forwarder(&name) {
+            return Ok(());
+        }
+        Err(LaunchError::Setting(format!(
+            "a CPU limit would hold {name}, and not the container\nStart the program directly, or give \
+             {name} a limit of its own."
+        )))
     }
 }
 

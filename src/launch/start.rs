@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::events_file::EventsFile;
 use super::launcher::Stops;
 use super::readiness::{self, Poller};
+use super::throttle::Throttled;
 use super::traced::Traced;
 use super::tracing::Tracing;
 use super::watch::{Delay, Ending, FACTS_TIMEOUT, Watch};
@@ -37,6 +38,7 @@ struct Observation {
     handed_over: Option<Nanos>,
     usage: Usage,
     work: Work,
+    throttled: Option<Throttled>,
     has_all_facts: bool,
     /// What a `--ready-*` flag was waiting for.
     missing: Option<String>,
@@ -67,6 +69,9 @@ impl Launcher<'_> {
         keep_running: bool,
     ) -> Result<Start> {
         let Launch { command, settings } = launch;
+        if settings.cpus.is_some_and(|limit| !limit.is_whole()) {
+            launch.check_limitable()?;
+        }
         self.files += 1;
         self.console.progress(label);
         for (name, value) in settings.all_variables() {
@@ -92,7 +97,8 @@ impl Launcher<'_> {
         let mut program = Program::spawn(launch, spawn, &self.console, tracing)?;
         self.watchdog.guard(Some(&program.family));
         events.log = EventLog::live(program.spawned);
-        let mut seen = self.observe(launch, &program, &mut events, &probes, poller)?;
+        let mut seen =
+            self.observe(launch, &program, &mut events, &probes, poller, keep_running)?;
 
         let is_kept = keep_running && outcome_of(seen.ending) == Outcome::Ready;
         if !is_kept {
@@ -121,6 +127,7 @@ impl Launcher<'_> {
         events: &mut EventsFile,
         probes: &[Box<dyn Probe>],
         poller: Option<Poller>,
+        keep_running: bool,
     ) -> Result<Observation> {
         if let Some(poller) = &poller {
             poller.begin(
@@ -162,6 +169,7 @@ impl Launcher<'_> {
         };
         let mut watch = Watch::new(settings, program, events);
         let (ending, end) = watch.until_the_end(each_turn, hint)?;
+        let throttled = program.throttle.as_ref().map(|it| it.so_far(program.spawned, end));
         let usage = program.family.usage(watch.log().subject(end).and_then(Process::local_pid));
         let work = program.family.work(end - program.spawned);
         let is_by_port = ending == Ending::ReadyObserved && poller.is_some();
@@ -179,6 +187,9 @@ impl Launcher<'_> {
             .or((is_silent || watch.idle_port.is_some())
                 .then(|| readiness::advice(watch.idle_port)));
         drop(poller);
+        if !keep_running {
+            program.lift_throttle();
+        }
         let has_all_facts = match ending {
             Ending::ReadyObserved | Ending::ReadyReported | Ending::Failed => watch.for_facts()?,
             _ => true,
@@ -203,6 +214,7 @@ impl Launcher<'_> {
             handed_over,
             usage,
             work,
+            throttled,
             has_all_facts,
             missing,
             output,
@@ -275,6 +287,7 @@ impl Launcher<'_> {
         if let Some(traced) = seen.traced {
             traced.merge_into(&mut run, &mut head.environment, tool, settings.sampling);
         }
+        seen.throttled.into_iter().for_each(|it| it.enter_into(&mut run));
 
         run.warnings.extend(silence.or(seen.absence));
         if is_outlived {

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
 use super::os::{self, Family};
+use super::{Settings, throttle};
 
 /// The hidden command that the watchdog runs as.
 pub const COMMAND: &str = "__watchdog";
@@ -89,6 +89,7 @@ pub fn keep_watch() {
             os::pass_script(&mut Command::new(os::SHELL), &cleanup).stdout(Stdio::null()).status();
     }
     if let Some(folder) = orders.folder {
+        throttle::remove_cgroup(&folder);
         let _ = std::fs::remove_dir_all(folder);
     }
 }

@@ -2,6 +2,7 @@
 
 mod builder;
 pub mod context;
+mod cpus;
 mod environment;
 mod facts;
 mod frame;
@@ -24,6 +25,7 @@ mod wiring;
 pub use crate::runtime::jvm::environment::{is_agent, is_archive};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use context::Context;
+pub use cpus::{Cpus, Throttler, Throttling};
 pub use environment::{Environment, agent_name};
 pub use facts::Facts;
 pub use frame::Frame;

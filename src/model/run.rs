@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome, Sampling, Steps,
-    Warning, Work,
+    Throttling, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -108,6 +108,8 @@ pub struct Run {
     /// The totals that its source told. The rest follows from the gauges and the usage.
     #[serde(default, skip_serializing_if = "Work::is_unknown")]
     pub work: Work,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub throttling: Option<Throttling>,
     /// The time that the probe's own code took.
     #[serde(rename = "probeCostNs")]
     pub probe_cost: Option<Nanos>,
@@ -164,6 +166,14 @@ impl Run {
 
     pub fn gauges(&self) -> &[Gauge] {
         self.sampling.as_ref().map_or(&self.gauges, |sampling| &sampling.gauges)
+    }
+
+    pub fn gauges_mut(&mut self) -> &mut [Gauge] {
+        self.sampling.as_mut().map_or(&mut self.gauges, |sampling| &mut sampling.gauges)
+    }
+
+    pub fn throttled(&self) -> Option<Nanos> {
+        self.throttling.map(|it| it.time)
     }
 
     /// Nothing said that it was ready, and it has no framework, whose exit never counts as ready.

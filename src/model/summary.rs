@@ -33,6 +33,8 @@ pub struct Summary {
     /// How far apart the runs were in it: the most less the least.
     #[serde(default, skip_serializing_if = "Work::is_unknown")]
     pub work_spread: Work,
+    #[serde(rename = "throttledNs", default, skip_serializing_if = "Option::is_none")]
+    pub throttled: Option<Nanos>,
     #[serde(default)]
     pub environment: Environment,
     /// What the phases and the steps are rounded to, so that most lines stay as they are.

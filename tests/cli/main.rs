@@ -49,6 +49,7 @@ mod stopping;
 mod structural_gates;
 mod support;
 mod targets;
+mod throttling;
 mod trends;
 mod tuning;
 mod tuning_spring;

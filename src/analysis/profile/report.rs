@@ -12,9 +12,7 @@ use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::code::Method;
 use crate::analysis::why::{FEWEST_SAMPLES, Why};
 use crate::analysis::wiring::cycles;
-use crate::model::{
-    Cause, Clock, Code, Frame, Measure, Nanos, Outcome, Recording, Step, StepKind, Warning, Work,
-};
+use crate::model::{Cause, Clock, Code, Frame, Nanos, Outcome, Recording, Step, StepKind, Warning};
 use crate::runtime::terms::Owner;
 
 /// With these, a report fits one screen.
@@ -190,8 +188,7 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
         );
         warnings.push(Warning::new(Code::SeveralForks, message));
     }
-    warnings
-        .extend(starved(run.total, Work { queued_ns: measures::queued(run), ..Work::default() }));
+    warnings.extend(starved(run.total, measures::queued(run), run.throttled()));
     if let Some(spread) = Spread::of(recording).filter(Spread::is_noisy) {
         let message = format!(
             "the runs differ by {:.0}% of their median. The machine is busy or its caches were \
@@ -204,8 +201,9 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
 }
 
 /// On two processors a JVM's own compiler keeps its start waiting for up to a quarter of the time.
-pub fn starved(total: Nanos, work: Work) -> Option<Warning> {
-    let queued = Nanos(work.get(Measure::Queued)?);
+/// The time that `--cpus` took from it was asked for.
+pub fn starved(total: Nanos, queued: Option<i64>, throttled: Option<Nanos>) -> Option<Warning> {
+    let queued = Nanos(queued?) - throttled.unwrap_or_default();
     let share = queued.share_of(total);
     let message = format!(
         "the start waited {queued} for a processor, {:.0}% of its time. A busy or small machine \

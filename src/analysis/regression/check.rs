@@ -56,7 +56,8 @@ impl<'a> Check<'a> {
         let mut warnings = warnings(recording);
         if let Some(diff) = &diff {
             warnings.extend(
-                starved(diff.before.total, diff.before.work).map(|it| it.about("the baseline")),
+                starved(diff.before.total, diff.before.work.queued_ns, diff.before.throttled)
+                    .map(|it| it.about("the baseline")),
             );
             warnings.extend(diff.warnings.iter().cloned());
             warnings.extend(rules.blind_spot(diff).filter(|_| armed.contains(&Gate::StartupTime)));

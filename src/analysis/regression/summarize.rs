@@ -73,6 +73,7 @@ pub fn summarize(recording: &Recording) -> Summary {
         min: spread.map(|spread| spread.min),
         max: spread.map(|spread| spread.max),
         bean_count: reported.bean_count,
+        throttled: reported.throttled(),
         environment,
         resolution: None,
         phases: phases.collect(),

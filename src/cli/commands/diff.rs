@@ -73,7 +73,8 @@ impl Diff {
                     .reference
                     .with_context(|| format!("{name} has a history and no reference"))?;
                 warnings.extend(
-                    report::starved(reference.total, reference.work).map(|it| it.about(side)),
+                    report::starved(reference.total, reference.work.queued_ns, reference.throttled)
+                        .map(|it| it.about(side)),
                 );
                 return Ok((reference, None));
             }

@@ -10,7 +10,7 @@ use ureq::http::Uri;
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
 use crate::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
-use crate::model::Nanos;
+use crate::model::{Cpus, Nanos, Throttler};
 use crate::read::{env_file, http};
 
 #[derive(Args)]
@@ -32,9 +32,13 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "DURATION", default_value = "5s")]
     grace: Nanos,
 
-    /// Confine the program to this many processors (Linux)
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    cpus: Option<u32>,
+    /// Limit the program to this many processors, or to a quota such as 500m or 1.5 (Linux)
+    #[arg(long, value_name = "LIMIT")]
+    cpus: Option<Cpus>,
+
+    /// What enforces a quota [default: cgroup where one can be made, else pause]
+    #[arg(long, value_name = "HOW", ignore_case = true)]
+    throttle: Option<Throttler>,
 
     /// Run the program and the hooks in this folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -158,6 +162,7 @@ impl LaunchFlags {
             readiness: readiness.unwrap_or(Readiness::Own),
             log_marks: self.mark_log.clone(),
             cpus: self.cpus,
+            throttler: self.throttle,
             cwd: self.cwd.clone().or(default_cwd),
             variables,
             hooks: Hooks {

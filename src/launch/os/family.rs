@@ -92,6 +92,8 @@ impl Family {
     pub fn stop(&self, grace: Duration, mut is_urgent: impl FnMut() -> bool) {
         let mut members = Members::of(self);
         members.send(Request::Term);
+        // A coldstart that was killed may have left them paused.
+        members.send(Request::Resume);
         let asked = Instant::now();
         while members.any_left() && asked.elapsed() < grace.saturating_add(KILL_TIMEOUT) {
             if is_urgent() || asked.elapsed() >= grace {
@@ -104,9 +106,9 @@ impl Family {
 }
 
 /// The living processes of a family.
-struct Members<'a> {
+pub(super) struct Members<'a> {
     family: &'a Family,
-    living: Vec<Process>,
+    pub living: Vec<Process>,
     has_daemon_in_group: bool,
 }
 
@@ -118,7 +120,7 @@ fn is_build_daemon(process: &Process) -> bool {
 }
 
 impl<'a> Members<'a> {
-    fn of(family: &'a Family) -> Self {
+    pub fn of(family: &'a Family) -> Self {
         let mut members = Self { family, living: Vec::new(), has_daemon_in_group: false };
         members.look_again();
         members
@@ -126,7 +128,7 @@ impl<'a> Members<'a> {
 
     /// A process is a member by its group, by what it has inherited of the run, or by its parent, and
     /// stays one when that parent dies. Ids that the program names are not trusted: they may be a container's.
-    fn look_again(&mut self) {
+    pub fn look_again(&mut self) {
         let younger = table::younger_than_us().into_iter();
         let (mut members, mut others): (Vec<_>, Vec<_>) = younger.partition(|process| {
             let is_same =
@@ -151,7 +153,7 @@ impl<'a> Members<'a> {
         !self.living.is_empty()
     }
 
-    fn send(&self, request: Request) {
+    pub fn send(&self, request: Request) {
         // A signal to the group also reaches a child that is being born just now.
         let is_in_use = |group: &u32| self.living.iter().any(|process| process.group == *group);
         let group = self.family.group.filter(|group| !self.has_daemon_in_group && is_in_use(group));

@@ -2,8 +2,12 @@
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -12,7 +16,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::now;
 use super::scheduling::Scheduling;
-use crate::model::Nanos;
+use crate::model::{Cpus, Nanos};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::trace::Reading;
 
@@ -26,6 +30,7 @@ pub struct Process {
     is_dead: bool,
     /// Its own, and that of the children that it has waited for.
     pub cpu: Nanos,
+    children_cpu: Nanos,
     has_ended_children: bool,
     /// In ticks since the boot.
     pub start: u64,
@@ -36,6 +41,11 @@ pub fn younger_than_us() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     pids.filter_map(Process::of).filter(|it| it.start >= since && !it.is_dead).collect()
+}
+
+/// It changes whenever a process or a thread is born.
+pub fn newest_pid() -> Option<u32> {
+    fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
 }
 
 impl Process {
@@ -52,6 +62,7 @@ impl Process {
             group: number(2)? as u32,
             is_dead: matches!(fields[0], "Z" | "X") && number(17)? <= 1,
             cpu: time_of((11..=14).map(number).sum::<Option<u64>>()?),
+            children_cpu: time_of(number(13)? + number(14)?),
             // The page faults of the children that it has waited for.
             has_ended_children: number(8)? > 0,
             start: number(19)?,
@@ -77,6 +88,19 @@ impl Process {
         let mark = [EVENTS_VARIABLE.as_bytes(), b"=", events.as_os_str().as_bytes()].concat();
         self.has_tag(&RunTag::number(events).to_string())
             || self.has_word("environ", |word| word == mark)
+    }
+
+    /// As `cpu`, but its own part is exact and of this moment.
+    pub fn cpu_now(&self) -> Option<Nanos> {
+        let (mut clock, mut time) = (0, libc::timespec::default());
+        // SAFETY: the pointers are to live values.
+        let is_known = unsafe {
+            libc::clock_getcpuclockid(self.pid.try_into().ok()?, &mut clock) == 0
+                && libc::clock_gettime(clock, &mut time) == 0
+        };
+        is_known.then(|| {
+            self.children_cpu + Duration::new(time.tv_sec as u64, time.tv_nsec as u32).into()
+        })
     }
 
     /// On the monotonic clock.
@@ -144,15 +168,15 @@ impl Drop for RunTag {
 pub struct Confinement(CpuSet);
 
 impl Confinement {
-    pub fn to(cpus: u32) -> Result<Self, String> {
+    pub fn to(cpus: Cpus) -> Result<Self, String> {
         let failed = |error| format!("--cpus {cpus}: {error}");
         let all = sched_getaffinity(None).map_err(failed)?;
-        if cpus > all.count() {
+        if cpus.processors() > all.count() {
             return Err(format!("--cpus {cpus}: this machine has only {} to give", all.count()));
         }
         let mut some = CpuSet::new();
         let allowed = (0..CpuSet::MAX_CPU).filter(|cpu| all.is_set(*cpu));
-        allowed.take(cpus as usize).for_each(|cpu| some.set(cpu));
+        allowed.take(cpus.processors() as usize).for_each(|cpu| some.set(cpu));
         sched_setaffinity(None, &some).map_err(failed)?;
         Ok(Self(all))
     }
@@ -162,6 +186,12 @@ impl Drop for Confinement {
     fn drop(&mut self) {
         let _ = sched_setaffinity(None, &self.0);
     }
+}
+
+/// `members` is the file that lists those of a control group.
+pub fn join_when_spawned(command: &mut Command, members: File) {
+    // SAFETY: between fork and exec it makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(move || (&members).write_all(b"0")) };
 }
 
 pub fn executable(pid: u32) -> Option<PathBuf> {

@@ -1,5 +1,6 @@
 //! All that launching needs from the operating system.
 
+mod account;
 mod family;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -12,6 +13,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use account::Account;
 pub use family::Family;
 
 // How the processes of the machine are seen.
@@ -29,4 +31,6 @@ pub use system::{
     SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel,
     pass_script, reap,
 };
-pub use table::{Confinement, RunTag, executable, executable_name, reading, release_space};
+pub use table::{
+    Confinement, RunTag, executable, executable_name, join_when_spawned, reading, release_space,
+};

@@ -8,7 +8,7 @@ use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, Upda
 
 use super::scheduling::Scheduling;
 use super::system::group_of;
-use crate::model::Nanos;
+use crate::model::{Cpus, Nanos};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::trace::Reading;
 
@@ -62,6 +62,10 @@ impl Process {
         self.environment.contains(&mark)
     }
 
+    pub fn cpu_now(&self) -> Option<Nanos> {
+        Some(self.cpu)
+    }
+
     /// Whole seconds are too coarse for a phase.
     pub fn started_at(&self) -> Option<Nanos> {
         None
@@ -90,9 +94,15 @@ impl RunTag {
 pub struct Confinement;
 
 impl Confinement {
-    pub fn to(cpus: u32) -> Result<Self, String> {
+    pub fn to(cpus: Cpus) -> Result<Self, String> {
         Err(format!("--cpus {cpus}: only Linux can confine a program to some of the processors"))
     }
+}
+
+pub fn join_when_spawned(_command: &mut std::process::Command, _members: File) {}
+
+pub fn newest_pid() -> Option<u32> {
+    None
 }
 
 pub fn reading(_pid: u32) -> Option<Reading> {

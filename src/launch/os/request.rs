@@ -1,4 +1,4 @@
-//! What a process can be asked: to end, in two ways, or to print its stacks.
+//! What a process can be asked: to end, in two ways, to stand still and go on, or to print its stacks.
 
 use crate::runtime::trace::StackSignal;
 
@@ -6,5 +6,7 @@ use crate::runtime::trace::StackSignal;
 pub enum Request {
     Term,
     Kill,
+    Pause,
+    Resume,
     Stack(StackSignal),
 }

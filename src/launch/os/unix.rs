@@ -96,6 +96,8 @@ fn signal_for(request: Request) -> Signal {
     match request {
         Request::Term => Signal::TERM,
         Request::Kill => Signal::KILL,
+        Request::Pause => Signal::STOP,
+        Request::Resume => Signal::CONT,
         Request::Stack(StackSignal::Urgent) => Signal::URG,
         Request::Stack(StackSignal::Interrupt) => Signal::INT,
         Request::Stack(StackSignal::Quit) => Signal::QUIT,

@@ -7,7 +7,9 @@ use super::{code, contexts, libraries, run_json, timeline, trouble, why};
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::profile::report::Report;
 use crate::analysis::profile::tree::Branch;
-use crate::model::{Clock, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Warning};
+use crate::model::{
+    Clock, Cpus, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Throttling, Warning,
+};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
@@ -148,7 +150,13 @@ fn add_summary(document: &mut Document, report: &Report) {
         said(Measure::Loaded, 1, report.profile.runtime.words().noun(work.loaded.unwrap_or(0))),
         said(Measure::Blocked, NOTABLE_WAIT.0, "blocked"),
     ]);
-    let plain = [reason, framework.and_then(|it| it.own_clocks(run)), own_ready, runs(report)];
+    let plain = [
+        reason,
+        framework.and_then(|it| it.own_clocks(run)),
+        own_ready,
+        throttling(report),
+        runs(report),
+    ];
     let faint = [
         wording::environment(&report.recording.head.environment),
         wording::join([Some(usage), Some(work)]),
@@ -158,6 +166,17 @@ fn add_summary(document: &mut Document, report: &Report) {
             .chain(plain.into_iter().flatten().map(|line| (line, Tone::Plain)))
             .chain(faint.map(|line| (line, Tone::Faint))),
     );
+}
+
+fn throttling(report: &Report) -> Option<String> {
+    let (run, limit) = (report.profile.run, report.profile.environment.cpu_limit?);
+    let Throttling { by, time } = run.throttling?;
+    let (limit, share) =
+        (Cpus::from_millis((limit * 1000.0).round() as u32), percent(time.share_of(run.total)));
+    Some(format!(
+        "The limit of {limit} throttled it for {time} ({share}), {}.",
+        wording::throttler(by)
+    ))
 }
 
 fn runs(report: &Report) -> Option<String> {

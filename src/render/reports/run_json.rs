@@ -16,8 +16,8 @@ use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
 use crate::model::{
-    Cause, Clock, Environment, Failure, Instants, Mark, Nanos, Outcome, SourceKind, Tag, Usage,
-    Warning,
+    Cause, Clock, Environment, Failure, Instants, Mark, Nanos, Outcome, SourceKind, Tag,
+    Throttling, Usage, Warning,
 };
 use crate::render::reportable::SCHEMA_VERSION;
 use crate::runtime::terms::Advice;
@@ -49,6 +49,7 @@ pub struct ReportJson<'a> {
     usage: Usage,
     /// The counts and the CPU time are of all threads, and the waits are the start-up thread's.
     work: WorkJson,
+    throttling: Option<Throttling>,
     /// The time that the probe's own code took.
     probe_cost_ns: Option<Nanos>,
     environment: &'a Environment,
@@ -262,6 +263,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         bean_count: run.bean_count,
         usage: run.usage,
         work: profile.work().into(),
+        throttling: run.throttling,
         probe_cost_ns: run.probe_cost,
         environment: &head.environment,
         runs: runs.collect(),

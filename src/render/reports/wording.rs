@@ -1,6 +1,6 @@
 //! Numbers and names as a report says them.
 
-use crate::model::{Environment, Found, Frame, Nanos, agent_name};
+use crate::model::{Environment, Found, Frame, Nanos, Throttler, agent_name};
 use crate::render::document::{Cell, Tone};
 use crate::text::phrases::count;
 
@@ -93,6 +93,13 @@ fn shortened(label: &str, mut excess: usize) -> String {
 /// The same for a frame, whose file and line stay.
 pub fn frame(frame: &Frame) -> String {
     label(frame.name()) + &frame.location().map(|at| format!("({at})")).unwrap_or_default()
+}
+
+pub fn throttler(by: Throttler) -> &'static str {
+    match by {
+        Throttler::Cgroup => "in a control group",
+        Throttler::Pause => "by pausing it",
+    }
 }
 
 pub fn fatal_cycle(beans: &[&str]) -> String {

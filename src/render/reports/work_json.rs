@@ -17,7 +17,7 @@ pub struct WorkJson {
     /// Classes on a JVM, and modules elsewhere, by any thread.
     loaded: Option<i64>,
     cpu_ns: Option<i64>,
-    /// The wait for a processor.
+    /// The wait for a processor, throttling included.
     queued_ns: Option<i64>,
     /// Neither running, nor waiting for a processor, nor paused for garbage collection.
     blocked_ns: Option<i64>,

@@ -1,0 +1,101 @@
+//! A control group with a CPU quota; see cgroups(7). It lies inside coldstart's own, so every other
+//! limit of that one still holds.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::launch::os;
+use crate::model::{Cpus, Nanos};
+
+const MOUNT: &str = "/sys/fs/cgroup";
+
+pub struct Cgroup {
+    path: PathBuf,
+    is_version_1: bool,
+    processors: u32,
+}
+
+/// Where the launcher with that private folder has its group, and whether that is of version 1.
+fn place(folder: &Path) -> io::Result<(PathBuf, bool)> {
+    let groups = fs::read_to_string("/proc/self/cgroup")?;
+    let own = |controller: &str| {
+        groups.lines().find_map(|line| {
+            let (controllers, path) = line.split_once(':')?.1.split_once(":/")?;
+            controllers.split(',').any(|it| it == controller).then_some(path)
+        })
+    };
+    let parent = match (own("cpu"), own("")) {
+        (Some(path), _) => Path::new(MOUNT).join("cpu").join(path),
+        (None, path) => Path::new(MOUNT).join(path.ok_or(io::ErrorKind::Unsupported)?),
+    };
+    Ok((parent.join(folder.file_name().unwrap_or_default()), own("cpu").is_some()))
+}
+
+/// For the watchdog, once the group is empty.
+pub fn remove_cgroup(folder: &Path) {
+    let _ = place(folder).and_then(|(path, _)| fs::remove_dir(path));
+}
+
+impl Cgroup {
+    /// The command will run in it from its first instruction.
+    pub fn around(
+        command: &mut Command,
+        folder: &Path,
+        limit: Cpus,
+        times: [Nanos; 2],
+    ) -> io::Result<Self> {
+        let (path, is_version_1) = place(folder)?;
+        fs::create_dir(&path)?;
+        let cgroup = Self { path, is_version_1, processors: limit.processors() };
+        let [quota, period] = times.map(|time| time.to_duration().as_micros());
+        if is_version_1 {
+            cgroup.set("cpu.cfs_period_us", &period.to_string())?;
+            cgroup.set("cpu.cfs_quota_us", &quota.to_string())?;
+        } else {
+            cgroup.set("cpu.max", &format!("{quota} {period}"))?;
+        }
+        // To move one thread takes no lock that all others must leave first.
+        os::join_when_spawned(
+            command,
+            cgroup.open(if is_version_1 { "tasks" } else { "cgroup.procs" })?,
+        );
+        Ok(cgroup)
+    }
+
+    fn open(&self, file: &str) -> io::Result<File> {
+        File::options().write(true).open(self.path.join(file))
+    }
+
+    fn set(&self, file: &str, value: &str) -> io::Result<()> {
+        io::Write::write_all(&mut self.open(file)?, value.as_bytes())
+    }
+
+    /// The kernel sums it over the processors.
+    pub fn throttled(&self) -> Nanos {
+        let (key, unit) =
+            if self.is_version_1 { ("throttled_time ", 1) } else { ("throttled_usec ", 1000) };
+        let stat = fs::read_to_string(self.path.join("cpu.stat")).unwrap_or_default();
+        let sum = stat.lines().find_map(|line| line.strip_prefix(key)?.parse::<i64>().ok());
+        Nanos(sum.unwrap_or(0).saturating_mul(unit) / i64::from(self.processors))
+    }
+
+    pub fn lift(&self) {
+        let _ = if self.is_version_1 {
+            self.set("cpu.cfs_quota_us", "-1")
+        } else {
+            self.set("cpu.max", "max")
+        };
+    }
+}
+
+impl Drop for Cgroup {
+    /// A build daemon that was spared goes back to coldstart's own group.
+    fn drop(&mut self) {
+        for pid in fs::read_to_string(self.path.join("cgroup.procs")).unwrap_or_default().lines() {
+            let _ = self.set("../cgroup.procs", pid);
+        }
+        let _ = fs::remove_dir(&self.path);
+    }
+}

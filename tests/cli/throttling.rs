@@ -1,0 +1,115 @@
+//! `--cpus` with a fraction.
+
+use crate::support::report::ms;
+use crate::support::{
+    Folder, Report, await_stderr, eventually, finish, is_alive, java, signal, skip,
+};
+
+pub const COMPUTES_AND_SLEEPS: &str =
+    "import time\nwhile time.process_time() < 0.5: pass\ntime.sleep(0.5)";
+
+fn state(pid: &str) -> String {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap_or_default();
+    stat.rsplit_once(") ").map_or("", |(_, rest)| &rest[..1]).to_owned()
+}
+
+/// Not everyone may make a control group.
+fn ways() -> Vec<&'static str> {
+    let trial = Folder::new().run(&["--cpus=500m", "--throttle=cgroup"], &["true"]);
+    if trial.code == 0 {
+        return vec!["pause", "cgroup"];
+    }
+    trial.exits(2).says(&["no control group can be made"]);
+    skip("no control group can be made");
+    vec!["pause"]
+}
+
+fn quarter(way: &str, flags: &[&str], command: &[&str]) -> Report {
+    let how = format!("--throttle={way}");
+    let report =
+        Folder::quick().run(&[&["--cpus=250m", &how], flags].concat(), command).exits(0).report();
+    assert_eq!(report["throttling"]["by"], way);
+    report
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn a_quota_stretches_what_computes_and_is_not_blocked_time() {
+    for (way, attach) in ways().into_iter().flat_map(|way| [(way, "auto"), (way, "none")]) {
+        let report = quarter(way, &["--attach", attach], &["python3", "-c", COMPUTES_AND_SLEEPS]);
+        let told = format!(
+            "{way} {attach}: {} {} {}",
+            report["totalNs"], report["work"], report["throttling"]
+        );
+        assert!((2200..5000).contains(&ms(&report["totalNs"])), "{told}");
+        assert!((350..900).contains(&ms(&report["work"]["blockedNs"])), "{told}");
+        assert!(ms(&report["work"]["queuedNs"]) > 1200, "{told}");
+        assert!(ms(&report["throttling"]["throttledNs"]) > 300, "{told}");
+        assert_eq!(report["environment"]["cpuLimit"], 0.25);
+    }
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn all_its_processes_share_the_quota_however_short_their_lives() {
+    let each = "python3 -S -c 'import time\nwhile time.process_time() < 0.05: pass'";
+    let script = format!("for n in 1 2 3 4 5; do setsid {each} & {each}; wait; done");
+    for way in ways() {
+        let report = quarter(way, &["--attach=none"], &["sh", "-c", &script]);
+        assert!(ms(&report["totalNs"]) > 1600, "{way}: {}", report["totalNs"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a JVM"]
+fn jvm_it_sees_one_processor_and_only_its_sleep_is_blocked() {
+    for way in ways() {
+        let report = quarter(way, &[], &["java", "-jar", &java::plain()]);
+        let [total, blocked] = [&report["totalNs"], &report["work"]["blockedNs"]].map(ms);
+        assert_eq!(report["environment"]["processors"], 1);
+        assert!((250..total / 5).contains(&blocked), "{way}: {blocked} of {total}");
+    }
+}
+
+#[test]
+fn the_report_names_the_throttling() {
+    let folder = Folder::new();
+    let run = ["run", "--cpus", "0.5", "--throttle=pause", "--", "sh", "-c", "nproc > seen"];
+    folder
+        .coldstart(&run)
+        .exits(0)
+        .prints(&["The limit of 500m throttled it for", "by pausing it"]);
+    assert_eq!(folder.read("seen"), "1\n");
+    assert!(folder.run(&["--cpus=1000m"], &["true"]).exits(0).report()["throttling"].is_null());
+    folder.run(&["--cpus=500M"], &["true"]).exits(2).says(&["such as 2, 0.5 or 500m"]);
+    folder.run(&["--cpus=500m"], &["docker", "run", "x"]).exits(2).says(&["not the container"]);
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn nothing_stays_paused_and_no_cgroup_is_left_when_coldstart_is_killed() {
+    let spin = "trap 'touch termed; exit' TERM; echo $$ > pid; echo spinning; while :; do :; done";
+    for way in ways() {
+        let (folder, how) = (Folder::new(), format!("--throttle={way}"));
+        // A session of its own, so that the kernel does not wake it as an orphan.
+        let run =
+            ["run", "--cpus=20m", &how, "--show-output", "--", "setsid", "-w", "sh", "-c", spin];
+        let mut child = folder.command(&run).spawn().unwrap();
+        await_stderr(&mut child, "spinning");
+        let pid = folder.read("pid");
+        let groups = std::fs::read_to_string(format!("/proc/{}/cgroup", pid.trim())).unwrap();
+        let group = groups.lines().find(|line| line.contains("/coldstart-"));
+        assert_eq!(group.is_some(), way == "cgroup");
+        eventually("it is paused", || way == "cgroup" || state(&pid) == "T");
+        signal(child.id(), "KILL");
+        finish(child);
+        eventually("it has ended", || !is_alive(&pid));
+        assert!(way == "cgroup" || folder.has("termed"));
+        for root in ["/sys/fs/cgroup", "/sys/fs/cgroup/cpu"] {
+            let path = group.map(|line| format!("{root}{}", line.rsplit(':').next().unwrap()));
+            eventually("its group is gone", || {
+                path.as_ref().is_none_or(|it| !std::fs::exists(it).unwrap())
+            });
+        }
+    }
+}
