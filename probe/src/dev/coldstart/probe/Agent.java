@@ -23,6 +23,7 @@ public final class Agent {
       Application.leadOn(Thread.currentThread());
       Sampler.startIfWanted();
       LastWords.install();
+      RequestWatch.startIfWanted();
       SpringHook.install(instrumentation, entered);
     } catch (Throwable e) {
       Application.report(e);

@@ -106,7 +106,8 @@ public final class Application {
 
   /** Scoped and prototype beans make steps for ever, so after ready the probe steps aside. */
   public boolean isRecorded() {
-    return isStarting() && !(isOver && leading != null && leading.isTest);
+    return RequestWatch.isWatching()
+        || isStarting() && !(isOver && leading != null && leading.isTest);
   }
 
   /** Tells coldstart of a fault in the probe, which the application must never see. */
@@ -116,8 +117,12 @@ public final class Application {
   }
 
   public long begin(String name) {
-    Meter meter = Meter.enter();
     long id = IDS.incrementAndGet();
+    if (!isStarting()) {
+      RequestWatch.write("begin " + id + " " + Events.word(name));
+      return id;
+    }
+    Meter meter = Meter.enter();
     long now = meter.write("begin " + id + " " + Events.word(name));
     Sampler.count(1);
     if (isReadyStep(name)) {
@@ -142,16 +147,21 @@ public final class Application {
   }
 
   private static void tag(Meter meter, long id, String key, String value) {
-    if (value != null && isStarting()) {
-      Events.write(
-          meter.enteredAt(),
-          "tag " + id + " " + Events.word(key) + " " + Events.code(Secrets.maskTag(key, value)));
+    if (value != null) {
+      String tag =
+          "tag " + id + " " + Events.word(key) + " " + Events.code(Secrets.maskTag(key, value));
+      if (isStarting()) {
+        Events.write(meter.enteredAt(), tag);
+      } else {
+        RequestWatch.write(tag);
+      }
     }
     meter.leave();
   }
 
   public void end(long id, String name) {
     if (!isStarting()) {
+      RequestWatch.write("end " + id);
       return;
     }
     Meter meter = Meter.enter();

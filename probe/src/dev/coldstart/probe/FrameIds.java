@@ -9,6 +9,10 @@ final class FrameIds {
 
   /** Writes the event with the ids of the {@code count} innermost frames, outermost first. */
   void write(String prefix, CharSequence event, StackTraceElement[] stack, int count) {
+    Events.append(lines(prefix, event, stack, count));
+  }
+
+  String lines(String prefix, CharSequence event, StackTraceElement[] stack, int count) {
     StringBuilder lines = new StringBuilder();
     StringBuilder line = new StringBuilder(prefix).append(event);
     for (int i = count - 1; i >= 0; i--) {
@@ -21,6 +25,6 @@ final class FrameIds {
       }
       line.append(' ').append(id.intValue());
     }
-    Events.append(lines.append(line).append('\n').toString());
+    return lines.append(line).append('\n').toString();
   }
 }

@@ -49,6 +49,7 @@ final class SpringFacts {
     for (String profile : (String[]) Reflect.call(environment, "getActiveProfiles")) {
       Events.fact("profile", profile);
     }
+    Events.fact("port", Reflect.call(environment, "getProperty", "local.server.port"));
     Object factory = Reflect.call(context, "getBeanFactory");
     String[] names = (String[]) Reflect.call(factory, "getBeanDefinitionNames");
     // Until the configuration is frozen, post-processors may still be adding definitions.
