@@ -17,7 +17,7 @@ const LAUNCHER = /[\\/](?:npm|npx|yarn|pnpm|corepack|tsx|nodemon|cross-env)(?:-c
 const SOURCE = /\.(?:[cm]?[jt]sx?|json)$/;
 
 // Bound now, since fake timers and file systems replace them.
-const { openSync, readSync, writeSync, writeFileSync, existsSync } = fs;
+const { openSync, readSync, writeSync, writeFileSync, existsSync, statSync } = fs;
 const { nextTick } = process;
 const now = process.hrtime.bigint;
 const cpuUsage = process.cpuUsage.bind(process);
@@ -205,6 +205,16 @@ function tellOf(trace, error) {
   trace.write(`printed\t${stack.split("\n").map(field).join("\t")}\n`);
 }
 
+/**
+ * coldstart sends its request once the file is no longer empty.
+ * @param {string} file
+ * @param {Profiler} profiler
+ */
+function watchRequest(file, profiler) {
+  if (!("COLDSTART_NO_SAMPLING" in process.env)) profiler.start();
+  if (statSync(file).size === 0) writeFileSync(file, "\n", { flag: "r+" });
+}
+
 /** @param {string} folder */
 function traceMainThread(folder) {
   const trace = new Trace(folder);
@@ -233,7 +243,11 @@ function traceMainThread(folder) {
     trace.isOn = false;
     clearInterval(poll);
   };
-  const poll = setInterval(() => existsSync(`${folder}/finish`) && finish(), FINISH_POLL_MS).unref();
+  const request = process.env.COLDSTART_REQUEST_FILE;
+  const poll = setInterval(() => {
+    if (request && existsSync(request)) harmless(() => watchRequest(request, profiler));
+    if (existsSync(`${folder}/finish`)) finish();
+  }, FINISH_POLL_MS).unref();
   process.on("uncaughtExceptionMonitor", (error) => {
     if (!process.listenerCount("uncaughtException")) harmless(() => tellOf(trace, error));
   });

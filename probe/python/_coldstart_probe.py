@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FOLDER = os.environ["COLDSTART_TRACES"]
 FINISH = os.path.join(FOLDER, "finish")
+# It exists while coldstart sends a request.
+REQUEST_FILE = os.environ.get("COLDSTART_REQUEST_FILE", "")
 STACK_SIGNAL = "SIGURG"
 # Counters cost more than a small import does, so they are read no more often than this.
 READING_EVERY_NS = 10_000_000
@@ -143,6 +145,8 @@ class Trace:
             self.begin_process()
             self.lines.append(("fork", parent))
             self.flush()
+            if REQUEST_FILE:
+                self.sample()
 
     def at_exit(self) -> None:
         if not self.is_on:
@@ -187,6 +191,7 @@ class Sampler:
         self.go_on.acquire()
         self.running.acquire()
         self.task = ""
+        self.idle: dict[int, object] = {}
         self.ident = start_thread(self.run, ())
 
     def stop(self) -> None:
@@ -206,8 +211,11 @@ class Sampler:
                 signals.pthread_sigmask(signals.SIG_BLOCK, signals.valid_signals())
             clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
             while trace.is_on and not self.go_on.acquire(timeout=INTERVAL or LIGHT_INTERVAL):
-                if INTERVAL:
-                    self.take(-1 if clock is None else time.clock_gettime_ns(clock))
+                if REQUEST_FILE and self.is_in_request():
+                    self.take_busiest()
+                elif INTERVAL:
+                    cpu = -1 if clock is None else time.clock_gettime_ns(clock)
+                    trace.lines.append(("sample", now(), cpu, *stack_of(sys._current_frames().get(trace.main))))
                 trace.flush()
                 if access(FINISH, os.F_OK):
                     trace.is_on = False
@@ -216,15 +224,36 @@ class Sampler:
         finally:
             self.running.release()
 
-    def take(self, cpu: int) -> None:
-        """Inside an import, the frames around it are those of the steps around it."""
-        frame = sys._current_frames().get(self.trace.main)
-        fields = ["sample", str(now()), str(cpu)]
-        while frame and len(fields) < DEEPEST_STACK and frame.f_code.co_name != "_find_and_load":
-            if frame.f_globals is not globals():
-                fields.append(frame_field(frame, frame.f_lineno))
-            frame = frame.f_back
-        self.trace.lines.append(tuple(fields))
+    def is_in_request(self) -> bool:
+        """Says that it watches, or else notes where each thread stands without a request."""
+        try:
+            file = open_file(REQUEST_FILE, os.O_WRONLY)
+        except OSError:
+            self.idle = {ident: (it.f_code, it.f_lasti) for ident, it in sys._current_frames().items()}
+            return False
+        try:
+            if not os.fstat(file).st_size:
+                write(file, b"\n")
+        finally:
+            close(file)
+        return True
+
+    def take_busiest(self) -> None:
+        """Any thread may answer. It has the deepest of the stacks that have changed."""
+        frames = sys._current_frames().items() if INTERVAL else ()
+        stacks = [stack_of(it, True) for ident, it in frames if self.idle.get(ident) != (it.f_code, it.f_lasti)]
+        if any(stacks):
+            self.trace.lines.append(("sample", now(), -1, *max(stacks, key=len)))
+
+
+def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[str]":
+    """Inside an import, the frames around it are those of the steps around it."""
+    fields: list[str] = []
+    while frame and len(fields) < DEEPEST_STACK and (is_whole or frame.f_code.co_name != "_find_and_load"):
+        if frame.f_globals is not globals():
+            fields.append(frame_field(frame, frame.f_lineno))
+        frame = frame.f_back
+    return fields
 
 
 def traced(manager: "Any") -> "Any":
