@@ -6,12 +6,13 @@ package com.example.small;
  * <p>{@code -Dsmall.scenario=NAME} is one of {@code serve}, {@code fail}, {@code hang}, {@code
  * deadlock}, {@code initializers}, {@code exit}, {@code recorder}, {@code late-recorder}, {@code
  * background}, {@code parent}, {@code helper}, {@code only-helper}, {@code thread}, {@code idle},
- * {@code supplier} and {@code causes}. Without one, this is a batch application that exits by
- * itself. {@code -Dsmall.jfr=true} gives its steps to the Flight Recorder.
+ * {@code supplier}, {@code counter} and {@code causes}. Without one, this is a batch application
+ * that exits by itself. {@code -Dsmall.jfr=true} gives its steps to the Flight Recorder.
  *
- * <p>{@code -Dsmall.main}, {@code .bean}, {@code .runner}, {@code .between} and {@code .index}
- * plant a sleep of that many milliseconds. So does {@code .nested}, but only inside the executable
- * jar, and {@code .conditions}, but only without Spring AOT. {@link Work} has more.
+ * <p>{@code -Dsmall.main}, {@code .bean}, {@code .runner}, {@code .between}, {@code .index}, {@code
+ * .prices} and {@code .greeting} plant a sleep of that many milliseconds. So does {@code .nested},
+ * but only inside the executable jar, and {@code .conditions}, but only without Spring AOT. {@link
+ * Work} has more.
  */
 final class Scenario {
   private Scenario() {}
