@@ -28,14 +28,14 @@ pub fn record(launcher: &mut Launcher, launch: &Launch, series: Series) -> Resul
     let (mut running, mut fault) = (None, None);
     for (label, number) in warmups.chain(runs) {
         let keep_running = series.keep_running && number == Some(series.runs);
-        let Start { head, run, running: kept } = match launcher.start(launch, &label, keep_running)
-        {
-            Ok(start) => start,
-            Err(error) => {
-                fault = Some(error);
-                break;
-            }
-        };
+        let Start { head, run, running: kept, .. } =
+            match launcher.start(launch, &label, keep_running) {
+                Ok(start) => start,
+                Err(error) => {
+                    fault = Some(error);
+                    break;
+                }
+            };
         running = kept;
         let is_ready = run.is_ready();
         if is_ready && (series.runs > 1 || series.warmups > 0) {

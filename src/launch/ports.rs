@@ -2,6 +2,7 @@
 
 use super::os::Family;
 use super::wrapper::is_forwarder;
+use std::collections::BTreeSet;
 use std::fs;
 
 const LISTEN: &str = "0A";
@@ -27,13 +28,17 @@ pub fn listeners() -> Option<Vec<Listener>> {
 
 /// The lowest port of these that one of the processes holds.
 pub fn held_by(pids: &[u32], listeners: &[Listener]) -> Option<u16> {
+    all_held_by(pids, listeners).pop_first()
+}
+
+pub fn all_held_by(pids: &[u32], listeners: &[Listener]) -> BTreeSet<u16> {
     let files =
         pids.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
     let inodes = files.filter_map(|file| {
         let target = fs::read_link(file.path()).ok()?;
         target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse::<u64>().ok()
     });
-    inodes.filter_map(|inode| Some(listeners.iter().find(|it| it.inode == inode)?.port)).min()
+    inodes.filter_map(|inode| Some(listeners.iter().find(|it| it.inode == inode)?.port)).collect()
 }
 
 /// The name and id of the process that listens on a port of this machine, if it is plainly neither

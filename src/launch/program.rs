@@ -10,7 +10,8 @@ use std::{io, thread};
 
 use super::os::{self, Family};
 use super::output::{self, Output};
-use super::settings::Rate;
+use super::requests::watching;
+use super::settings::{Rate, Settings};
 use super::signal::Signal;
 use super::throttle::Throttle;
 use super::tracing::Tracing;
@@ -113,6 +114,7 @@ impl Program {
             leader: self.pid(),
             has_exited: false,
             is_inexact: false,
+            asked: None,
             living: living.collect(),
         }
     }
@@ -155,8 +157,8 @@ impl Drop for Program {
 }
 
 /// The variables that tell a probe or a marks library of the run.
-pub fn variables(events: &Path, sampling: Rate) -> Vec<(&'static str, OsString)> {
-    let why = match sampling {
+pub fn variables(events: &Path, settings: &Settings) -> Vec<(&'static str, OsString)> {
+    let why = match settings.sampling {
         Rate::Off => vec![(NO_SAMPLING, "1".into())],
         Rate::Light => Vec::new(),
         Rate::Every(interval) => {
@@ -167,7 +169,9 @@ pub fn variables(events: &Path, sampling: Rate) -> Vec<(&'static str, OsString)>
         }
     };
     let files = [(EVENTS_VARIABLE, events.into()), (STACK_REQUEST, stack_request(events).into())];
-    files.into_iter().chain(why).collect()
+    let has_requests = !settings.requests.targets.is_empty();
+    let watch = has_requests.then(|| (watching::VARIABLE, watching::file_for(events).into()));
+    files.into_iter().chain(watch).chain(why).collect()
 }
 
 pub fn stack_request(events: &Path) -> PathBuf {

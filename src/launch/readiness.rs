@@ -41,8 +41,8 @@ pub enum Readiness {
 #[derive(Clone, Debug)]
 pub struct Address {
     /// None for this machine, on either version of IP.
-    host: Option<String>,
-    port: u16,
+    pub(super) host: Option<String>,
+    pub(super) port: u16,
 }
 
 impl FromStr for Address {
@@ -70,11 +70,7 @@ impl fmt::Display for Address {
 
 impl Address {
     fn of(url: &Uri) -> Self {
-        let default_port = if url.scheme_str() == Some("https") { 443 } else { 80 };
-        Self {
-            host: Some(http::host(url).to_owned()),
-            port: url.port_u16().unwrap_or(default_port),
-        }
+        Self { host: Some(http::host(url).to_owned()), port: http::port(url) }
     }
 
     fn resolve(&self) -> Result<Vec<SocketAddr>> {

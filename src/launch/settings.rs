@@ -5,6 +5,7 @@ use std::process::Command;
 
 use regex::Regex;
 
+use super::requests::target::Requests;
 use super::{LaunchError, Readiness, Result, os, wrapper};
 use crate::model::{Cpus, Nanos, Throttler, secrets};
 
@@ -64,6 +65,7 @@ pub struct Settings {
     pub attach: Attach,
     pub show_output: bool,
     pub sampling: Rate,
+    pub requests: Requests,
 }
 
 /// A command, and all that is needed to launch it.

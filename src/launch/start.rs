@@ -5,13 +5,17 @@ use std::sync::Arc;
 
 use super::events_file::EventsFile;
 use super::launcher::Stops;
+use super::origin::Origin;
 use super::readiness::{self, Poller};
+use super::requests::watching::{self, Watcher};
+use super::requests::{self, Sent};
 use super::throttle::Throttled;
 use super::traced::Traced;
 use super::tracing::Tracing;
 use super::watch::{Delay, Ending, FACTS_TIMEOUT, Watch};
 use super::{
-    Launch, Launcher, Program, Rate, Readiness, Result, machine, os, scratch_error, wrapper,
+    Launch, Launcher, Program, Rate, Readiness, Requests, Result, machine, os, scratch_error,
+    wrapper,
 };
 use crate::model::{
     Clock, Code, Nanos, Outcome, RecordingHead, Run, Usage, Warning, Work, secrets,
@@ -19,12 +23,15 @@ use crate::model::{
 use crate::read::events::{EventLog, Extent, Process};
 use crate::runtime;
 use crate::runtime::probe::{Probe, Spawn};
+use crate::runtime::trace::Scene;
 
 pub struct Start {
     pub head: RecordingHead,
     pub run: Run,
     /// The program, where it became ready and was to be kept running.
     pub running: Option<Program>,
+    /// The one that it serves on, where that is known.
+    pub port: Option<u16>,
 }
 
 /// What coldstart saw of a start from outside. Times are on the monotonic clock.
@@ -45,6 +52,8 @@ struct Observation {
     output: Vec<String>,
     complaint: Option<String>,
     traced: Option<Traced>,
+    port: Option<u16>,
+    sent: Vec<Sent>,
     /// Why a runtime that the command names was not traced.
     absence: Option<Warning>,
 }
@@ -59,7 +68,9 @@ impl Launcher<'_> {
 
     /// Runs a program that is not the one to measure, so no hook comes before it.
     pub fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
-        Ok(self.start_unprepared(launch, label, false)?.run)
+        let mut launch = launch.clone();
+        launch.settings.requests = Requests::default();
+        Ok(self.start_unprepared(&launch, label, false)?.run)
     }
 
     fn start_unprepared(
@@ -83,7 +94,7 @@ impl Launcher<'_> {
         let mut events = EventsFile::create(path).map_err(scratch_error)?;
         events.check_room().map_err(scratch_error)?;
         let (folder, words) = (self.folder.path(), command.iter().map(OsString::from).collect());
-        let variables = super::program::variables(events.path(), settings.sampling);
+        let variables = super::program::variables(events.path(), settings);
         let traces = &Tracing::folder_for(events.path());
         let mut spawn =
             Spawn { folder, events: events.path(), traces, words, variables, is_inherited: true };
@@ -115,9 +126,10 @@ impl Launcher<'_> {
         if outcome_of(seen.ending) != Outcome::Ready {
             events.check_room().map_err(scratch_error)?;
         }
+        let port = seen.port;
         let (mut head, run) = self.conclude(launch, events.into_log(), &probes, seen);
         head.command = Some(masked_command);
-        Ok(Start { head, run, running: is_kept.then_some(program) })
+        Ok(Start { head, run, running: is_kept.then_some(program), port })
     }
 
     fn observe(
@@ -167,6 +179,7 @@ impl Launcher<'_> {
                 self.console.note(&format!("still waiting, and {why}"));
             }
         };
+        let watch_file = watching::file_for(events.path());
         let mut watch = Watch::new(settings, program, events);
         let (ending, end) = watch.until_the_end(each_turn, hint)?;
         let throttled = program.throttle.as_ref().map(|it| it.so_far(program.spawned, end));
@@ -187,7 +200,9 @@ impl Launcher<'_> {
             .or((is_silent || watch.idle_port.is_some())
                 .then(|| readiness::advice(watch.idle_port)));
         drop(poller);
-        if !keep_running {
+        let is_asked =
+            outcome_of(ending) == Outcome::Ready && !settings.requests.targets.is_empty();
+        if !keep_running && !is_asked {
             program.lift_throttle();
         }
         let has_all_facts = match ending {
@@ -204,6 +219,27 @@ impl Launcher<'_> {
         }
         // Before it is asked for a stack or stopped, or these would be the lines of that.
         let (output, exit) = (program.output.last_lines(), watch.exit_status());
+        let subject = watch.log().subject(end);
+        let is_traced = !subject.is_some_and(Process::has_probe);
+        scene.iter().filter(|_| is_traced).for_each(|scene| program.tracing.settle(scene));
+        let origin = Origin::of(subject, &settings.readiness, &program.family);
+        let scene = scene.map(|scene| Scene { asked: is_asked.then(os::now), ..scene });
+        let sent = match is_asked {
+            true if program.family.is_gone() => requests::unsent(settings),
+            true => {
+                let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
+                let watcher = probe
+                    .map(Watcher::Events)
+                    .or(program.tracing.has_probe().then_some(Watcher::Tracer));
+                let origin = origin.as_ref().map(Origin::url).map_err(String::clone);
+                requests::send(settings, &origin, watcher.zip(Some(&*watch_file)))
+                    .map_err(scratch_error)?
+            }
+            false => Vec::new(),
+        };
+        if !keep_running {
+            program.lift_throttle();
+        }
         let traced = scene.and_then(|scene| Traced::of(program, watch.log(), ending, scene));
         Ok(Observation {
             pid: program.pid(),
@@ -220,6 +256,8 @@ impl Launcher<'_> {
             output,
             absence: program.tracing.absence().filter(|_| traced.is_none()),
             traced,
+            port: origin.ok().map(|it| it.port),
+            sent,
             complaint: program.output.complaint(),
         })
     }
@@ -284,9 +322,11 @@ impl Launcher<'_> {
             run.last_output = seen.output;
         }
 
-        if let Some(traced) = seen.traced {
+        if let Some(mut traced) = seen.traced {
+            traced.explain(&mut seen.sent);
             traced.merge_into(&mut run, &mut head.environment, tool, settings.sampling);
         }
+        run.first_requests = seen.sent.into_iter().map(|it| it.request).collect();
         seen.throttled.into_iter().for_each(|it| it.enter_into(&mut run));
 
         run.warnings.extend(silence.or(seen.absence));

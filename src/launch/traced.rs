@@ -1,11 +1,13 @@
 //! The trace of a start, beside what its event lines and coldstart itself have told.
 
+use super::requests::Sent;
 use super::watch::Ending;
 use super::{Program, Rate, wrapper};
 use crate::model::{Environment, Nanos, Run};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 use crate::runtime::modules::merge::Subject;
+use crate::runtime::modules::request;
 use crate::runtime::trace::Scene;
 
 pub struct Traced {
@@ -40,6 +42,15 @@ impl Traced {
         match self.subject.trace.done.zip(self.subject.trace.finished) {
             Some((from, to)) if to <= exit && !log.has_events_after(from) => exit - (to - from),
             _ => exit,
+        }
+    }
+
+    /// Gives each request what it set off.
+    pub fn explain(&mut self, sent: &mut [Sent]) {
+        for Sent { request, time } in sent {
+            request.seen = time
+                .clone()
+                .map(|time| request::during(&mut self.subject, time, runtime::classify));
         }
     }
 

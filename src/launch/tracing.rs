@@ -70,6 +70,20 @@ impl Tracing {
             .collect()
     }
 
+    /// Whether a probe has written a trace, and so will find a file that is left for it.
+    pub fn has_probe(&self) -> bool {
+        fs::read_dir(&self.folder).is_ok_and(|mut files| files.next().is_some())
+    }
+
+    /// Waits for what a program goes on to load just after the end.
+    pub fn settle(&self, scene: &Scene) {
+        let loads =
+            || self.traces(scene).iter().map(|it| it.1.loads.len()).reduce(|sum, it| sum + it);
+        if let Some(mut last) = (!scene.living.is_empty()).then(loads).flatten() {
+            wait(LONGEST_SETTLING, || std::mem::replace(&mut last, loads().unwrap_or(0)) == last);
+        }
+    }
+
     /// While the program lives. `speaker` is the process that said it was ready. It also tells
     /// whether the trace's runtime is the command itself.
     pub fn collect(
@@ -79,16 +93,9 @@ impl Tracing {
         speaker: Option<u32>,
         has_hung: bool,
     ) -> Option<(Subject, bool)> {
+        let is_gone = family.is_gone();
         let mut traces = self.traces(&scene);
-        if !traces.is_empty() && !scene.living.is_empty() {
-            let loads =
-                |traces: &[(usize, Trace)]| traces.iter().map(|it| it.1.loads.len()).sum::<usize>();
-            wait(LONGEST_SETTLING, || {
-                loads(&std::mem::replace(&mut traces, self.traces(&scene))) == loads(&traces)
-            });
-        }
-        scene.has_exited = scene.has_exited || (!traces.is_empty() && family.is_gone());
-        traces = self.traces(&scene);
+        scene.has_exited |= is_gone && !traces.is_empty();
         let chosen = |traces: &[(usize, Trace)]| {
             subject::choose(&Vec::from_iter(traces.iter().map(|it| &it.1)), &scene, speaker)
         };

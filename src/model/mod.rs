@@ -1,5 +1,6 @@
 //! What a start-up is, whichever source told of it.
 
+mod answer;
 mod builder;
 pub mod context;
 mod cpus;
@@ -23,6 +24,7 @@ mod warning;
 mod wiring;
 
 pub use crate::runtime::jvm::environment::{is_agent, is_archive};
+pub use answer::{Answer, RequestTimes};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use context::Context;
 pub use cpus::{Cpus, Throttler, Throttling};
@@ -35,7 +37,7 @@ pub use library::{JarCost, Library};
 pub use measure::{Measure, Unit, Work};
 pub use outcome::Outcome;
 pub use recording::{Found, RECORDING_VERSION, Recording, RecordingHead, SourceKind};
-pub use run::{Clock, Failure, Instants, Mark, Run, Usage, Wait};
+pub use run::{Clock, Failure, FirstRequest, Instants, Mark, Run, Usage, Wait};
 pub use sampling::{Cause, Sampling};
 pub use steps::{Step, StepKind, Steps, StoredStep, Tag, Thread};
 pub use summary::{Cost, CostKind, PhaseTime, Summary, WIREDOCTOR};

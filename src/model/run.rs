@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome, Sampling, Steps,
-    Throttling, Warning, Work,
+    Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
+    Sampling, Steps, Throttling, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -86,6 +86,16 @@ pub struct Wait {
     pub deadlocked: bool,
 }
 
+/// Of `--first-request`. It is sent after the run's end.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FirstRequest {
+    #[serde(flatten)]
+    pub answer: Answer,
+    /// What a probe saw meanwhile, as a run of its own that has one thread.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Run>,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
@@ -146,6 +156,9 @@ pub struct Run {
     /// In time order. A sampled run has them in `sampling` instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gauges: Vec<Gauge>,
+    /// In the order in which they were sent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub first_requests: Vec<FirstRequest>,
     /// The last lines of a run that only exited, in case that turns out not to be ready.
     #[serde(skip)]
     pub last_output: Vec<String>,

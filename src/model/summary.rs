@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Clock, Environment, JarCost, Measure, Nanos, SourceKind, Structure, Work};
+use super::{
+    Cause, Clock, Environment, JarCost, Measure, Nanos, RequestTimes, SourceKind, Structure, Work,
+};
 
 /// The `source` of a summary or a history entry that WireDoctor wrote.
 pub const WIREDOCTOR: &str = "wiredoctor";
@@ -35,6 +37,9 @@ pub struct Summary {
     pub work_spread: Work,
     #[serde(rename = "throttledNs", default, skip_serializing_if = "Option::is_none")]
     pub throttled: Option<Nanos>,
+    /// By path: those that succeeded in every run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub first_requests: BTreeMap<String, RequestTimes>,
     #[serde(default)]
     pub environment: Environment,
     /// What the phases and the steps are rounded to, so that most lines stay as they are.

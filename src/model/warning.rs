@@ -34,6 +34,7 @@ pub enum Code {
     OtherClock,
     PartialTrace,
     ProbeError,
+    RequestFailed,
     SeveralForks,
     SeveralServices,
     SeveralStarts,

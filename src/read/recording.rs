@@ -1,6 +1,7 @@
 //! A recording that coldstart saved. It passes through the builder like any other source, so a
 //! damaged one cannot break what the model promises.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -50,6 +51,16 @@ pub fn assemble(fields: Map<String, Value>, runs: Vec<StoredRun>) -> Result<Reco
 }
 
 impl StoredRun {
+    /// For one that is small enough to have been read whole.
+    fn of(value: Value) -> Result<Self> {
+        let mut run = Self { fields: understand(value)?, ..Self::default() };
+        let steps = run.fields.remove("steps");
+        for step in steps.iter().filter_map(Value::as_array).flatten() {
+            run.add(&StoredStep::deserialize(step).map_err(|error| damaged(&error.to_string()))?)?;
+        }
+        Ok(run)
+    }
+
     fn add(&mut self, step: &StoredStep) -> Result<()> {
         let draft = Draft {
             id: step.id,
@@ -69,7 +80,14 @@ impl StoredRun {
     fn into_run(mut self) -> Result<Run> {
         let threads = self.fields.remove("threads");
         let threads: Vec<Thread> = threads.map_or(Ok(Vec::new()), understand)?;
+        let requests = self.fields.get_mut("firstRequests").and_then(Value::as_array_mut);
+        let seen = Vec::from_iter(
+            requests.into_iter().flatten().map(|it| it.get_mut("seen").map(Value::take)),
+        );
         let mut run: Run = understand(self.fields.into())?;
+        for (request, seen) in run.first_requests.iter_mut().zip(seen) {
+            request.seen = seen.map(|seen| Self::of(seen)?.into_run()).transpose()?;
+        }
         if threads.len() < self.threads_used {
             return Err(damaged("a step names a thread that its run does not have"));
         }

@@ -122,6 +122,8 @@ pub struct Scene {
     /// The end was noticed from outside, and so a moment late.
     pub is_inexact: bool,
     pub living: Vec<Living>,
+    /// When coldstart began to send requests. What is loaded from then on is not the start's.
+    pub asked: Option<Nanos>,
 }
 
 pub struct Living {

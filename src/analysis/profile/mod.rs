@@ -8,6 +8,7 @@ pub mod phases;
 pub mod ranking;
 pub mod reasons;
 pub mod report;
+pub mod requests;
 pub mod self_time;
 pub mod stacks;
 pub mod timeline;
@@ -53,13 +54,40 @@ impl<'a> Profile<'a> {
 
     pub fn of_run(run: &'a Run, environment: &'a Environment) -> Self {
         let runtime = runtime::of(run, environment);
-        let (framework, Attribution { self_times, uncovered }) =
-            (runtime.framework(run), attribute(run));
+        Self::by(
+            runtime,
+            runtime.framework(run),
+            runtime.catalog(run, environment),
+            run,
+            environment,
+        )
+    }
+
+    /// Of what a request set off. It has libraries of its own only where it has loaded modules.
+    pub fn of_request(&self, seen: &'a Run) -> Self {
+        let listing = if seen.libraries.is_empty() { self.run } else { seen };
+        Self::by(
+            self.runtime,
+            None,
+            self.runtime.catalog(listing, self.environment),
+            seen,
+            self.environment,
+        )
+    }
+
+    fn by(
+        runtime: &'static dyn Runtime,
+        framework: Option<&'static dyn Framework>,
+        catalog: Catalog<'a>,
+        run: &'a Run,
+        environment: &'a Environment,
+    ) -> Self {
+        let Attribution { self_times, uncovered } = attribute(run);
         let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
         let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
         let evidence = run.sampling.as_ref().map(|it| Evidence::of(run, runtime, it, &gaps));
         let owners = framework.map(|it| it.owners(run, environment));
-        let (ledger, catalog) = (Ledger::of(run, &gaps), runtime.catalog(run, environment));
+        let ledger = Ledger::of(run, &gaps);
         let waits = run.sampling.as_ref().map(|it| Waits::of(it, runtime, &catalog));
         Self {
             run,

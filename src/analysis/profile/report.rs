@@ -4,6 +4,7 @@ use super::contexts::{self, ContextRow};
 use super::libraries::{self, LibraryCost};
 use super::ranking::{self, HeaviestInside, Row};
 use super::reasons::Reasons;
+use super::requests::{self, RequestCost};
 use super::self_time::Item;
 use super::timeline::{self, Moment};
 use super::tree::{self, Branch};
@@ -53,6 +54,7 @@ pub struct Report<'a> {
     pub spread: Option<Spread>,
     pub timeline: Vec<Moment<'a>>,
     pub contexts: Vec<ContextRow<'a>>,
+    pub requests: Vec<RequestCost<'a>>,
     pub culprits: Vec<Row>,
     pub reasons: Option<Reasons<'a>>,
     pub containers: Vec<Container<'a>>,
@@ -147,6 +149,7 @@ impl<'a> Report<'a> {
             spread: Spread::of(recording),
             timeline: timeline::moments(run),
             contexts: contexts::rows(profile),
+            requests: requests::costs(profile),
             reasons: Reasons::of(profile, &culprits),
             culprits,
             containers: containers.collect(),
@@ -188,6 +191,7 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
         );
         warnings.push(Warning::new(Code::SeveralForks, message));
     }
+    warnings.extend(requests::failures(recording));
     warnings.extend(starved(run.total, measures::queued(run), run.throttled()));
     if let Some(spread) = Spread::of(recording).filter(Spread::is_noisy) {
         let message = format!(

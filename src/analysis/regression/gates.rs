@@ -1,21 +1,19 @@
 //! The gates of `check`. Time is gated once, on the total; the gates on beans are the wiring's.
 
-use std::str::FromStr;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, VariantArray};
 
+use super::budget::{self, Budget};
 use super::diff::Diff;
 use super::limits::Limits;
+use super::requests;
 use super::work::finding::{WorkLimits, WorkVerdict};
 use super::work::unlike::Unlike;
-use crate::analysis::stats::median::median;
 use crate::analysis::wiring::gates as structural;
 use crate::analysis::wiring::gates::{BeanRules, Judgement};
-use crate::model::{Clock, Code, Nanos, Recording, Run, SourceKind, Summary, Warning, share};
+use crate::model::{Code, Nanos, Recording, Summary, Warning, share};
 use crate::runtime::words::Words;
-use crate::text::phrases::some_of;
 
 /// What a check calls its two sides.
 pub const SIDES: [&str; 2] = ["the baseline", "this run"];
@@ -32,6 +30,7 @@ pub enum Gate {
     NewCycle,
     ConditionChanged,
     BoundaryViolation,
+    FirstRequest,
 }
 
 impl Gate {
@@ -40,7 +39,7 @@ impl Gate {
     }
 
     pub fn is_on_time(self) -> bool {
-        matches!(self, Self::StartupTime | Self::Budget | Self::SlowBean)
+        matches!(self, Self::StartupTime | Self::Budget | Self::SlowBean | Self::FirstRequest)
     }
 }
 
@@ -60,32 +59,10 @@ pub struct LacksData {
     lack: String,
 }
 
-/// The most that the whole start, or the stretch between two marks, may take.
-#[derive(Clone, Debug)]
-pub struct Budget {
-    between: Option<(String, String)>,
-    most: Nanos,
-}
-
-impl FromStr for Budget {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some((marks, most)) = text.rsplit_once('=') else {
-            return Ok(Self { between: None, most: text.parse()? });
-        };
-        let (from, to) =
-            marks.split_once("..").ok_or("write a duration, or MARK..MARK=DURATION")?;
-        let or = |mark: &str, default: &str| {
-            if mark.trim().is_empty() { default } else { mark.trim() }.to_owned()
-        };
-        Ok(Self { between: Some((or(from, "start"), or(to, "ready"))), most: most.parse()? })
-    }
-}
-
 pub struct Rules {
     pub limits: Limits,
     pub work: WorkLimits,
+    pub requests: Limits,
     pub budgets: Vec<Budget>,
     pub beans: BeanRules,
 }
@@ -98,10 +75,13 @@ impl Rules {
         diff: Option<&Diff>,
     ) -> Result<Judged, LacksData> {
         let judgement = match (gate, diff) {
-            (Gate::Budget, _) => self.budgets(recording),
+            (Gate::Budget, _) => budget::judge(&self.budgets, recording),
             (_, None) => Err("there is no baseline".to_owned()),
             (Gate::StartupTime, Some(diff)) => growth(diff, self.limits),
             (Gate::Work, Some(diff)) => work(diff),
+            (Gate::FirstRequest, Some(diff)) => {
+                requests::judge(&diff.before, recording, self.requests)
+            }
             (Gate::SlowBean, Some(diff)) => self.beans.slow_beans(diff),
             (Gate::BeanCount, Some(diff)) => self.beans.bean_count(diff),
             (Gate::NewCycle, Some(diff)) => structural::new_cycles(diff),
@@ -122,60 +102,6 @@ impl Rules {
              gate cannot see much. Lower that limit."
         );
         (total < limit).then(|| Warning::new(Code::CoarseGate, message))
-    }
-
-    fn budgets(&self, recording: &Recording) -> Judgement {
-        if self.budgets.is_empty() {
-            return Err("no --budget is given".to_owned());
-        }
-        let (mut passed, mut messages) = (true, Vec::new());
-        let is_from_first_line = recording.head.source == SourceKind::Events
-            && recording.reported().clock != Clock::Process;
-        for Budget { between, most } in &self.budgets {
-            let (what, took) = match between {
-                None if is_from_first_line && has_lost_its_beginning(recording) => {
-                    return Err(
-                        "the log lacks the line `process`, so the start's beginning is not known"
-                            .to_owned(),
-                    );
-                }
-                None if is_from_first_line => {
-                    ("the start, from the log's first line,".to_owned(), recording.reported().total)
-                }
-                None => ("the start".to_owned(), recording.reported().total),
-                Some((from, to)) => {
-                    let times = recording.runs().iter().map(|run| stretch(run, from, to));
-                    let times: Vec<_> = times.collect::<Result<_, _>>()?;
-                    (format!("{from}..{to}"), median(times).unwrap_or_default())
-                }
-            };
-            passed &= took <= *most;
-            messages.push(match took <= *most {
-                true => format!("{what} took {took} of {most}"),
-                false => format!("{what} took {took}, which is {} over {most}", took - *most),
-            });
-        }
-        Ok((passed, messages.join("; ")))
-    }
-}
-
-/// `start` and `ready` are the run's two ends, unless it has marks of those names.
-fn stretch(run: &Run, from: &str, to: &str) -> Result<Nanos, String> {
-    let at = |name: &str| match (run.marks.iter().find(|mark| mark.name == name), name) {
-        (Some(mark), _) => Ok(mark.at),
-        (None, "start") => Ok(Nanos::ZERO),
-        (None, "ready") => Ok(run.total),
-        (None, _) => {
-            let marks = run.marks.iter().map(|mark| mark.name.clone());
-            let known: Vec<_> = marks.chain(["start".to_owned(), "ready".to_owned()]).collect();
-            Err(format!("a run has no mark `{name}`\nIt has: {}", some_of(&known, ", ")))
-        }
-    };
-    let took = at(to)? - at(from)?;
-    if took < Nanos::ZERO {
-        Err(format!("the mark `{to}` comes before `{from}`"))
-    } else {
-        Ok(took)
     }
 }
 
@@ -211,11 +137,13 @@ pub fn require_work(reference: &Summary) -> Result<(), LacksData> {
     })
 }
 
-/// The probe and the libraries of marks begin with the line `process`. A writer of one's own need not.
-fn has_lost_its_beginning(recording: &Recording) -> bool {
-    let (run, head) = (recording.reported(), &recording.head);
-    let has_framework = crate::runtime::of(run, &head.environment).framework(run).is_some();
-    has_framework || run.usage.cpu.is_some() || !head.modules.is_empty()
+pub fn require_requests(reference: &Summary) -> Result<(), LacksData> {
+    let lack = format!("the baseline has no first request\n{}", requests::NOT_IN_BASELINE);
+    if reference.first_requests.is_empty() {
+        Err(LacksData { gate: Gate::FirstRequest, lack })
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -232,6 +160,7 @@ mod tests {
         Rules {
             limits: Limits { measure: Measure::Time, absolute: ms(500).0, percent: 20.0 },
             work: WorkLimits::DEFAULT,
+            requests: Limits { measure: Measure::Time, absolute: ms(200).0, percent: 50.0 },
             budgets: budgets.iter().map(|budget| budget.parse().unwrap()).collect(),
             beans: BeanRules {
                 slow_bean: ms(100),
@@ -304,6 +233,7 @@ mod tests {
             Gate::BoundaryViolation,
             Gate::Budget,
             Gate::Work,
+            Gate::FirstRequest,
         ] {
             assert!(judge(gate, &bare, &bare).is_err(), "{gate:?}");
         }

@@ -1,5 +1,6 @@
 //! Whether a start got worse: summaries, their difference, the gates and the trend.
 
+pub mod budget;
 pub mod change;
 pub mod check;
 pub mod comparison;
@@ -9,6 +10,7 @@ pub mod gates;
 pub mod libraries;
 pub mod likeness;
 pub mod limits;
+pub mod requests;
 pub mod stable;
 pub mod summarize;
 pub mod trend;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::work::{self, history};
-use super::{libraries, stable};
+use super::{libraries, requests, stable};
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::{Item, Profile, self_time};
 use crate::analysis::stats::median::median;
@@ -74,6 +74,7 @@ pub fn summarize(recording: &Recording) -> Summary {
         max: spread.map(|spread| spread.max),
         bean_count: reported.bean_count,
         throttled: reported.throttled(),
+        first_requests: requests::medians(recording),
         environment,
         resolution: None,
         phases: phases.collect(),

@@ -55,6 +55,11 @@ pub fn inside<'a>(profile: &Profile<'a>, items: &[Item]) -> Vec<Method<'a>> {
     ranked(profile, items.iter().copied(), |it| it.time)
 }
 
+/// By the time around their samples alone, for a thread that was not sampled all along.
+pub fn as_seen<'a>(profile: &Profile<'a>, items: impl Iterator<Item = Item>) -> Vec<Method<'a>> {
+    ranked(profile, items, |it| it.place.end - it.place.start)
+}
+
 fn ranked<'a>(
     profile: &Profile<'a>,
     items: impl Iterator<Item = Item>,

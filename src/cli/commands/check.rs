@@ -9,22 +9,24 @@ use strum::VariantArray;
 
 use super::command::{Command, Invocation, Scope};
 use crate::analysis::profile::report::View;
+use crate::analysis::regression::budget::Budget;
 use crate::analysis::regression::check;
-use crate::analysis::regression::gates::{Budget, Gate, Rules, require_work};
+use crate::analysis::regression::gates::{Gate, Rules, require_requests, require_work};
+use crate::analysis::regression::limits::Limits;
 use crate::analysis::regression::trend::{Service, Trend};
 use crate::analysis::wiring::gates::BeanRules;
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
 use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
-use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
+use crate::cli::flags::baseline_file::{BaselineFlags, percent, read_baseline};
 use crate::cli::flags::subject::{RUNS, Subject};
 use crate::cli::flags::view;
 use crate::cli::flags::work::WorkFlags;
 use crate::cli::output::destination::cannot_write;
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
-use crate::model::{Baseline, Environment, Nanos};
+use crate::model::{Baseline, Environment, Measure, Nanos};
 use crate::render::reports::check::Checked;
 use crate::replace;
 use crate::text::shell;
@@ -38,7 +40,7 @@ pub struct Check {
     #[arg(long, value_name = "GATE,...", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Gate>,
 
-    /// Arms `budget`: the most for the whole start (8s), or between two marks (MARK..MARK=200ms)
+    /// Arms `budget`: the most for the whole start (8s), between two marks (MARK..MARK=200ms), or as first-request=300ms
     #[arg(long, value_name = "BUDGET")]
     budget: Vec<Budget>,
 
@@ -49,6 +51,14 @@ pub struct Check {
     /// For `slow-bean`: how far past that a bean must be to have become slow
     #[arg(long, value_name = "DURATION", default_value = "20ms")]
     slow_bean_margin: Nanos,
+
+    /// For `first-request`: one fails when it takes this much longer, and reaches the share too
+    #[arg(long, value_name = "DURATION", default_value = "200ms")]
+    max_request_increase: Nanos,
+
+    /// For `first-request`: that share
+    #[arg(long, value_name = "N", default_value = "50", value_parser = percent)]
+    max_request_percent: f64,
 
     /// Arms `bean-count`: how many more bean definitions are allowed
     #[arg(long, value_name = "N")]
@@ -142,6 +152,11 @@ impl Check {
         Rules {
             limits: self.file.limits(),
             work: self.work.limits(),
+            requests: Limits {
+                measure: Measure::Time,
+                absolute: self.max_request_increase.0,
+                percent: self.max_request_percent,
+            },
             budgets: self.budget.clone(),
             beans,
         }
@@ -183,6 +198,9 @@ impl Check {
         }
         if self.fail_on.contains(&Gate::Work) {
             baseline.reference.iter().try_for_each(require_work)?;
+        }
+        if self.fail_on.contains(&Gate::FirstRequest) {
+            baseline.reference.iter().try_for_each(require_requests)?;
         }
         Ok(Some(Baseline { written_reference: None, ..baseline })
             .filter(|baseline| baseline.reference.is_some()))

@@ -7,6 +7,7 @@ use clap::{Args, ValueHint};
 use regex::Regex;
 use ureq::http::Uri;
 
+use super::requests::RequestFlags;
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
 use crate::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
@@ -86,6 +87,9 @@ pub struct LaunchFlags {
     /// Make a mark of the first line of output that matches
     #[arg(long, value_name = "NAME=REGEX", value_parser = log_mark)]
     mark_log: Vec<LogMark>,
+
+    #[command(flatten)]
+    requests: RequestFlags,
 }
 
 #[derive(Args)]
@@ -177,6 +181,7 @@ impl LaunchFlags {
                 (false, true) => Rate::Off,
                 (false, false) => Rate::Light,
             },
+            requests: self.requests.requests()?,
         })
     }
 }

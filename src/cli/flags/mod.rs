@@ -2,6 +2,7 @@
 
 pub mod baseline_file;
 pub mod launch;
+pub mod requests;
 pub mod source;
 pub mod subject;
 pub mod verdict;

@@ -89,7 +89,7 @@ pub fn as_url(source: &Path) -> Option<&str> {
     source.to_str().filter(|source| http::is_url(source))
 }
 
-fn header(text: &str) -> Result<(String, String), &'static str> {
+pub fn header(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once(':').ok_or("write NAME: VALUE")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

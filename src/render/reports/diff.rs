@@ -1,5 +1,6 @@
 //! What changed, as `diff` and `check` show it.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
@@ -7,14 +8,14 @@ use serde::Serialize;
 
 use super::wording::{self, label_cell};
 use super::work_json::WorkChangeJson;
-use super::{libraries, wiring, work};
+use super::{libraries, requests, wiring, work};
 use crate::analysis::regression::change::{Change, Changes};
 use crate::analysis::regression::diff::{CauseChange, Diff};
 use crate::analysis::regression::explanation::{Explanation, Kind};
 use crate::analysis::regression::libraries::{self as changed, LibraryChange};
 use crate::analysis::regression::likeness::Difference;
 use crate::analysis::wiring::structure::WiringChanges;
-use crate::model::{Clock, Measure, Nanos, Recording, Summary, Unit, Warning};
+use crate::model::{Clock, Measure, Nanos, Recording, RequestTimes, Summary, Unit, Warning};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
@@ -65,13 +66,14 @@ pub fn add_sides(
     add_environment(document, diff, IN_TIME);
 }
 
-/// And the libraries.
+/// And the libraries, and the first requests.
 pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: [&'static str; 2]) {
     let rows = diff.environment.iter().map(|Difference { name, before, after }| {
         vec![Cell::Text((*name).to_owned(), Tone::Doubtful), Cell::name(before), Cell::name(after)]
     });
     document.table(&[Left("The environment differs"), Left(one), Left(other)], rows);
     libraries::add_changes(document, diff);
+    requests::add_changes(document, diff, [one, other]);
 }
 
 /// The `most` that moved furthest either way, in the order that they have.
@@ -209,6 +211,8 @@ struct Side<'a> {
     max_ns: Option<Nanos>,
     bean_count: Option<u64>,
     commit: Option<&'a str>,
+    /// By path.
+    first_requests: &'a BTreeMap<String, RequestTimes>,
 }
 
 impl<'a> Changed<'a> {
@@ -221,6 +225,7 @@ impl<'a> Changed<'a> {
             max_ns: side.max,
             bean_count: side.bean_count,
             commit: side.commit.as_deref(),
+            first_requests: &side.first_requests,
         };
         let library_changes = diff.map_or(&[][..], |diff| &diff.libraries);
         let libraries = |kind| {

@@ -7,6 +7,7 @@ mod contexts;
 pub mod diff;
 pub mod history;
 mod libraries;
+mod requests;
 pub mod run;
 pub mod run_json;
 pub mod targets;

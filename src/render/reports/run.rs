@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
-use super::{code, contexts, libraries, run_json, timeline, trouble, why};
+use super::{code, contexts, libraries, requests, run_json, timeline, trouble, why};
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::profile::report::Report;
 use crate::analysis::profile::tree::Branch;
@@ -66,6 +66,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     if let Some(failure) = &run.failure {
         trouble::add(&mut document, report, failure);
     }
+    requests::add(&mut document, report);
     timeline::add(&mut document, run, &report.timeline, report.view.top);
     contexts::add(&mut document, report);
     if phases == Phases::First {

@@ -12,6 +12,7 @@ use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::profile::report::{CULPRITS, Report};
+use crate::analysis::profile::requests::RequestCost;
 use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
@@ -56,6 +57,9 @@ pub struct ReportJson<'a> {
     runs: Vec<RunJson>,
     spread: Option<Spread>,
     failure: Option<FailureJson<'a>>,
+    /// The first of `firstRequests`.
+    first_request: Option<&'a RequestCost<'a>>,
+    first_requests: &'a [RequestCost<'a>],
     warnings: &'a [Warning],
     phases: &'a [Slice],
     gaps: Vec<GapJson<'a>>,
@@ -274,6 +278,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             cause,
             cycle: &report.cycle,
         }),
+        first_request: report.requests.first(),
+        first_requests: &report.requests,
         warnings: &report.warnings,
         phases: &profile.phases,
         gaps: gaps.collect(),

@@ -29,6 +29,7 @@ impl Subject {
         is_light: bool,
         classify: Classify,
     ) {
+        self.forget_requests();
         self.reopen_what_threw();
         self.describe(environment);
         let Self { trace, others, sources, vocabulary, scene } = &mut self;
@@ -67,7 +68,8 @@ impl Subject {
         run.work = if readings.is_empty() { counted.or(run.work) } else { counted };
 
         let mut namer = Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
-        if let Some(sampling) = namer.sampling(trace) {
+        let is_of_start = |it: &Sampling| scene.asked.is_none_or(|asked| it.from < asked);
+        if let Some(sampling) = namer.sampling(trace).filter(is_of_start) {
             let sampling = sampling.clipped(zero, run.total);
             environment.sampling = (!is_light).then(|| format!("every {}", sampling.interval));
             run.sampling =
@@ -86,6 +88,14 @@ impl Subject {
         }
         let early = trace.facts.all("preloaded").iter().flat_map(|names| names.split(' '));
         run.loaded_outside.extend(early.map(secrets::masked));
+    }
+
+    fn forget_requests(&mut self) {
+        let asked = self.scene.asked.unwrap_or(Nanos::MAX);
+        for trace in self.others.iter_mut().chain([&mut self.trace]) {
+            trace.loads.retain(|load| load.start < asked);
+            trace.pauses.retain(|(_, time)| time.start < asked);
+        }
     }
 
     fn describe(&self, environment: &mut Environment) {

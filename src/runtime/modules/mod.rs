@@ -7,6 +7,7 @@ mod libraries;
 pub mod merge;
 pub mod paths;
 mod phases;
+pub mod request;
 mod stacks;
 mod steps;
 pub mod subject;

@@ -60,6 +60,7 @@ mod tests {
             leader: 1,
             has_exited: living.is_empty(),
             is_inexact: true,
+            asked: None,
             living: (living.iter())
                 .map(|&(pid, parent, listens)| Living {
                     pid,

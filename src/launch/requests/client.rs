@@ -1,0 +1,80 @@
+//! Sends one request, and times it.
+
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use ureq::http::header::CONNECTION;
+use ureq::http::{HeaderMap, HeaderValue, Request, StatusCode, Uri};
+
+use crate::launch::{interrupt, os};
+use crate::model::{Nanos, secrets};
+use crate::read::http;
+
+const INTERRUPT_POLL: Duration = Duration::from_millis(50);
+
+#[derive(Clone)]
+pub struct Client {
+    agent: ureq::Agent,
+    headers: HeaderMap,
+    timeout: Nanos,
+}
+
+pub struct Reply {
+    pub status: Option<u16>,
+    /// On the monotonic clock. Or else why it is no success.
+    pub time: Result<Range<Nanos>, String>,
+}
+
+impl Reply {
+    pub fn none(why: &str) -> Self {
+        Self { status: None, time: Err(secrets::mask_message(why)) }
+    }
+}
+
+impl Client {
+    /// Each request has a connection of its own, so that the warm ones pay for that as the first does.
+    pub fn new(mut headers: HeaderMap, timeout: Nanos) -> Self {
+        headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        Self { agent: http::client(timeout.to_duration(), true), headers, timeout }
+    }
+
+    /// On another thread, so that Ctrl-C and the time-out end a body that never does.
+    pub fn get(&self, url: &Uri) -> Reply {
+        let (client, url, (sender, reply)) = (self.clone(), url.clone(), mpsc::channel());
+        let deadline = os::now() + self.timeout;
+        thread::spawn(move || sender.send(client.timed(url)));
+        while os::now() < deadline && !interrupt::is_requested() {
+            match reply.recv_timeout(INTERRUPT_POLL) {
+                Ok(Ok(reply)) => return reply,
+                Ok(Err(ureq::Error::Io(error))) if error.kind() == ErrorKind::ConnectionRefused => {
+                    return Reply::none("the connection was refused");
+                }
+                Ok(Err(ureq::Error::Timeout(_))) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(Err(error)) => return Reply::none(&error.to_string()),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+        Reply::none(if interrupt::is_requested() {
+            "it was interrupted"
+        } else {
+            "no whole answer came in time"
+        })
+    }
+
+    fn timed(&self, url: Uri) -> Result<Reply, ureq::Error> {
+        let mut request = Request::get(url).body(())?;
+        *request.headers_mut() = self.headers.clone();
+        let sent = os::now();
+        let response = self.agent.run(request)?;
+        let status: StatusCode = response.status();
+        let time = match status.is_success() {
+            true => io::copy(&mut response.into_body().into_reader(), &mut io::sink())
+                .map(|_| Ok(sent..os::now()))?,
+            false => Err(format!("the answer was {status}")),
+        };
+        Ok(Reply { status: Some(status.as_u16()), time })
+    }
+}

@@ -1,0 +1,110 @@
+//! The first requests to a program that is ready, and the warm ones after them.
+
+mod client;
+pub mod target;
+pub mod watching;
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use ureq::http::Uri;
+
+use super::{Settings, os};
+use crate::model::{Answer, Clock, FirstRequest, Nanos, Outcome, Run};
+use crate::read::events::{EventLog, Extent};
+use client::{Client, Reply};
+use target::Target;
+use watching::Watcher;
+
+/// So many warm requests are sent, and no more than the fewest once they have taken that long.
+const MOST_WARM: usize = 21;
+const FEWEST_WARM: usize = 3;
+const LONGEST_WARMING: Nanos = Nanos::from_secs(2);
+
+pub struct Sent {
+    pub request: FirstRequest,
+    /// Of a first request that succeeded, on the monotonic clock.
+    pub time: Option<Range<Nanos>>,
+}
+
+/// All the first ones, and then the warm ones. `origin` is where a bare path is asked for, or else why that is
+/// not known; `watch` is the probe's file.
+pub fn send(
+    settings: &Settings,
+    origin: &Result<String, String>,
+    watch: Option<(Watcher, &Path)>,
+) -> io::Result<Vec<Sent>> {
+    let client = Client::new(settings.requests.headers.clone(), settings.timeout);
+    let mut firsts = Vec::new();
+    for target in &settings.requests.targets {
+        let url = url_of(target, origin);
+        let (reply, told) = match (&url, watch) {
+            (Ok(url), Some((watcher, file))) => watcher.around(file, || client.get(url))?,
+            (Ok(url), None) => (client.get(url), String::new()),
+            (Err(why), _) => (Reply::none(why), String::new()),
+        };
+        firsts.push((target, url, reply, told));
+    }
+    let sent = firsts.into_iter().map(|(target, url, Reply { status, time }, told)| {
+        let mut answer = Answer {
+            path: target.label(),
+            status,
+            failure: time.clone().err(),
+            ..Answer::default()
+        };
+        let time = time.ok();
+        answer.first = time.as_ref().map(|time| time.end - time.start);
+        url.iter().filter(|_| time.is_some()).for_each(|url| warm(&client, url, &mut answer));
+        let seen = time.as_ref().filter(|_| !told.is_empty()).map(|time| run_of(&told, time));
+        Sent { request: FirstRequest { answer, seen }, time }
+    });
+    Ok(sent.collect())
+}
+
+/// Whoever answers at its port now is not the program.
+pub fn unsent(settings: &Settings) -> Vec<Sent> {
+    let sent = settings.requests.targets.iter().map(|target| {
+        let failure = Some("the program had exited".to_owned());
+        let answer = Answer { path: target.label(), failure, ..Answer::default() };
+        Sent { request: FirstRequest { answer, seen: None }, time: None }
+    });
+    sent.collect()
+}
+
+fn url_of(target: &Target, origin: &Result<String, String>) -> Result<Uri, String> {
+    match (target, origin) {
+        (Target::Url(url), _) => Ok(url.clone()),
+        (Target::Path(path), Ok(origin)) => {
+            format!("{origin}{path}").parse().map_err(|error| format!("{error}"))
+        }
+        (Target::Path(_), Err(why)) => Err(format!("{why}, so it takes a whole URL")),
+    }
+}
+
+fn warm(client: &Client, url: &Uri, answer: &mut Answer) {
+    let (deadline, mut times) = (os::now() + LONGEST_WARMING, Vec::new());
+    while times.len() < FEWEST_WARM || (times.len() < MOST_WARM && os::now() < deadline) {
+        match client.get(url).time {
+            Ok(time) => times.push(time.end - time.start),
+            Err(why) => {
+                answer.failure = Some(format!("when it was sent again, {why}"));
+                return;
+            }
+        }
+    }
+    times.sort();
+    (answer.warm, answer.warm_requests) = (Some(times[(times.len() - 1) / 2]), times.len() as u32);
+}
+
+fn run_of(lines: &str, time: &Range<Nanos>) -> Run {
+    let mut log = EventLog::live(Nanos::ZERO);
+    log.push_live(lines.as_bytes(), os::now());
+    let extent = Extent {
+        zero: time.start,
+        end: time.end,
+        clock: Clock::Application,
+        outcome: Outcome::Ready,
+    };
+    Run { warnings: Vec::new(), ..log.into_launched_run(&extent).1 }
+}

@@ -1,0 +1,69 @@
+//! Has the probe watch one request.
+//!
+//! coldstart makes a file, and a probe that finds it appends to it: that is the sign that it watches. It
+//! stops when the file is gone. A probe that writes event lines has put those of the request into it, up to `done`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use crate::launch::{interrupt, os};
+use crate::model::Nanos;
+
+pub const VARIABLE: &str = "COLDSTART_REQUEST_FILE";
+
+const POLL: Duration = Duration::from_millis(2);
+const LONGEST_ANSWER: Nanos = Nanos::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub enum Watcher {
+    /// The process with this id writes event lines.
+    Events(u32),
+    /// It adds to its trace.
+    Tracer,
+}
+
+pub fn file_for(events: &Path) -> PathBuf {
+    events.with_extension("request")
+}
+
+impl Watcher {
+    /// Gives what `send` gives, and the event lines that were written meanwhile.
+    pub fn around<T>(self, file: &Path, send: impl FnOnce() -> T) -> io::Result<(T, String)> {
+        fs::write(file, "")?;
+        let is_watching = !self.wait(file, |told| !told.is_empty()).is_empty();
+        let (sent, over) = (send(), file.with_extension("told"));
+        fs::rename(file, &over)?;
+        let owes_lines = is_watching && matches!(self, Self::Events(_));
+        Ok((
+            sent,
+            if owes_lines {
+                self.wait(&over, |told| told.ends_with(" done\n"))
+            } else {
+                String::new()
+            },
+        ))
+    }
+
+    /// Nothing, if the wait is in vain.
+    fn wait(self, file: &Path, is_enough: impl Fn(&str) -> bool) -> String {
+        let deadline = os::now() + LONGEST_ANSWER;
+        while os::now() < deadline && !interrupt::is_requested() {
+            let all = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+            let told =
+                String::from_iter(all.split_inclusive('\n').filter(|line| self.has_written(line)));
+            if is_enough(&told) {
+                return told;
+            }
+            thread::sleep(POLL);
+        }
+        String::new()
+    }
+
+    fn has_written(self, line: &str) -> bool {
+        match self {
+            Self::Events(pid) => line.split(' ').nth(2).is_some_and(|it| it.parse() == Ok(pid)),
+            Self::Tracer => true,
+        }
+    }
+}

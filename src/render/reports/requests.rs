@@ -1,0 +1,75 @@
+//! The parts of a report that tell of the first requests.
+
+use super::wording::{self, label_cell, millis_cell};
+use crate::analysis::profile::report::Report;
+use crate::analysis::profile::requests::{Part, RequestCost};
+use crate::analysis::regression::diff::Diff;
+use crate::model::{Answer, Nanos};
+use crate::render::document::Column::{Left, Right};
+use crate::render::document::{Cell, Document, Tone};
+use crate::runtime::catalog::OWN;
+
+const CULPRITS: usize = 5;
+
+/// Of the request's time.
+const WORTH_A_ROW: f64 = 0.02;
+
+pub fn add(document: &mut Document, report: &Report) {
+    let is_polled = report.profile.environment.readiness.as_deref() == Some("http");
+    let polled = is_polled.then(|| "The requests of --ready-http came before it.".to_owned());
+    for RequestCost { answer, loaded, culprits, .. } in &report.requests {
+        let Answer { path, first, warm, failure, .. } = answer;
+        let Some(first) = *first else {
+            let why = failure.as_deref().unwrap_or_default();
+            document.line(format!("The first request for {path} failed: {why}"), Tone::Bad);
+            continue;
+        };
+        let warm = warm.map(|warm| {
+            let times = first.share_of(warm);
+            format!(", {times:.*} times a warm one ({warm})", usize::from(times < 10.0))
+        });
+        let loaded = loaded.filter(|it| *it > 0);
+        let loaded = loaded
+            .map(|it| format!(", and loads {it} {}", report.profile.runtime.words().noun(it)));
+        let line = format!(
+            "The first request for {path} takes {first}{}{}",
+            warm.unwrap_or_default(),
+            loaded.unwrap_or_default()
+        );
+        document.lines(
+            [(line, Tone::Strong)].into_iter().chain(polled.clone().map(|it| (it, Tone::Faint))),
+        );
+        let shown = culprits
+            .iter()
+            .filter(|it| report.view.top.is_some() || it.self_time.share_of(first) >= WORTH_A_ROW);
+        let rows = shown.take(report.view.top.unwrap_or(CULPRITS)).map(row);
+        document.table(&[Left("What it set off"), Right("self ms"), Left("")], rows);
+    }
+}
+
+fn row(Part { label, kind, self_time, library }: &Part) -> Vec<Cell> {
+    vec![
+        label_cell(label),
+        Cell::Measure(wording::millis(*self_time), self_time.as_millis_f64()),
+        Cell::faint(library.as_deref().filter(|it| *it != OWN).unwrap_or(kind)),
+    ]
+}
+
+pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: [&'static str; 2]) {
+    let rows = diff.after.first_requests.iter().map(|(path, after)| {
+        let before = diff.before.first_requests.get(path).map(|it| it.first);
+        let change = before.map(|before| (after.first - before).as_millis_f64());
+        vec![
+            Cell::name(path),
+            change.map_or(Cell::faint("-"), |it| Cell::Change(format!("{it:+.2}"), it)),
+            before.map_or(Cell::faint("-"), |it| millis_cell(it, Tone::Faint)),
+            millis_cell(after.first, Tone::Faint),
+        ]
+    });
+    document.table(&[Left("First requests"), Right("change ms"), Right(one), Right(other)], rows);
+}
+
+/// Without a remedy, and with it.
+pub fn price_cell(times: Option<[Nanos; 2]>) -> Cell {
+    Cell::plain(times.map(|[without, with]| format!("{without} → {with}")).unwrap_or_default())
+}
