@@ -1,7 +1,7 @@
 //! Measures the winners afresh, each on top of those before it, since the pairs that chose them flatter them.
 
 use super::results::Rung;
-use super::rounds::{Entrant, Rounds};
+use super::rounds::{Entrant, Rounds, first_requests};
 use crate::analysis::stats::verdict::Verdict;
 use crate::model::Recording;
 use crate::runtime::tuner::{Rejection, Remedy};
@@ -36,7 +36,13 @@ pub fn climb(rounds: &mut Rounds, remedies: Vec<Remedy>, screened: usize) -> Lad
         let [whole, step] = [0, at].map(|below| rounds.finding(&sides[below], &sides[at + 1]));
         match whole.and_then(|whole| Ok((whole, step?))) {
             Ok((whole, step)) => {
-                rungs.push(Rung { remedy: entrant.remedies[at].clone(), whole, step })
+                let first_request = first_requests([&sides[0], &sides[at + 1]]);
+                rungs.push(Rung {
+                    remedy: entrant.remedies[at].clone(),
+                    whole,
+                    step,
+                    first_request,
+                })
             }
             Err(rejection) => {
                 is_out_of_time = at == 0 && matches!(rejection, Rejection::Skipped(_));

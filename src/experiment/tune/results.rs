@@ -17,6 +17,8 @@ pub struct Trial {
     pub on_top_of: Vec<String>,
     pub dropped: Option<Dropped>,
     pub difference: Difference,
+    /// All the first requests together, without it and with it.
+    pub first_request: Option<[Nanos; 2]>,
     pub build: Vec<String>,
 }
 
@@ -36,6 +38,8 @@ pub struct Rung {
     pub whole: Finding,
     /// Against the rung below.
     pub step: Finding,
+    /// As given, and with this rung.
+    pub first_request: Option<[Nanos; 2]>,
 }
 
 impl Trial {
@@ -49,6 +53,7 @@ impl Trial {
             on_top_of: below.iter().map(|it| it.name.clone()).collect(),
             dropped: None,
             difference: Difference::default(),
+            first_request: None,
             build: Vec::new(),
         }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::starter::{NO_TIME, Preparation};
+use crate::analysis::regression::requests;
 use crate::analysis::stats::verdict::{Design, Finding};
 use crate::experiment::pairs::{self, Deadline, EarlyStop, Plan, Side};
 use crate::launch::Launcher;
@@ -42,6 +43,11 @@ pub struct Rounds<'l> {
 
 pub fn no_time() -> Rejection {
     Rejection::Skipped(NO_TIME.to_owned())
+}
+
+pub fn first_requests(sides: [&Side; 2]) -> Option<[Nanos; 2]> {
+    let [one, other] = sides.map(|side| requests::total(side.recording.as_ref()?));
+    Some([one?, other?])
 }
 
 impl Entrant {
@@ -131,6 +137,10 @@ impl Rounds<'_> {
         let is_unused = |run: &Run| run.warnings.iter().any(|it| it.is(Code::ArchiveUnused));
         if let Some(failure) = &side.failure {
             Err(Rejection::Failed(self.tuner.why_not_ready(failure.reported())))
+        } else if let (Some(_), Some(Err(why))) =
+            (requests::total(&self.first), side.recording.as_ref().map(requests::all_medians))
+        {
+            Err(Rejection::Failed(why))
         } else if !is_unused(self.first.reported())
             && side.recording.iter().flat_map(Recording::runs).any(is_unused)
         {

@@ -2,7 +2,7 @@
 
 use super::dropping::{self, is_a_gain};
 use super::results::{Dropped, Trial};
-use super::rounds::{Entrant, Rounds, no_time};
+use super::rounds::{Entrant, Rounds, first_requests, no_time};
 use crate::analysis::stats::verdict::{Count, Finding};
 use crate::experiment::pairs::Side;
 use crate::model::Recording;
@@ -92,6 +92,7 @@ impl Screen<'_> {
         let Some(recording) = side.recording.as_ref().filter(|_| trial.result.is_ok()) else {
             return;
         };
+        trial.first_request = first_requests([control, side]);
         trial.difference = rounds.tuner.difference(recording.reported());
         if fit.is_generated && trial.difference != Difference::default() {
             let Difference { lost_beans, lost_endpoints, new_beans, .. } = &trial.difference;

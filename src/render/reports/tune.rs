@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::compare;
 use super::tune_json::{self, remark};
 use super::wording::{self, change, label_cell, millis_cell};
+use super::{compare, requests};
 use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::tune::{Best, Dropped, Rung, Trial, Tuning};
-use crate::model::Warning;
-use crate::render::document::Column::{Left, Right};
+use crate::model::{Nanos, Warning};
+use crate::render::document::Column::{self, Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::runtime::tuner::{Difference, Rejection};
@@ -29,7 +29,7 @@ impl Reportable for Tuning {
             Right("in all"),
             Left("price"),
         ];
-        document.table(&columns, rungs);
+        add_table(&mut document, columns, rungs);
         add_trials(&mut document, self);
         document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
 
@@ -115,14 +115,30 @@ fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<(String, Tone)> {
     vec![(headline, tone), (format!("{how}{evidence}."), Tone::Plain)]
 }
 
-fn rung(Rung { remedy, whole, step }: &Rung) -> Vec<Cell> {
-    vec![
+/// Its cells, and its first request.
+type Row = (Vec<Cell>, Option<[Nanos; 2]>);
+
+/// The first request is a price too, and stands before the others.
+fn add_table(document: &mut Document, columns: [Column; 5], rows: impl Iterator<Item = Row>) {
+    let (mut columns, mut rows) = (columns.to_vec(), Vec::from_iter(rows));
+    if rows.iter().any(|(_, request)| request.is_some()) {
+        let at = columns.len() - 1;
+        columns.insert(at, Right("first request"));
+        rows.iter_mut()
+            .for_each(|(cells, request)| cells.insert(at, requests::price_cell(*request)));
+    }
+    document.table(&columns, rows.into_iter().map(|(cells, _)| cells));
+}
+
+fn rung(Rung { remedy, whole, step, first_request }: &Rung) -> Row {
+    let cells = vec![
         Cell::name(&remedy.name),
         millis_cell(whole.medians()[1], Tone::Plain),
         Cell::Change(change(step.ratio), step.ratio - 1.0),
         Cell::plain(change(whole.ratio)),
         Cell::faint(remedy.price),
-    ]
+    ];
+    (cells, *first_request)
 }
 
 fn add_trials(document: &mut Document, Tuning { trials, best, .. }: &Tuning) {
@@ -131,7 +147,11 @@ fn add_trials(document: &mut Document, Tuning { trials, best, .. }: &Tuning) {
         let alike = trials.iter().filter(|it| it.on_top_of.is_empty() != is_on_top);
         let title = if base.is_some() && !is_on_top { "Packagings" } else { title };
         let columns = [Left(title), Right("change"), Left("interval"), Left(""), Left("price")];
-        document.table(&columns, alike.filter_map(|trial| row(trial, best)));
+        add_table(
+            document,
+            columns,
+            alike.filter_map(|trial| Some((row(trial, best)?, trial.first_request))),
+        );
     }
     let is_said_in_its_row = |it: &Trial| {
         matches!(it.dropped, Some(Dropped::Behind(_)))
@@ -145,12 +165,18 @@ fn add_trials(document: &mut Document, Tuning { trials, best, .. }: &Tuning) {
     document.table(&[Left("Remarks"), Left("")], remarks);
 }
 
-/// A remedy that was dropped for too little gain has none: its figure is mostly noise.
+/// A remedy that was dropped for too little gain has one only for its first request: its figure is mostly noise.
 fn row(trial: &Trial, best: &Best) -> Option<Vec<Cell>> {
     let (name, finding) = (&trial.remedy.name, trial.result.as_ref().ok());
     let tone = match &trial.result {
         Err(Rejection::Skipped(_)) => return None,
-        _ if matches!(trial.dropped, Some(Dropped::SameWork | Dropped::CannotWin)) => return None,
+        _ if matches!(trial.dropped, Some(Dropped::SameWork | Dropped::CannotWin)) => {
+            let [change, interval, word, price] =
+                ["", "", "dropped", trial.remedy.price].map(Cell::faint);
+            return trial
+                .first_request
+                .map(|_| vec![Cell::name(name), change, interval, word, price]);
+        }
         Err(_) => Tone::Bad,
         Ok(finding) => compare::tone(finding.verdict),
     };

@@ -61,6 +61,7 @@ struct TrialJson<'a> {
     on_top_of: &'a [String],
     /// Whether it was given up before a verdict. The remark says why.
     dropped: bool,
+    first_request: Option<RequestJson>,
     #[serde(flatten)]
     difference: &'a Difference,
     /// Lines for Maven and Gradle that make the same code.
@@ -79,6 +80,20 @@ struct RungJson<'a> {
     figures: Figures,
     /// Against the rung before.
     adds: Figures,
+    /// Against the command as given.
+    first_request: Option<RequestJson>,
+}
+
+/// The medians of all the first requests together.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RequestJson {
+    first_ns: Nanos,
+    without_ns: Nanos,
+}
+
+fn request(times: Option<[Nanos; 2]>) -> Option<RequestJson> {
+    times.map(|[without_ns, first_ns]| RequestJson { first_ns, without_ns })
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -126,6 +141,7 @@ fn trial(trial: &Trial) -> TrialJson<'_> {
         archive: trial.archive,
         on_top_of: &trial.on_top_of,
         dropped: trial.dropped.is_some(),
+        first_request: request(trial.first_request),
         difference: &trial.difference,
         build: &trial.build,
     }
@@ -138,6 +154,7 @@ fn rung(rung: &Rung) -> RungJson<'_> {
         total_ns: rung.whole.medians()[1],
         figures: figures(Some(&rung.whole)),
         adds: figures(Some(&rung.step)),
+        first_request: request(rung.first_request),
     }
 }
 
