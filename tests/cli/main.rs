@@ -21,6 +21,7 @@ mod docs_output;
 mod event_lines;
 mod exports;
 mod false_passes;
+mod first_requests;
 mod first_run;
 mod frameworks;
 mod go;
