@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Nanos;
 
 /// In thousandths of a processor, as Kubernetes counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cpus(u32);
 
 impl Cpus {

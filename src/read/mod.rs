@@ -12,6 +12,7 @@ mod java_time;
 pub mod jfr;
 mod json;
 pub mod logs;
+pub mod manifest;
 mod mistaken;
 mod recording;
 pub mod text;

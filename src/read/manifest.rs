@@ -1,0 +1,137 @@
+//! A container's probes and CPU limit, from a Kubernetes manifest of any kind that has pods.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::{Result, Unreadable, text};
+use crate::model::{Patience, Pod, secrets};
+use crate::text::phrases::some_of;
+
+/// While there is one of the first, the second does not run.
+const KILLERS: [&str; 2] = ["startupProbe", "livenessProbe"];
+
+struct Container<'a> {
+    /// That of its workload, a slash, and its own.
+    name: String,
+    spec: &'a Yaml,
+}
+
+/// `wanted` is a container's name, a workload's, or both.
+pub fn read(file: &Path, wanted: Option<&str>) -> Result<Pod> {
+    let text = text::read_to_string(file)?;
+    let refusal = |cause: String| match text.contains("{{") {
+        true => Unreadable::because(cause)
+            .advise("A template must be rendered first, as by `helm template`."),
+        false => Unreadable::because(cause),
+    };
+    let documents = YamlLoader::load_from_str(&text)
+        .map_err(|error| refusal(format!("it is not YAML: {error}")))?;
+    let all = containers(&documents);
+    if all.is_empty() {
+        return Err(refusal("it has no containers".to_owned()));
+    }
+    pod(choose(&all, wanted)?.spec).map_err(refusal)
+}
+
+/// Also through a merge key.
+fn get<'a>(node: &'a Yaml, key: &str) -> Option<&'a Yaml> {
+    let merged = || match &node["<<"] {
+        Yaml::Array(all) => all.iter().find_map(|it| get(it, key)),
+        one => one.as_hash().and_then(|_| get(one, key)),
+    };
+    Some(&node[key]).filter(|it| !it.is_badvalue()).or_else(merged).filter(|it| !it.is_null())
+}
+
+fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
+    let (mut left, mut found) =
+        (Vec::from_iter(documents.iter().rev().map(|it| ("", it))), Vec::new());
+    while let Some((owner, node)) = left.pop() {
+        let own = node["kind"].as_str().and(node["metadata"]["name"].as_str());
+        let owner = own.unwrap_or(owner);
+        for spec in node["containers"].as_vec().into_iter().flatten() {
+            found.push(Container {
+                name: format!(
+                    "{owner}/{}",
+                    get(spec, "name").and_then(Yaml::as_str).unwrap_or_default()
+                ),
+                spec,
+            });
+        }
+        let inner = node
+            .as_hash()
+            .into_iter()
+            .flat_map(|it| it.values())
+            .chain(node.as_vec().into_iter().flatten());
+        left.extend(inner.rev().map(|it| (owner, it)));
+    }
+    found
+}
+
+fn choose<'a>(all: &'a [Container<'a>], wanted: Option<&str>) -> Result<&'a Container<'a>> {
+    let fitting = all.iter().filter(|it| {
+        wanted
+            .is_none_or(|wanted| it.name == wanted || it.name.split('/').any(|part| part == wanted))
+    });
+    let names = Vec::from_iter(all.iter().map(|it| it.name.trim_start_matches('/').to_owned()));
+    let cause = match Vec::from_iter(fitting)[..] {
+        [only] => return Ok(only),
+        [] => format!("it has no container {}", wanted.unwrap_or_default()),
+        _ => "it has several containers".to_owned(),
+    };
+    Err(Unreadable::because(cause)
+        .advise(format!("Name one with --container: {}.", some_of(&names, ", "))))
+}
+
+fn scalar(node: &Yaml) -> Option<String> {
+    match node {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        other => Some(other.as_i64()?.to_string()),
+    }
+}
+
+/// None where the key is absent.
+fn parsed<T: std::str::FromStr>(
+    node: &Yaml,
+    key: &str,
+    owner: &str,
+) -> std::result::Result<Option<T>, String> {
+    let value = get(node, key).map(|value| scalar(value).and_then(|it| it.trim().parse().ok()));
+    value
+        .map(|value| value.ok_or_else(|| format!("{key} of its {owner} cannot be read")))
+        .transpose()
+}
+
+fn pod(spec: &Yaml) -> std::result::Result<Pod, String> {
+    let killer = KILLERS.into_iter().find_map(|key| Some((key, get(spec, key)?)));
+    let killer = killer.map(|(key, probe)| {
+        probe.as_hash().ok_or_else(|| format!("its {key} cannot be read"))?;
+        let [delay, period, threshold] = Patience::KEYS.map(|field| parsed(probe, field, key));
+        Ok::<_, String>((key, Patience::of([delay?, period?, threshold?])))
+    });
+    let limits = get(spec, "resources").and_then(|it| get(it, "limits"));
+    Ok(Pod {
+        killer: killer.transpose()?,
+        handler: KILLERS
+            .into_iter()
+            .chain(["readinessProbe"])
+            .find_map(|key| handler(get(spec, key)?)),
+        limit: limits.map(|it| parsed(it, "cpu", "limits")).transpose()?.flatten(),
+    })
+}
+
+/// None for a command or for headers, which may hold a secret.
+fn handler(probe: &Yaml) -> Option<Map<String, Value>> {
+    let (kind, fields) = ["httpGet", "tcpSocket", "grpc"]
+        .into_iter()
+        .find_map(|kind| Some((kind, get(probe, kind)?)))?;
+    let fields = fields.as_hash()?.iter().map(|(key, value)| {
+        let value = value
+            .as_i64()
+            .map(Value::from)
+            .or_else(|| Some(secrets::masked(value.as_str()?).into()));
+        Some((key.as_str().filter(|key| *key != "<<")?.to_owned(), value?))
+    });
+    Some(Map::from_iter([(kind.to_owned(), Value::Object(fields.collect::<Option<_>>()?))]))
+}
