@@ -2,6 +2,7 @@
 
 pub mod profile;
 pub mod regression;
+pub mod sizing;
 pub mod stats;
 pub mod why;
 pub mod wiring;

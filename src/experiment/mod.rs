@@ -2,4 +2,5 @@
 
 pub mod pairs;
 pub mod series;
+pub mod size;
 pub mod tune;

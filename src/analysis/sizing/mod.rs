@@ -1,0 +1,149 @@
+//! What the starts under several CPU limits say about a pod's settings.
+
+pub mod curve;
+pub mod settings;
+
+use serde_json::{Map, Value};
+
+use super::profile::report;
+use super::regression::budget::{self, Budget};
+use crate::model::{Code, Cpus, Environment, Patience, Pod, Recording, Warning};
+use curve::{Floor, Point};
+use settings::Fate;
+
+/// A boost must take this share off the start.
+const WORTH_A_BOOST: f64 = 0.2;
+
+pub struct Question {
+    /// The limit to write settings for.
+    pub pick: Option<Cpus>,
+    /// As a share of the slowest run.
+    pub margin: f64,
+    pub budgets: Vec<Budget>,
+    pub present: Option<Pod>,
+}
+
+pub struct Row {
+    pub point: Point,
+    /// Under the present probe, if there is one.
+    pub fate: Option<Fate>,
+    /// None without a budget.
+    pub meets_budget: Option<bool>,
+}
+
+pub struct Sizing {
+    pub environment: Environment,
+    /// The smallest limit first.
+    pub rows: Vec<Row>,
+    /// Beyond it more CPU does not pay.
+    pub enough: Option<Cpus>,
+    pub floor: Option<Floor>,
+    pub present: Option<Pod>,
+    /// The limit that settings are wanted for, and why that one.
+    pub pick: Option<(Cpus, &'static str)>,
+    /// None unless the start became ready under that limit.
+    pub proposal: Option<Proposal>,
+    pub warnings: Vec<Warning>,
+}
+
+pub struct Proposal {
+    pub point: Point,
+    pub margin: f64,
+    pub patience: Patience,
+    /// None where nothing tells how to ask the program.
+    pub handler: Option<Map<String, Value>>,
+    pub mebibytes: Option<u64>,
+    /// A larger limit for the start alone, and for how many seconds.
+    pub boost: Option<(Point, u32)>,
+}
+
+impl Sizing {
+    /// `limits` are in rising order, and `handler` is how the program was seen to answer.
+    pub fn of(
+        limits: &[(Cpus, Recording)],
+        handler: Option<Map<String, Value>>,
+        question: Question,
+    ) -> Self {
+        let Question { pick, margin, budgets, present } = question;
+        let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+        for (cpus, recording) in limits {
+            let point = Point::of(*cpus, recording);
+            let judged = (point.is_ready() && !budgets.is_empty())
+                .then(|| budget::judge(&budgets, recording));
+            let lack =
+                judged.clone().and_then(Result::err).map(|lack| Warning::new(Code::NoFacts, lack));
+            // Its own threads keep one another waiting under a small limit, which is no fault of the machine.
+            let own = report::warnings(recording)
+                .into_iter()
+                .filter(|it| !it.is(Code::Starved) || !point.uses_its_limit())
+                .chain(lack);
+            warnings.extend(own.map(|warning| (*cpus, warning)));
+            rows.push(Row {
+                fate: present
+                    .as_ref()
+                    .and_then(|pod| pod.killer)
+                    .map(|(_, it)| settings::fate(&point, it)),
+                meets_budget: (!budgets.is_empty())
+                    .then_some(matches!(judged, Some(Ok((true, _))))),
+                point,
+            });
+        }
+        let ready = Vec::from_iter(rows.iter().map(|it| &it.point).filter(|it| it.is_ready()));
+        // On a busy machine a larger limit gains nothing either.
+        let is_busy = warnings.iter().any(|(_, it)| it.is(Code::Starved));
+        let (enough, top) = (curve::enough(&ready).filter(|_| !is_busy), ready.last().copied());
+        let picks = [
+            (pick, "as --cpus says"),
+            (smallest_in_budget(&rows).map(|it| it.cpus), "the smallest that meets the budget"),
+            (present.as_ref().and_then(|pod| pod.limit), "the manifest's limit"),
+            (enough.map(|it| it.cpus), "where more CPU stops paying"),
+            (top.map(|it| it.cpus), "the largest that was measured"),
+        ];
+        let pick = picks.into_iter().find_map(|(cpus, why)| Some((cpus?, why)));
+        let proposal = ready.iter().find(|it| Some(it.cpus) == pick.map(|it| it.0)).map(|point| {
+            let is_faster = |it: &&Point| {
+                it.cpus > point.cpus && it.total.share_of(point.total) <= 1.0 - WORTH_A_BOOST
+            };
+            Proposal {
+                point: (*point).clone(),
+                margin,
+                patience: settings::patience(settings::allowance(point, margin)),
+                handler: present.as_ref().and_then(|pod| pod.handler.clone()).or(handler),
+                mebibytes: settings::mebibytes(point),
+                boost: enough
+                    .or(top)
+                    .filter(is_faster)
+                    .map(|it| (it.clone(), settings::allowance(it, margin))),
+            }
+        });
+        let environment =
+            limits.last().map(|(_, it)| it.head.environment.clone()).unwrap_or_default();
+        Self {
+            environment: Environment { processors: None, cpu_limit: None, ..environment },
+            enough: enough.map(|it| it.cpus),
+            floor: curve::floor(&ready),
+            warnings: once_each(&warnings, rows.len()),
+            rows,
+            present,
+            pick,
+            proposal,
+        }
+    }
+}
+
+pub fn smallest_in_budget(rows: &[Row]) -> Option<&Point> {
+    Some(&rows.iter().find(|row| row.meets_budget == Some(true))?.point)
+}
+
+/// One that all the limits have is about none of them.
+fn once_each(warnings: &[(Cpus, Warning)], limits: usize) -> Vec<Warning> {
+    let mut all = Vec::new();
+    for (cpus, warning) in warnings {
+        let is_general = warnings.iter().filter(|(_, other)| other == warning).count() == limits;
+        let said = if is_general { warning.clone() } else { warning.about(&format!("at {cpus}")) };
+        if !all.contains(&said) {
+            all.push(said);
+        }
+    }
+    all
+}
