@@ -29,7 +29,7 @@ pub use machine::commit;
 pub use program::Program;
 pub use readiness::{Address, Readiness};
 pub use requests::target::{Requests, Target};
-pub use settings::{Attach, Hooks, Launch, LogMark, Rate, Settings};
+pub use settings::{Attach, Hooks, Launch, LogMark, Rate, Settings, can_give};
 pub use signal::Console;
 pub use start::Start;
 pub use wrapper::build_tool;

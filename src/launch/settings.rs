@@ -95,6 +95,11 @@ impl Launch {
     }
 }
 
+/// Or else why this machine cannot.
+pub fn can_give(cpus: Cpus) -> std::result::Result<(), String> {
+    os::Confinement::to(cpus).map(drop)
+}
+
 impl Settings {
     pub fn check(&self) -> Result<()> {
         if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
@@ -103,8 +108,10 @@ impl Settings {
                 cwd.display()
             )));
         }
-        let confined = self.cpus.map(os::Confinement::to).transpose();
-        confined.map(drop).map_err(LaunchError::Setting)
+        let refusal = |cpus| {
+            can_give(cpus).map_err(|why| LaunchError::Setting(format!("--cpus {cpus}: {why}")))
+        };
+        self.cpus.map_or(Ok(()), refusal)
     }
 
     /// A command in the folder, and with the variables, that the program and the hooks share.

@@ -9,6 +9,7 @@ mod diff;
 mod probe;
 mod run;
 mod show;
+mod size;
 mod trend;
 mod tune;
 mod wiring;
@@ -25,6 +26,7 @@ pub const ALL: &[Definition] = &[
     Definition::of::<trend::Trend>(),
     Definition::of::<compare::Compare>(),
     Definition::of::<tune::Tune>(),
+    Definition::of::<size::Size>(),
     Definition::of::<wiring::Wiring>(),
     Definition::of::<probe::Probe>(),
     Definition::of::<completions::Completions>(),

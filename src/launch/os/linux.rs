@@ -169,10 +169,10 @@ pub struct Confinement(CpuSet);
 
 impl Confinement {
     pub fn to(cpus: Cpus) -> Result<Self, String> {
-        let failed = |error| format!("--cpus {cpus}: {error}");
+        let failed = |error: rustix::io::Errno| error.to_string();
         let all = sched_getaffinity(None).map_err(failed)?;
         if cpus.processors() > all.count() {
-            return Err(format!("--cpus {cpus}: this machine has only {} to give", all.count()));
+            return Err(format!("this machine has only {} to give", all.count()));
         }
         let mut some = CpuSet::new();
         let allowed = (0..CpuSet::MAX_CPU).filter(|cpu| all.is_set(*cpu));

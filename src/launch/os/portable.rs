@@ -94,8 +94,8 @@ impl RunTag {
 pub struct Confinement;
 
 impl Confinement {
-    pub fn to(cpus: Cpus) -> Result<Self, String> {
-        Err(format!("--cpus {cpus}: only Linux can confine a program to some of the processors"))
+    pub fn to(_cpus: Cpus) -> Result<Self, String> {
+        Err("only Linux can confine a program to some of the processors".to_owned())
     }
 }
 

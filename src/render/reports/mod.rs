@@ -10,6 +10,7 @@ mod libraries;
 mod requests;
 pub mod run;
 pub mod run_json;
+pub mod size;
 pub mod targets;
 pub mod timeline;
 pub mod trend;

@@ -1,0 +1,160 @@
+//! `coldstart size`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueHint};
+use serde_json::{Map, Value, json};
+
+use super::command::{Command, Invocation, Scope};
+use crate::analysis::profile::report::View;
+use crate::analysis::regression::budget::Budget;
+use crate::analysis::sizing::{Question, Sizing, smallest_in_budget};
+use crate::cli::exit::Exit;
+use crate::cli::flags::baseline_file::percent;
+use crate::cli::flags::launch::LaunchFlags;
+use crate::cli::flags::view;
+use crate::cli::output::console::Progress;
+use crate::experiment::size::{self, Measured};
+use crate::launch::{self, Launcher, Readiness};
+use crate::model::{Code, Cpus, Patience, Pod, Warning, secrets};
+use crate::read::{http, manifest};
+
+/// In thousandths. Those that the machine cannot give are left out.
+const LIMITS: [u32; 5] = [250, 500, 1000, 2000, 4000];
+const RUNS: u32 = 3;
+
+/// Measure the start under several CPU limits, and write the Kubernetes settings that fit
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  coldstart size --limits 250m,500m,1,2 --cpus 500m -- java -jar app.jar\n  \
+                        coldstart size --manifest deployment.yaml --budget 30s -- java -jar app.jar"
+)]
+pub struct Size {
+    /// The program and its arguments [default: `command` in coldstart.toml]
+    #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<String>,
+
+    /// The limits to measure, three times each; --cpus names the one to write settings for [default: 250m,500m,1,2,4]
+    #[arg(long, value_name = "LIMIT,...", value_delimiter = ',')]
+    limits: Vec<Cpus>,
+
+    /// Name the smallest limit that meets this, such as 30s, and fail if none does
+    #[arg(long, value_name = "BUDGET")]
+    budget: Vec<Budget>,
+
+    /// How much longer than the slowest run the probe is to wait
+    #[arg(long, value_name = "PERCENT", default_value = "100%", value_parser = percent)]
+    margin: f64,
+
+    /// The present probe, such as periodSeconds=10,failureThreshold=3; it beats the manifest's
+    #[arg(long, value_name = "KEY=N,...")]
+    probe: Option<Patience>,
+
+    /// A manifest with the present probes and limit
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    manifest: Option<PathBuf>,
+
+    /// Its container, or its workload, where it has several
+    #[arg(long, value_name = "NAME")]
+    container: Option<String>,
+
+    #[command(flatten)]
+    launch: LaunchFlags,
+}
+
+impl Command for Size {
+    const NAME: &str = "size";
+    const SCOPE: Scope = Scope::OnlyTarget;
+
+    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+        let launch = self.launch.required("size", &self.command, project)?;
+        launch.check_limitable()?;
+        destination.check(self.manifest.as_slice())?;
+        let (present, pick) = (self.present()?, launch.settings.cpus);
+        let limits = self.limits(pick, present.as_ref().and_then(|pod| pod.limit))?;
+
+        let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;
+        let (runs, warmups) = (self.launch.runs.unwrap_or(RUNS), self.launch.warmup.unwrap_or(1));
+        let Measured { limits, port, failure, cut_short_by } =
+            size::measure(&mut launcher, &launch, &limits, runs, warmups);
+        drop(launcher);
+        if let Some(recording) = failure {
+            view::report(&recording, &View::default(), destination)?;
+            return Ok(Exit::NotReady);
+        }
+        let question =
+            Question { pick, margin: self.margin / 100.0, budgets: self.budget.clone(), present };
+        let mut sizing = Sizing::of(&limits, handler(&launch.settings.readiness, port), question);
+        let interrupted =
+            cut_short_by.as_ref().map(|_| "interrupted before all limits had all their runs");
+        sizing.warnings.extend(interrupted.map(|message| Warning::new(Code::Interrupted, message)));
+        if !limits.is_empty() {
+            destination.deliver(&sizing)?;
+        }
+        match cut_short_by {
+            Some(fault) => Err(fault.into()),
+            None if sizing.floor.is_none() => Ok(Exit::NotReady),
+            None if !self.budget.is_empty() && smallest_in_budget(&sizing.rows).is_none() => {
+                Ok(Exit::GateFailed)
+            }
+            None => Ok(Exit::Done),
+        }
+    }
+}
+
+impl Size {
+    fn present(&self) -> Result<Option<Pod>> {
+        let read = |file: &PathBuf| {
+            manifest::read(file, self.container.as_deref())
+                .with_context(|| format!("--manifest {}", file.display()))
+        };
+        let pod = self.manifest.as_ref().map(read).transpose()?;
+        Ok(match self.probe {
+            Some(patience) => {
+                Some(Pod { killer: Some(("probe", patience)), ..pod.unwrap_or_default() })
+            }
+            None => pod,
+        })
+    }
+
+    /// In rising order.
+    fn limits(&self, pick: Option<Cpus>, present: Option<Cpus>) -> Result<Vec<Cpus>> {
+        let fits = |limit: &Cpus| launch::can_give(*limit).is_ok();
+        let mut limits = self.limits.clone();
+        if limits.is_empty() {
+            limits.extend(
+                LIMITS
+                    .map(Cpus::from_millis)
+                    .into_iter()
+                    .filter(|it| fits(it) || it.processors() == 1),
+            );
+        }
+        limits.extend(pick.into_iter().chain(present.filter(fits)));
+        limits.sort();
+        limits.dedup();
+        if let Some((limit, why)) =
+            limits.iter().find_map(|it| Some((it, launch::can_give(*it).err()?)))
+        {
+            bail!("the limit {limit}: {why}");
+        }
+        Ok(limits)
+    }
+}
+
+/// How a probe can ask, by how coldstart did.
+fn handler(readiness: &Readiness, port: Option<u16>) -> Option<Map<String, Value>> {
+    let (kind, fields) = match readiness {
+        Readiness::Http(url) => {
+            let path = secrets::masked(url.path_and_query().map_or("/", |it| it.as_str()));
+            let mut fields = json!({"path": path, "port": http::port(url)});
+            if url.scheme_str() == Some("https") {
+                fields["scheme"] = "HTTPS".into();
+            }
+            ("httpGet", fields)
+        }
+        _ => ("tcpSocket", json!({"port": port?})),
+    };
+    Some(Map::from_iter([(kind.to_owned(), fields)]))
+}
