@@ -46,6 +46,7 @@ mod schemas;
 mod secrets;
 mod settings;
 mod show;
+mod sizing;
 mod stopping;
 mod structural_gates;
 mod support;

@@ -1,11 +1,12 @@
 //! `--cpus` with a fraction.
 
 use crate::support::report::ms;
+use crate::support::runtimes::runtime;
 use crate::support::{
     Folder, Report, await_stderr, eventually, finish, is_alive, java, signal, skip,
 };
 
-pub const COMPUTES_AND_SLEEPS: &str =
+const COMPUTES_AND_SLEEPS: &str =
     "import time\nwhile time.process_time() < 0.5: pass\ntime.sleep(0.5)";
 
 fn state(pid: &str) -> String {
@@ -35,8 +36,9 @@ fn quarter(way: &str, flags: &[&str], command: &[&str]) -> Report {
 #[test]
 #[ignore = "needs a planted wait"]
 fn a_quota_stretches_what_computes_and_is_not_blocked_time() {
+    let Some(python) = runtime("python", "3.15") else { return };
     for (way, attach) in ways().into_iter().flat_map(|way| [(way, "auto"), (way, "none")]) {
-        let report = quarter(way, &["--attach", attach], &["python3", "-c", COMPUTES_AND_SLEEPS]);
+        let report = quarter(way, &["--attach", attach], &[&python, "-c", COMPUTES_AND_SLEEPS]);
         let told = format!(
             "{way} {attach}: {} {} {}",
             report["totalNs"], report["work"], report["throttling"]
