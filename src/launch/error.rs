@@ -24,6 +24,9 @@ pub enum LaunchError {
     Scratch { folder: PathBuf, cause: String },
     #[error("{0}")]
     Setting(String),
+    /// The program's own cannot be had.
+    #[error("{0}")]
+    Files(String),
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
     #[error("interrupted")]

@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -19,6 +20,8 @@ const POLL: Duration = Duration::from_millis(5);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stops {
     OnInterrupt,
+    /// Or at Ctrl-C.
+    At(Instant),
     /// Short of a second Ctrl-C.
     Never,
 }
@@ -58,11 +61,41 @@ impl<'a> Launcher<'a> {
         self.console.note(text);
     }
 
-    /// What a hook leaves running, such as a database, stays: stopping it is the cleanup's job.
+    /// It is private, and is removed however coldstart ends.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn run_hook_in(
+        &self,
+        name: &'static str,
+        script: &Option<String>,
+        folder: &Path,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        self.run_hook_from(
+            name,
+            script,
+            Some(folder),
+            deadline.map_or(Stops::OnInterrupt, Stops::At),
+        )
+    }
+
     pub(super) fn run_hook(
         &self,
         name: &'static str,
         script: &Option<String>,
+        stops: Stops,
+    ) -> Result<()> {
+        self.run_hook_from(name, script, None, stops)
+    }
+
+    /// What a hook leaves running, such as a database, stays: stopping it is the cleanup's job.
+    fn run_hook_from(
+        &self,
+        name: &'static str,
+        script: &Option<String>,
+        folder: Option<&Path>,
         stops: Stops,
     ) -> Result<()> {
         let Some(script) = script else {
@@ -79,6 +112,7 @@ impl<'a> Launcher<'a> {
             Err(error) => return Err(scratch_error(error)),
         };
         let mut command = self.settings.command(os::SHELL);
+        folder.into_iter().for_each(|folder| _ = command.current_dir(folder));
         os::pass_script(&mut command, script);
         command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         let system = |error| LaunchError::System("run a hook", error);
@@ -90,7 +124,8 @@ impl<'a> Launcher<'a> {
                 break Some(status);
             }
             if interrupt::is_insisted_on()
-                || (stops == Stops::OnInterrupt && interrupt::is_requested())
+                || (stops != Stops::Never && interrupt::is_requested())
+                || matches!(stops, Stops::At(deadline) if deadline <= Instant::now())
             {
                 family.stop(self.settings.grace.to_duration(), || {
                     child.try_wait().is_err() || interrupt::is_insisted_on()

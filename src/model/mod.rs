@@ -2,6 +2,7 @@
 
 mod answer;
 mod builder;
+mod commit;
 pub mod context;
 mod cpus;
 mod environment;
@@ -27,6 +28,7 @@ mod wiring;
 pub use crate::runtime::jvm::environment::{is_agent, is_archive};
 pub use answer::{Answer, RequestTimes};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
+pub use commit::Commit;
 pub use context::Context;
 pub use cpus::{Cpus, Throttler, Throttling};
 pub use environment::{Environment, agent_name};

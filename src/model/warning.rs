@@ -32,6 +32,7 @@ pub enum Code {
     OutOfTime,
     OtherApplication,
     OtherClock,
+    OwnCheckout,
     PartialTrace,
     ProbeError,
     RequestFailed,

@@ -17,6 +17,14 @@ pub fn some_of(items: &[String], separator: &str) -> String {
     }
 }
 
+/// Of a time that is a guess.
+pub fn roughly(time: std::time::Duration) -> String {
+    match time.as_secs_f64() {
+        seconds @ ..90.0 => format!("{:.0} s", seconds.max(1.0)),
+        seconds => format!("{:.0} min", seconds / 60.0),
+    }
+}
+
 pub fn capitalized(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

@@ -9,12 +9,12 @@ use super::baseline_file::percent;
 use super::launch::{LaunchFlags, at_least_one, longer_than_zero};
 use crate::analysis::stats::verdict::{Count, Design, MOST_PAIRS};
 use crate::model::Nanos;
-use crate::text::phrases::count;
+use crate::text::phrases::{self, count};
 
 #[derive(Args)]
 #[command(next_help_heading = "Verdict")]
 pub struct VerdictFlags {
-    /// Stop at a verdict, or after this many pairs; --runs fixes the count [default: 20; 12 for tune]
+    /// Stop at a verdict, or after this many pairs; --runs fixes the count [default: 20; 12 for tune, 60 for bisect]
     #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with = "runs")]
     max_pairs: Option<u32>,
 
@@ -68,9 +68,6 @@ pub fn too_few(design: &Design) -> Option<String> {
 /// A stretch of time that is known only roughly, and ends at the deadline at the latest.
 pub fn roughly(least: Duration, most: Duration, deadline: Option<Instant>) -> String {
     let left = deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
-    let [least, most] = [least, most].map(|time| match time.min(left).as_secs_f64() {
-        seconds @ ..90.0 => format!("{:.0} s", seconds.max(1.0)),
-        seconds => format!("{:.0} min", seconds / 60.0),
-    });
+    let [least, most] = [least, most].map(|time| phrases::roughly(time.min(left)));
     if least == most { format!("about {most}") } else { format!("{least} to {most}") }
 }
