@@ -1,0 +1,120 @@
+//! Reads a repository's history. Nothing here writes to it.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use foldhash::HashMap;
+
+use crate::model::{Commit, secrets};
+
+/// With these, git would work on the user's repository from any folder. A git hook has them set.
+pub const LOCAL_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct GitError(pub String);
+
+pub type Result<T> = std::result::Result<T, GitError>;
+
+pub struct Repository {
+    /// The top of the user's checkout.
+    pub top: PathBuf,
+}
+
+/// Gives what it prints.
+pub fn git(folder: &Path, words: &[impl AsRef<OsStr>]) -> Result<String> {
+    let mut command = Command::new("git");
+    let output = command.arg("-C").arg(folder).args(words).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| GitError(format!("cannot run git: {error}")))?;
+    let [printed, complaint] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).trim_end().to_owned());
+    if output.status.success() {
+        Ok(printed)
+    } else {
+        Err(GitError(secrets::mask_message(&complaint).replace("fatal: ", "git: ")))
+    }
+}
+
+impl Repository {
+    /// Also gives the way from its top to that folder.
+    pub fn around(folder: &Path) -> Result<(Self, PathBuf)> {
+        let top = git(folder, &["rev-parse", "--show-toplevel"])?.into();
+        Ok((Self { top }, git(folder, &["rev-parse", "--show-prefix"])?.into()))
+    }
+
+    pub fn commit(&self, name: &str) -> Result<Commit> {
+        let hash = git(
+            &self.top,
+            &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")],
+        );
+        let found = hash
+            .and_then(|hash| self.log(&["--no-walk", &hash]))
+            .ok()
+            .and_then(|mut all| all.pop());
+        found.ok_or_else(|| GitError(format!("there is no commit `{name}`{}", self.if_shallow())))
+    }
+
+    fn if_shallow(&self) -> &'static str {
+        match git(&self.top, &["rev-parse", "--is-shallow-repository"]).as_deref() {
+            Ok("true") => "\nThis clone is shallow: `git fetch --unshallow` gets the rest.",
+            _ => "",
+        }
+    }
+
+    fn log(&self, which: &[&str]) -> Result<Vec<Commit>> {
+        let printed = git(
+            &self.top,
+            &[&["rev-list", "--format=%x00%H%x00%ct%x00%P%x00%s"], which, &["--"]].concat(),
+        )?;
+        let commits =
+            printed.lines().filter_map(|line| match Vec::from_iter(line.split('\0'))[..] {
+                ["", hash, time, parents, subject] => Some(Commit {
+                    hash: hash.to_owned(),
+                    subject: secrets::masked(subject),
+                    time: time.parse().ok()?,
+                    parents: parents.split_whitespace().map(str::to_owned).collect(),
+                }),
+                _ => None,
+            });
+        Ok(commits.collect())
+    }
+
+    /// From the one to the other, each a parent of the next: its first that leads there.
+    pub fn line(&self, from: &Commit, to: &Commit) -> Result<Vec<Commit>> {
+        let between = self.log(&["--ancestry-path", &format!("{}..{}", from.hash, to.hash)])?;
+        let by_hash: HashMap<&str, &Commit> =
+            between.iter().chain([from]).map(|it| (&*it.hash, it)).collect();
+        let earlier =
+            |it: &&Commit| it.parents.iter().find_map(|parent| by_hash.get(&**parent).copied());
+        let mut line = Vec::from_iter(std::iter::successors(Some(to), earlier).cloned());
+        line.reverse();
+        if line.len() > 1 {
+            return Ok(line);
+        }
+        let advice = match self.merge_base(from, to) {
+            _ if from == to => {
+                return Err(GitError(format!("both ends are the commit {}", from.short())));
+            }
+            Some(base) if base == *to => "\nThe earlier one comes first.".to_owned(),
+            Some(base) => format!("\nThe last commit that they share is {}.", base.short()),
+            None => self.if_shallow().to_owned(),
+        };
+        Err(GitError(format!("{} is no ancestor of {}{advice}", from.short(), to.short())))
+    }
+
+    fn merge_base(&self, one: &Commit, other: &Commit) -> Option<Commit> {
+        self.commit(&git(&self.top, &["merge-base", &one.hash, &other.hash]).ok()?).ok()
+    }
+
+    /// The lines that a merge brought to that parent of its own, each from where it had parted.
+    pub fn branches(&self, merge: &Commit, parent: &Commit) -> Vec<Vec<Commit>> {
+        let tips = merge
+            .parents
+            .iter()
+            .filter(|it| **it != parent.hash)
+            .filter_map(|it| self.commit(it).ok());
+        tips.filter_map(|tip| self.line(&self.merge_base(parent, &tip)?, &tip).ok()).collect()
+    }
+}

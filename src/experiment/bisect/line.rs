@@ -1,0 +1,31 @@
+//! Which commit of a line to try next.
+
+/// A skipped commit's neighbour is worth a try. After so many, the whole stretch is likely broken.
+const NEIGHBOURS: usize = 2;
+
+/// An index between the two ends. None if all are skipped.
+pub fn next([from, to]: [usize; 2], is_skipped: impl Fn(usize) -> bool) -> Option<usize> {
+    let (inside, middle) = (Vec::from_iter(from + 1..to), from.midpoint(to));
+    let mut by_distance = inside.clone();
+    by_distance.sort_by_key(|at| (2 * at).abs_diff(from + to));
+    let near = by_distance.into_iter().take(NEIGHBOURS).find(|at| !is_skipped(*at));
+    let longest = || {
+        inside
+            .split(|at| is_skipped(*at))
+            .max_by_key(|stretch| (stretch.len(), stretch.first() > Some(&middle)))
+    };
+    near.or_else(|| longest().and_then(|stretch| stretch.get(stretch.len() / 2).copied()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_steps_over_one_skipped_commit_and_jumps_out_of_a_broken_stretch() {
+        let with = |skipped: &[usize]| next([0, 16], |at| skipped.contains(&at));
+        assert_eq!([with(&[]), with(&[8]), with(&[7, 8])], [8, 7, 12].map(Some));
+        assert_eq!([next([3, 4], |_| false), next([3, 6], |_| true)], [None, None]);
+        assert_eq!(next([0, 6], |at| at != 1), Some(1));
+    }
+}

@@ -1,0 +1,308 @@
+//! Narrows a line down to where it rises, confirms that, and goes on with what is left.
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::lab::{Lab, Skip};
+use super::line;
+use super::results::{Bisection, Culprit, Place, Rise, Tried};
+use super::scale::{FOR_A_SPREAD, Method, Scale, start_until};
+use crate::analysis::regression::diff::Diff;
+use crate::analysis::regression::summarize::summarize;
+use crate::analysis::stats::verdict::Verdict;
+use crate::experiment::pairs::EarlyStop;
+use crate::model::{Commit, Measure, Recording, Summary};
+use crate::runtime;
+use crate::text::phrases::{count, roughly};
+
+/// Shares of the whole rise: the search goes on while this much is left, and a smaller part is passed over.
+const MUCH_LEFT: f64 = 0.25;
+const LEAST_PART: f64 = 0.1;
+
+/// After so many places that were not confirmed, the rise is taken to be spread over the line.
+const MOST_MISSES: u32 = 3;
+
+/// Why there was nothing to search.
+pub enum Failure {
+    /// With the end, and why.
+    Unbuilt(Commit, String),
+    NotReady(Commit, Box<Recording>),
+    NoSuchStep(Vec<String>),
+    Lacks(Measure),
+}
+
+struct Search<'a, 'l> {
+    lab: &'a mut Lab<'l>,
+    method: &'a Method,
+    /// The size of the rise between the ends.
+    whole: f64,
+    culprits: Vec<Culprit>,
+    places: HashMap<String, Place>,
+    open: Option<Vec<Commit>>,
+    /// What the commits that were placed have taken, with their builds.
+    spent: (Duration, u32),
+}
+
+/// Also gives why it ended early.
+pub fn run(
+    lab: &mut Lab,
+    line: Vec<Commit>,
+    method: &Method,
+) -> Result<(Bisection, Option<EarlyStop>), Failure> {
+    let ends = [&line[0], &line[line.len() - 1]];
+    let places =
+        HashMap::from_iter(ends.iter().map(|it| it.hash.clone()).zip([Place::Good, Place::Bad]));
+    let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
+    let mut search = Search { lab, method, whole: 0.0, culprits, places, open, spent };
+    let mut stop = search.start_ends(ends).err();
+    search.require(ends)?;
+    let diff = search.diff(ends, usize::MAX);
+    diff.iter().try_for_each(|diff| require_measure(method, [&diff.before, &diff.after]))?;
+    let scales =
+        diff.as_ref().map(|diff| method.scales(search.lab, ends, diff)).unwrap_or_default();
+
+    let (mut used, mut whole) = (scales.first(), None);
+    for scale in scales.iter().filter(|_| stop.is_none()).collect::<Vec<_>>() {
+        used = Some(scale);
+        stop = search.by(scale, &line, &mut whole).err();
+        if stop.is_some() || whole.as_ref().is_some_and(|it: &Rise| it.verdict == Verdict::Slower) {
+            break;
+        }
+    }
+    if whole.is_none() {
+        search.require(ends)?;
+    }
+    let tried = search.tried(&line, used);
+    let Search { lab, mut culprits, open, .. } = search;
+    culprits.sort_by(|one, other| other.share.total_cmp(&one.share));
+    let bisection = Bisection {
+        measure: used.map(|it| it.measure).or(method.measure).unwrap_or(Measure::Time),
+        step: method.step.clone(),
+        words: runtime::words(diff.as_ref().and_then(|it| it.after.environment.runtime.as_deref())),
+        open: open.filter(|_| stop.is_some()),
+        starts: lab.launcher.starts(),
+        warnings: Vec::new(),
+        line,
+        whole,
+        culprits,
+        tried,
+    };
+    Ok((bisection, stop))
+}
+
+fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> {
+    if method.step.is_some() && ends.iter().all(|it| method.step_of(it).is_none()) {
+        return Err(Failure::NoSuchStep(ends[1].steps.keys().cloned().collect()));
+    }
+    let lacking =
+        method.measure.filter(|measure| ends.iter().any(|it| it.amount(*measure).is_none()));
+    lacking.map_or(Ok(()), |measure| Err(Failure::Lacks(measure)))
+}
+
+impl Search<'_, '_> {
+    /// By turns, so that a load which comes and goes meets both.
+    fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<(), EarlyStop> {
+        for (starts, end) in (1..=FOR_A_SPREAD).flat_map(|starts| ends.map(|end| (starts, end))) {
+            if !start_until(self.lab, end, starts)? {
+                return Ok(());
+            }
+        }
+        self.lab.limit_timeout();
+        Ok(())
+    }
+
+    fn require(&self, ends: [&Commit; 2]) -> Result<(), Failure> {
+        ends.into_iter().try_for_each(|end| {
+            match self.lab.find(end).and_then(|it| it.skip.as_ref()) {
+                Some(Skip::Unbuilt(why)) => Err(Failure::Unbuilt(end.clone(), why.clone())),
+                Some(Skip::NotReady(recording)) => {
+                    Err(Failure::NotReady(end.clone(), recording.clone()))
+                }
+                None => Ok(()),
+            }
+        })
+    }
+
+    /// Of the last so many starts of each.
+    fn diff(&self, sides: [&Commit; 2], starts: usize) -> Option<Diff> {
+        let [before, after] =
+            sides.map(|it| Some(summarize(&self.lab.find(it)?.recording(starts)?)));
+        Diff::between(before?, after?, self.method.work).ok()
+    }
+
+    fn by(
+        &mut self,
+        scale: &Scale,
+        line: &[Commit],
+        whole: &mut Option<Rise>,
+    ) -> Result<(), EarlyStop> {
+        if scale.is_paired() {
+            self.lab.launcher.note("Timing the ends in pairs.");
+        }
+        *whole = scale.rise(self.lab, [&line[0], &line[line.len() - 1]])?;
+        let Some(Rise { size, before, after, .. }) =
+            whole.clone().filter(|it| it.verdict == Verdict::Slower)
+        else {
+            return Ok(());
+        };
+        let [before, after] = [before, after].map(|it| scale.measure.amount(it));
+        self.lab.launcher.note(&format!(
+            "The ends differ: {before} and {after}. {} to search.",
+            count(line.len() as u64 - 1, "commit")
+        ));
+        self.whole = size;
+        self.explain(scale, line, size, None)
+    }
+
+    /// The line rises by `size`. `merge` is what brought it to the first-parent line.
+    fn explain(
+        &mut self,
+        scale: &Scale,
+        line: &[Commit],
+        size: f64,
+        merge: Option<&Commit>,
+    ) -> Result<(), EarlyStop> {
+        let (mut stretches, mut left, mut misses) = (vec![(line, true)], size, 0);
+        while let Some((stretch, is_known)) = stretches
+            .pop()
+            .filter(|_| left >= MUCH_LEFT * self.whole.min(size) && misses < MOST_MISSES)
+        {
+            self.open = Some(stretch.to_vec());
+            if !is_known && self.part(scale, stretch)?.is_none() {
+                continue;
+            }
+            let [good, bad] = self.narrow(scale, stretch)?;
+            let rise = scale.rise(self.lab, [&stretch[good], &stretch[bad]])?;
+            match rise
+                .filter(|it| it.verdict == Verdict::Slower && it.size >= LEAST_PART * self.whole)
+            {
+                Some(rise) => {
+                    left -= rise.size;
+                    self.blame(scale, &stretch[good..=bad], rise, merge)?;
+                }
+                None => misses += 1,
+            }
+            stretches.extend(
+                [&stretch[bad..], &stretch[..=good]]
+                    .into_iter()
+                    .filter(|it| it.len() > 1)
+                    .map(|it| (it, false)),
+            );
+        }
+        Ok(())
+    }
+
+    /// The size of a stretch's rise, if it is worth a search. Work that is known already takes no start.
+    fn part(&mut self, scale: &Scale, stretch: &[Commit]) -> Result<Option<f64>, EarlyStop> {
+        let ends = [&stretch[0], &stretch[stretch.len() - 1]];
+        let size = match ends.map(|it| scale.level(self.lab, it).filter(|_| !scale.is_paired())) {
+            [Some(from), Some(to)] => Some((to - from) as f64),
+            _ => scale
+                .rise(self.lab, ends)?
+                .filter(|it| it.verdict == Verdict::Slower)
+                .map(|it| it.size),
+        };
+        Ok(size.filter(|size| *size >= LEAST_PART * self.whole))
+    }
+
+    /// To two neighbours, or to two with only skipped commits between. It keeps to the half with more of the rise.
+    fn narrow(&mut self, scale: &Scale, line: &[Commit]) -> Result<[usize; 2], EarlyStop> {
+        let [mut good, mut bad] = [0, line.len() - 1];
+        loop {
+            self.open = Some(line[good..=bad].to_vec());
+            let is_free = |at: &usize| {
+                !scale.is_paired()
+                    && !self.lab.is_skipped(&line[*at])
+                    && scale.level(self.lab, &line[*at]).is_some()
+            };
+            let is_out = |at: usize| self.is_out(scale, &line[at]);
+            let Some(at) =
+                (good + 1..bad).find(is_free).or_else(|| line::next([good, bad], is_out))
+            else {
+                return Ok([good, bad]);
+            };
+            let began = Instant::now();
+            match scale.place(self.lab, [good, at, bad].map(|it| &line[it]))? {
+                Some(place) => {
+                    let is_later_half =
+                        place == Place::Good || matches!(place, Place::Between(..0.5));
+                    *if is_later_half { &mut good } else { &mut bad } = at;
+                    self.note(&line[at], place, bad - good, began.elapsed());
+                }
+                None if [good, bad].iter().any(|it| self.is_out(scale, &line[*it])) => {
+                    return Ok([good, bad]);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn note(&mut self, commit: &Commit, place: Place, left: usize, took: Duration) {
+        self.places.entry(commit.hash.clone()).or_insert(place);
+        self.spent = (self.spent.0 + took, self.spent.1 + 1);
+        let time = roughly(self.spent.0 / self.spent.1 * (left.next_power_of_two().ilog2() + 1));
+        self.lab.launcher.note(&format!(
+            "{} is {place}: {} left, and about {time}.",
+            commit.short(),
+            count(left as u64, "commit")
+        ));
+    }
+
+    /// It is skipped, or lacks the measure.
+    fn is_out(&self, scale: &Scale, commit: &Commit) -> bool {
+        self.lab.is_skipped(commit)
+            || self.lab.summaries(commit).last().is_some_and(|it| scale.amount(it).is_none())
+    }
+
+    /// A merge is blamed itself unless commits of its branches hold half of its rise.
+    fn blame(
+        &mut self,
+        scale: &Scale,
+        stretch: &[Commit],
+        rise: Rise,
+        merge: Option<&Commit>,
+    ) -> Result<(), EarlyStop> {
+        let (good, bad, known) = (&stretch[0], &stretch[stretch.len() - 1], self.culprits.len());
+        self.culprits.push(Culprit {
+            good: good.clone(),
+            commits: stretch[1..].to_vec(),
+            merge: merge.cloned(),
+            share: rise.size / self.whole,
+            diff: self.diff([good, bad], rise.starts),
+            rise,
+        });
+        for branch in
+            self.lab.repository.branches(bad, good).into_iter().filter(|_| stretch.len() == 2)
+        {
+            self.open = Some(branch.clone());
+            if let Some(size) = self.part(scale, &branch)? {
+                self.explain(scale, &branch, size, merge.or(Some(bad)))?;
+            }
+        }
+        let in_branches: f64 = self.culprits[known + 1..].iter().map(|it| it.share).sum();
+        if in_branches >= self.culprits[known].share / 2.0 {
+            self.culprits.remove(known);
+        } else {
+            self.culprits.truncate(known + 1);
+        }
+        Ok(())
+    }
+
+    /// A branch's commits stand before the merge that is next in time.
+    fn tried(&self, line: &[Commit], scale: Option<&Scale>) -> Vec<Tried> {
+        let mut tried = Vec::from_iter(self.lab.specimens.iter().map(|it| Tried {
+            commit: it.commit.clone(),
+            starts: it.starts.len(),
+            amount: scale.and_then(|scale| scale.level(self.lab, &it.commit)),
+            place: self.places.get(&it.commit.hash).copied(),
+            skip: it.skip.as_ref().map(Skip::reason),
+        }));
+        tried.sort_by_cached_key(|Tried { commit, .. }| {
+            let own = line.iter().position(|it| it == commit);
+            let merge = line.iter().position(|it| it.parents.len() > 1 && it.time >= commit.time);
+            (own.or(merge), own.is_some(), commit.time)
+        });
+        tried
+    }
+}
