@@ -1,7 +1,7 @@
 //! The JSON schemas of all that coldstart writes.
 
 use crate::render::reports::{
-    check, compare, diff, run_json, size, targets, trend_json, tune_json, wiring,
+    bisect, check, compare, diff, run_json, size, targets, trend_json, tune_json, wiring,
 };
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
@@ -16,6 +16,7 @@ pub fn schemas() -> Vec<(&'static str, Schema)> {
         ("compare.schema.json", schema::<compare::CompareJson>()),
         ("tune.schema.json", schema::<tune_json::TuneJson>()),
         ("size.schema.json", schema::<size::json::SizeJson>()),
+        ("bisect.schema.json", schema::<bisect::json::BisectJson>()),
         ("wiring.schema.json", schema::<wiring::json::WiringJson>()),
         ("targets.schema.json", schema::<targets::SummaryJson>()),
         ("baseline.schema.json", schema::<crate::baseline::Stored>()),

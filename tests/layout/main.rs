@@ -17,7 +17,7 @@ const MAY_USE: [(&str, &[&str]); 11] = [
     ("analysis/", &["runtime/"]),
     ("baseline/", &["read/"]),
     ("experiment/", &["runtime/", "launch/", "analysis/"]),
-    ("render/", &["runtime/", "analysis/", "experiment/tune/results"]),
+    ("render/", &["runtime/", "analysis/", "experiment/tune/results", "experiment/bisect/results"]),
     ("cli/", &[""]),
 ];
 

@@ -117,6 +117,21 @@ impl Trend {
         runtime::words(self.points.last().and_then(|it| it.entry.runtime.as_deref()))
     }
 
+    /// The commits around the latest interval that is slower or has more work.
+    pub fn to_bisect(&self) -> Option<[&str; 2]> {
+        let is_bad =
+            |it: &&Interval| it.verdict > TrendVerdict::Steady || it.work == WorkVerdict::More;
+        let interval = self.intervals.iter().rfind(is_bad)?;
+        let [good, bad] = [interval.from, interval.to].map(|at| {
+            self.points[at]
+                .entry
+                .commit
+                .as_deref()
+                .filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        });
+        Some([good?, bad?]).filter(|_| good != bad)
+    }
+
     pub fn of(history: &[Entry], limits: Limits, work_limits: WorkLimits) -> Self {
         let timed: Vec<_> = history.iter().filter(|it| it.time_on(it.clock()).is_some()).collect();
         let (clock, shown) = best_clock(&timed);

@@ -1,6 +1,7 @@
 //! A file for each command.
 
 mod baseline;
+mod bisect;
 mod check;
 pub mod command;
 mod compare;
@@ -24,6 +25,7 @@ pub const ALL: &[Definition] = &[
     Definition::of::<baseline::Baseline>(),
     Definition::of::<check::Check>(),
     Definition::of::<trend::Trend>(),
+    Definition::of::<bisect::Bisect>(),
     Definition::of::<compare::Compare>(),
     Definition::of::<tune::Tune>(),
     Definition::of::<size::Size>(),

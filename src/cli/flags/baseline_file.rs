@@ -1,4 +1,4 @@
-//! The flags of the three commands that use a baseline.
+//! The flags of the commands that use a baseline.
 
 use std::path::{Path, PathBuf};
 

@@ -21,7 +21,7 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub runs: Option<u32>,
 
-    /// Start it this many times first, without recording [default: 0; 1 for compare, tune and size]
+    /// Start it this many times first, without recording [default: 0; 1 for compare, tune, size and bisect]
     #[arg(long, value_name = "N")]
     pub warmup: Option<u32>,
 

@@ -1,5 +1,6 @@
 //! What each command says: a document for people, and JSON for programs.
 
+pub mod bisect;
 pub mod check;
 mod code;
 pub mod compare;

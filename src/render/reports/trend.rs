@@ -142,6 +142,13 @@ pub fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
         lines
             .push(("All entries are compared on the application's clock.".to_owned(), Tone::Plain));
     }
+    lines.extend(trend.to_bisect().map(|ends| {
+        let [good, bad] = ends.map(wording::commit);
+        (
+            format!("`coldstart bisect {good} {bad}` finds the commit behind the latest rise."),
+            Tone::Plain,
+        )
+    }));
     lines.push((CANNOT_PROVE.to_owned(), Tone::Faint));
     lines
 }

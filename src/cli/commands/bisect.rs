@@ -1,0 +1,209 @@
+//! `coldstart bisect`
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum, ValueHint};
+
+use super::command::{Command, Invocation, Scope};
+use crate::analysis::profile::report::View;
+use crate::analysis::regression::trend::Trend;
+use crate::cli::config::project::Project;
+use crate::cli::config::words;
+use crate::cli::exit::Exit;
+use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
+use crate::cli::flags::launch::LaunchFlags;
+use crate::cli::flags::verdict::{self, VerdictFlags};
+use crate::cli::flags::view;
+use crate::cli::flags::work::WorkFlags;
+use crate::cli::output::console::{self, Progress};
+use crate::cli::output::destination::Destination;
+use crate::cli::output::sides::{as_error, stop_warning};
+use crate::experiment::bisect::{self, Failure, LOCAL_VARIABLES, Lab, Method, Recipe, Repository};
+use crate::experiment::pairs::EarlyStop;
+use crate::launch::Launcher;
+use crate::model::{Code, Measure, Warning, secrets};
+
+const PAIRS: u32 = 60;
+
+/// It tells a build where the files are that git does not have.
+const CHECKOUT_VARIABLE: &str = "COLDSTART_CHECKOUT";
+
+/// Find the commit that slowed the start
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  coldstart bisect v1.4 main --build 'mvn -q package' -- java -jar target/app.jar\n  \
+                        coldstart bisect --step priceTable"
+)]
+pub struct Bisect {
+    /// A commit that starts well [default: that before the latest slowdown in the baseline's history]
+    #[arg(requires = "bad")]
+    good: Option<String>,
+
+    /// A later one that does not
+    bad: Option<String>,
+
+    /// The program and its arguments, with paths relative to this folder [default: `command` in coldstart.toml]
+    #[arg(last = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<String>,
+
+    /// A shell command that builds a commit, in this folder of its own checkout
+    #[arg(long, value_name = "COMMAND")]
+    build: Option<String>,
+
+    /// Follow this step, and not the whole start
+    #[arg(long, value_name = "LABEL")]
+    step: Option<String>,
+
+    /// What to follow [default: the one that separates the ends best]
+    #[arg(long, value_name = "MEASURE", ignore_case = true)]
+    measure: Option<Followed>,
+
+    #[command(flatten)]
+    verdict: VerdictFlags,
+
+    #[command(flatten)]
+    launch: LaunchFlags,
+
+    #[command(flatten)]
+    file: BaselineFlags,
+
+    #[command(flatten)]
+    work: WorkFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Followed {
+    Time,
+    Allocation,
+    Loaded,
+    Blocked,
+    Cpu,
+}
+
+impl Command for Bisect {
+    const NAME: &str = "bisect";
+    const SCOPE: Scope = Scope::OnlyTarget;
+
+    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+        let mut launch = self.launch.required("bisect", &self.command, project)?;
+        launch.settings.check()?;
+        destination.check_writable()?;
+        let method = self.method()?;
+        for name in LOCAL_VARIABLES {
+            // SAFETY: no other thread has been started yet.
+            unsafe { std::env::remove_var(name) };
+        }
+        let (repository, folder) =
+            Repository::around(launch.settings.cwd.as_deref().unwrap_or(Path::new(".")))?;
+        let [good, bad] = self.ends(project)?.map(|name| repository.commit(&name));
+        let line = repository.line(&good?, &bad?)?;
+        verdict::too_few(&method.design).inspect(|why| console::warn(why));
+
+        let top = repository.top.to_string_lossy().into_owned();
+        let is_inside = |word: &&String| word.contains(&format!("{top}/"));
+        let outside = launch.command[1..].iter().find(is_inside).map(|word| {
+            let message = format!(
+                "{} is in your own checkout, and so is the same for every commit",
+                secrets::masked(word)
+            );
+            Warning::new(Code::OwnCheckout, message)
+        });
+        launch.settings.variables.push((CHECKOUT_VARIABLE.to_owned(), top));
+        self.build.iter().for_each(|script| secrets::remember_within(script));
+        let mut settings = launch.settings.clone();
+        let prepare = settings.hooks.prepare.take();
+        prepare.iter().for_each(|script| secrets::remember_within(script));
+        let launcher = Launcher::open(&settings, Arc::new(Progress::new()))?;
+        let recipe = Recipe {
+            launch,
+            build: self.build,
+            prepare,
+            folder,
+            deadline: self.verdict.deadline(),
+        };
+        let searched = bisect::run(&mut Lab::new(repository, launcher, recipe), line, &method);
+
+        let (mut bisection, stop) = match searched {
+            Ok(searched) => searched,
+            Err(failure) => return refuse(failure, &method, destination),
+        };
+        let after = format!("after {} starts", bisection.starts);
+        bisection.warnings.extend(
+            outside.into_iter().chain(stop.as_ref().map(|stop| stop_warning(stop, &after))),
+        );
+        destination.deliver(&bisection)?;
+        match stop {
+            None | Some(EarlyStop::OutOfTime) => Ok(Exit::Done),
+            Some(stop) => Err(as_error(stop)),
+        }
+    }
+}
+
+impl Bisect {
+    fn method(&self) -> Result<Method> {
+        Ok(Method {
+            design: self.verdict.design(&self.launch, PAIRS)?,
+            warmups: self.launch.warmup.unwrap_or(1),
+            work: self.work.limits(),
+            measure: self.measure.map(|it| match it {
+                Followed::Time => Measure::Time,
+                Followed::Allocation => Measure::Allocated,
+                Followed::Loaded => Measure::Loaded,
+                Followed::Blocked => Measure::Blocked,
+                Followed::Cpu => Measure::Cpu,
+            }),
+            step: self.step.clone(),
+        })
+    }
+
+    fn ends(&self, project: &Project) -> Result<[String; 2]> {
+        if let Some((good, bad)) = self.good.clone().zip(self.bad.clone()) {
+            return Ok([good, bad]);
+        }
+        const HOW: &str = "Name two commits, as in `coldstart bisect v1.4 main`.";
+        let files = self.file.place(project).all_files()?;
+        let [file] = &files[..] else {
+            bail!("there are several baselines\nName one with --baseline.")
+        };
+        if !file.exists() {
+            bail!("no commits are given, and there is no history in {}\n{HOW}", file.display());
+        }
+        let trend = Trend::of(
+            &read_baseline(file, project)?.history,
+            self.file.limits(),
+            self.work.limits(),
+        );
+        let ends = trend.to_bisect().with_context(|| {
+            format!("{} has no slowdown between two commits\n{HOW}", file.display())
+        })?;
+        Ok(ends.map(str::to_owned))
+    }
+}
+
+fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Result<Exit> {
+    match failure {
+        Failure::Unbuilt(end, why) => bail!(
+            "the end {} cannot be measured: {why}\nIts checkout has only what git has. --build makes the rest, and finds \
+             your own files under ${CHECKOUT_VARIABLE}.",
+            end.short()
+        ),
+        Failure::NotReady(end, mut recording) => {
+            let message =
+                format!("the end {} did not become ready, and this is its report", end.short());
+            recording.head.warnings.push(Warning::new(Code::SideFailed, message));
+            view::report(&recording, &View::default(), destination).map(|()| Exit::NotReady)
+        }
+        Failure::NoSuchStep(labels) => {
+            let step = method.step.as_deref().unwrap_or_default();
+            bail!(
+                "--step: neither end has a step `{step}`{}",
+                words::nearest(step, labels.iter().map(String::as_str))
+            )
+        }
+        Failure::Lacks(measure) => {
+            bail!("--measure: this program's {} is not known", measure.definition().name)
+        }
+    }
+}
