@@ -8,6 +8,7 @@ mod advice;
 mod archives;
 mod bad_input;
 mod baselines;
+mod bisecting;
 mod checks;
 mod code;
 mod collectors;

@@ -1,0 +1,265 @@
+//! `bisect`, on histories of a script that tells its work.
+
+use serde_json::{Value, json};
+
+use crate::support::report::{list, texts};
+use crate::support::{Folder, Ran, await_stderr, finish, signal};
+
+/// It allocates the megabytes and sleeps the seconds that its files hold.
+const APP: &str = r#"test -e broken && exit 1
+cat *.delay 2>/dev/null | xargs -r sleep
+bytes=$(cat *.mb lib/*.mb 2>/dev/null | awk '{ sum += $1 } END { print sum }')000000
+printf '@coldstart/1 1 1 1 fact work.allocatedBytes %s\n@coldstart/1 1 1 1 ready\n' $bytes >> $COLDSTART_EVENTS
+"#;
+
+const BUILD: &str = "--build=git rev-parse HEAD >> $LOG && ! test -e unbuildable";
+
+/// The repository is `repo`, and the program is in its folder `shop`.
+struct History(Folder);
+
+impl History {
+    fn new() -> Self {
+        let folder = Folder::new();
+        let [log, tmp, settings] =
+            ["log", "tmp", "gitconfig"].map(|it| folder.path(it).display().to_string());
+        let folder =
+            folder.with("LOG", &log).with("TMPDIR", &tmp).with("GIT_CONFIG_GLOBAL", &settings);
+        folder.write(
+            "gitconfig",
+            "[user]\nname = a\nemail = a@example.com\n[init]\ndefaultBranch = main",
+        );
+        folder.write("repo/shop/app.sh", APP).write("repo/shop/base.mb", "100\n");
+        folder
+            .sh("mkdir tmp; cd repo; git init -q; git add .; git commit -qm first; git tag good")
+            .exits(0);
+        Self(folder)
+    }
+
+    /// In `shop`, where `c NAME` commits all and tags it, and `idle N` makes so many commits that change nothing.
+    fn git(&self, script: &str) -> String {
+        let helpers = "c() { git add -A; git commit -q --allow-empty -m \"$1\"; git tag $1; }
+            idle() { for n in $(seq $1); do git commit -q --allow-empty -m idle-$RANDOM; done; }";
+        self.0.sh(&format!("{helpers}\ncd repo/shop; {script}")).exits(0).stdout.trim().to_owned()
+    }
+
+    fn hash(&self, name: &str) -> String {
+        self.git(&format!("git rev-parse {name}"))
+    }
+
+    fn bisect(&self, flags: &[&str]) -> Ran {
+        let ran = self
+            .0
+            .coldstart_in("repo/shop", &[&["bisect"], flags, &["--", "sh", "app.sh"]].concat());
+        assert_eq!(self.0.sh("ls tmp").stdout, "");
+        ran
+    }
+
+    fn found(&self, flags: &[&str]) -> Value {
+        self.bisect(&[&["good", "HEAD", "--format=json", BUILD], flags].concat())
+            .exits(0)
+            .valid("bisect")
+    }
+
+    fn state(&self) -> String {
+        self.git("cd ..; find . -type f | sort | xargs sha1sum")
+    }
+}
+
+#[test]
+fn it_finds_more_work_in_few_starts_and_touches_nothing() {
+    let history = History::new();
+    history.git("idle 14; touch unbuildable; c a; idle 1; rm unbuildable; c b; idle 4; echo 3 > new.mb; c culprit; idle 10");
+    history.git(
+        "git -C .. bisect start; git -C .. bisect bad; echo 50 > unsaved.mb; echo 7 > base.mb; git add base.mb",
+    );
+    let before = history.state();
+    let index = history.0.path("repo/.git/index").display().to_string();
+    let history = History(history.0.with("GIT_INDEX_FILE", &index));
+    let found = history.found(&["--prepare=touch prepared"]);
+    assert_eq!(history.state(), before);
+
+    assert_eq!(found["commit"], history.hash("culprit"), "{found}");
+    assert_eq!(
+        [&found["measure"], &found["culprits"][0]["share"]],
+        [&json!("allocatedBytes"), &json!(1.0)]
+    );
+    assert!(
+        found["starts"].as_u64().unwrap() <= 12 && !list(&found["skipped"]).is_empty(),
+        "{found}"
+    );
+    assert_eq!(history.0.sh("sort log | uniq -d").stdout, "", "each is built once");
+    history
+        .bisect(&["good", "HEAD", "--format=markdown"])
+        .exits(0)
+        .prints(&[
+            "added work to the start",
+            "100 MB → 103 MB",
+            "100% of the whole change",
+            "culprit",
+        ])
+        .says(&["16 commits left, and about"]);
+}
+
+#[test]
+fn skipped_commits_leave_a_range() {
+    let history = History::new();
+    history.git(
+        "idle 3; c before; touch broken; c a; echo 9 > new.mb; c b; rm broken; c after; idle 3",
+    );
+    let found = history.found(&[]);
+    let commits = ["a", "b", "after"].map(|it| history.hash(it));
+    assert_eq!(found["range"], json!({"good": history.hash("before"), "commits": commits}));
+    assert_eq!((&found["commit"], &found["skipped"]), (&Value::Null, &json!(commits[..2])));
+}
+
+#[test]
+fn two_regressions_are_found_and_a_creep_is_pinned_on_none() {
+    let history = History::new();
+    history.git("idle 3; echo 4 > a.mb; c small; idle 9; echo 6 > b.mb; c large; idle 5");
+    let found = history.found(&[]);
+    assert_eq!(texts(&found["culprits"], "commit"), ["large", "small"].map(|it| history.hash(it)));
+    assert_eq!([0, 1].map(|at| found["culprits"][at]["share"].as_f64().unwrap()), [0.6, 0.4]);
+
+    let history = History::new();
+    history.git("for n in $(seq 16); do echo 1 > $n.mb; c n$n; done");
+    let found = history.found(&[]);
+    assert_eq!((&found["commit"], list(&found["range"]["commits"]).len()), (&Value::Null, 16));
+}
+
+#[test]
+fn a_merge_is_followed_into_its_branch_unless_it_did_the_harm_itself() {
+    let history = History::new();
+    history.git(
+        "git checkout -qb topic; idle 2; c side; echo 5 > a.mb; c culprit; idle 2; git checkout -q main; idle 3
+         git merge -q --no-ff topic -m merge; git tag merge; idle 2; c calm
+         git checkout -qb other; idle 2; git checkout -q main; git merge -q --no-ff --no-commit other; echo 9 > b.mb; c evil",
+    );
+    let found = history.found(&[]);
+    assert_eq!(texts(&found["culprits"], "commit"), ["evil", "culprit"].map(|it| history.hash(it)));
+    assert_eq!(found["culprits"][1]["merge"], history.hash("merge"));
+    let from_the_side = history.bisect(&["side", "calm", "--format=json"]).exits(0).valid("bisect");
+    assert_eq!(from_the_side["commit"], history.hash("culprit"));
+}
+
+#[test]
+fn submodules_are_checked_out_at_each_commit() {
+    let history = History::new();
+    history.git(
+        "git init -q ../../lib; (cd ../../lib; echo 1 > a.mb; c one; echo 9 > a.mb; c two)
+         git -C .. -c protocol.file.allow=always submodule -q add ../lib shop/lib; git -C lib checkout -q one; c added; idle 2
+         git -C lib checkout -q two; c bumped; idle 2; rm -rf ../../lib",
+    );
+    let before = history.state();
+    assert_eq!(history.found(&[])["commit"], history.hash("bumped"));
+    assert_eq!(history.state(), before);
+}
+
+#[test]
+fn a_shallow_clone_serves_as_far_as_it_goes() {
+    let history = History::new();
+    history.git("idle 3; c recent; idle 2; echo 9 > a.mb; c culprit; idle 2");
+    history.0.sh("mv repo whole; git clone -q --depth 7 file://$PWD/whole repo").exits(0);
+    let found = history.bisect(&["recent", "HEAD", "--format=json"]).exits(0).valid("bisect");
+    assert_eq!(found["commit"], history.hash("culprit"));
+    history.bisect(&["good", "HEAD"]).exits(2).says(&["no commit `good`", "--unshallow"]);
+}
+
+#[test]
+fn ends_that_do_not_differ_name_no_commit() {
+    let history = History::new();
+    history.git("idle 2; echo 9 > a.mb; c up; idle 2; rm a.mb; c down");
+    let found = history.found(&[]);
+    assert_eq!((&found["commit"], list(&found["culprits"]).len()), (&Value::Null, 0));
+    let found = history.found(&["--measure=allocation"]);
+    assert_eq!((&found["ends"]["verdict"], &found["starts"]), (&json!("same"), &json!(4)));
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn time_alone_is_found_in_pairs_beside_a_little_more_work() {
+    let history = History::new();
+    history.git("echo 0.02 > a.delay; c x; git tag -f good; echo 3 > a.mb; c harmless; idle 4; echo 0.3 > b.delay; c culprit; idle 3");
+    let found = history.found(&["--max-blocked=1m"]);
+    assert_eq!(
+        [&found["commit"], &found["measure"]],
+        [&history.hash("culprit"), "totalNs"],
+        "{found}"
+    );
+    assert!(found["culprits"][0]["low"].as_f64().unwrap() > 1.0);
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn one_step_can_be_followed() {
+    let history = History::new();
+    let app = "for step in cache pool; do echo begin $step >> $COLDSTART_EVENTS; sleep $(cat $step); echo end $step >> $COLDSTART_EVENTS; done";
+    history.0.write("repo/shop/app.sh", app);
+    history.git("echo 0.02 | tee cache > pool; c x; git tag -f good; echo 0.2 > pool; c other; idle 2; echo 0.15 > cache; c culprit; idle 1");
+    assert_eq!(
+        texts(&history.found(&["--step=cache"])["culprits"], "commit"),
+        [history.hash("culprit")]
+    );
+    history.bisect(&["good", "HEAD", "--step=cahce"]).exits(2).says(&["The nearest is `cache`"]);
+}
+
+#[test]
+fn the_history_names_the_ends_and_trend_prints_the_command() {
+    let history = History::new();
+    let write = "coldstart baseline --runs=2 -- sh app.sh > /dev/null";
+    history.bisect(&[]).exits(2).says(&["there is no history"]);
+    history.git(&format!("{write}; idle 2; echo 9 > a.mb; git add a.mb; git commit -qm culprit; git tag culprit; idle 2; {write}"));
+    let command =
+        format!("coldstart bisect {} {}", &history.hash("good")[..7], &history.hash("HEAD")[..7]);
+    history.0.coldstart_in("repo/shop", &["trend"]).exits(0).prints(&[&command]);
+    assert_eq!(
+        history.bisect(&["--format=json"]).exits(0).valid("bisect")["commit"],
+        history.hash("culprit")
+    );
+}
+
+#[test]
+fn what_cannot_be_searched_is_said() {
+    let history = History::new();
+    history.git("idle 1; touch broken; c broken; git checkout -qb other good; c aside");
+    history
+        .bisect(&["broken", "good"])
+        .exits(2)
+        .says(&["is no ancestor", "The earlier one comes first"]);
+    history.bisect(&["aside", "broken"]).exits(2).says(&["The last commit that they share"]);
+    history.bisect(&["good", "good"]).exits(2).says(&["both ends are"]);
+    history
+        .bisect(&["good", "aside", "--build=echo no compiler; false"])
+        .exits(2)
+        .says(&["no compiler"]);
+    history.bisect(&["good", "broken"]).exits(3).says(&["did not become ready"]);
+    history
+        .0
+        .coldstart(&["bisect", "a", "b", "--", "true"])
+        .exits(2)
+        .says(&["not a git repository"]);
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn max_time_and_ctrl_c_end_with_the_range_so_far_and_leave_nothing() {
+    let history = History::new();
+    history.git("idle 4; touch slow; c slow; idle 1; rm slow; echo 9 > a.mb; c end");
+    let build = "--build=! test -e slow || sleep 600";
+    let found = history
+        .bisect(&["good", "HEAD", build, "--max-time=8s", "--format=json"])
+        .exits(0)
+        .valid("bisect");
+    assert_eq!(
+        (&found["commit"], &found["warnings"][0]["code"]),
+        (&Value::Null, &json!("out-of-time"))
+    );
+    assert_eq!(found["range"]["commits"].as_array().unwrap().last().unwrap(), &history.hash("end"));
+    assert_ne!(found["range"]["good"], history.hash("good"));
+
+    let mut command = history.0.command(&["bisect", "good", "HEAD", build, "--", "sh", "app.sh"]);
+    let mut child = command.current_dir(history.0.path("repo/shop")).spawn().unwrap();
+    await_stderr(&mut child, "left, and about");
+    signal(child.id(), "INT");
+    finish(child).exits(130).prints(&["The search ended with"]);
+    assert_eq!(history.0.sh("ls tmp").stdout, "");
+}
