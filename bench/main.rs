@@ -19,6 +19,7 @@ mod runtimes_gate;
 mod services;
 mod show;
 mod simulation;
+mod size;
 mod tune;
 mod unlike;
 mod wiring;
@@ -38,6 +39,8 @@ const PARTS: &[(&str, fn())] = &[
     ("tune", tune::run),
     ("tune-default", tune::default),
     ("tune-others", tune::beside_spring),
+    ("size", size::run),
+    ("first-request", size::first_request),
     ("jfr", jfr::run),
     ("wiring", wiring::large),
     ("lazy", wiring::lazy),
