@@ -2,38 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::measure::{in_project, java, json_of, millis, rounds, texts};
+use crate::measure::{in_project, java, json_of, millis, rounds, texts, under_changing_load};
 
 /// What `compare` calls a change by default.
 const MIN_CHANGE: f64 = 1.03;
-
-/// Keeps a core busy, and then leaves it alone, for 2 to 20 s at a time.
-fn under_load<T>(seed: u64, work: impl FnOnce() -> T) -> T {
-    let is_done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let mut is_busy = rng.bool();
-            while !is_done.load(Ordering::Relaxed) {
-                let until = Instant::now() + Duration::from_millis(rng.u64(2000..20_000));
-                while Instant::now() < until && !is_done.load(Ordering::Relaxed) {
-                    if !is_busy {
-                        std::thread::sleep(Duration::from_millis(50));
-                    }
-                }
-                is_busy = !is_busy;
-            }
-        });
-        let result = work();
-        is_done.store(true, Ordering::Relaxed);
-        result
-    })
-}
 
 /// At its defaults: ten runs of A, then ten of B. It gives no verdict, so B is taken to be slower
 /// where its mean is, by the least change that counts and by more than two standard errors.
@@ -57,7 +32,8 @@ fn series(title: &str, count: usize, is_loaded: bool, a: &str, b: &str) {
     for round in 0..count as u64 {
         let seed = format!("--seed={round}");
         let both = || (json_of(&["compare", &seed, a, b]), hyperfine_says_slower(a, b));
-        let (report, by_hyperfine) = if is_loaded { under_load(round, both) } else { both() };
+        let (report, by_hyperfine) =
+            if is_loaded { under_changing_load(round, 1, 2000..20_000, both) } else { both() };
         let first = &report["samples"][0];
         let is_named = report["verdict"] == "slower" && report["changes"][0]["label"] == "slowBean";
         let counted = [

@@ -1,5 +1,6 @@
 //! The figures of `docs/benchmarks.md`. Each is a ratio of things measured side by side.
 
+mod bisect;
 mod compare;
 mod frameworks;
 mod growth;
@@ -41,6 +42,7 @@ const PARTS: &[(&str, fn())] = &[
     ("tune-others", tune::beside_spring),
     ("size", size::run),
     ("first-request", size::first_request),
+    ("bisect", bisect::run),
     ("jfr", jfr::run),
     ("wiring", wiring::large),
     ("lazy", wiring::lazy),

@@ -1,10 +1,11 @@
 //! Runs a command and says what it took.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -76,12 +77,42 @@ pub fn java(release: u32) -> String {
 
 /// Beside that many busy loops.
 pub fn under_load<T>(loops: usize, work: impl FnOnce() -> T) -> T {
+    beside(loops, || std::iter::repeat((true, Duration::from_secs(1))), work)
+}
+
+/// The loops run and rest together, for so many milliseconds at a time.
+pub fn under_changing_load<T>(
+    seed: u64,
+    loops: usize,
+    millis: Range<u64>,
+    work: impl FnOnce() -> T,
+) -> T {
+    let spells = || {
+        let (mut rng, millis) = (fastrand::Rng::with_seed(seed), millis.clone());
+        let turns = std::iter::successors(Some(rng.bool()), |is_busy| Some(!is_busy));
+        turns.map(move |is_busy| (is_busy, Duration::from_millis(rng.u64(millis.clone()))))
+    };
+    beside(loops, spells, work)
+}
+
+/// Each spell says whether the loops are busy, and for how long.
+fn beside<T, S: Iterator<Item = (bool, Duration)>>(
+    loops: usize,
+    spells: impl Fn() -> S + Sync,
+    work: impl FnOnce() -> T,
+) -> T {
     let is_done = AtomicBool::new(false);
     let result = std::thread::scope(|scope| {
         for _ in 0..loops {
             scope.spawn(|| {
-                while !is_done.load(Ordering::Relaxed) {
-                    std::hint::black_box(());
+                let (mut until, goes_on) = (Instant::now(), || !is_done.load(Ordering::Relaxed));
+                for (is_busy, length) in spells().take_while(|_| goes_on()) {
+                    until += length;
+                    while Instant::now() < until && goes_on() {
+                        if !is_busy {
+                            std::thread::sleep(Duration::from_millis(10));
+                        }
+                    }
                 }
             });
         }

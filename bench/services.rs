@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::measure::{in_project, java, time};
 
-const STARTER: &str = "<dependency><groupId>org.springframework.boot</groupId>\
+pub const STARTER: &str = "<dependency><groupId>org.springframework.boot</groupId>\
                        <artifactId>spring-boot-starter-security</artifactId></dependency>";
 
 #[derive(Clone, Copy)]
