@@ -43,6 +43,18 @@ fn maker(profile: &Profile, item: Item) -> Option<usize> {
     profile.catalog.by_bean.get(name).copied().filter(|_| is_bean)
 }
 
+/// The library whose bean a step creates, or whose module it loads.
+pub fn of_step<'a>(profile: &Profile<'a>, step: usize) -> Option<&'a str> {
+    let is_module = profile.run.steps[step].kind == StepKind::Module;
+    let of_module = profile
+        .catalog
+        .by_package
+        .get(profile.label(Item::Step(step)))
+        .copied()
+        .filter(|_| is_module);
+    Some(profile.catalog.artifacts[of_module.or_else(|| maker(profile, Item::Step(step)))?].library)
+}
+
 /// For each artifact of the catalog: how many beans it has, and their self time.
 pub fn beans_by_artifact(profile: &Profile) -> Vec<(usize, Nanos)> {
     let mut sums = vec![(0, Nanos::ZERO); profile.catalog.artifacts.len()];

@@ -13,7 +13,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::profile::Profile;
-use crate::model::{Condition, ConditionOutcome, Conditions, EdgeKind, Nanos, Recording};
+use crate::model::{
+    Code, Condition, ConditionOutcome, Conditions, EdgeKind, Nanos, Recording, Run, Warning,
+};
 use crate::runtime::jvm::classes::short_name;
 use costs::Lazy;
 use cycles::Cycle;
@@ -110,4 +112,10 @@ impl<'a> Analysis<'a> {
         }
         found
     }
+}
+
+pub fn partial_warning(run: &Run) -> Option<Warning> {
+    let message =
+        "the start did not become ready, so edges are missing: a failed context forgets them";
+    (!run.is_ready()).then(|| Warning::new(Code::PartialTrace, message))
 }

@@ -7,8 +7,8 @@ use clap::{Args, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
 use crate::analysis::profile::{Profile, report};
-use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::graph::Graph;
+use crate::analysis::wiring::{Analysis, partial_warning};
 use crate::cli::config::words;
 use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
@@ -80,9 +80,9 @@ impl Command for Wiring {
 
         let mut warnings = timed.map(report::warnings).unwrap_or_default();
         warnings.retain(|warning| !warning.is(Code::NoProcessStart));
-        warnings.extend(timed.filter(|it| !it.reported().is_ready()).filter(|_| timings.is_none()).map(|_| {
-            Warning::new(Code::PartialTrace, "the start did not become ready, so edges are missing: a failed context forgets them")
-        }));
+        warnings.extend(
+            timed.filter(|_| timings.is_none()).and_then(|it| partial_warning(it.reported())),
+        );
         let timed_beans = graph.nodes.iter().filter(|node| node.birth.is_some()).count();
         warnings.extend((timings.is_some() && timed_beans * 2 < graph.nodes.len()).then(|| {
             let message = format!("--timings has steps for {timed_beans} of {} beans, and may be of another application", graph.nodes.len());
