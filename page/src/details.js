@@ -1,14 +1,19 @@
 // What is known of one step, and a table's row for it.
 
 import { button, factList, html } from "#dom";
+import { signed } from "#measures";
+import { whenChanged } from "#state";
 import { duration, millis } from "#units";
 import { causesOf, stacksOf } from "#why";
 
-/** @import { Item, Run } from "#run" */
+/**
+ * @import { Item, Run } from "#run"
+ * @import { Measure } from "#measures"
+ */
 
 /** @param {Item} item */
 function remark(item) {
-  return item.open ? "never ended" : item.gap ? "gap" : item.lane > 0 ? "background" : "";
+  return item.fault ?? (item.open ? "never ended" : item.gap ? "gap" : item.lane > 0 ? "background" : "");
 }
 
 /** @param {Item} item */
@@ -25,73 +30,60 @@ export function summary(item) {
 }
 
 /**
- * In its self time.
+ * Its work, and how that and its time have changed. A change is of all the steps with its label.
+ * @param {Run} run
  * @param {Item} item
- * @param {string} loaded
+ * @param {Measure[]} measures
  * @returns {[string, string | undefined][]}
  */
-function workOf({ work: [bytes, classes, cpu, blocked, queued] }, loaded) {
-  /** @type {(amount: number | null | undefined, words: (amount: number) => string) => string | undefined} */
-  const said = (amount, words) => (amount ? words(amount) : undefined);
-  return [
-    ["allocated", said(bytes, (amount) => `${(amount / 1e6).toFixed(2)} MB`)],
-    [`${loaded} loaded`, said(classes, String)],
-    ["CPU time", said(cpu, duration)],
-    ["blocked", said(blocked, duration)],
-    ["waited for a processor", said(queued, duration)],
-  ];
+function amountsOf(run, item, measures) {
+  return measures.flatMap((measure) => {
+    const [amount, [change, before]] = [measure.of(item), run.changeOf(item, measure.index) ?? [0, null]];
+    const since = before === null ? "new" : `from ${measure.say(before)}`;
+    return [
+      [measure.name, measure.index && amount ? measure.say(amount) : undefined],
+      [`change in ${measure.name}`, change ? `${signed(measure, change)}, ${since}` : undefined],
+    ];
+  });
 }
 
 /**
- * A panel that follows the selection.
+ * A panel that follows the selection, and the flame graph of that step's own samples.
  * @param {Run} run
+ * @param {Measure[]} measures
  */
-export function detailsPanel(run) {
-  const panel = html("aside", { class: "card details", "aria-live": "polite" });
-  const update = () => {
+export function detailsOf(run, measures) {
+  const panel = html("div", { class: "card details", "aria-live": "polite" });
+  const stacks = html("div", { class: "card stacks" });
+  const update = whenChanged(["step"], () => {
     const item = run.selected;
+    stacks.hidden = !item?.why?.stacks.length;
     if (!item) return panel.replaceChildren(html("p", { class: "faint" }, "Select a step to see its details."));
     const [title, facts] = summary(item);
-    const step = item.gap ? undefined : item.name;
     const more = factList([
       ["thread", item.thread],
-      ["step", step],
+      ["step", item.gap ? undefined : item.name],
       ["inside", item.parent?.label],
-      ...workOf(item, run.data.loaded),
+      ...amountsOf(run, item, measures),
       ...run.tagsOf(item),
     ]);
     facts.append(...more.children);
-    panel.replaceChildren(title, facts, ...(item.why ? causesOf(item.why, run.data.loaded) : []));
-  };
-  run.addEventListener("select", update);
-  update();
-  return panel;
-}
-
-/**
- * The flame graph of the selected step's own samples, which needs the page's whole width.
- * @param {Run} run
- */
-export function stacksPanel(run) {
-  const panel = html("div", { class: "card stacks" });
-  const update = () => {
-    const { why, label } = run.selected ?? {};
-    panel.hidden = !why?.stacks.length;
-    if (why) panel.replaceChildren(html("h2", {}, `Stacks in ${label}`), ...stacksOf(why, run.data.texts));
-  };
-  run.addEventListener("select", update);
-  update();
-  return panel;
+    panel.replaceChildren(title, facts, ...(item.why ? causesOf(item.why) : []));
+    if (item.why)
+      stacks.replaceChildren(html("h2", {}, `Stacks in ${item.label}`), ...stacksOf(item.why, run.data.texts));
+  });
+  return { panel, stacks, update };
 }
 
 /**
  * @param {Run} run
  * @param {Item} item
+ * @param {() => void} select
  * @param {Node[]} before What stands before its name.
  */
-export function itemRow(run, item, ...before) {
-  const name = button(item.label, () => run.select(item), { class: "label" });
-  const note = html("span", { class: item.open ? "bad" : "faint" }, ` ${remark(item)}`);
+export function itemRow(run, item, select, ...before) {
+  const name = button(item.label, select, { class: "label", "data-key": item.id });
+  const note = html("span", { class: item.fault ? "bad" : "faint" }, ` ${remark(item)}`);
   const row = html(
     "tr",
     {},

@@ -47,23 +47,24 @@ export function button(text, action, attributes = {}) {
 }
 
 /**
- * @param {string} text
- * @param {(isOn: boolean) => void} action
+ * Replaces all that is in a place. The focus goes to the new element with the old one's `data-key`, or else to the first.
+ * @param {Element} place
+ * @param {(Node | string)[]} children
  */
-export function toggle(text, action) {
-  const flip = () => {
-    element.ariaPressed = String(element.ariaPressed !== "true");
-    action(element.ariaPressed === "true");
-  };
-  const element = button(text, flip, { "aria-pressed": "false" });
-  return element;
+export function redraw(place, ...children) {
+  const focused = place.contains(document.activeElement) ? document.activeElement : null;
+  place.replaceChildren(...children);
+  if (!focused) return;
+  const all = /** @type {HTMLElement[]} */ ([...place.querySelectorAll("button, a, [tabindex]")]);
+  (all.find((it) => it.dataset.key === focused.getAttribute("data-key")) ?? all[0])?.focus();
 }
 
-/** @param {(text: string) => void} action It gets the text in lower case. */
-export function searchBox(action) {
-  const input = html("input", { type: "search", placeholder: "Search names and tags", "aria-label": "Search" });
-  input.addEventListener("input", () => action(input.value.trim().toLowerCase()));
-  return input;
+/** @param {[string, string][]} keys Each with the variable of its colour. */
+export function legend(keys, help = "") {
+  const drawn = keys.map(([colour, name]) =>
+    html("span", {}, html("i", { style: `background:var(--${colour})` }), name),
+  );
+  return html("div", { class: "legend" }, ...drawn, html("span", {}, help));
 }
 
 /** @param {[string, string | null | undefined][]} facts Those without a value are left out. */
@@ -80,7 +81,7 @@ const tip = html("div", { id: "tip", class: "card", role: "tooltip", hidden: "" 
  * @param {Node[]} content
  */
 export function showTip(x, y, ...content) {
-  document.body.append(tip);
+  document.querySelector("main")?.append(tip);
   tip.replaceChildren(...content);
   tip.hidden = false;
   tip.style.left = "0";
@@ -91,4 +92,19 @@ export function showTip(x, y, ...content) {
 
 export function hideTip() {
   tip.hidden = true;
+}
+
+/**
+ * For the pointer, a finger and the keyboard alike.
+ * @param {Element} element
+ * @param {() => Node[]} content
+ */
+export function withTip(element, content) {
+  const explain = () => {
+    const { x, y, width } = element.getBoundingClientRect();
+    showTip(x + width / 2, Math.max(0, y) + 8, ...content());
+  };
+  for (const type of ["pointerenter", "focus", "click"]) element.addEventListener(type, explain);
+  for (const type of ["pointerleave", "blur"]) element.addEventListener(type, hideTip);
+  return element;
 }

@@ -1,7 +1,8 @@
 // Draws a flame chart. Only what is in view is touched, and at most one box for each pixel.
 
 import { firstAfter } from "#layout";
-import { ticks, tickTime } from "#units";
+import { signed } from "#measures";
+import { ticks } from "#units";
 
 /**
  * @import { Item, RunData } from "#run"
@@ -15,10 +16,15 @@ import { ticks, tickTime } from "#units";
  * @property {RunData | undefined} landmarks Phases and marks, which have no place when heaviest is first.
  * @property {Set<Item> | undefined} matches
  * @property {Item | undefined} selected
+ * @property {import("#measures").Measure} measure
+ * @property {{of: (item: Item) => number, largest: number} | undefined} changes To colour by, in place of the owners.
  */
 
 export const ROW_HEIGHT = 22;
 export const HEAD_HEIGHT = 3 * ROW_HEIGHT;
+
+/** Of the largest change. */
+const WORTH_A_FIGURE = 0.05;
 
 const COLOURS = [
   "card",
@@ -32,6 +38,8 @@ const COLOURS = [
   "gap",
   "open",
   "bad",
+  "more",
+  "less",
 ];
 
 /**
@@ -110,7 +118,7 @@ export class FlamePainter {
     this.fill("card", 0, 0, this.width, HEAD_HEIGHT);
     for (const tick of instants) {
       this.fill("line", Math.round(this.x(tick)), 0, 1, HEAD_HEIGHT);
-      this.write(tickTime(tick, to), "faint", this.x(tick), this.x(tick) + 125, 0);
+      this.write(this.scene.measure.tick(tick, to), "faint", this.x(tick), this.x(tick) + 125, 0);
     }
     if (this.scene.landmarks) this.paintLandmarks(this.scene.landmarks);
   }
@@ -120,22 +128,32 @@ export class FlamePainter {
    * @param {number} top
    */
   paintRow({ title, boxes }, top) {
-    const { from, to, matches, selected } = this.scene;
+    const { from, to, matches, selected, changes, measure } = this.scene;
     this.write(title, "faint", 0, this.width, top);
     let painted = -Infinity;
     for (let index = firstAfter(boxes, from); index < boxes.length && boxes[index].from < to; index++) {
       const { item, row } = boxes[index];
       const [left, right] = [this.x(boxes[index].from), this.x(boxes[index].to)];
       const isMatch = matches?.has(item);
-      if (right < painted + 1 && !isMatch && item !== selected) continue;
+      if (right < painted + 1 && !isMatch && item !== selected && !item.fault) continue;
       painted = right;
       const width = right - left > 3 ? right - left - 1 : Math.max(1, right - left);
       const ordinary = item.owner === "application" ? "application" : row % 2 ? "library" : "library-2";
-      this.pen.globalAlpha = isMatch === false ? 0.25 : 1;
-      this.fill(item.open ? "open" : item.gap ? "gap" : ordinary, left, top, width, ROW_HEIGHT - 1);
-      if (item.open) this.fill("bad", left, top + ROW_HEIGHT - 4, width, 3);
-      if (width > 30)
-        this.write(withoutPackage(item.label) + (item.open ? " (never ended)" : ""), "text", left, right, top);
+      const alpha = (this.pen.globalAlpha = isMatch === false ? 0.25 : 1);
+      this.fill(item.fault ? "open" : item.gap || changes ? "gap" : ordinary, left, top, width, ROW_HEIGHT - 1);
+      const change = changes?.of(item) ?? 0;
+      const strength = Math.min(1, Math.abs(change) / (changes?.largest || 1));
+      if (strength) {
+        this.pen.globalAlpha = alpha * Math.sqrt(strength);
+        this.fill(change > 0 ? "more" : "less", left, top, width, ROW_HEIGHT - 1);
+        this.pen.globalAlpha = alpha;
+      }
+      if (item.fault) this.fill("bad", left, top + ROW_HEIGHT - 4, width, 3);
+      if (width > 30) {
+        const note = item.fault ?? (item.open ? "never ended" : "");
+        const figure = strength >= WORTH_A_FIGURE ? `${signed(measure, change)} ` : "";
+        this.write(`${figure}${withoutPackage(item.label)}${note && ` (${note})`}`, "text", left, right, top);
+      }
       this.pen.globalAlpha = 1;
       if (item === selected) {
         Object.assign(this.pen, { strokeStyle: this.colours.text, lineWidth: 2 });

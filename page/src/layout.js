@@ -9,24 +9,25 @@
 
 /**
  * @param {Run} run
- * @param {boolean} isHeaviestFirst
+ * @param {((item: Item) => number) | undefined} amountOf With it the heaviest is first, and else the earliest.
  * @returns {Layout}
  */
-export function layOut(run, isHeaviestFirst) {
+export function layOut(run, amountOf) {
   /** @type {Layout} */
-  const layout = { rows: [], boxes: new Map(), length: Math.max(1, run.data.totalNs) };
+  const layout = { rows: [], boxes: new Map(), length: amountOf ? 1 : Math.max(1, run.data.totalNs) };
   const byLane = run.lanes.map(() => /** @type {Item[]} */ ([]));
   for (const item of run.items) byLane[item.lane].push(item);
   byLane.forEach((items, lane) => {
     if (!items.length) return;
     const top = layout.rows.push({ title: `${run.lanes[lane]}${lane ? " (background)" : ""}`, boxes: [] });
-    for (const box of isHeaviestFirst ? byWeight(items) : byTime(items)) {
+    for (const box of amountOf ? byWeight(items, amountOf) : byTime(items)) {
       const { item, from } = box;
       const above = item.parent?.lane === lane ? layout.boxes.get(item.parent) : undefined;
       let row = above ? above.row + 1 : top;
       // Orphans and crossed steps overlap what is not their parent.
       while ((layout.rows[row]?.boxes.at(-1)?.to ?? 0) > from) row++;
       box.row = row;
+      layout.length = Math.max(layout.length, box.to);
       (layout.rows[row] ??= { title: "", boxes: [] }).boxes.push(box);
       layout.boxes.set(item, box);
     }
@@ -43,11 +44,12 @@ function byTime(items) {
 }
 
 /**
- * A step is as wide as the self times of it and all inside it, which always fit in one another.
+ * A step is as wide as the amounts of it and all inside it, which always fit in one another.
  * @param {Item[]} items
+ * @param {(item: Item) => number} amountOf
  */
-function byWeight(items) {
-  const weights = new Map(items.map((item) => [item, item.self]));
+function byWeight(items, amountOf) {
+  const weights = new Map(items.map((item) => [item, amountOf(item)]));
   const weight = (/** @type {Item} */ item) => weights.get(item) ?? 0;
   const isRoot = (/** @type {Item} */ item) => item.parent?.lane !== item.lane;
   for (const item of items.toReversed()) {

@@ -1,7 +1,9 @@
 // Shows one view at a time. The page holds its answer as plain HTML, and this adds the charts.
 
 import { button, hideTip } from "#dom";
+import { LibrariesView } from "#libraries";
 import { Run } from "#run";
+import { parse, state, whenChanged } from "#state";
 import { StepsView } from "#steps";
 import { TimelineView } from "#timeline";
 import { drawTrend } from "#trend";
@@ -10,18 +12,23 @@ import { WiringView } from "#wiring";
 /**
  * @typedef {object} PageData
  * @property {import("#run").RunData | null} run
+ * @property {import("#libraries").LibraryData[]} libraries
  * @property {import("#trend").TrendData[]} trends
- * @property {import("#wiring").WiringData | null} wiring
+ * @property {import("#pictures").WiringData | null} wiring
  */
 
 /** @type {PageData} */
 const pageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const sections = [...document.querySelectorAll("section")];
+const tabs = [...document.querySelectorAll("nav a")];
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 /** @type {Run | undefined} */
 let sharedRun;
-/** @type {Map<HTMLElement, {show(): void} | undefined>} */
+/** @type {Map<HTMLElement, {update(): void} | undefined>} */
 const views = new Map();
+
+const current = () => sections.find((section) => section.dataset.view === state.get("view")) ?? sections[0];
 
 /**
  * A view is built when it is first opened, so that a huge run does not hold up the answer.
@@ -31,34 +38,59 @@ function buildView(section) {
   section.querySelectorAll(".chart").forEach((place, index) => drawTrend(place, pageData.trends[index]));
   const graph = section.querySelector(".graph");
   if (graph instanceof HTMLElement && pageData.wiring) return new WiringView(graph, pageData.wiring);
+  if (section.dataset.view === "libraries") return new LibrariesView(section, pageData.libraries);
   const View = { timeline: TimelineView, steps: StepsView }[section.dataset.view ?? ""];
   if (!View || !pageData.run) return undefined;
   sharedRun ??= new Run(pageData.run);
   return new View(section, sharedRun);
 }
 
-function openView() {
-  const current = sections.find((section) => `#${section.dataset.view}` === location.hash) ?? sections[0];
-  for (const section of sections) section.hidden = section !== current;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === `#${current.dataset.view}` ? "page" : null;
-  }
+const showTheme = whenChanged(["theme"], () => {
+  document.documentElement.dataset.theme = state.get("theme");
+  dispatchEvent(new Event("theme"));
+});
+
+const openView = whenChanged(["view"], () => {
+  const shown = current();
+  const hadFocus = sections.some((it) => it !== shown && it.contains(document.activeElement));
+  sections.forEach((section, at) => {
+    section.hidden = section !== shown;
+    tabs[at].ariaCurrent = section === shown ? "page" : null;
+  });
   hideTip();
-  if (!views.has(current)) views.set(current, buildView(current));
-  views.get(current)?.show();
+  if (!views.has(shown)) views.set(shown, buildView(shown));
+  if (!hadFocus) return;
+  scrollTo(0, 0);
+  (shown.querySelector("canvas") ?? shown).focus({ preventScroll: true });
+});
+
+function update() {
+  showTheme();
+  openView();
+  views.get(current())?.update();
 }
 
-function offerThemes() {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const theme = document.documentElement.dataset;
-  const flip = () => {
-    theme.theme = (theme.theme ? theme.theme === "dark" : prefersDark.matches) ? "light" : "dark";
-    dispatchEvent(new Event("theme"));
-  };
-  prefersDark.addEventListener("change", () => dispatchEvent(new Event("theme")));
-  document.querySelector("header")?.append(button("◐", flip, { "aria-label": "Switch between light and dark" }));
+/**
+ * A link changes only what it names. One to a step also ends the zoom and the search, which could hide that.
+ * @param {MouseEvent} event
+ */
+function followLink(event) {
+  const address = event.target instanceof Element && event.target.closest("a")?.getAttribute("href");
+  if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const changes = parse(address);
+  state.go(changes.step ? { zoom: "", search: "", width: "", ...changes } : changes);
 }
 
-addEventListener("hashchange", openView);
-offerThemes();
-openView();
+function flipTheme() {
+  const isDark = state.get("theme") ? state.get("theme") === "dark" : prefersDark.matches;
+  state.adjust({ theme: isDark ? "light" : "dark" });
+  state.store();
+}
+
+prefersDark.addEventListener("change", () => dispatchEvent(new Event("theme")));
+document.querySelector("header")?.append(button("◐", flipTheme, { "aria-label": "Switch between light and dark" }));
+addEventListener("click", followLink);
+addEventListener("keydown", ({ key }) => key === "Escape" && hideTip());
+state.addEventListener("change", update);
+update();

@@ -1,4 +1,7 @@
-// The run's steps and gaps, and which of them is selected. Both views listen to this.
+// The run's steps and gaps, and which of them the state selects and finds.
+
+import { search } from "#search";
+import { state } from "#state";
 
 /**
  * @typedef {{name: string, startNs: number, totalNs: number}} Slice
@@ -14,8 +17,11 @@
  * @property {import("#why").Why[]} why Of a sampled run: for each step, and then for each gap.
  * @property {string} loaded What its runtime loads, such as `classes`.
  * @property {(number | null)[][]} work In the same order: bytes, classes, CPU time, blocked time, wait for a processor.
+ * @property {[number, string] | null} stuck The step in which the start went wrong, and how.
+ * @property {Record<string, [number, number | null][]> | null} changes By label and then by measure: the change, and the amount before.
  *
  * @typedef {object} Item A step or a gap.
+ * @property {number} id Its place in the data, by which the address names it.
  * @property {string} label
  * @property {string} name
  * @property {string} owner
@@ -28,19 +34,16 @@
  * @property {number} self
  * @property {boolean} open
  * @property {boolean} gap
+ * @property {string} [fault] How the start went wrong in it.
  * @property {number[][]} tags Keys and values, as indexes into `texts`.
  * @property {import("#why").Why | undefined} why
  * @property {(number | null)[]} work As in the data, or empty.
  * @property {string} [text] All that a search looks in.
  */
 
-export class Run extends EventTarget {
-  /** @type {Item | undefined} */
-  selected;
-
+export class Run {
   /** @param {RunData} data */
   constructor(data) {
-    super();
     this.data = data;
     this.lanes = [data.threads.find((thread) => !thread.background)?.name ?? "main"];
     const laneOf = data.threads.map((thread) => (thread.background ? this.lanes.push(thread.name) - 1 : 0));
@@ -52,6 +55,7 @@ export class Run extends EventTarget {
       const parent = parentIndex === null ? undefined : this.items[parentIndex];
       /** @type {Item} */
       const item = {
+        id: this.items.length,
         label: texts[label],
         name: texts[name],
         owner: texts[owner],
@@ -74,6 +78,7 @@ export class Run extends EventTarget {
     for (const { name, startNs: start, totalNs: total } of data.gaps) {
       const where = { parent: undefined, children: [], thread: this.lanes[0], lane: 0 };
       this.items.push({
+        id: this.items.length,
         label: name,
         name,
         owner: "",
@@ -88,7 +93,17 @@ export class Run extends EventTarget {
         tags: [],
       });
     }
+    this.byId = [...this.items];
     this.items.sort((a, b) => a.start - b.start);
+    if (data.stuck) this.byId[data.stuck[0]].fault = data.stuck[1];
+  }
+
+  /**
+   * At first, where the start went wrong.
+   * @returns {Item | undefined}
+   */
+  get selected() {
+    return this.byId[Number(state.get("step") || this.data.stuck?.[0])];
   }
 
   /**
@@ -99,17 +114,20 @@ export class Run extends EventTarget {
     return item.tags.map(([key, value]) => [this.data.texts[key], this.data.texts[value]]);
   }
 
-  /** @param {Item | undefined} item */
-  select(item) {
-    this.selected = item;
-    this.dispatchEvent(new Event("select"));
+  /**
+   * @param {Item} item
+   * @param {number} measure
+   * @returns {[number, number | null] | undefined}
+   */
+  changeOf({ label }, measure) {
+    const { changes } = this.data;
+    return changes && Object.hasOwn(changes, label) ? changes[label][measure] : undefined;
   }
 
-  /** @param {string} text In lower case. */
-  search(text) {
-    return this.items.filter((item) => {
-      item.text ??= [item.label, item.name, ...this.tagsOf(item).map(([, value]) => value)].join("\n").toLowerCase();
-      return item.text.includes(text);
-    });
+  /** The exact matches and the others, or nothing without a search. */
+  found() {
+    const textOf = (/** @type {Item} */ item) =>
+      (item.text ??= [item.label, item.name, ...this.tagsOf(item).map(([, value]) => value)].join("\n").toLowerCase());
+    return state.get("search").trim() ? search(this.items, state.get("search"), (it) => it.label, textOf) : undefined;
   }
 }

@@ -1,7 +1,10 @@
 // The steps as a table or a tree, a page at a time.
 
-import { detailsPanel, itemRow, stacksPanel } from "#details";
-import { button, html, searchBox, toggle } from "#dom";
+import { searchBox, toggle } from "#controls";
+import { detailsOf, itemRow } from "#details";
+import { button, html, redraw } from "#dom";
+import { measuresOf } from "#measures";
+import { state, whenChanged } from "#state";
 
 /** @import { Item, Run } from "#run" */
 /** @typedef {"label" | "self" | "total" | "start"} Column */
@@ -17,19 +20,44 @@ const COLUMNS = [
   ["start", "began at ms"],
 ];
 
+/** In the address, a minus before the column makes the order descending. */
+function order() {
+  const stored = (/** @type {string} */ sort) => COLUMNS.find(([column]) => column === sort.replace("-", ""));
+  const sort = stored(state.get("sort")) ? state.get("sort") : state.get("tree") ? "-total" : "-self";
+  return { column: /** @type {Column} */ (sort.replace("-", "")), direction: sort.startsWith("-") ? -1 : 1 };
+}
+
+/** @param {Column} column */
+function sortBy(column) {
+  const first = column === "label" || column === "start" ? 1 : -1;
+  const direction = column === order().column ? -order().direction : first;
+  state.go({ sort: `${direction < 0 ? "-" : ""}${column}`, page: 0 });
+}
+
+/** @param {Item[]} items */
+function sorted(items) {
+  const { column, direction } = order();
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  return items.toSorted((a, b) => direction * (column === "label" ? compare(a.label, b.label) : a[column] - b[column]));
+}
+
 export class StepsView {
-  /** @type {Column} */
-  column = "self";
-  direction = -1;
-  isTree = false;
-  text = "";
   page = 0;
-  /** @type {Set<Item>} */
+  /** @type {Set<number>} */
   expanded = new Set();
   /** @type {{item: Item, depth: number}[]} */
   rows = [];
   body = html("tbody");
   status = html("span", { class: "faint", role: "status" });
+  previous = button("Previous", () => this.turnBy(-1));
+  next = button("Next", () => this.turnBy(1));
+  headers = COLUMNS.map(([column, title]) =>
+    html(
+      "th",
+      { class: column === "label" ? undefined : "number" },
+      button(title, () => sortBy(column)),
+    ),
+  );
 
   /**
    * @param {HTMLElement} section
@@ -37,127 +65,123 @@ export class StepsView {
    */
   constructor(section, run) {
     this.run = run;
-    this.headers = COLUMNS.map(([column, title]) => {
-      const sort = button(title, () => this.sortBy(column));
-      return html("th", { class: column === "label" ? undefined : "number" }, sort);
-    });
-    this.search = searchBox((text) => this.rebuild({ text, page: 0 }));
-    const tree = toggle("Tree", (isTree) => {
-      Object.assign(this, { isTree, column: isTree ? "total" : "self", direction: -1, page: 0 });
-      this.show();
-    });
-    this.previous = button("Previous", () => this.turnTo(this.page - 1));
-    this.next = button("Next", () => this.turnTo(this.page + 1));
+    const details = detailsOf(run, measuresOf(run));
+    const search = searchBox("Search names and tags", "search", () => this.select(run.found()?.flat()[0]));
     const table = html("table", {}, html("thead", {}, html("tr", {}, ...this.headers)), this.body);
     section.append(
-      html("div", { class: "tools" }, this.search, tree, this.previous, this.next, this.status),
+      html(
+        "div",
+        { class: "tools" },
+        search,
+        toggle("Tree", "tree", { page: "" }),
+        this.previous,
+        this.next,
+        this.status,
+      ),
       html(
         "div",
         { class: "beside" },
         html("div", { class: "card" }, table),
-        html("div", { class: "details" }, detailsPanel(run), stacksPanel(run)),
+        html("div", { class: "details" }, details.panel, details.stacks),
       ),
     );
-    run.addEventListener("select", () => this.markSelection());
+    this.updates = [
+      whenChanged(["search", "sort", "tree", "open", "step"], () => state.get("tree") && this.buildTree()),
+      whenChanged(["search", "sort", "tree"], () => state.get("tree") || this.buildTable()),
+      whenChanged(["search", "sort", "tree", "open", "step", "page"], () => this.show()),
+      details.update,
+    ];
   }
 
-  /** Turns to what is selected, which the other view may have changed. */
-  show() {
-    const selected = this.run.selected;
-    for (let above = selected?.parent; above; above = above.parent) this.expanded.add(above);
-    if (selected && this.text && !this.run.search(this.text).includes(selected)) this.search.value = this.text = "";
-    this.rebuild({});
-    if (selected) this.turnTo(Math.floor(this.rows.findIndex(({ item }) => item === selected) / PAGE_ROWS));
-    this.body.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
+  update() {
+    for (const update of this.updates) update();
   }
 
-  /** @param {Column} column */
-  sortBy(column) {
-    const first = column === "label" || column === "start" ? 1 : -1;
-    this.rebuild({ column, direction: column === this.column ? -this.direction : first, page: 0 });
+  /** @param {Item | undefined} item */
+  select(item) {
+    if (item) state.go({ step: item.id, zoom: "", page: "" });
   }
 
-  /** @param {Partial<Pick<StepsView, "column" | "direction" | "text" | "page">>} changes */
-  rebuild(changes) {
-    Object.assign(this, changes);
-    const matches = this.text ? this.run.search(this.text) : this.run.items;
-    this.rows = this.isTree ? this.treeRows(matches) : this.sorted(matches).map((item) => ({ item, depth: 0 }));
-    this.headers.forEach((header, index) => {
-      header.ariaSort = COLUMNS[index][0] !== this.column ? null : this.direction > 0 ? "ascending" : "descending";
-    });
-    this.turnTo(this.page);
+  /** Exact matches come first, unless a column was chosen. */
+  buildTable() {
+    const groups = this.run.found() ?? [this.run.items];
+    const items = state.get("sort") ? sorted(groups.flat()) : groups.flatMap(sorted);
+    this.rows = items.map((item) => ({ item, depth: 0 }));
   }
 
-  /** @param {Item[]} items */
-  sorted(items) {
-    const { column, direction } = this;
-    const { compare } = new Intl.Collator(undefined, { numeric: true });
-    return items.toSorted(
-      (a, b) => direction * (column === "label" ? compare(a.label, b.label) : a[column] - b[column]),
-    );
-  }
-
-  /**
-   * A search opens the way to each of its matches.
-   * @param {Item[]} matches
-   */
-  treeRows(matches) {
-    const kept = new Set(matches);
+  /** A search opens the way to each of its matches, and the selection to itself. */
+  buildTree() {
+    const found = this.run.found();
+    this.expanded = new Set(state.get("open").split(".").filter(Boolean).map(Number));
+    for (let above = this.run.selected?.parent; above; above = above.parent) this.expanded.add(above.id);
+    const kept = new Set(found?.flat() ?? this.run.items);
     for (const item of kept) if (item.parent) kept.add(item.parent);
-    const rows = [];
     /** @type {{item: Item, depth: number}[]} */
     const waiting = [];
     const queue = (/** @type {Item[]} */ items, /** @type {number} */ depth) => {
-      for (const item of this.sorted(items).reverse()) if (kept.has(item)) waiting.push({ item, depth });
+      for (const item of sorted(items).reverse()) if (kept.has(item)) waiting.push({ item, depth });
     };
     queue(
       this.run.items.filter((item) => !item.parent),
       0,
     );
+    this.rows = [];
     for (let row = waiting.pop(); row; row = waiting.pop()) {
-      rows.push(row);
-      if (this.text || this.expanded.has(row.item)) queue(row.item.children, row.depth + 1);
+      this.rows.push(row);
+      if (found || this.expanded.has(row.item.id)) queue(row.item.children, row.depth + 1);
     }
-    return rows;
   }
 
   /** @param {number} page */
-  turnTo(page) {
-    this.page = Math.max(0, Math.min(page, Math.ceil(this.rows.length / PAGE_ROWS) - 1));
+  within(page) {
+    return Math.max(0, Math.min(page || 0, Math.ceil(this.rows.length / PAGE_ROWS) - 1));
+  }
+
+  /** @param {number} pages */
+  turnBy(pages) {
+    state.go({ page: this.within(this.page + pages) });
+  }
+
+  /** Without a page, it is that of what is selected. */
+  show() {
+    const { selected } = this.run;
+    const ofSelected = () => Math.floor(this.rows.findIndex(({ item }) => item === selected) / PAGE_ROWS);
+    this.page = this.within(state.get("page") ? parseInt(state.get("page")) : ofSelected());
     const first = this.page * PAGE_ROWS;
-    const rows = this.rows.slice(first, first + PAGE_ROWS);
-    const row = (/** @type {Item} */ item, /** @type {number} */ depth, /** @type {number} */ index) =>
-      this.isTree ? itemRow(this.run, item, this.twisty(item, depth, index)) : itemRow(this.run, item);
-    this.body.replaceChildren(...rows.map(({ item, depth }, index) => row(item, depth, index)));
-    this.previous.disabled = first === 0;
-    this.next.disabled = first + PAGE_ROWS >= this.rows.length;
+    const rows = this.rows.slice(first, first + PAGE_ROWS).map(({ item, depth }) => {
+      const before = state.get("tree") ? [this.twisty(item, depth)] : [];
+      return itemRow(this.run, item, () => this.select(item), ...before);
+    });
+    redraw(this.body, ...rows);
+    const { column, direction } = order();
+    this.headers.forEach((header, at) => {
+      header.ariaSort = COLUMNS[at][0] !== column ? null : direction > 0 ? "ascending" : "descending";
+    });
+    // A disabled button would lose the focus.
+    this.previous.ariaDisabled = String(first === 0);
+    this.next.ariaDisabled = String(first + PAGE_ROWS >= this.rows.length);
     this.status.textContent = rows.length
       ? `${first + 1} to ${first + rows.length} of ${this.rows.length}`
       : "No match";
+    if (!state.get("page") && !state.get("search"))
+      this.body.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
   }
 
   /**
    * @param {Item} item
    * @param {number} depth
-   * @param {number} index
    */
-  twisty(item, depth, index) {
-    const style = `flex:0 0 20px;margin-left:${Math.min(depth, DEEPEST_INDENT) * 14}px`;
-    if (!item.children.length || this.text) return html("span", { style });
-    const isOpen = this.expanded.has(item);
+  twisty(item, depth) {
+    const style = `flex:0 0 24px;margin-left:calc(${Math.min(depth, DEEPEST_INDENT)} * min(14px, 1.5vw))`;
+    if (!item.children.length || state.get("search").trim()) return html("span", { style });
+    const isOpen = this.expanded.has(item.id);
     const flip = () => {
-      this.expanded[isOpen ? "delete" : "add"](item);
-      this.rebuild({});
-      this.body.rows[index].querySelector("button")?.focus();
+      const open = [...this.expanded, item.id].filter((id) => !isOpen || id !== item.id).join(".");
+      let inside = this.run.selected;
+      while (inside && inside !== item) inside = inside.parent;
+      state.adjust({ open, page: this.page, ...(inside && { step: item.id, zoom: "" }) });
     };
     const states = { "aria-expanded": String(isOpen), "aria-label": `Steps inside ${item.label}` };
-    return button(isOpen ? "▾" : "▸", flip, { class: "twisty", style, ...states });
-  }
-
-  /** The rows stay as they are, so that the keyboard keeps its place. */
-  markSelection() {
-    [...this.body.rows].forEach((row, index) => {
-      row.classList.toggle("selected", this.rows[this.page * PAGE_ROWS + index].item === this.run.selected);
-    });
+    return button(isOpen ? "▾" : "▸", flip, { class: "twisty", style, "data-key": `twisty ${item.id}`, ...states });
   }
 }

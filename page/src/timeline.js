@@ -1,36 +1,44 @@
 // The flame chart's view: zooming, panning, searching and pointing.
 
-import { detailsPanel, itemRow, stacksPanel, summary } from "#details";
-import { button, hideTip, html, searchBox, showTip, toggle } from "#dom";
+import { choice, searchBox } from "#controls";
+import { detailsOf, itemRow, summary } from "#details";
+import { button, hideTip, html, legend, redraw, showTip } from "#dom";
 import { FlamePainter, HEAD_HEIGHT, readColours, ROW_HEIGHT } from "#flame";
+import { listenToGestures } from "#gestures";
 import { firstAfter, layOut } from "#layout";
-import { duration } from "#units";
+import { measuresOf } from "#measures";
+import { state, whenChanged } from "#state";
 
-/** @import { Item, Run } from "#run" */
+/**
+ * @import { Item, Run } from "#run"
+ * @import { Box, Layout } from "#layout"
+ * @typedef {[number, number]} Range
+ */
 
-const NARROWEST_NANOS = 1000;
+/** Of the whole. */
+const NARROWEST = 1e-7;
+/** A narrower box, as a share of the view, is hard to see. */
+const LEAST_VISIBLE = 1 / 200;
 const LISTED = 8;
 const HELP =
-  "Scroll or + − to zoom, drag or ← → to pan, ↑ ↓ for the next step, Enter or double click to fit it, 0 for all";
-
-function legend() {
-  const kinds = { application: "application", library: "library", gap: "gap: no step", open: "never ended" };
-  const key = (/** @type {string[]} */ [colour, name]) =>
-    html("span", {}, html("i", { style: `background:var(--${colour})` }), name);
-  return html("div", { class: "legend" }, ...Object.entries(kinds).map(key), html("span", {}, HELP));
-}
+  "Ctrl and the wheel, a pinch or + − to zoom, drag or ← → to pan, ↑ ↓ for the next step, Enter or double click to fit it, 0 for all";
 
 export class TimelineView {
   from = 0;
-  isHeaviestFirst = false;
+  to = 1;
   isPaintDue = false;
   listTimer = 0;
-  /** @type {Set<Item> | undefined} */
+  /** @type {Layout} */
+  layout = { rows: [], boxes: new Map(), length: 1 };
+  /** @type {Set<Item> | undefined} The exact ones first. */
   matches;
-  canvas = html("canvas", { tabindex: 0, role: "img", "aria-label": `Flame chart. ${HELP}` });
+  /** @type {import("#flame").Scene["changes"]} */
+  changes;
+  canvas = html("canvas", { tabindex: 0, role: "application", "aria-label": `Flame chart. ${HELP}` });
   spacer = html("div", {}, this.canvas);
   scroller = html("div", { class: "card flame", tabindex: -1 }, this.spacer);
   status = html("span", { class: "faint", role: "status" });
+  key = html("div");
   list = html("tbody");
 
   /**
@@ -39,18 +47,33 @@ export class TimelineView {
    */
   constructor(section, run) {
     this.run = run;
-    this.layout = layOut(run, false);
-    this.to = this.layout.length;
+    this.measures = measuresOf(run);
+    this.measure = this.measures[0];
+    const details = detailsOf(run, this.measures);
     const titles = ["self ms", "total ms", "began at ms"].map((title) => html("th", { class: "number" }, title));
-    const head = html("thead", {}, html("tr", {}, html("th", { class: "title" }, "Most self time in view"), ...titles));
-    const table = html("div", { class: "card" }, html("table", {}, head, this.list));
-    section.append(this.tools(), this.scroller, legend(), html("div", { class: "beside" }, table, detailsPanel(run)));
-    section.append(stacksPanel(run));
+    this.title = html("th", { class: "title" });
+    const table = html(
+      "div",
+      { class: "card" },
+      html("table", {}, html("thead", {}, html("tr", {}, this.title, ...titles)), this.list),
+    );
+    section.append(
+      this.tools(),
+      this.scroller,
+      this.key,
+      html("div", { class: "beside" }, table, details.panel),
+      details.stacks,
+    );
     this.colours = readColours(this.spacer);
-    this.listenToPointer();
-    this.canvas.addEventListener("keydown", (event) => this.onKey(event));
-    this.scroller.addEventListener("scroll", () => this.repaint());
-    run.addEventListener("select", () => this.repaint());
+    this.updates = [
+      whenChanged(["width"], () => this.arrange()),
+      whenChanged(["width", "colour"], () => this.colour()),
+      whenChanged(["search"], () => this.find()),
+      whenChanged(["width", "zoom", "step"], () => ([this.from, this.to] = this.storedRange())),
+      whenChanged(["width", "step"], () => this.scrollToSelected()),
+      details.update,
+    ];
+    this.listen();
     new ResizeObserver(() => this.repaint()).observe(section);
     addEventListener("theme", () => {
       this.colours = readColours(this.spacer);
@@ -58,33 +81,132 @@ export class TimelineView {
     });
   }
 
-  tools() {
-    const search = searchBox((text) => {
-      this.matches = text ? new Set(this.run.search(text)) : undefined;
-      this.repaint();
-    });
-    search.addEventListener("keydown", ({ key }) => key === "Enter" && this.step([...(this.matches ?? [])], 1));
-    const heaviest = toggle("Heaviest first", (isOn) => {
-      this.isHeaviestFirst = isOn;
-      this.layout = layOut(this.run, isOn);
-      this.look(0, Infinity);
-    });
-    const zoomIn = button("+", () => this.zoom(0.5, 0.5), { "aria-label": "Zoom in" });
-    const zoomOut = button("−", () => this.zoom(2, 0.5), { "aria-label": "Zoom out" });
-    const all = button("All", () => this.look(0, Infinity));
-    return html("div", { class: "tools" }, search, heaviest, zoomIn, zoomOut, all, this.status);
+  update() {
+    for (const update of this.updates) update();
+    this.repaint();
   }
 
-  /** Brings what is selected into view, which the other view may have changed. */
-  show() {
-    this.paint();
-    const box = this.run.selected && this.layout.boxes.get(this.run.selected);
+  tools() {
+    const search = searchBox("Search names and tags", "search", () => this.step([...(this.matches ?? [])], 1));
+    const widths = this.measures.map(
+      ({ key, name }) => /** @type {[string, string]} */ ([key, `${name}, heaviest first`]),
+    );
+    const colour = choice(
+      "Colour",
+      "colour",
+      [
+        ["", "change"],
+        ["owner", "owner"],
+      ],
+      {},
+    );
+    return html(
+      "div",
+      { class: "tools" },
+      search,
+      choice("Width", "width", [["", "time, in order"], ...widths], { zoom: "" }),
+      ...(this.run.data.changes ? [colour] : []),
+      button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
+      button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
+      button("All", () => this.look(0, Infinity)),
+      this.status,
+    );
+  }
+
+  /** None while the steps stand in the order of time. */
+  chosenMeasure() {
+    return this.measures.find(({ key }) => key === state.get("width"));
+  }
+
+  arrange() {
+    this.measure = this.chosenMeasure() ?? this.measures[0];
+    this.layout = layOut(this.run, this.chosenMeasure()?.of);
+    this.spacer.style.height = `${HEAD_HEIGHT + this.layout.rows.length * ROW_HEIGHT + 8}px`;
+    this.title.textContent = `Most ${this.measure.name} in view`;
+  }
+
+  colour() {
+    const { run, measure } = this;
+    const of = (/** @type {Item} */ item) => run.changeOf(item, measure.index)?.[0] ?? 0;
+    const largest = () => run.items.reduce((most, item) => Math.max(most, Math.abs(of(item))), 0);
+    this.changes = run.data.changes && !state.get("colour") ? { of, largest: largest() } : undefined;
+    /** @type {[string, string][]} */
+    const keys = this.changes
+      ? [
+          ["more", `more ${measure.name} (+)`],
+          ["less", "less (-)"],
+          ["gap", "the same"],
+        ]
+      : [
+          ["application", "application"],
+          ["library", "library"],
+          ["gap", "gap: no step"],
+        ];
+    if (run.data.stuck) keys.push(["open", `where it ${run.data.stuck[1]}`]);
+    this.key.replaceChildren(legend(keys, HELP));
+  }
+
+  find() {
+    const found = this.run.found();
+    this.matches = found && new Set(found.flat());
+  }
+
+  selectedBox() {
+    return this.run.selected && this.layout.boxes.get(this.run.selected);
+  }
+
+  /** Without a zoom it is all, unless what is selected cannot be seen in that. */
+  storedRange() {
+    const [from, to] = state.get("zoom").split("-").map(Number);
+    return to > from ? this.bounded(from, to - from) : this.showing(this.selectedBox(), this.bounded(0, Infinity));
+  }
+
+  /**
+   * That range if the box can be seen in it, and else one around the box.
+   * @param {Box | undefined} box
+   * @param {Range} range
+   */
+  showing(box, range) {
+    const [from, to] = range;
+    const isVisible = !box || (box.to > from && box.from < to && box.to - box.from > (to - from) * LEAST_VISIBLE);
+    return isVisible || box.to === box.from ? range : this.around(box, 2);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} margin On each side, in its own widths.
+   */
+  around({ from, to }, margin) {
+    return this.bounded(from - (to - from) * margin, (to - from) * (1 + 2 * margin));
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} length
+   * @returns {Range}
+   */
+  bounded(from, length) {
+    const shown = Math.min(this.layout.length, Math.max(this.layout.length * NARROWEST, 1, length));
+    const first = Math.max(0, Math.min(from, this.layout.length - shown));
+    return [first, first + shown];
+  }
+
+  /** @param {Range} range */
+  stored([from, to]) {
+    return `${+from.toFixed(2)}-${+to.toFixed(2)}`;
+  }
+
+  scrollToSelected() {
+    const box = this.selectedBox();
     if (!box) return;
-    const isVisible = box.to > this.from && box.from < this.to && box.to - box.from > (this.to - this.from) / 200;
-    if (!isVisible) this.fit(box.item, 2);
     const top = box.row * ROW_HEIGHT;
     const lowest = top + HEAD_HEIGHT + ROW_HEIGHT - this.scroller.clientHeight;
     this.scroller.scrollTop = Math.max(lowest, Math.min(top, this.scroller.scrollTop));
+  }
+
+  /** @param {Item | undefined} item */
+  select(item) {
+    state.go({ step: item?.id ?? "none", zoom: this.stored([this.from, this.to]), page: "" });
   }
 
   /**
@@ -93,17 +215,19 @@ export class TimelineView {
    */
   step(items, by) {
     const at = this.run.selected ? items.indexOf(this.run.selected) : -1;
-    if (items.length) this.run.select(items.at((at + by) % items.length));
-    this.show();
+    const item = items.at((at + by) % items.length);
+    if (!item) return;
+    state.adjust({
+      step: item.id,
+      zoom: this.stored(this.showing(this.layout.boxes.get(item), [this.from, this.to])),
+      page: "",
+    });
   }
 
-  /**
-   * @param {Item | undefined} item
-   * @param {number} margin On each side, in its own widths.
-   */
-  fit(item, margin = 0.05) {
+  /** @param {Item | undefined} item */
+  fit(item) {
     const box = item && this.layout.boxes.get(item);
-    if (box) this.look(box.from - (box.to - box.from) * margin, (box.to - box.from) * (1 + 2 * margin));
+    if (box) state.go({ zoom: this.stored(this.around(box, 0.05)) });
   }
 
   /**
@@ -111,20 +235,19 @@ export class TimelineView {
    * @param {number} length
    */
   look(from, length) {
-    const shown = Math.min(this.layout.length, Math.max(NARROWEST_NANOS, length));
-    this.from = Math.max(0, Math.min(from, this.layout.length - shown));
-    this.to = this.from + shown;
-    this.repaint();
+    state.adjust({ zoom: this.stored(this.bounded(from, length)) });
   }
 
   /**
    * @param {number} factor
-   * @param {number} anchor The share of the width that stays where it is.
+   * @param {number} [anchor] The share of the width that stays where it is. By default it is that of what is selected.
    */
   zoom(factor, anchor) {
-    const length = this.to - this.from;
-    const shown = Math.max(NARROWEST_NANOS, length * factor);
-    this.look(this.from + (length - shown) * anchor, shown);
+    const [length, box] = [this.to - this.from, this.selectedBox()];
+    const [left, right] = box ? [Math.max(box.from, this.from), Math.min(box.to, this.to)] : [1, 0];
+    const still = anchor ?? (left <= right ? ((left + right) / 2 - this.from) / length : 0.5);
+    const [from, to] = this.bounded(0, length * factor);
+    this.look(this.from + (length - (to - from)) * still, to - from);
   }
 
   /** @param {number} share */
@@ -142,50 +265,41 @@ export class TimelineView {
     return box?.from <= instant + pixel ? box.item : undefined;
   }
 
-  listenToPointer() {
-    const canvas = this.canvas;
-    let dragged = 0;
-    let last = { x: 0, y: 0 };
-    canvas.addEventListener("pointerdown", (event) => {
-      [dragged, last] = [0, event];
-      canvas.setPointerCapture(event.pointerId);
+  listen() {
+    const { canvas, scroller } = this;
+    listenToGestures(canvas, {
+      pan: (share, pixelsDown) => {
+        this.pan(share);
+        scroller.scrollTop += pixelsDown;
+      },
+      zoom: (factor, anchor) => this.zoom(factor, anchor),
+      tap: (event) => this.select(this.itemAt(event)),
     });
     canvas.addEventListener("pointermove", (event) => {
       const item = event.buttons ? undefined : this.itemAt(event);
       if (item) showTip(event.x, event.y, ...summary(item));
       else hideTip();
-      if (!canvas.hasPointerCapture(event.pointerId)) return;
-      dragged += Math.abs(event.x - last.x) + Math.abs(event.y - last.y);
-      this.pan((last.x - event.x) / canvas.clientWidth);
-      this.scroller.scrollTop += last.y - event.y;
-      last = event;
     });
     canvas.addEventListener("pointerleave", hideTip);
-    canvas.addEventListener("click", (event) => dragged < 5 && this.run.select(this.itemAt(event)));
     canvas.addEventListener("dblclick", (event) => this.fit(this.itemAt(event)));
-    const onWheel = (/** @type {WheelEvent} */ event) => {
-      event.preventDefault();
-      const pixels = event.deltaMode ? 30 : 1;
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan((event.deltaX * pixels) / canvas.clientWidth);
-      else this.zoom(1.002 ** (event.deltaY * pixels), event.offsetX / canvas.clientWidth);
-    };
-    canvas.addEventListener("wheel", onWheel, { passive: false });
+    canvas.addEventListener("keydown", (event) => this.onKey(event));
+    scroller.addEventListener("scroll", () => this.repaint());
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
-      "+": () => this.zoom(0.7, 0.5),
-      "=": () => this.zoom(0.7, 0.5),
-      "-": () => this.zoom(1 / 0.7, 0.5),
+      "+": () => this.zoom(0.7),
+      "=": () => this.zoom(0.7),
+      "-": () => this.zoom(1 / 0.7),
       0: () => this.look(0, Infinity),
       ArrowLeft: () => this.pan(-0.15),
       ArrowRight: () => this.pan(0.15),
       ArrowDown: () => this.step(this.run.items, 1),
       ArrowUp: () => this.step(this.run.items, -1),
       Enter: () => this.fit(this.run.selected),
-      Escape: () => this.run.select(undefined),
+      Escape: () => this.select(undefined),
     };
     const action = event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
     if (action) event.preventDefault();
@@ -200,8 +314,7 @@ export class TimelineView {
 
   paint() {
     this.isPaintDue = false;
-    const { canvas, layout, from, to, matches } = this;
-    this.spacer.style.height = `${HEAD_HEIGHT + layout.rows.length * ROW_HEIGHT + 8}px`;
+    const { canvas, layout, from, to, matches, measure, changes } = this;
     canvas.style.height = `${this.scroller.clientHeight}px`;
     const pen = canvas.getContext("2d");
     if (!pen || !canvas.clientWidth) return;
@@ -210,19 +323,21 @@ export class TimelineView {
     );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    const landmarks = this.isHeaviestFirst ? undefined : this.run.data;
-    const scene = {
+    const landmarks = this.chosenMeasure() ? undefined : this.run.data;
+    const [scroll, selected] = [this.scroller.scrollTop, this.run.selected];
+    new FlamePainter(pen, this.colours, {
       layout,
       from,
       to,
       matches,
       landmarks,
-      scroll: this.scroller.scrollTop,
-      selected: this.run.selected,
-    };
-    new FlamePainter(pen, this.colours, scene).paint();
+      scroll,
+      selected,
+      measure,
+      changes,
+    }).paint();
     const found = matches ? ` · ${matches.size} found${matches.size ? ", Enter for the next" : ""}` : "";
-    this.status.textContent = `${duration(from)} to ${duration(to)}${found}`;
+    this.status.textContent = `${measure.say(from)} to ${measure.say(to)}${found}`;
     // The table looks at every step, so it waits until the chart stands still.
     clearTimeout(this.listTimer);
     this.listTimer = setTimeout(() => this.listInView(), this.list.rows.length ? 120 : 0);
@@ -231,9 +346,7 @@ export class TimelineView {
   listInView() {
     const boxes = [...this.layout.boxes.values()].filter((box) => box.to > this.from && box.from < this.to);
     const items = boxes.map((box) => box.item).filter((item) => this.matches?.has(item) ?? true);
-    const focused = [...this.list.rows].findIndex((row) => row.contains(document.activeElement));
-    const most = items.sort((a, b) => b.self - a.self).slice(0, LISTED);
-    this.list.replaceChildren(...most.map((item) => itemRow(this.run, item)));
-    this.list.rows[focused]?.querySelector("button")?.focus();
+    const most = items.sort((a, b) => this.measure.of(b) - this.measure.of(a)).slice(0, LISTED);
+    redraw(this.list, ...most.map((item) => itemRow(this.run, item, () => this.select(item))));
   }
 }

@@ -1,10 +1,10 @@
-// The history as a chart: time to ready on the left axis, the bean count on the right, and the work by its own figures.
+// The history as charts one above the other: time to ready, the bean count, and the work.
 
-import { factList, hideTip, html, showTip, svg } from "#dom";
+import { factList, html, svg, withTip } from "#dom";
 import { duration, ticks, tickTime } from "#units";
 
 /**
- * @typedef {object} TrendPoint As `src/render/page/data.rs` writes it.
+ * @typedef {object} TrendPoint As `src/render/page/trend.rs` writes it.
  * @property {number} ns
  * @property {number | null} beans
  * @property {boolean} joinsCount Whether the entry before has a count that was taken in the same way.
@@ -16,111 +16,92 @@ import { duration, ticks, tickTime } from "#units";
  * @property {string | null} verdict Of the interval that ends here.
  * @property {string} changed
  *
- * @typedef {{points: TrendPoint[], creepFrom: number | null, work: string | null}} TrendData
- * @typedef {(value: number) => number} Scale
+ * @typedef {object} TrendData
+ * @property {TrendPoint[]} points
+ * @property {number | null} creepFrom
+ * @property {[string, number, string] | null} work The name of the measure, its unit, and the unit's name.
+ * @property {{ns: number, passed: boolean, status: string} | null} checked The run of a check, which is no entry.
+ *
+ * @typedef {(index: number) => number} Scale
+ * @typedef {{title: string, height: number, values: number[], say: (tick: number, high: number) => string,
+ *   draw: (y: (value: number) => number) => Element[]}} Panel
  */
 
-const PLOT = { height: 340, top: 48, bottom: 286, left: 62, right: 46 };
+const MARGIN = { left: 64, right: 40, title: 34 };
+const LETTER_WIDTH = 7;
 
 /** A band has a colour, a hatching and its name, and any one of them tells it. */
 const BANDS = {
-  unexplained: { tone: "bad", hatching: "M0 0L8 8M8 0L0 8" },
-  grew: { tone: "doubtful", hatching: "M0 8L8 0" },
-  unknown: { tone: "doubtful", hatching: "M0 4H4" },
-  faster: { tone: "good", hatching: "M4 0V8" },
+  unexplained: {
+    tone: "bad",
+    hatching: "M0 0L8 8M8 0L0 8",
+    meaning: "slower, and neither beans nor work account for it",
+  },
+  grew: { tone: "doubtful", hatching: "M0 8L8 0", meaning: "slower, with more beans or more work" },
+  unknown: { tone: "unsure", hatching: "M0 4H4", meaning: "slower, and neither beans nor work can be compared" },
+  faster: { tone: "good", hatching: "M4 0V8", meaning: "quicker than the entry before" },
 };
 
-/**
- * Spans the observed range, with a little room at each end.
- * @param {number[]} values
- */
-function axis(values) {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const room = (most - least) * 0.08 || Math.max(1, most * 0.02);
-  const [low, high] = [least - room, most + room];
-  const y = (/** @type {number} */ value) => PLOT.bottom - ((value - low) / (high - low)) * (PLOT.bottom - PLOT.top);
-  return { y, ticks: ticks(low, high, 6), high };
-}
+/** @param {string | null} verdict */
+const bandOf = (verdict) => Object.entries(BANDS).find(([name]) => name === verdict);
 
 /**
  * @param {TrendPoint[]} points
  * @param {Scale} x
+ * @param {number} bottom
  */
-function bands(points, x) {
+function bands(points, x, bottom) {
   const patterns = Object.entries(BANDS).map(([verdict, { tone, hatching }]) => {
     const tile = { id: `hatch-${verdict}`, class: tone, width: 8, height: 8, patternUnits: "userSpaceOnUse" };
     return svg("pattern", tile, svg("path", { d: hatching }));
   });
-  const drawn = points.flatMap(({ verdict }, index) => {
-    const band = Object.entries(BANDS).find(([name]) => name === verdict);
-    if (!band) return [];
-    const [left, width] = [x(index - 1), x(index) - x(index - 1)];
-    const area = { x: left + 1, y: PLOT.top, width: Math.max(1, width - 2), height: PLOT.bottom - PLOT.top };
-    const name = width > 84 ? band[0] : width > 30 ? `${band[0].slice(0, 3)}.` : "";
-    return svg(
+  const drawn = points.flatMap(({ verdict, changed, date }, index) => {
+    const [name, band] = bandOf(verdict) ?? [];
+    if (!name || !band) return [];
+    const [left, width, top] = [x(index - 1), x(index) - x(index - 1), MARGIN.title];
+    const area = { x: left + 1, y: top, width: Math.max(1, width - 2), height: bottom - top };
+    const middle = left + width / 2;
+    const place =
+      width > name.length * LETTER_WIDTH + 6
+        ? { x: middle, y: top + 14, "text-anchor": "middle" }
+        : { transform: `translate(${middle - 4} ${top + 4}) rotate(90)` };
+    const label = `${name}, until ${date}`;
+    const element = svg(
       "g",
-      { class: `band ${band[1].tone}`, "data-verdict": band[0], "data-to": index },
-      svg("rect", { ...area, fill: `url(#hatch-${band[0]})` }),
-      svg("text", { x: left + width / 2, y: PLOT.top - 6, "text-anchor": "middle" }, name),
+      {
+        class: `band ${band.tone}`,
+        "data-verdict": name,
+        "data-to": index,
+        tabindex: 0,
+        role: "img",
+        "aria-label": label,
+      },
+      svg("rect", { ...area, fill: `url(#hatch-${name})` }),
+      ...(width >= 12 ? [svg("text", place, name)] : []),
     );
+    return withTip(element, () => [
+      html("h2", {}, label),
+      factList([
+        ["means", band.meaning],
+        ["changed", changed],
+      ]),
+    ]);
   });
   return [svg("defs", {}, ...patterns), ...drawn];
 }
 
-/**
- * In segments, so that the line never bridges an entry with no count.
- * @param {TrendPoint[]} points
- * @param {Scale} x
- * @param {number} right
- */
-function beanCounts(points, x, right) {
-  const counts = points.flatMap(({ beans }) => beans ?? []);
-  if (!counts.length) return [];
-  const { y, ticks: marks } = axis(counts);
-  /** @type {number[][][]} */
-  const segments = [];
-  points.forEach(({ beans, joinsCount }, index) => {
-    if (beans === null) return;
-    if (!joinsCount) segments.push([]);
-    segments.at(-1)?.push([x(index), y(beans)]);
+/** @param {TrendPoint[]} points */
+function key(points) {
+  const shown = Object.entries(BANDS).filter(([name]) => points.some(({ verdict }) => verdict === name));
+  const keys = shown.map(([name, { tone, meaning }]) => {
+    const swatch = svg(
+      "svg",
+      { width: 22, height: 14, "aria-hidden": "true" },
+      svg("rect", { width: 22, height: 14, fill: `url(#hatch-${name})` }),
+    );
+    return html("span", {}, swatch, html("b", { class: tone }, name), `: ${meaning}`);
   });
-  const lines = segments.map((corners) =>
-    corners.length > 1
-      ? svg("polyline", { class: "beans", points: corners.join(" ") })
-      : svg("circle", { class: "lone-count", cx: corners[0][0], cy: corners[0][1], r: 3.5 }),
-  );
-  const labels = marks
-    .filter(Number.isInteger)
-    .map((count) => svg("text", { x: right + 10, y: y(count) + 4 }, `${count}`));
-  return [...lines, ...labels, svg("text", { x: right + PLOT.right, y: 14, "text-anchor": "end" }, "beans (dashed)")];
-}
-
-/**
- * It spans at least 4%, so that noise stays flat, and its first and last figures stand at its ends.
- * @param {TrendPoint[]} points
- * @param {Scale} x
- * @param {string} name
- */
-function workLine(points, x, name) {
-  const known = points.flatMap(({ work, joinsWork }, index) =>
-    work ? [{ amount: work[0], words: work[1], joinsWork, index }] : [],
-  );
-  const amounts = known.map(({ amount }) => amount);
-  const { y } = axis([...amounts, Math.min(...amounts) * 1.04]);
-  // A line of no length shows an entry that joins neither neighbour.
-  const path = known.map(({ amount, joinsWork, index }) => `${joinsWork ? "L" : "M"}${x(index)} ${y(amount)}h0`);
-  const ends = [known[0], known[known.length - 1]].map(({ amount, words, index }, end) =>
-    svg(
-      "text",
-      { class: "work-figure", x: x(index) + (end ? -8 : 8), y: y(amount) - 8, "text-anchor": end ? "end" : "start" },
-      words,
-    ),
-  );
-  return [
-    svg("path", { class: "work", d: path.join("") }),
-    ...ends,
-    svg("text", { class: "work-figure", x: 0, y: 30 }, `${name} (dotted)`),
-  ];
+  return html("div", { class: "legend" }, ...keys, html("span", {}, "No band: steady."));
 }
 
 /**
@@ -130,10 +111,8 @@ function workLine(points, x, name) {
  */
 function dot({ ns, date, commit, note, beans, work, verdict, changed }, cx, cy) {
   const title = `${duration(ns)} on ${date}`;
-  const element = svg("circle", { class: "point", cx, cy, r: 4, tabindex: 0, role: "img", "aria-label": title });
-  const explain = () => {
-    const { x, y } = element.getBoundingClientRect();
-    const facts = factList([
+  const facts = () =>
+    factList([
       ["commit", commit],
       ["note", note],
       ["beans", beans?.toString()],
@@ -141,54 +120,127 @@ function dot({ ns, date, commit, note, beans, work, verdict, changed }, cx, cy) 
       ["verdict", verdict],
       ["changed", changed],
     ]);
-    showTip(x + 8, y + 8, html("h2", {}, title), facts);
+  const element = svg("circle", { class: "point", cx, cy, r: 4, tabindex: 0, role: "img", "aria-label": title });
+  return withTip(element, () => [html("h2", {}, title), facts()]);
+}
+
+/**
+ * @param {TrendData} trend
+ * @param {Scale} x
+ * @returns {Panel}
+ */
+function timePanel({ points, checked }, x) {
+  const [last, values] = [points.length - 1, [...points, ...(checked ? [checked] : [])].map(({ ns }) => ns)];
+  const draw = (/** @type {(value: number) => number} */ y) => {
+    const line = svg("polyline", { class: "time", points: points.map(({ ns }, index) => [x(index), y(ns)]).join(" ") });
+    const dots = points.map((point, index) => dot(point, x(index), y(point.ns)));
+    if (!checked) return [line, ...dots];
+    const [cx, cy, label] = [x(last + 1), y(checked.ns), `This run: ${duration(checked.ns)}, ${checked.status}`];
+    const mark = svg(
+      "g",
+      { class: `checked ${checked.passed ? "good" : "bad"}`, tabindex: 0, role: "img", "aria-label": label },
+      svg("path", { d: `M${cx - 8} ${cy}l8 -8l8 8l-8 8z` }),
+      svg("text", { x: cx, y: cy - 12, "text-anchor": "middle" }, checked.passed ? "PASS" : "FAIL"),
+    );
+    const link = svg("line", { class: "to-checked", x1: x(last), y1: y(points[last].ns), x2: cx, y2: cy });
+    return [line, link, ...dots, withTip(mark, () => [html("h2", {}, label)])];
   };
-  for (const type of ["pointerenter", "focus"]) element.addEventListener(type, explain);
-  for (const type of ["pointerleave", "blur"]) element.addEventListener(type, hideTip);
-  return element;
+  return { title: "time to ready", height: 210, values, say: tickTime, draw };
+}
+
+/**
+ * In segments, so that the line never bridges an entry with no count.
+ * @param {TrendData} trend
+ * @param {Scale} x
+ * @returns {Panel}
+ */
+function beanPanel({ points }, x) {
+  const draw = (/** @type {(value: number) => number} */ y) => {
+    /** @type {number[][][]} */
+    const segments = [];
+    points.forEach(({ beans, joinsCount }, index) => {
+      if (beans === null) return;
+      if (!joinsCount) segments.push([]);
+      segments.at(-1)?.push([x(index), y(beans)]);
+    });
+    return segments.map((corners) =>
+      corners.length > 1
+        ? svg("polyline", { class: "beans", points: corners.join(" ") })
+        : svg("circle", { class: "lone-count", cx: corners[0][0], cy: corners[0][1], r: 3.5 }),
+    );
+  };
+  const say = (/** @type {number} */ tick) => (Number.isInteger(tick) ? `${tick}` : "");
+  return { title: "beans", height: 80, values: points.flatMap(({ beans }) => beans ?? []), say, draw };
+}
+
+/**
+ * It spans at least 4%, so that noise stays flat.
+ * @param {TrendData} trend
+ * @param {Scale} x
+ * @returns {Panel}
+ */
+function workPanel({ points, work }, x) {
+  const [title, unit, unitName] = work ?? ["", 1, ""];
+  const known = points.flatMap(({ work, joinsWork }, index) => (work ? [{ amount: work[0], joinsWork, index }] : []));
+  const amounts = known.map(({ amount }) => amount);
+  // A line of no length shows an entry that joins neither neighbour.
+  const path = (/** @type {(value: number) => number} */ y) =>
+    known.map(({ amount, joinsWork, index }) => `${joinsWork ? "L" : "M"}${x(index)} ${y(amount)}h0`).join("");
+  return {
+    title,
+    height: 80,
+    values: amounts.length ? [...amounts, Math.min(...amounts) * 1.04] : [],
+    say: (tick) => `${+(tick / unit).toFixed(3)}${unitName}`,
+    draw: (y) => [svg("path", { class: "work", d: path(y) })],
+  };
+}
+
+/**
+ * Its axis spans the observed range, with a little room at each end.
+ * @param {Panel} panel
+ * @param {number} top
+ * @param {number} right
+ */
+function drawPanel({ title, height, values, say, draw }, top, right) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const room = (most - least) * 0.14 || Math.max(1, most * 0.02);
+  const [low, high] = [least - room, most + room];
+  const y = (/** @type {number} */ value) => top + height - ((value - low) / (high - low)) * height;
+  const grid = ticks(low, high, 5).flatMap((tick) => [
+    svg("line", { class: "grid", x1: MARGIN.left, x2: right, y1: y(tick), y2: y(tick) }),
+    svg("text", { class: "tick", x: MARGIN.left - 10, y: y(tick) + 4, "text-anchor": "end" }, say(tick, high)),
+  ]);
+  return svg("g", { class: "panel" }, svg("text", { class: "axis", x: 0, y: top - 12 }, title), ...grid, ...draw(y));
 }
 
 /**
  * @param {TrendData} trend
  * @param {number} width
  */
-function chart({ points, creepFrom, work }, width) {
-  const [left, right, last] = [PLOT.left, width - PLOT.right, points.length - 1];
+function chart(trend, width) {
+  const { points, creepFrom, checked } = trend;
+  const names = [...points.map(({ date }) => date), ...(checked ? ["this run"] : [])];
+  const [left, right, last] = [MARGIN.left, width - MARGIN.right, names.length - 1];
   const x = (/** @type {number} */ index) => left + (index / last) * (right - left);
-  const time = axis(points.map(({ ns }) => ns));
-  const grid = time.ticks.flatMap((tick) => [
-    svg("line", { class: "grid", x1: left, x2: right, y1: time.y(tick), y2: time.y(tick) }),
-    svg("text", { x: left - 10, y: time.y(tick) + 4, "text-anchor": "end" }, tickTime(tick, time.high)),
-  ]);
+  let bottom = 0;
+  const panels = [timePanel, beanPanel, workPanel]
+    .map((panel) => panel(trend, x))
+    .filter(({ values }) => values.length);
+  const drawn = panels.map((panel) => drawPanel(panel, (bottom += MARGIN.title + panel.height) - panel.height, right));
   const every = Math.ceil(last / Math.max(1, Math.floor((right - left) / 100)));
-  const dates = points.flatMap(({ date }, index) =>
-    (last - index) % every ? [] : svg("text", { x: x(index), y: PLOT.bottom + 20, "text-anchor": "middle" }, date),
+  const dates = names.flatMap((name, index) =>
+    (last - index) % every ? [] : svg("text", { x: x(index), y: bottom + 20, "text-anchor": "middle" }, name),
   );
   const creep = (/** @type {number} */ from) =>
     svg(
       "g",
       { class: "creep doubtful", "data-from": from },
-      svg("path", { d: `M${x(from)} ${PLOT.bottom + 28}v6H${right}v-6` }),
-      svg("text", { x: (x(from) + right) / 2, y: PLOT.bottom + 50, "text-anchor": "middle" }, "creep"),
+      svg("path", { d: `M${x(from)} ${bottom + 28}v6H${x(points.length - 1)}v-6` }),
+      svg("text", { x: (x(from) + x(points.length - 1)) / 2, y: bottom + 50, "text-anchor": "middle" }, "creep"),
     );
-  return svg(
-    "svg",
-    {
-      width,
-      height: PLOT.height - (creepFrom === null ? 26 : 0),
-      role: "group",
-      "aria-label": "Time to ready, by entry",
-    },
-    ...grid,
-    ...bands(points, x),
-    ...dates,
-    ...beanCounts(points, x, right),
-    ...(work ? workLine(points, x, work) : []),
-    ...(creepFrom === null ? [] : [creep(creepFrom)]),
-    svg("text", { x: 0, y: 14 }, "time to ready (solid)"),
-    svg("polyline", { class: "time", points: points.map(({ ns }, index) => [x(index), time.y(ns)]).join(" ") }),
-    ...points.map((point, index) => dot(point, x(index), time.y(point.ns))),
-  );
+  const size = { width, height: bottom + (creepFrom === null ? 28 : 54) };
+  const parts = [...bands(points, x, bottom), ...dates, ...drawn, ...(creepFrom === null ? [] : [creep(creepFrom)])];
+  return svg("svg", { ...size, role: "group", "aria-label": "The history, by entry" }, ...parts);
 }
 
 /**
@@ -201,7 +253,7 @@ export function drawTrend(place, trend) {
   const draw = () => {
     if (place.clientWidth && place.clientWidth !== drawnWidth) {
       drawnWidth = place.clientWidth;
-      place.replaceChildren(chart(trend, drawnWidth));
+      place.replaceChildren(chart(trend, drawnWidth), key(trend.points));
     }
   };
   draw();

@@ -1,15 +1,13 @@
 // Why one step is slow: its causes, and a flame graph of its samples.
 
-import { button, factList, html } from "#dom";
-import { duration } from "#units";
+import { button, factList, html, redraw } from "#dom";
+import { duration, percent } from "#units";
 
 /**
  * @typedef {{name: string, share: number}} FrameShare
  *
  * @typedef {object} Why As `src/render/page/data.rs` writes it.
  * @property {number} samples
- * @property {number | null} cpuNs
- * @property {number | null} classesLoaded
  * @property {{kind: string, share: number, frame: FrameShare | null, holder: string | null}[]} causes
  * @property {[number, string, number[]][]} stacks
  *
@@ -19,30 +17,22 @@ import { duration } from "#units";
 const NARROWEST_CALL = 0.01;
 const DEEPEST_CALL = 200;
 
-/** @param {number} share */
-function percent(share) {
-  return `${Math.round(share * 100)}%`;
-}
-
-/**
- * @param {Why} why
- * @param {string} loaded
- */
-export function causesOf({ samples, cpuNs, classesLoaded, causes }, loaded) {
+/** @param {Why} why */
+export function causesOf({ samples, causes }) {
   const rows = causes.map(({ kind, share, frame, holder }) =>
     html(
       "div",
       { class: `cause ${kind}` },
       html("b", {}, `${kind} ${percent(share)}`),
-      html("span", { class: "meter" }, html("i", { style: `width:${percent(share)}` })),
-      html("p", { class: "faint" }, [frame?.name, holder && `held by ${holder}`].filter(Boolean).join(", ")),
+      html("span", { class: "meter" }, html("i", { style: `width:${share * 100}%` })),
+      html(
+        "p",
+        { class: "faint" },
+        [frame && `${frame.name} (${percent(frame.share)})`, holder && `held by ${holder}`].filter(Boolean).join(", "),
+      ),
     ),
   );
-  const counts = factList([
-    ["samples", `${samples}${causes.length ? "" : ", too few to name a cause"}`],
-    ["CPU time", cpuNs === null ? null : duration(cpuNs)],
-    [`${loaded} loaded`, classesLoaded?.toString()],
-  ]);
+  const counts = factList([["samples", `${samples}${causes.length ? "" : ", too few to name a cause"}`]]);
   return [html("h2", { class: "why" }, "Why"), counts, ...rows];
 }
 
@@ -93,7 +83,7 @@ export function stacksOf(why, texts) {
         html("div", { class: "callees" }, ...shown.map((callee) => box(callee, call, depth + 1))),
       );
     };
-    graph.replaceChildren(box(top, top, 0));
+    redraw(graph, box(top, top, 0));
   };
   show(root);
   const kinds = [...root.causes.keys()].map((kind) => html("span", { class: kind }, html("i"), kind));

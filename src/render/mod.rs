@@ -1,5 +1,6 @@
 //! Puts the results of analysis into a format. Text and Markdown share one [`document::Document`].
 
+pub mod chart;
 pub mod document;
 pub mod export;
 pub mod formats;

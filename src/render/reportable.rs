@@ -2,11 +2,14 @@
 
 use std::io::{self, Write};
 
+use super::chart::Chart;
 use super::document::Document;
 use super::formats::junit::Suite;
 use super::reports::wiring::focus::Focus;
 use crate::analysis::profile::report::View;
+use crate::analysis::regression::check::Check;
 use crate::analysis::regression::comparison::Comparison;
+use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::trend::Service;
 use crate::analysis::wiring::Analysis;
 use crate::model::{Recording, Warning};
@@ -32,6 +35,10 @@ pub struct Contents<'a> {
     /// The name of the page's view for the document, where that says more than the rest does.
     pub answer: Option<&'static str>,
     pub comparison: Option<&'a Comparison>,
+    pub chart: Option<Chart>,
+    /// Its later side is the recording.
+    pub diff: Option<&'a Diff>,
+    pub check: Option<&'a Check<'a>>,
     pub recording: Option<&'a Recording>,
     pub view: View,
     /// Without it, that of the recording is shown.

@@ -148,6 +148,9 @@ fn write_page(result: &impl Reportable, out: &mut dyn Write) -> io::Result<()> {
     let page = Page {
         answer: contents.answer.map(|name| (name, result.document())),
         comparison: contents.comparison,
+        chart: contents.chart.as_ref(),
+        diff: contents.diff,
+        check: contents.check,
         report: report.as_ref(),
         samples: profile.as_ref().map(stacks::samples).unwrap_or_default(),
         wiring: contents.wiring.or(analysis.as_ref().map(|it| (it, Focus::default()))),

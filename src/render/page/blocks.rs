@@ -4,9 +4,12 @@ use crate::render::document::quoted_parts;
 use crate::text::printable::printable_line;
 use askama::Template;
 
+use foldhash::HashMap;
+
 use super::pairs::Pairs;
 use crate::analysis::profile::phases::Slice;
 use crate::model::{Nanos, Warning};
+use crate::render::chart::{Bars, Curve, Dot};
 use crate::render::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table};
 use crate::render::reports::run::MOST_PHASES;
 
@@ -17,6 +20,8 @@ pub struct Blocks<'a> {
     pub document: Document,
     pub picture: Picture<'a>,
     pub warnings: &'a [Warning],
+    /// The names that lead to a step of the timeline.
+    pub links: Option<&'a HashMap<String, usize>>,
 }
 
 pub enum Picture<'a> {
@@ -24,12 +29,26 @@ pub enum Picture<'a> {
     /// With the run's total.
     Phases(&'a [Slice], Nanos),
     Pairs(Pairs<'a>),
+    Curve(&'a Curve),
+    Bars(Bars),
     // The script draws these two.
     Graph,
     Trend(String),
 }
 
-impl Blocks<'_> {
+impl<'a> Blocks<'a> {
+    pub fn of(document: Document, picture: Picture<'a>) -> Self {
+        Self { document, picture, warnings: &[], links: None }
+    }
+
+    /// Phases, owners and libraries may be called as a step is.
+    fn step_of(&self, table: &Table, name: &str) -> Option<usize> {
+        const OF_STEPS: [&str; 7] =
+            ["Culprits", "Enclosing", "Steps", "Why", "More work", "Less work", "The cause"];
+        let title = table.columns[0].title();
+        self.links.filter(|_| OF_STEPS.iter().any(|it| title.starts_with(it)))?.get(name).copied()
+    }
+
     /// Narrow tables go in twos, and one that has no other beside it takes the whole width.
     fn is_paired(&self, index: usize) -> bool {
         let is_narrow = |block: &&Block| matches!(block, Block::Table(table) if !is_wordy(table));
@@ -64,4 +83,18 @@ fn largest(table: &Table) -> f64 {
         _ => None,
     });
     sizes.fold(f64::MIN_POSITIVE, f64::max)
+}
+
+/// Across in percent, and down in pixels.
+fn place(dot: &Dot) -> (f64, f64) {
+    (10.0 + 80.0 * dot.x, height(&dot.y))
+}
+
+fn height(share: &f64) -> f64 {
+    200.0 - 170.0 * share
+}
+
+fn segments(curve: &Curve) -> Vec<((f64, f64), (f64, f64))> {
+    let places = Vec::from_iter(curve.points.iter().filter(|it| !it.is_absent).map(place));
+    places.windows(2).map(|pair| (pair[0], pair[1])).collect()
 }

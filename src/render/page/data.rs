@@ -1,4 +1,4 @@
-//! What the page's script draws from. `page/src/run.js`, `wiring.js` and `trend.js` have the same shapes.
+//! What the page's script draws from. `page/src/run.js` and `pictures.js` have the same shapes.
 
 use std::borrow::Cow;
 use std::io;
@@ -6,19 +6,23 @@ use std::io;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::analysis::profile::Item;
+use super::libraries::{self, LibraryData};
+use super::trend::{self, TrendData};
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::report::Report;
 use crate::analysis::profile::stacks::Stack;
+use crate::analysis::profile::{Item, Profile};
+use crate::analysis::regression::check::Check;
 use crate::analysis::regression::comparison::Comparison;
-use crate::analysis::regression::trend::{self, Service, Trend};
+use crate::analysis::regression::diff::Diff;
+use crate::analysis::regression::stable;
+use crate::analysis::regression::trend::Service;
 use crate::analysis::why::Why;
 use crate::analysis::wiring::Analysis;
-use crate::model::{Cause, Mark, Measure, Nanos, Tag, Thread, Warning};
+use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Tag, Thread, Warning};
+use crate::render::chart::Chart;
 use crate::render::document::Document;
-use crate::render::reports::trend::what_changed;
 use crate::render::reports::wiring::focus::Focus;
-use crate::render::reports::wording;
 use crate::runtime::terms::Owner;
 
 /// All that one page shows.
@@ -26,6 +30,9 @@ pub struct Page<'a> {
     /// The name of its view, and what a command has to say that is not about one run alone.
     pub answer: Option<(&'static str, Document)>,
     pub comparison: Option<&'a Comparison>,
+    pub chart: Option<&'a Chart>,
+    pub diff: Option<&'a Diff>,
+    pub check: Option<&'a Check<'a>>,
     pub report: Option<&'a Report<'a>>,
     /// For each step and gap of the report's run, if that was sampled.
     pub samples: Vec<Vec<Stack<'a>>>,
@@ -37,6 +44,7 @@ pub struct Page<'a> {
 #[derive(Serialize)]
 struct Data<'a> {
     run: Option<RunData<'a>>,
+    libraries: Vec<LibraryData<'a>>,
     /// Of those that have a chart.
     trends: Vec<TrendData<'a>>,
     wiring: Option<WiringData<'a>>,
@@ -70,6 +78,9 @@ struct RunData<'a> {
     why: Vec<WhyData<'a>>,
     /// Of a run with gauges, in the same order: bytes, classes, CPU time, blocked time and the wait for a processor.
     work: Vec<[Option<i64>; 5]>,
+    /// The step in which the start went wrong, and how.
+    stuck: Option<(usize, &'static str)>,
+    changes: Option<ChangeData<'a>>,
 }
 
 #[derive(Serialize)]
@@ -85,47 +96,18 @@ struct WhyData<'a> {
 type StepData =
     (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<[usize; 2]>);
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct TrendData<'a> {
-    points: Vec<PointData<'a>>,
-    creep_from: Option<usize>,
-    /// The name of the measure that the points have beside their time.
-    work: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PointData<'a> {
-    ns: i64,
-    beans: Option<u64>,
-    joins_count: bool,
-    /// Its amount, and that in words.
-    work: Option<(i64, String)>,
-    joins_work: bool,
-    date: String,
-    commit: Option<String>,
-    note: Option<&'a str>,
-    verdict: Option<trend::TrendVerdict>,
-    changed: String,
-}
-
 pub fn json(page: &Page) -> io::Result<String> {
-    let trends = page
-        .services
-        .iter()
-        .map(|service| &service.trend)
-        .filter(|trend| !trend.intervals.is_empty());
     let data = Data {
-        run: page.report.map(|report| run(report, &page.samples)),
-        trends: trends.map(trend).collect(),
+        run: page.report.map(|report| run(report, &page.samples, page.diff)),
+        libraries: page.report.map(libraries::data).unwrap_or_default(),
+        trends: page.services.iter().filter_map(|it| trend::data(&it.trend, page.check)).collect(),
         wiring: page.wiring.map(|(analysis, focus)| wiring(analysis, focus)),
     };
     // `<` occurs only in strings, and without it nothing can end the script element.
     Ok(serde_json::to_string(&data)?.replace('<', "\\u003c"))
 }
 
-fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>]) -> RunData<'a> {
+fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Diff>) -> RunData<'a> {
     let profile = report.profile;
     let (run, steps) = (profile.run, &profile.run.steps);
 
@@ -171,6 +153,8 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>]) -> RunData<'a> {
     RunData {
         why: why.collect(),
         work: work.collect(),
+        stuck: report.chain.last().map(|step| (*step, fault(run))),
+        changes: diff.map(|diff| changes(profile, diff)),
         total_ns: run.total,
         loaded: profile.runtime.words().loaded[1],
         phases: &profile.phases,
@@ -180,6 +164,35 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>]) -> RunData<'a> {
         texts,
         steps: step_data,
     }
+}
+
+fn fault(run: &Run) -> &'static str {
+    match run.outcome {
+        Outcome::Failed => "threw",
+        Outcome::Exited if run.failure.as_ref().is_some_and(|it| !it.exception.is_empty()) => {
+            "threw"
+        }
+        Outcome::Exited => "exited",
+        _ => "stood still",
+    }
+}
+
+/// By label, and then for time and each measure of work: the change, and the amount before.
+type ChangeData<'a> = HashMap<&'a str, [(i64, Option<i64>); 6]>;
+
+fn changes<'a>(profile: &'a Profile, diff: &Diff) -> ChangeData<'a> {
+    let mut by_key = ChangeData::default();
+    for (at, measure) in [Measure::Time].into_iter().chain(Measure::WORK).enumerate() {
+        for change in diff.by(measure).into_iter().flat_map(|it| &it.steps) {
+            by_key.entry(&change.label).or_default()[at] = (change.delta, change.before);
+        }
+    }
+    let labels = profile.items().map(|item| profile.label(item));
+    labels
+        .filter_map(|label| {
+            Some((label, *by_key.get(label).or_else(|| by_key.get(&*stable::key(label)))?))
+        })
+        .collect()
 }
 
 fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {
@@ -202,43 +215,5 @@ fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {
         cycles: cycles.collect(),
         path: path.collect(),
         focus: focus.bean,
-    }
-}
-
-fn trend(trend: &Trend) -> TrendData<'_> {
-    let shown = trend.work_shown();
-    let points = trend.points.iter().enumerate().map(|(index, point)| {
-        let entry = &point.entry;
-        let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
-        let before = interval.map(|interval| &trend.points[interval.from].entry);
-        let changed = interval.map(|it| {
-            format!(
-                "{:+}. {}",
-                trend.limits.measure.amount(it.delta),
-                what_changed(trend, it).join(" ")
-            )
-        });
-        PointData {
-            ns: point.amount,
-            beans: entry.bean_count,
-            joins_count: before
-                .is_some_and(|it| it.bean_count.is_some() && it.counts_beans_like(entry)),
-            work: shown.and_then(|it| {
-                entry.work.get(it).map(|amount| (amount, it.amount(amount).to_string()))
-            }),
-            joins_work: before.zip(shown).is_some_and(|(it, shown)| {
-                it.work.get(shown).is_some() && it.counted_under == entry.counted_under
-            }),
-            date: wording::date(entry.timestamp),
-            commit: entry.commit.as_deref().map(wording::commit),
-            note: entry.note.as_deref(),
-            verdict: interval.map(|interval| interval.verdict),
-            changed: changed.unwrap_or_default(),
-        }
-    });
-    TrendData {
-        points: points.collect(),
-        work: shown.map(|it| trend.words().name_of(it)),
-        creep_from: trend.creep.as_ref().map(|creep| creep.from),
     }
 }

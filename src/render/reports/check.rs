@@ -90,6 +90,8 @@ impl Reportable for Checked<'_> {
         Contents {
             answer: Some("Change"),
             recording: Some(self.check.recording),
+            diff: self.check.diff.as_ref(),
+            check: Some(&self.check),
             services: self.service.as_slice(),
             ..Contents::default()
         }

@@ -48,13 +48,13 @@ pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
     vec![name, Cell::faint(wording::millis(*time)), Cell::faint(""), note]
 }
 
-pub fn add(document: &mut Document, report: &Report) {
+pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     let (title, most) = match report.ranks_methods() {
         true => ("Culprits, by self time", CULPRITS),
         false => ("Code, by self time", METHODS),
     };
     let known = report.methods().filter(|method| method.samples >= FEWEST_SAMPLES);
-    let rows = known.take(report.view.top.unwrap_or(most)).flat_map(|method| {
+    let rows = known.take(top.unwrap_or(most)).flat_map(|method| {
         let time =
             Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
         let row =

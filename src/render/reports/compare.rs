@@ -166,7 +166,13 @@ impl Reportable for Compared<'_> {
 
     fn contents(&self) -> Contents<'_> {
         let (comparison, recording) = (Some(&self.comparison), Some(self.b));
-        Contents { answer: Some("Compare"), comparison, recording, ..Contents::default() }
+        Contents {
+            answer: Some("Compare"),
+            comparison,
+            diff: Some(&self.comparison.diff),
+            recording,
+            ..Contents::default()
+        }
     }
 
     fn suites(&self) -> Vec<Suite> {

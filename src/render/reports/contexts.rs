@@ -22,14 +22,14 @@ pub fn headline(run: &Run) -> String {
     )
 }
 
-pub fn add(document: &mut Document, report: &Report) {
+pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     let all = &report.contexts;
     if all.len() < 2 && !report.profile.run.is_suite() {
         return;
     }
     let mut shown = Vec::from_iter(all);
     shown.sort_by_key(|it| Reverse(it.context.total));
-    shown.truncate(report.view.top.unwrap_or(CONTEXTS));
+    shown.truncate(top.unwrap_or(CONTEXTS));
     shown.sort_by_key(|it| it.context.start);
     let more = all.len() - shown.len();
     let more =
@@ -46,7 +46,7 @@ pub fn add(document: &mut Document, report: &Report) {
     document.table(&[Left("Contexts"), Right("ms"), Right("beans"), Left("")], rows.chain(more));
 }
 
-fn name<'a>(row: &ContextRow<'a>) -> &'a str {
+pub fn name<'a>(row: &ContextRow<'a>) -> &'a str {
     row.context.test_class.as_ref().unwrap_or(&row.context.name)
 }
 

@@ -300,6 +300,11 @@ impl Reportable for Diffed {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Change"), recording: self.after.as_deref(), ..Contents::default() }
+        Contents {
+            answer: Some("Change"),
+            diff: Some(&self.diff),
+            recording: self.after.as_deref(),
+            ..Contents::default()
+        }
     }
 }

@@ -2,13 +2,13 @@
 
 pub mod bisect;
 pub mod check;
-mod code;
+pub mod code;
 pub mod compare;
-mod contexts;
+pub mod contexts;
 pub mod diff;
 pub mod history;
 mod libraries;
-mod requests;
+pub mod requests;
 pub mod run;
 pub mod run_json;
 pub mod size;

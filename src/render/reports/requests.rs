@@ -14,7 +14,7 @@ const CULPRITS: usize = 5;
 /// Of the request's time.
 const WORTH_A_ROW: f64 = 0.02;
 
-pub fn add(document: &mut Document, report: &Report) {
+pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     let is_polled = report.profile.environment.readiness.as_deref() == Some("http");
     let polled = is_polled.then(|| "The requests of --ready-http came before it.".to_owned());
     for RequestCost { answer, loaded, culprits, .. } in &report.requests {
@@ -41,8 +41,8 @@ pub fn add(document: &mut Document, report: &Report) {
         );
         let shown = culprits
             .iter()
-            .filter(|it| report.view.top.is_some() || it.self_time.share_of(first) >= WORTH_A_ROW);
-        let rows = shown.take(report.view.top.unwrap_or(CULPRITS)).map(row);
+            .filter(|it| top.is_some() || it.self_time.share_of(first) >= WORTH_A_ROW);
+        let rows = shown.take(top.unwrap_or(CULPRITS)).map(row);
         document.table(&[Left("What it set off"), Right("self ms"), Left("")], rows);
     }
 }

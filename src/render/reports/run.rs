@@ -66,9 +66,9 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     if let Some(failure) = &run.failure {
         trouble::add(&mut document, report, failure);
     }
-    requests::add(&mut document, report);
+    requests::add(&mut document, report, report.view.top);
     timeline::add(&mut document, run, &report.timeline, report.view.top);
-    contexts::add(&mut document, report);
+    contexts::add(&mut document, report, report.view.top);
     if phases == Phases::First {
         add_phases(&mut document, report);
     }
@@ -78,7 +78,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     }
     let asked_for = report.reasons.as_ref().filter(|it| !it.sampling.is_light);
     if asked_for.is_some() || report.ranks_methods() {
-        code::add(&mut document, report);
+        code::add(&mut document, report, report.view.top);
     }
     if phases == Phases::AfterCulprits {
         add_phases(&mut document, report);

@@ -8,6 +8,7 @@ use super::{compare, requests};
 use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::tune::{Best, Dropped, Rung, Trial, Tuning};
 use crate::model::{Nanos, Warning};
+use crate::render::chart::{Bars, Chart};
 use crate::render::document::Column::{self, Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable};
@@ -85,8 +86,21 @@ impl Reportable for Tuning {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Tune"), ..Contents::default() }
+        Contents { answer: Some("Tune"), chart: ladder(&self.best), ..Contents::default() }
     }
+}
+
+/// Each rung is the given start's time by its own ratio, which a drifting machine does not move.
+fn ladder(Best { ladder, .. }: &Best) -> Option<Chart> {
+    let given = ladder.last()?.whole.medians()[0];
+    let rungs = ladder.iter().map(|it| {
+        (format!("+ {}", it.remedy.name), Nanos((given.0 as f64 * it.whole.ratio) as i64))
+    });
+    let all = [("as given".to_owned(), given)].into_iter().chain(rungs);
+    Some(Chart::Bars(Bars::of(
+        "The ladder",
+        all.map(|(name, time)| (name, Nanos::ZERO..time)).collect(),
+    )))
 }
 
 fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<(String, Tone)> {

@@ -1,5 +1,6 @@
 //! The report of `bisect`.
 
+mod chart;
 pub mod json;
 
 use std::io::{self, Write};
@@ -68,7 +69,7 @@ impl Reportable for Bisection {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Bisect"), ..Contents::default() }
+        Contents { answer: Some("Bisect"), chart: chart::of(self), ..Contents::default() }
     }
 }
 
@@ -179,6 +180,8 @@ fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<(Str
 fn add_tried(document: &mut Document, bisection: &Bisection) {
     let Bisection { measure, tried, culprits, words, .. } = bisection;
     let has_risen = bisection.whole.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+    let title =
+        if *measure == Measure::Loaded { words.loaded[1] } else { measure.definition().name };
     let rows = tried.iter().map(|Tried { commit, starts, amount, place, skip }| {
         let verdict = match (skip, place) {
             (Some(why), _) => Cell::Text(format!("skipped: {why}"), Tone::Doubtful),
@@ -199,8 +202,5 @@ fn add_tried(document: &mut Document, bisection: &Bisection) {
             verdict,
         ]
     });
-    document.table(
-        &[Left("Commits"), Left(""), Right(words.name_of(*measure)), Right("starts"), Left("")],
-        rows,
-    );
+    document.table(&[Left("Commits"), Left(""), Right(title), Right("starts"), Left("")], rows);
 }

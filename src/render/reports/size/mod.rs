@@ -1,5 +1,6 @@
 //! The report of `size`.
 
+mod chart;
 pub mod json;
 mod pod;
 
@@ -59,7 +60,7 @@ impl Reportable for Sizing {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Size"), ..Contents::default() }
+        Contents { answer: Some("Size"), chart: Some(chart::of(self)), ..Contents::default() }
     }
 }
 
@@ -133,8 +134,8 @@ fn floor(sizing: &Sizing) -> Option<String> {
     let parts = blocked.map(|blocked| {
         format!(": it waits for {blocked}, and takes {} on one thread", total - blocked)
     });
-    let how = if sizing.enough.is_some() { "about" } else { "at most" };
-    Some(format!("No CPU can shorten {how} {total} of it{}.", parts.unwrap_or_default()))
+    let how = if sizing.enough.is_some() { "About" } else { "At most" };
+    Some(format!("{how} {total} stays with any CPU{}.", parts.unwrap_or_default()))
 }
 
 /// A column that no row fills is left out.

@@ -1,0 +1,141 @@
+//! The Trend view, and what `page/src/trend.js` draws from.
+
+use serde::Serialize;
+
+use super::blocks::{Blocks, Picture};
+use crate::analysis::regression::check::Check;
+use crate::analysis::regression::trend::{Service, Trend, TrendVerdict};
+use crate::model::{Measure, Nanos, Unit};
+use crate::render::document::{Document, Tone};
+use crate::render::reports::trend::{self, what_changed};
+use crate::render::reports::{diff, wording};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TrendData<'a> {
+    points: Vec<PointData<'a>>,
+    creep_from: Option<usize>,
+    /// The measure that the points have beside their time: its name, its unit, and the unit's name.
+    work: Option<(String, f64, &'static str)>,
+    checked: Option<CheckedData>,
+}
+
+#[derive(Serialize)]
+struct CheckedData {
+    ns: i64,
+    passed: bool,
+    status: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PointData<'a> {
+    ns: i64,
+    beans: Option<u64>,
+    joins_count: bool,
+    /// Its amount, and that in words.
+    work: Option<(i64, String)>,
+    joins_work: bool,
+    date: String,
+    commit: Option<String>,
+    note: Option<&'a str>,
+    verdict: Option<TrendVerdict>,
+    changed: String,
+}
+
+pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>> {
+    let all = (services.len() > 1).then(|| {
+        let mut all = Document::default();
+        all.lines([(format!("{} services", services.len()), Tone::Strong)]);
+        all.blocks.extend(trend::document(services).blocks);
+        Blocks::of(all, Picture::None)
+    });
+    let verdict = check.and_then(|check| {
+        let (word, tone) =
+            if check.failed().is_empty() { ("passes", Tone::Good) } else { ("fails", Tone::Bad) };
+        Some((format!("This run {word}: {}", diff::headline(check.diff.as_ref()?)), tone))
+    });
+    let each = services.iter().map(|Service { file, trend }| {
+        let mut document = Document::default();
+        let latest =
+            trend::caption_lines(trend).into_iter().take(1).map(|(line, tone)| match verdict {
+                Some(_) => (format!("It is no entry of the history. {line}"), Tone::Plain),
+                None => (line, tone),
+            });
+        document.lines(
+            verdict
+                .clone()
+                .into_iter()
+                .chain(latest)
+                .chain(trend::creeps(trend))
+                .chain([(file.clone(), Tone::Faint)]),
+        );
+        trend::add_entries(&mut document, trend, usize::MAX);
+        let rest = trend::caption_lines(trend)
+            .into_iter()
+            .skip(1)
+            .filter(|it| !trend::creeps(trend).any(|creep| creep == *it))
+            .map(|(line, _)| line);
+        let has_chart = data(trend, check).is_some();
+        Blocks::of(
+            document,
+            if has_chart { Picture::Trend(Vec::from_iter(rest).join(" ")) } else { Picture::None },
+        )
+    });
+    all.into_iter().chain(each).collect()
+}
+
+fn unit(measure: Measure) -> (f64, &'static str) {
+    match measure.definition().unit {
+        Unit::Nanos => (Nanos::from_millis(1).0 as f64, " ms"),
+        Unit::Bytes => (1e6, " MB"),
+        Unit::Count => (1.0, ""),
+    }
+}
+
+/// None where there are not two points to draw.
+pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>> {
+    let checked = check.and_then(|check| {
+        let ns = check.diff.as_ref()?.after.amount_on(trend.limits.measure, trend.clock)?;
+        Some(CheckedData { ns, passed: check.failed().is_empty(), status: check.status() })
+    });
+    if trend.points.len() + usize::from(checked.is_some()) < 2 {
+        return None;
+    }
+    let shown = trend.work_shown();
+    let points = trend.points.iter().enumerate().map(|(index, point)| {
+        let entry = &point.entry;
+        let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
+        let before = interval.map(|interval| &trend.points[interval.from].entry);
+        let changed = interval.map(|it| {
+            format!(
+                "{:+}. {}",
+                trend.limits.measure.amount(it.delta),
+                what_changed(trend, it).join(" ")
+            )
+        });
+        PointData {
+            ns: point.amount,
+            beans: entry.bean_count,
+            joins_count: before
+                .is_some_and(|it| it.bean_count.is_some() && it.counts_beans_like(entry)),
+            work: shown.and_then(|it| {
+                entry.work.get(it).map(|amount| (amount, it.amount(amount).to_string()))
+            }),
+            joins_work: before.zip(shown).is_some_and(|(it, shown)| {
+                it.work.get(shown).is_some() && it.counted_under == entry.counted_under
+            }),
+            date: wording::date(entry.timestamp),
+            commit: entry.commit.as_deref().map(wording::commit),
+            note: entry.note.as_deref(),
+            verdict: interval.map(|interval| interval.verdict),
+            changed: changed.unwrap_or_default(),
+        }
+    });
+    Some(TrendData {
+        checked,
+        points: points.collect(),
+        work: shown.map(|it| (trend.words().name_of(it), unit(it).0, unit(it).1)),
+        creep_from: trend.creep.as_ref().map(|creep| creep.from),
+    })
+}

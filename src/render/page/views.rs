@@ -1,0 +1,138 @@
+//! The views of one run that are plain HTML.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::blocks::{Blocks, Picture};
+use super::{finding, libraries};
+use crate::analysis::profile::ranking::{self, Row};
+use crate::analysis::profile::report::Report;
+use crate::analysis::profile::{Item, contexts as of_run};
+use crate::model::{Measure, Nanos};
+use crate::render::chart::Bars;
+use crate::render::document::Column::{Left, Right};
+use crate::render::document::{Block, Cell, Document, Tone};
+use crate::render::reports::{code, contexts, requests, run, wording};
+use crate::text::phrases::{capitalized, count};
+
+const STEPS_OF_WORK: usize = 10;
+const MOST_ROWS: usize = 100;
+
+/// Each step's and gap's place in the page's data, by its label as a report prints it.
+pub fn links(report: &Report, rows: &[Row]) -> HashMap<String, usize> {
+    let place = |row: &Row| match row.item() {
+        Item::Step(step) => step,
+        Item::Gap(gap) => report.profile.run.steps.len() + gap,
+    };
+    let mut links = HashMap::from_iter(
+        rows.iter().map(|row| (wording::label(row.label(report.profile)), place(row))),
+    );
+    let steps = &report.profile.run.steps;
+    links.extend(
+        report.chain.iter().map(|step| (wording::label(steps.label(&steps[*step])), *step)),
+    );
+    links
+}
+
+fn headed(headline: String, note: &str) -> Document {
+    let mut document = Document::default();
+    document.lines([(headline, Tone::Strong), (note.to_owned(), Tone::Faint)]);
+    document
+}
+
+pub fn overview<'a>(report: &'a Report) -> Blocks<'a> {
+    let head = &report.recording.head;
+    let mut document = run::document(report, run::Phases::AfterCulprits);
+    if let Some(Block::Lines(lines)) = document.blocks.first_mut() {
+        lines.splice(1..1, finding::lines(report));
+    }
+    let own = [
+        ("command", head.command.clone()),
+        ("commit", head.commit.as_deref().map(|id| vec![wording::commit(id)])),
+    ];
+    let facts = own.into_iter().chain(head.environment.facts(&head.source.to_string()));
+    let known =
+        facts.filter_map(|(name, words)| Some((name, words.filter(|words| !words.is_empty())?)));
+    let rows = known.map(|(name, words)| vec![Cell::faint(name), Cell::name(words.join(" "))]);
+    document.table(&[Left("Environment"), Left("")], rows);
+    Blocks::of(document, Picture::Phases(&report.profile.phases, report.profile.run.total))
+}
+
+pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
+    let (profile, words) = (report.profile, report.profile.runtime.words());
+    profile.run.gauges().first()?;
+    let whole = profile.work();
+    let totals = Measure::WORK
+        .map(|it| Some(format!("{} {}", words.name_of(it), it.amount(whole.get(it)?))));
+    let mut document =
+        headed("The work of the start, by step".to_owned(), &capitalized(&wording::join(totals)));
+    let works = Vec::from_iter(
+        ranking::items_of(rows, profile).iter().map(|items| profile.ledger.of_items(items)),
+    );
+    for measure in Measure::WORK {
+        let amounts = rows
+            .iter()
+            .zip(&works)
+            .filter_map(|(row, work)| Some((row, work.get(measure).filter(|it| *it > 0)?)));
+        let mut amounts = Vec::from_iter(amounts);
+        amounts.sort_by_key(|(_, amount)| Reverse(*amount));
+        let shown = amounts.into_iter().take(STEPS_OF_WORK).map(|(row, amount)| {
+            vec![
+                wording::label_cell(row.label(profile)),
+                Cell::Measure(measure.amount(amount).to_string(), amount as f64),
+            ]
+        });
+        document.table(&[Left(words.title_of(measure)), Right("")], shown);
+    }
+    Some(Blocks::of(document, Picture::None))
+}
+
+pub fn libraries<'a>(report: &Report) -> Option<Blocks<'a>> {
+    let by = if libraries::used(report).next()?.self_time.is_some() {
+        "self time"
+    } else {
+        "the self time of their beans"
+    };
+    let number = libraries::used(report).count();
+    let headline =
+        format!("{number} {}, by {by}", if number == 1 { "library" } else { "libraries" });
+    Some(Blocks::of(headed(headline, "Open one for its steps and its methods."), Picture::None))
+}
+
+pub fn code<'a>(report: &Report) -> Option<Blocks<'a>> {
+    let note = "A sample counts for the nearest method of your own, or else for the one by which a library was entered.";
+    let mut document = headed("The methods of the start-up thread".to_owned(), note);
+    code::add(&mut document, report, Some(MOST_ROWS));
+    (document.blocks.len() > 1).then(|| Blocks::of(document, Picture::None))
+}
+
+pub fn contexts<'a>(report: &Report) -> Option<Blocks<'a>> {
+    let (all, run) = (&report.contexts, report.profile.run);
+    let mut document = headed(
+        format!("Starting {} took {}", count(all.len() as u64, "context"), of_run::time_in(run)),
+        "",
+    );
+    contexts::add(&mut document, report, Some(usize::MAX));
+    let spans = all.iter().map(|it| {
+        (wording::label(contexts::name(it)), it.context.start..it.context.start + it.context.total)
+    });
+    (document.blocks.len() > 1).then(|| {
+        Blocks::of(document, Picture::Bars(Bars::of("When each was starting", spans.collect())))
+    })
+}
+
+pub fn requests<'a>(report: &Report) -> Option<Blocks<'a>> {
+    report.requests.first()?;
+    let mut document = Document::default();
+    requests::add(&mut document, report, Some(MOST_ROWS));
+    let times = report.requests.iter().flat_map(|it| {
+        [("first", it.answer.first), ("warm", it.answer.warm)]
+            .map(|(which, time)| Some((format!("{}, {which}", it.answer.path), Nanos::ZERO..time?)))
+    });
+    let bars = Bars::of("The first and the warm ones", times.flatten().collect());
+    Some(Blocks::of(
+        document,
+        if bars.bars.is_empty() { Picture::None } else { Picture::Bars(bars) },
+    ))
+}
