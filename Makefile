@@ -145,11 +145,12 @@ $(JAVA_FORMAT):
 	$(MVN) org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=$(@D) \
 	  -Dartifact=com.google.googlejavaformat:google-java-format:$(JAVA_FORMAT_VERSION):jar:all-deps
 
-$(PYTHON_TOOLS)/mypy:
+$(PYTHON_TOOLS)/mypy: Makefile
 	scripts/need python3
 	python3 -c 'import ensurepip' 2>/dev/null || scripts/need ensurepip:python3-venv
 	python3 -m venv $(dir $(PYTHON_TOOLS))
-	$(PYTHON_TOOLS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	$(PYTHON_TOOLS)/pip install --quiet ruff==0.17.8 mypy==2.5.0 kubernetes-validate==1.37.0
+	@touch $@
 
 $(NODE_TOOLS): page/package-lock.json
 	scripts/need node:nodejs npm

@@ -82,6 +82,11 @@ fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
         ("http.server", &format!("http.server --bind 127.0.0.1 {web}")),
         ("entityManagerFactory", "slowBean"),
         ("--runs 5 --warmup 1", "--runs 2"),
+        ("250m,500m,1,2 --cpus 500m", "1 --cpus 900m"),
+        (
+            "/orders --request-header 'Accept: application/json' -- java",
+            "/prices -- java -Dsmall.scenario=counter",
+        ),
         // These two print nothing, so what they did is asked for.
         ("completions bash)", "completions bash); complete -p coldstart"),
         ("man/man1", "man/man1; ls ~/.local/share/man/man1"),
@@ -128,6 +133,20 @@ fn with_baseline(folder: &Folder) {
     folder.coldstart_in("work", &["baseline"]).exits(0);
 }
 
+/// Its second commit starts a server too.
+fn with_history(folder: &Folder) {
+    let config = "command = 'sh start.sh'\nbuild = 'mvn'";
+    folder
+        .write("work/coldstart.toml", config)
+        .write_script("bin/mvn", "mkdir target; cp app.jar target");
+    let commit = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm";
+    let history = format!(
+        "cd work; git init -qb main; echo 'java -jar app.jar' > start.sh; {commit} one; git tag v1.4; coldstart baseline
+         echo 'java -Dsmall.scenario=counter -Dsmall.prices=0 -jar app.jar' > start.sh; {commit} two; coldstart baseline"
+    );
+    folder.sh(&history).exits(0);
+}
+
 macro_rules! each_page {
     ($($name:ident $page:literal $prepare:expr;)*) => {
         const RUN: &[&str] = &[$($page),*];
@@ -150,6 +169,9 @@ each_page! {
     ci "docs/ci.md" with_baseline;
     compare "docs/compare.md" configured;
     tuning "docs/tuning.md" |_| {};
+    sizing "docs/sizing.md" |_| {};
+    requests "docs/requests.md" |_| {};
+    bisect "docs/bisect.md" with_history;
     why "docs/why.md" |it| _ = std::fs::copy(in_project("tests/fixtures/sampled/start.jfr"), it.path("work/start.jfr")).unwrap();
     code "docs/code.md" |_| {};
     page "docs/page.md" with_baseline;
