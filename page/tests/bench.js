@@ -29,35 +29,47 @@ function zoomFrames(canvas) {
     const frame = (now) => {
       times.push(now);
       if (times.length > 120) return resolve(times.slice(1).map((time, index) => time - times[index]));
-      canvas.dispatchEvent(new WheelEvent("wheel", { deltaY: times.length > 60 ? 40 : -40, clientX: 500 }));
+      canvas.dispatchEvent(
+        new WheelEvent("wheel", { deltaY: times.length > 60 ? 40 : -40, clientX: 500, ctrlKey: true }),
+      );
       requestAnimationFrame(frame);
     };
     requestAnimationFrame(frame);
   });
 }
 
+/** From opening the file to a drawn timeline. */
+function untilPainted() {
+  return new Promise((resolve) => {
+    const loaded = performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd;
+    const began = performance.now();
+    const painted = () => setTimeout(() => resolve(loaded + performance.now() - began));
+    addEventListener("hashchange", () => requestAnimationFrame(painted));
+    location.hash = "timeline";
+  });
+}
+
 const browser = await launch();
-for (const steps of [500, 50_000]) {
-  const file = pageOf("show", start(steps));
-  const [usable, frames] = [[], []];
+for (const steps of [500, 100_000]) {
+  // BESIDE names another build, whose page takes turns with this one's.
+  const builds = [process.env.BINARY, process.env.BESIDE].filter(Boolean).map((binary) => {
+    process.env.BINARY = binary;
+    return { binary, file: pageOf("show", start(steps)), usable: [], frames: [] };
+  });
+  process.env.BINARY = builds[0].binary;
   for (let round = 0; round < 5; round++) {
-    await visit(browser, file, async (page) => {
-      const untilPainted = () =>
-        new Promise((resolve) => {
-          const loaded = performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd;
-          const began = performance.now();
-          addEventListener("hashchange", () =>
-            requestAnimationFrame(() => resolve(loaded + performance.now() - began)),
-          );
-          location.hash = "timeline";
-        });
-      usable.push(await page.evaluate(untilPainted));
-      frames.push(...(await (await view(page, "Timeline")).locator("canvas").evaluate(zoomFrames)));
-    });
+    for (const { file, usable, frames } of builds) {
+      await visit(browser, file, async (page) => {
+        usable.push(await page.evaluate(untilPainted));
+        frames.push(...(await (await view(page, "Timeline")).locator("canvas").evaluate(zoomFrames)));
+      });
+    }
   }
-  const slow = frames.toSorted((a, b) => a - b)[Math.floor(frames.length * 0.95)];
-  const size = `${Math.round(statSync(file).size / 1000)} KB`;
-  const zoom = `a frame of zooming ${median(frames).toFixed(1)} ms (95%: ${slow.toFixed(1)} ms)`;
-  console.log(`${steps} steps: ${size}, timeline drawn after ${Math.round(median(usable))} ms, ${zoom}`);
+  for (const { binary, file, usable, frames } of builds) {
+    const slow = frames.toSorted((a, b) => a - b)[Math.floor(frames.length * 0.95)];
+    const size = `${Math.round(statSync(file).size / 1000)} KB`;
+    const zoom = `a frame of zooming ${median(frames).toFixed(1)} ms (95%: ${slow.toFixed(1)} ms)`;
+    console.log(`${steps} steps, ${binary}: ${size}, timeline drawn after ${Math.round(median(usable))} ms, ${zoom}`);
+  }
 }
 await browser.close();

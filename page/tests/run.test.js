@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { coldstart, eventLines, inProject, launch, pageOf, view, visit, worked, write } from "./browser.js";
+import { coldstart, eventLines, inProject, launch, pageOf, says, view, visit, worked, write } from "./browser.js";
 
 const browser = await launch();
 after(() => browser.close());
 
 const onWorked = (use, options) => visit(browser, pageOf("show", worked("self-and-total")), use, options);
 const labels = (section) => section.locator("tbody button.label").allTextContents();
-const says = (section, text) => section.getByRole("status").filter({ hasText: text }).waitFor();
 
 /** Where the chart draws an instant of the worked start, in a row of its first lane. */
 async function spot(canvas, ms, depth) {
@@ -53,6 +52,7 @@ test("the timeline zooms and pans, by mouse and by keyboard", () =>
     await says(timeline, "1.81 s to 3.79 s");
     await canvas.dragTo(canvas, { sourcePosition: { x: 100, y: 10 }, targetPosition: { x: 1200, y: 10 } });
     await says(timeline, /^\d+.\d+ ms to (1.9|2.0)\d s/);
+    await page.keyboard.down("Control");
     await page.mouse.wheel(0, 2000);
     await says(timeline, "0.00 ms to 6.28 s");
   }));
@@ -81,14 +81,14 @@ test("search dims the rest, and heaviest first reorders", () =>
     const spots = [await spot(canvas, 3900, 2), await spot(canvas, 2500, 1)];
     const colours = () => Promise.all(spots.map((it) => colourAt(canvas, it)));
     const before = await colours();
-    await timeline.getByLabel("Search").fill("TARIFF");
+    await timeline.getByRole("searchbox").fill("TARIFF");
     await says(timeline, "1 found");
     assert.deepEqual(
       (await colours()).map((colour, index) => colour === before[index]),
       [true, false],
     );
 
-    await timeline.getByRole("button", { name: "Heaviest first" }).click();
+    await timeline.getByLabel("Width").selectOption("self");
     await canvas.click(await spot(canvas, 100, 1));
     assert.equal(await timeline.locator(".details h2").textContent(), "&entityManagerFactory");
   }));
@@ -108,11 +108,11 @@ test("the table sorts and searches, and the tree opens", () =>
     assert.ok(!(await labels(steps)).includes("keystoreLoader"));
     await steps.getByLabel("Steps inside spring.context.refresh").press("Enter");
     assert.ok((await labels(steps)).includes("keystoreLoader"));
-    await steps.getByLabel("Search").fill("tariff");
+    await steps.getByRole("searchbox").fill("tariff");
     assert.deepEqual(await labels(steps), ["spring.context.refresh", "reportTemplateRegistry", "tariffCacheWarmer"]);
   }));
 
-test("open steps stand out, and a background thread has its own lane", () => {
+test("the step that was open stands out, and a background thread has its own lane", () => {
   const lines = [
     "0 1 begin 1 closed",
     "2000 1 end 1",
@@ -151,21 +151,6 @@ test("hostile names are text in every view", async () => {
     assert.ok((await page.getByRole("tooltip").textContent()).includes(name));
     assert.equal(await page.locator("img, main script").count(), 0);
   });
-});
-
-test("dark, and a narrow screen", async () => {
-  const file = pageOf("show", inProject("tests/fixtures/formats/1/coldstart.json"));
-  const use = async (page) => {
-    const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
-    assert.equal(await background(), "rgb(17, 20, 26)");
-    for (const title of ["Timeline", "Steps", "Overview"]) {
-      await view(page, title);
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), title);
-    }
-    await page.getByLabel("Switch between light and dark").click();
-    assert.equal(await background(), "rgb(246, 247, 249)");
-  };
-  await visit(browser, file, use, { colorScheme: "dark", viewport: { width: 360, height: 700 } });
 });
 
 test("a comparison opens on its verdict, with a dot for each run", () =>

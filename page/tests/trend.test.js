@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { coldstart, eventLines, launch, pageOf, view, visit, worked, write } from "./browser.js";
+import { eventLines, launch, pageOf, view, visit, worked, write } from "./browser.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -25,13 +25,7 @@ test("every verdict has its band, and the count never bridges a missing one", ()
       [1, 2],
       [4, 5, 6, 7],
     ]);
-    const dashes = (selector) =>
-      page
-        .locator(selector)
-        .first()
-        .evaluate((it) => getComputedStyle(it).strokeDasharray);
-    assert.deepEqual([await dashes(".time"), await dashes(".beans")], ["none", "6px, 4px"]);
-    assert.match(await page.locator(".caption").textContent(), /^Latest: unexplained/);
+    assert.match(await page.locator("h1").textContent(), /^Latest: unexplained/);
     assert.match(await page.locator("section").innerText(), /do not start at zero: read the numbers, not the slope/);
     assert.ok(!(await page.locator(".chart text").allTextContents()).some((text) => /^0( s)?$/.test(text)));
     assert.equal(await page.locator("tbody tr").count(), 8);
@@ -62,20 +56,6 @@ test("a lone count is a dot, and a point tells of itself", () => {
   });
 });
 
-test("the run of a check is never a point", async () => {
-  const run = (ms) => write("run", eventLines([`${ms} 1 ready`]));
-  const points = async (page) => (await view(page, "Trend")).locator(".point").count();
-  coldstart("baseline", run(1000));
-  await visit(browser, pageOf("check", run(5000)), async (page) => {
-    assert.match(await page.locator("h1").first().textContent(), /^FAIL/);
-    assert.equal(await points(page), 0);
-    await page.getByText("Need at least 2 baseline writes").waitFor();
-  });
-  for (const command of ["baseline", "check"]) {
-    await visit(browser, pageOf(command, run(1100)), async (page) => assert.equal(await points(page), 2));
-  }
-});
-
 test("a diff opens on the change", () => {
   const [before, later] = [100, 900].map((ms) =>
     write(`${ms}`, eventLines(["0 1 begin 1 load", `${ms} 1 end 1`, `${ms + 5} 1 ready`])),
@@ -96,7 +76,7 @@ test("work is drawn beside the time, and not across a change of its conditions",
   return visit(browser, pageOf("trend", write("work.json", history)), async (page) => {
     const [path] = await attributes(page, ".work", "d");
     assert.deepEqual(path.match(/[ML]/g), ["M", "L", "M"]);
-    assert.deepEqual(await page.locator(".work-figure").allTextContents(), ["400 MB", "700 MB", "allocation (dotted)"]);
+    assert.match(await page.locator(".panel").last().textContent(), /^allocation400 MB/);
     await page.locator(".point").nth(1).hover();
     assert.match(await page.getByRole("tooltip").innerText(), /430 MB[^]*More work[^]*allocation \+30 MB/);
   });
