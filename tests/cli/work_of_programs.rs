@@ -188,3 +188,13 @@ fn compare_says_its_verdict_on_work_early_and_goes_on_unless_that_is_armed() {
     let armed = compare("--fail-on=work,slower").exits(1).changes("compare");
     assert_eq!((&armed["pairs"], &armed["passed"]), (&2.into(), &false.into()));
 }
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn a_wait_between_the_last_import_and_the_exit_is_blocked_time() {
+    let waits = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600)";
+    for command in [["python3", "-c", "import time; time.sleep(0.6)"], ["node", "-e", waits]] {
+        let report = Folder::new().run(&[], &command).exits(0).report();
+        assert!(ms(&report["work"]["blockedNs"]) > 400, "{}", report["work"]);
+    }
+}

@@ -136,7 +136,7 @@ impl Subject {
     }
 }
 
-/// With one at its start, when nothing had been done, and one from outside at the end.
+/// With one at its start, when nothing had been done, and one at the end.
 fn readings(trace: &Trace, scene: &Scene) -> Vec<Reading> {
     let Some(first) = trace.readings.first() else { return Vec::new() };
     let zero = Reading {
@@ -146,8 +146,11 @@ fn readings(trace: &Trace, scene: &Scene) -> Vec<Reading> {
     };
     let outside = scene.living.iter().find(|it| it.pid == trace.pid && trace.done.is_none());
     let outside = outside.and_then(|it| Some(it.reading?.on_top_of(trace.carried)));
-    let mut all =
-        Vec::from_iter([zero].into_iter().chain(trace.readings.iter().copied()).chain(outside));
+    // A probe reads its counters just before it says that the program's code has ended.
+    let at_exit = trace.readings.last().zip(trace.done).map(|(last, at)| Reading { at, ..*last });
+    let mut all = Vec::from_iter(
+        [zero].into_iter().chain(trace.readings.iter().copied()).chain(outside.or(at_exit)),
+    );
     all.sort_by_key(|reading| reading.at);
     all
 }
