@@ -1,5 +1,6 @@
 //! Starts a program, waits for it to be ready, and stops it again.
 
+mod conclusion;
 mod error;
 pub mod events_file;
 pub mod interrupt;
