@@ -54,7 +54,12 @@ impl Method {
     }
 
     /// In the order in which to try them. `diff` is between the ends, which have been started.
-    pub fn scales(&self, lab: &Lab, ends: [&Commit; 2], diff: &Diff) -> Vec<Scale<'_>> {
+    pub fn scales(
+        &self,
+        lab: &mut Lab,
+        ends: [&Commit; 2],
+        diff: &Diff,
+    ) -> Result<Vec<Scale<'_>>, EarlyStop> {
         let scale = |measure| {
             let of_step = [&diff.before, &diff.after]
                 .map(|it| self.step_of(it).and_then(|it| it.amount(measure)));
@@ -63,7 +68,7 @@ impl Method {
             Scale { measure, method: self, reference: diff.before.clone(), offset }
         };
         if let Some(measure) = self.measure {
-            return vec![scale(measure)];
+            return Ok(vec![scale(measure)]);
         }
         let is_found = |measure: &Measure| {
             let of_step = |label: &String| {
@@ -90,11 +95,21 @@ impl Method {
         if let Some((growth, work)) = best {
             // A few more modules are there in most histories, whatever slowed the start.
             let is_beside_the_point =
-                self.step.is_none() && slowdown(lab, ends) > EXPLAINS.0 * growth + EXPLAINS.1;
+                self.step.is_none() && is_slower_by(lab, ends, EXPLAINS.0 * growth + EXPLAINS.1)?;
             scales.insert(is_beside_the_point.into(), work);
         }
-        scales
+        Ok(scales)
     }
+}
+
+/// A load that meets both starts of the bad end would cost a search by time, so a yes is checked with a third pair.
+fn is_slower_by(lab: &mut Lab, ends: [&Commit; 2], limit: f64) -> Result<bool, EarlyStop> {
+    if slowdown(lab, ends) > limit {
+        for end in ends {
+            start_until(lab, end, FOR_A_SPREAD + 1)?;
+        }
+    }
+    Ok(slowdown(lab, ends) > limit)
 }
 
 /// The least that the starts show, without their waits for a processor.

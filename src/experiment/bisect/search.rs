@@ -59,8 +59,11 @@ pub fn run(
     search.require(ends)?;
     let diff = search.diff(ends, usize::MAX);
     diff.iter().try_for_each(|diff| require_measure(method, [&diff.before, &diff.after]))?;
-    let scales =
-        diff.as_ref().map(|diff| method.scales(search.lab, ends, diff)).unwrap_or_default();
+    let scales = diff.as_ref().map_or(Ok(Vec::new()), |diff| method.scales(search.lab, ends, diff));
+    let scales = scales.unwrap_or_else(|early| {
+        stop.get_or_insert(early);
+        Vec::new()
+    });
 
     let (mut used, mut whole) = (scales.first(), None);
     for scale in scales.iter().filter(|_| stop.is_none()).collect::<Vec<_>>() {
