@@ -134,9 +134,12 @@ fn by_git(folder: &Path, good: &str, limit: &str) -> Option<String> {
 }
 
 fn row(name: &str, tries: usize, plants: &[Plant], tenth: usize) {
+    if !chosen(name) {
+        return;
+    }
     let (mut ours, mut theirs, mut starts, mut ratios) = ([0; 2], [0; 2], Vec::new(), Vec::new());
     let began = Instant::now();
-    for seed in (0..rounds(tries) as u64).filter(|_| chosen(name)) {
+    for seed in 0..rounds(tries) as u64 {
         let folder = tempfile::tempdir().unwrap();
         let (folder, (good, mut planted)) =
             (folder.path(), history(folder.path(), seed, plants, tenth));
@@ -161,11 +164,12 @@ fn row(name: &str, tries: usize, plants: &[Plant], tenth: usize) {
             tally[0] += usize::from(named == planted);
             tally[1] += usize::from(named.iter().any(|it| !planted.contains(it)));
         }
-        starts.push(found["starts"].as_u64().unwrap());
+        starts.push(format!("{} by {}", found["starts"], found["measure"].as_str().unwrap()));
         ratios.push(found["ends"]["ratio"].as_f64().unwrap_or(f64::NAN));
     }
     println!(
-        "{name}: right and wrong {ours:?}, of git {theirs:?}; starts {starts:?}; ends {ratios:.2?}; {:.0?}",
+        "{name}: right and wrong {ours:?}, of git {theirs:?}; starts {}; ends {ratios:.2?}; {:.0?}",
+        starts.join(", "),
         began.elapsed()
     );
 }
