@@ -20,7 +20,13 @@ import { duration, ticks, tickTime } from "#units";
  * @property {TrendPoint[]} points
  * @property {number | null} creepFrom
  * @property {[string, number, string] | null} work The name of the measure, its unit, and the unit's name.
- * @property {{ns: number, passed: boolean, status: string} | null} checked The run of a check, which is no entry.
+ * @property {Checked | null} checked
+ *
+ * @typedef {object} Checked The run of a check, which is no entry.
+ * @property {number} ns
+ * @property {boolean} passed
+ * @property {string} status
+ * @property {[number, string] | null} work
  *
  * @typedef {(index: number) => number} Scale
  * @typedef {{title: string, height: number, values: number[], say: (tick: number, high: number) => string,
@@ -125,6 +131,23 @@ function dot({ ns, date, commit, note, beans, work, verdict, changed }, cx, cy) 
 }
 
 /**
+ * A dashed line from the latest entry, and a diamond at its end.
+ * @param {Checked} checked
+ * @param {string} amount
+ * @param {number[]} from
+ * @param {number[]} to
+ */
+function checkedMark({ passed, status }, amount, [x1, y1], [x2, y2]) {
+  const label = `This run: ${amount}, ${status}`;
+  const mark = svg(
+    "g",
+    { class: `checked ${passed ? "good" : "bad"}`, tabindex: 0, role: "img", "aria-label": label },
+    svg("path", { d: `M${x2 - 8} ${y2}l8 -8l8 8l-8 8z` }),
+  );
+  return [svg("line", { class: "to-checked", x1, y1, x2, y2 }), withTip(mark, () => [html("h2", {}, label)])];
+}
+
+/**
  * @param {TrendData} trend
  * @param {Scale} x
  * @returns {Panel}
@@ -135,15 +158,19 @@ function timePanel({ points, checked }, x) {
     const line = svg("polyline", { class: "time", points: points.map(({ ns }, index) => [x(index), y(ns)]).join(" ") });
     const dots = points.map((point, index) => dot(point, x(index), y(point.ns)));
     if (!checked) return [line, ...dots];
-    const [cx, cy, label] = [x(last + 1), y(checked.ns), `This run: ${duration(checked.ns)}, ${checked.status}`];
-    const mark = svg(
-      "g",
-      { class: `checked ${checked.passed ? "good" : "bad"}`, tabindex: 0, role: "img", "aria-label": label },
-      svg("path", { d: `M${cx - 8} ${cy}l8 -8l8 8l-8 8z` }),
-      svg("text", { x: cx, y: cy - 12, "text-anchor": "middle" }, checked.passed ? "PASS" : "FAIL"),
+    const [link, mark] = checkedMark(
+      checked,
+      duration(checked.ns),
+      [x(last), y(points[last].ns)],
+      [x(last + 1), y(checked.ns)],
     );
-    const link = svg("line", { class: "to-checked", x1: x(last), y1: y(points[last].ns), x2: cx, y2: cy });
-    return [line, link, ...dots, withTip(mark, () => [html("h2", {}, label)])];
+    const word = svg(
+      "text",
+      { x: x(last + 1), y: y(checked.ns) - 12, "text-anchor": "middle" },
+      checked.passed ? "PASS" : "FAIL",
+    );
+    mark.append(word);
+    return [line, link, ...dots, mark];
   };
   return { title: "time to ready", height: 210, values, say: tickTime, draw };
 }
@@ -179,19 +206,25 @@ function beanPanel({ points }, x) {
  * @param {Scale} x
  * @returns {Panel}
  */
-function workPanel({ points, work }, x) {
+function workPanel({ points, work, checked }, x) {
   const [title, unit, unitName] = work ?? ["", 1, ""];
   const known = points.flatMap(({ work, joinsWork }, index) => (work ? [{ amount: work[0], joinsWork, index }] : []));
-  const amounts = known.map(({ amount }) => amount);
+  const amounts = [...known.map(({ amount }) => amount), ...(checked?.work ? [checked.work[0]] : [])];
   // A line of no length shows an entry that joins neither neighbour.
   const path = (/** @type {(value: number) => number} */ y) =>
     known.map(({ amount, joinsWork, index }) => `${joinsWork ? "L" : "M"}${x(index)} ${y(amount)}h0`).join("");
+  const mark = (/** @type {(value: number) => number} */ y) => {
+    const latest = known.at(-1);
+    if (!checked?.work || !latest) return [];
+    const [amount, inWords] = checked.work;
+    return checkedMark(checked, inWords, [x(latest.index), y(latest.amount)], [x(points.length), y(amount)]);
+  };
   return {
     title,
     height: 80,
     values: amounts.length ? [...amounts, Math.min(...amounts) * 1.04] : [],
     say: (tick) => `${+(tick / unit).toFixed(3)}${unitName}`,
-    draw: (y) => [svg("path", { class: "work", d: path(y) })],
+    draw: (y) => [svg("path", { class: "work", d: path(y) }), ...mark(y)],
   };
 }
 

@@ -158,6 +158,8 @@ everywhere((visit, screen, browser) => {
       assert.match(await text(trend.locator("h1.bad")), /^This run fails: 1.02 s → 1.80 s/);
       const [[mark], points] = [await boxes(trend.locator(".checked.bad path")), await boxes(trend.locator(".point"))];
       assert.ok(points.length === 2 && points.every((it) => it.x < mark.x && it.y > mark.y));
+      await trend.locator(".panel:last-of-type .checked").focus();
+      assert.match(await text(page.getByRole("tooltip")), /^This run: 840 MB, FAIL/);
 
       const timeline = await view(page, "Timeline");
       const redness = async (share) =>

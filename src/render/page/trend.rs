@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::blocks::{Blocks, Picture};
 use crate::analysis::regression::check::Check;
 use crate::analysis::regression::trend::{Service, Trend, TrendVerdict};
-use crate::model::{Measure, Nanos, Unit};
+use crate::analysis::regression::work::history;
+use crate::model::{Measure, Nanos, Unit, Work};
 use crate::render::document::{Document, Tone};
 use crate::render::reports::trend::{self, what_changed};
 use crate::render::reports::{diff, wording};
@@ -25,6 +26,8 @@ struct CheckedData {
     ns: i64,
     passed: bool,
     status: String,
+    /// In the measure of the points, where it was counted as the latest of them was.
+    work: Option<(i64, String)>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +62,7 @@ pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>
         let mut document = Document::default();
         let latest =
             trend::caption_lines(trend).into_iter().take(1).map(|(line, tone)| match verdict {
-                Some(_) => (format!("It is no entry of the history. {line}"), Tone::Plain),
+                Some(_) => (format!("The history ends before this run. {line}"), Tone::Plain),
                 None => (line, tone),
             });
         document.lines(
@@ -95,14 +98,27 @@ fn unit(measure: Measure) -> (f64, &'static str) {
 
 /// None where there are not two points to draw.
 pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>> {
+    let shown = trend.work_shown();
+    let work_in = |work: &Work| {
+        shown.and_then(|it| work.get(it).map(|amount| (amount, it.amount(amount).to_string())))
+    };
     let checked = check.and_then(|check| {
-        let ns = check.diff.as_ref()?.after.amount_on(trend.limits.measure, trend.clock)?;
-        Some(CheckedData { ns, passed: check.failed().is_empty(), status: check.status() })
+        let diff = check.diff.as_ref()?;
+        Some(CheckedData {
+            ns: diff.after.amount_on(trend.limits.measure, trend.clock)?,
+            passed: check.failed().is_empty(),
+            status: check.status(),
+            work: work_in(&diff.after.work).filter(|_| {
+                trend
+                    .points
+                    .last()
+                    .is_some_and(|it| it.entry.counted_under == history::conditions(&diff.after))
+            }),
+        })
     });
     if trend.points.len() + usize::from(checked.is_some()) < 2 {
         return None;
     }
-    let shown = trend.work_shown();
     let points = trend.points.iter().enumerate().map(|(index, point)| {
         let entry = &point.entry;
         let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
@@ -119,9 +135,7 @@ pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>
             beans: entry.bean_count,
             joins_count: before
                 .is_some_and(|it| it.bean_count.is_some() && it.counts_beans_like(entry)),
-            work: shown.and_then(|it| {
-                entry.work.get(it).map(|amount| (amount, it.amount(amount).to_string()))
-            }),
+            work: work_in(&entry.work),
             joins_work: before.zip(shown).is_some_and(|(it, shown)| {
                 it.work.get(shown).is_some() && it.counted_under == entry.counted_under
             }),
