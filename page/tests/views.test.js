@@ -125,6 +125,9 @@ everywhere((visit, screen, browser) => {
       assert.equal(lines[1], "Next: open prices, which is your own code and takes 300 ms.");
     }));
 
+  test("a gap that is the largest culprit is called one", () =>
+    visit(pages.real, (page) => page.getByText('The largest culprit is the gap "before Spring", with').waitFor()));
+
   test("work, libraries, code and contexts", () =>
     visit(pages.service, async (page) => {
       assert.match(await text(await view(page, "Work")), /Steps, by allocation\s*prices\s*37 MB/);

@@ -37,21 +37,22 @@ fn of_ready(report: &Report) -> (String, String) {
         .methods()
         .next()
         .filter(|_| report.ranks_methods())
-        .map(|it| (it.name, it.self_time));
+        .map(|it| (wording::label(it.name).to_string(), it.self_time));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
-    let step =
-        report.culprits.first().filter(|_| !is_bare).map(|row| (row.label(profile), row.self_time));
-    let Some((label, time)) = method.or(step) else {
+    let step = report.culprits.first().filter(|_| !is_bare).map(|row| {
+        let label = wording::label(row.label(profile));
+        // A gap's name is a phrase, such as "before Spring".
+        let name = if row.is_gap { format!("the gap \"{label}\"") } else { label.to_string() };
+        (name, row.self_time)
+    });
+    let Some((name, time)) = method.or(step) else {
         return (
             "Only its total is known.".to_owned(),
             "give the program marks, or let `coldstart run` trace it.".to_owned(),
         );
     };
-    let finding = format!(
-        "The largest culprit is {}, with {time} ({}).",
-        wording::label(label),
-        percent(time.share_of(total))
-    );
+    let finding =
+        format!("The largest culprit is {name}, with {time} ({}).", percent(time.share_of(total)));
     let own = report.culprits.iter().find(|row| {
         row.step().is_some()
             && profile.owner(row.item()) == Owner::Application
