@@ -4,7 +4,7 @@
  * @import { Item, Run } from "#run"
  * @typedef {{item: Item, from: number, to: number, row: number}} Box
  * @typedef {{title: string, boxes: Box[]}} FlameRow A lane's title, or boxes in order that do not overlap.
- * @typedef {{rows: FlameRow[], boxes: Map<Item, Box>, length: number}} Layout
+ * @typedef {{rows: FlameRow[], boxes: Box[], length: number}} Layout Its boxes are by the ids of their items.
  */
 
 /**
@@ -14,7 +14,7 @@
  */
 export function layOut(run, amountOf) {
   /** @type {Layout} */
-  const layout = { rows: [], boxes: new Map(), length: amountOf ? 1 : Math.max(1, run.data.totalNs) };
+  const layout = { rows: [], boxes: Array(run.items.length), length: amountOf ? 1 : Math.max(1, run.data.totalNs) };
   const byLane = run.lanes.map(() => /** @type {Item[]} */ ([]));
   for (const item of run.items) byLane[item.lane].push(item);
   byLane.forEach((items, lane) => {
@@ -22,14 +22,14 @@ export function layOut(run, amountOf) {
     const top = layout.rows.push({ title: `${run.lanes[lane]}${lane ? " (background)" : ""}`, boxes: [] });
     for (const box of amountOf ? byWeight(items, amountOf) : byTime(items)) {
       const { item, from } = box;
-      const above = item.parent?.lane === lane ? layout.boxes.get(item.parent) : undefined;
+      const above = item.parent?.lane === lane ? layout.boxes[item.parent.id] : undefined;
       let row = above ? above.row + 1 : top;
       // Orphans and crossed steps overlap what is not their parent.
       while ((layout.rows[row]?.boxes.at(-1)?.to ?? 0) > from) row++;
       box.row = row;
       layout.length = Math.max(layout.length, box.to);
       (layout.rows[row] ??= { title: "", boxes: [] }).boxes.push(box);
-      layout.boxes.set(item, box);
+      layout.boxes[item.id] = box;
     }
   });
   return layout;

@@ -29,7 +29,7 @@ export class TimelineView {
   isPaintDue = false;
   listTimer = 0;
   /** @type {Layout} */
-  layout = { rows: [], boxes: new Map(), length: 1 };
+  layout = { rows: [], boxes: [], length: 1 };
   /** @type {Set<Item> | undefined} The exact ones first. */
   matches;
   /** @type {import("#flame").Scene["changes"]} */
@@ -152,7 +152,7 @@ export class TimelineView {
   }
 
   selectedBox() {
-    return this.run.selected && this.layout.boxes.get(this.run.selected);
+    return this.run.selected && this.layout.boxes[this.run.selected.id];
   }
 
   /** Without a zoom it is all, unless what is selected cannot be seen in that. */
@@ -219,14 +219,14 @@ export class TimelineView {
     if (!item) return;
     state.adjust({
       step: item.id,
-      zoom: this.stored(this.showing(this.layout.boxes.get(item), [this.from, this.to])),
+      zoom: this.stored(this.showing(this.layout.boxes[item.id], [this.from, this.to])),
       page: "",
     });
   }
 
   /** @param {Item | undefined} item */
   fit(item) {
-    const box = item && this.layout.boxes.get(item);
+    const box = item && this.layout.boxes[item.id];
     if (box) state.go({ zoom: this.stored(this.around(box, 0.05)) });
   }
 
@@ -344,9 +344,14 @@ export class TimelineView {
   }
 
   listInView() {
-    const boxes = [...this.layout.boxes.values()].filter((box) => box.to > this.from && box.from < this.to);
-    const items = boxes.map((box) => box.item).filter((item) => this.matches?.has(item) ?? true);
-    const most = items.sort((a, b) => this.measure.of(b) - this.measure.of(a)).slice(0, LISTED);
+    const { of } = this.measure;
+    /** @type {Item[]} */
+    let most = [];
+    for (const { item, from, to } of this.layout.boxes) {
+      if (to <= this.from || from >= this.to || this.matches?.has(item) === false) continue;
+      if (most.length === LISTED && of(item) <= of(most[LISTED - 1])) continue;
+      most = [...most, item].sort((a, b) => of(b) - of(a)).slice(0, LISTED);
+    }
     redraw(this.list, ...most.map((item) => itemRow(this.run, item, () => this.select(item))));
   }
 }
