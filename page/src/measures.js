@@ -37,7 +37,7 @@ export function measuresOf({ data }) {
     { key: "cpu", name: "CPU time", say: duration, tick: tickTime },
     { key: "blocked", name: "blocked time", say: duration, tick: tickTime },
     { key: "queued", name: "wait for a processor", say: duration, tick: tickTime },
-  ].map((it, at) => ({ ...it, index: at + 1, of: (/** @type {Item} */ item) => item.work[at] ?? 0 }));
+  ].map((it, at) => ({ ...it, index: at + 1, of: (/** @type {Item} */ item) => item.work?.[at] ?? 0 }));
   return [
     { key: "self", index: 0, name: "self time", say: duration, tick: tickTime, of: (item) => item.self },
     ...work.filter(({ index }) => data.work.some((amounts) => amounts[index - 1])),

@@ -13,7 +13,7 @@ import { state } from "#state";
  * @property {{name: string, atNs: number}[]} marks
  * @property {{name: string, background: boolean}[]} threads
  * @property {string[]} texts
- * @property {[number, number, number, number | null, number, number, number, number, boolean, number[][]][]} steps
+ * @property {[number, number, number, number | null, number, number, number, number, boolean, number[]][]} steps
  * @property {import("#why").Why[]} why Of a sampled run: for each step, and then for each gap.
  * @property {string} loaded What its runtime loads, such as `classes`.
  * @property {(number | null)[][]} work In the same order: bytes, classes, CPU time, blocked time, wait for a processor.
@@ -35,9 +35,9 @@ import { state } from "#state";
  * @property {boolean} open
  * @property {boolean} gap
  * @property {string} [fault] How the start went wrong in it.
- * @property {number[][]} tags Keys and values, as indexes into `texts`.
+ * @property {number[]} tags Keys and values in turn, as indexes into `texts`.
  * @property {import("#why").Why | undefined} why
- * @property {(number | null)[]} work As in the data, or empty.
+ * @property {(number | null)[] | undefined} work
  * @property {string} [text] All that a search looks in.
  */
 
@@ -69,7 +69,7 @@ export class Run {
         open,
         gap: false,
         why: data.why[this.items.length],
-        work: data.work[this.items.length] ?? [],
+        work: data.work[this.items.length],
         tags,
       };
       parent?.children.push(item);
@@ -89,7 +89,7 @@ export class Run {
         open: false,
         gap: true,
         why: data.why[this.items.length],
-        work: data.work[this.items.length] ?? [],
+        work: data.work[this.items.length],
         tags: [],
       });
     }
@@ -110,8 +110,9 @@ export class Run {
    * @param {Item} item
    * @returns {[string, string][]}
    */
-  tagsOf(item) {
-    return item.tags.map(([key, value]) => [this.data.texts[key], this.data.texts[value]]);
+  tagsOf({ tags }) {
+    const { texts } = this.data;
+    return Array.from({ length: tags.length / 2 }, (_, at) => [texts[tags[2 * at]], texts[tags[2 * at + 1]]]);
   }
 
   /**

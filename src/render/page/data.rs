@@ -91,10 +91,10 @@ struct WhyData<'a> {
     stacks: Vec<(Nanos, Cause, Vec<usize>)>,
 }
 
-/// Label, name, owner, parent, thread, start, total, self, open and tags, with each text as an index
-/// into `texts`. That is a third of the size of objects, which a browser must parse before it draws.
-type StepData =
-    (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<[usize; 2]>);
+/// Label, name, owner, parent, thread, start, total, self, open, and the tags' keys and values in turn, with
+/// each text as an index into `texts`. That is a third of the size of objects, which a browser must
+/// parse before it draws.
+type StepData = (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<usize>);
 
 pub fn json(page: &Page) -> io::Result<String> {
     let data = Data {
@@ -124,7 +124,7 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
                 Some(profile.owner(Item::Step(index))).filter(|owner| *owner != Owner::Unknown);
             let tags = steps
                 .tags(step)
-                .map(|Tag { key, value }| [key, value].map(&mut index_of))
+                .flat_map(|Tag { key, value }| [key, value].map(&mut index_of))
                 .collect();
             let names = [steps.label(step), steps.name(step), owner.map_or("", Owner::name)];
             let [label, name, owner] = names.map(|text| index_of(text.into()));
