@@ -57,7 +57,7 @@ for (const steps of [500, 100_000]) {
     return { binary, file: pageOf("show", start(steps)), usable: [], frames: [] };
   });
   process.env.BINARY = builds[0].binary;
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 15; round++) {
     for (const { file, usable, frames } of builds) {
       await visit(browser, file, async (page) => {
         usable.push(await page.evaluate(untilPainted));
