@@ -7,6 +7,7 @@ mod line;
 pub mod results;
 mod scale;
 mod search;
+mod timing;
 
 pub use git::{LOCAL_VARIABLES, Repository};
 pub use lab::{Lab, Recipe};

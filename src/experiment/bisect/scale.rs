@@ -2,22 +2,19 @@
 
 use super::lab::Lab;
 use super::results::{Place, Rise};
+use super::timing::{Waits, is_weighed, nearest, place_by, waits_for, without_waits};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::stable;
 use crate::analysis::regression::work::finding::{WorkLimits, WorkVerdict};
 use crate::analysis::regression::work::steady_bytes;
 use crate::analysis::stats::median::median;
-use crate::analysis::stats::verdict::{Count, Design, Finding, Pair, Verdict};
+use crate::analysis::stats::verdict::{Design, Verdict};
 use crate::experiment::pairs::EarlyStop;
 use crate::model::{Commit, Cost, Measure, Nanos, Summary, share};
 
 /// So many starts show how far a commit's work varies. A rise must be this many times that.
 pub const FOR_A_SPREAD: usize = 2;
 const CLEAR_OF_SPREAD: i64 = 2;
-
-/// A commit is like an end if it is within this share of the rise from it. So many rounds of that kind settle it.
-const NEAR: f64 = 0.25;
-const NEAR_ROUNDS: usize = 4;
 
 /// A count explains a slowdown of up to this many times its own growth, and this share more, which is noise.
 const EXPLAINS: (f64, f64) = (3.0, 0.15);
@@ -114,9 +111,7 @@ fn is_slower_by(lab: &mut Lab, ends: [&Commit; 2], limit: f64) -> Result<bool, E
 
 /// The least that the starts show, without their waits for a processor.
 fn slowdown(lab: &Lab, ends: [&Commit; 2]) -> f64 {
-    let [good, bad] = ends.map(|it| {
-        lab.summaries(it).into_iter().map(|it| it.total.0 - it.work.queued_ns.unwrap_or(0))
-    });
+    let [good, bad] = ends.map(|it| lab.summaries(it).into_iter().map(without_waits));
     share(bad.min().unwrap_or(0), good.max().unwrap_or(0)) - 1.0
 }
 
@@ -152,17 +147,7 @@ impl Scale<'_> {
             return Ok(self.of_work(lab, sides).filter(|_| are_started));
         }
         let design = self.method.design;
-        // A rise that has only just shown is likely overrated, and the shares rest on its size.
-        let is_rough = |it: Finding| {
-            it.verdict == Verdict::Slower
-                && it.interval.is_some_and(|(low, _)| low.powi(3) < it.ratio)
-        };
-        let is_settled = |pairs: &[Pair]| {
-            design.is_settled(pairs)
-                && (pairs.len() >= design.most_pairs() as usize / 2
-                    || !design.judge(pairs).is_some_and(is_rough))
-        };
-        let pairs = self.rounds(lab, sides, is_settled)?;
+        let pairs = self.rounds(lab, sides, Waits::Kept, |pairs| is_weighed(&design, pairs))?;
         Ok(pairs.and_then(|pairs| design.judge(&pairs)).map(|finding| {
             let [before, after] = finding.medians().map(|it| it.0 - self.offset);
             Rise {
@@ -192,8 +177,17 @@ impl Scale<'_> {
         Some(Rise { verdict, size: (after - before) as f64, before, after, starts, finding: None })
     }
 
+    /// For placing commits between the ends, whose pairs have just shown `rise`.
+    pub fn waits(&self, lab: &Lab, ends: [&Commit; 2], rise: &Rise) -> Waits {
+        if self.measure != Measure::Time || self.method.step.is_some() {
+            return Waits::Kept;
+        }
+        let [good, bad] = ends.map(|it| lab.summaries(it).into_iter().rev().take(rise.starts));
+        waits_for(&self.method.design, good.zip(bad).map(Into::into), rise.size)
+    }
+
     /// Of the second commit, between a good one and a bad one. None if one of them is skipped.
-    pub fn place(&self, lab: &mut Lab, commits: [&Commit; 3]) -> Weighed<Place> {
+    pub fn place(&self, lab: &mut Lab, commits: [&Commit; 3], waits: Waits) -> Weighed<Place> {
         if !self.is_paired() {
             let levels =
                 start_until(lab, commits[1], 1)?.then(|| commits.map(|it| self.level(lab, it)));
@@ -205,7 +199,7 @@ impl Scale<'_> {
         let most = (self.method.design.most_pairs() as usize).div_ceil(commits.len());
         let place = |rounds: &[[Nanos; 3]]| place_by(rounds, rounds.len() >= most);
         Ok(self
-            .rounds(lab, commits, |rounds| place(rounds).is_some())?
+            .rounds(lab, commits, waits, |rounds| place(rounds).is_some())?
             .and_then(|rounds| place(&rounds)))
     }
 
@@ -214,6 +208,7 @@ impl Scale<'_> {
         &self,
         lab: &mut Lab,
         commits: [&Commit; N],
+        waits: Waits,
         is_settled: impl Fn(&[[Nanos; N]]) -> bool,
     ) -> Weighed<Vec<[Nanos; N]>> {
         for commit in commits {
@@ -221,12 +216,16 @@ impl Scale<'_> {
                 return Ok(None);
             }
         }
+        let amount = |summary: &Summary| match waits {
+            Waits::Kept => self.amount(summary),
+            Waits::TakenOff => Some(without_waits(summary)),
+        };
         let (mut rounds, mut order) = (Vec::new(), Vec::from_iter(0..N));
         while rounds.is_empty() || !is_settled(&rounds) {
             let mut round = [Nanos::ZERO; N];
             order.reverse();
             for &at in &order {
-                let Some(amount) = lab.start(commits[at])?.and_then(|it| self.amount(it)) else {
+                let Some(amount) = lab.start(commits[at])?.and_then(amount) else {
                     return Ok(None);
                 };
                 round[at] = Nanos(amount + self.offset);
@@ -237,66 +236,10 @@ impl Scale<'_> {
     }
 }
 
-/// `part` goes from 0 at the good commit to 1 at the bad one.
-fn nearest(part: f64) -> Place {
-    match part {
-        ..NEAR => Place::Good,
-        far if far > 1.0 - NEAR => Place::Bad,
-        _ => Place::Between(part),
-    }
-}
-
-/// A commit is held against the midpoint of the two that ran around it, so the size of the rise need not be known.
-/// None while it is unclear, unless this is the last round.
-fn place_by(rounds: &[[Nanos; 3]], is_last: bool) -> Option<Place> {
-    let design =
-        Design { count: Count::Exactly(rounds.len() as u32), min_change: 0.0, tolerance: 0.0 };
-    let judge = |pair: fn([Nanos; 3]) -> Pair| {
-        design.judge(&Vec::from_iter(rounds.iter().copied().map(pair)))
-    };
-    let (lower, upper) = (judge(|[good, own, _]| [good, own])?, judge(|[_, own, bad]| [own, bad])?);
-    let middle = judge(|[good, own, bad]| [Nanos(good.0.midpoint(bad.0)), own])?;
-    let of_round = |[good, own, bad]: &[Nanos; 3]| {
-        (bad > good).then(|| nearest((*own - *good).share_of(*bad - *good)))
-    };
-    let is_plainly =
-        |place| rounds.len() >= NEAR_ROUNDS && rounds.iter().all(|it| of_round(it) == Some(place));
-    match middle.verdict {
-        _ if lower.verdict == Verdict::Slower && upper.verdict == Verdict::Slower => {
-            Some(Place::Between(lower.ratio.ln() / (lower.ratio * upper.ratio).ln()))
-        }
-        Verdict::Faster => Some(Place::Good),
-        Verdict::Slower => Some(Place::Bad),
-        _ if is_last => Some(if middle.ratio < 1.0 { Place::Good } else { Place::Bad }),
-        _ => [Place::Good, Place::Bad].into_iter().find(|it| is_plainly(*it)),
-    }
-}
-
 /// Until it has had so many starts. False if it is skipped.
 pub fn start_until(lab: &mut Lab, commit: &Commit, starts: usize) -> Result<bool, EarlyStop> {
     while !lab.is_skipped(commit) && lab.summaries(commit).len() < starts {
         lab.start(commit)?;
     }
     Ok(!lab.is_skipped(commit))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::made_up::ms;
-
-    #[test]
-    fn a_time_is_placed_by_the_starts_around_it_however_the_machine_drifts() {
-        let place = |own: i64, rounds: i64| {
-            let rounds = Vec::from_iter(
-                (1..=rounds).map(|speed| [100, own, 120].map(|it| ms(it * speed + speed % 3))),
-            );
-            place_by(&rounds, false).map(|it| it.to_string())
-        };
-        assert_eq!([place(101, 3), place(110, 6)], [None, None]);
-        assert_eq!(
-            [place(101, 4), place(119, 4), place(110, 7)].map(Option::unwrap),
-            ["good", "bad", "between"]
-        );
-    }
 }

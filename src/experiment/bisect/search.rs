@@ -8,6 +8,7 @@ use super::lab::{Lab, Skip};
 use super::line;
 use super::results::{Bisection, Culprit, Place, Rise, Tried};
 use super::scale::{FOR_A_SPREAD, Method, Scale, start_until};
+use super::timing::Waits;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
 use crate::analysis::stats::verdict::Verdict;
@@ -37,6 +38,7 @@ struct Search<'a, 'l> {
     method: &'a Method,
     /// The size of the rise between the ends.
     whole: f64,
+    waits: Waits,
     culprits: Vec<Culprit>,
     places: HashMap<String, Place>,
     open: Option<Vec<Commit>>,
@@ -54,7 +56,8 @@ pub fn run(
     let places =
         HashMap::from_iter(ends.iter().map(|it| it.hash.clone()).zip([Place::Good, Place::Bad]));
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
-    let mut search = Search { lab, method, whole: 0.0, culprits, places, open, spent };
+    let mut search =
+        Search { lab, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
     let mut stop = search.start_ends(ends).err();
     search.require(ends)?;
     let diff = search.diff(ends, usize::MAX);
@@ -143,19 +146,18 @@ impl Search<'_, '_> {
         if scale.is_paired() {
             self.lab.launcher.note("Timing the ends in pairs.");
         }
-        *whole = scale.rise(self.lab, [&line[0], &line[line.len() - 1]])?;
-        let Some(Rise { size, before, after, .. }) =
-            whole.clone().filter(|it| it.verdict == Verdict::Slower)
-        else {
+        let ends = [&line[0], &line[line.len() - 1]];
+        *whole = scale.rise(self.lab, ends)?;
+        let Some(rise) = whole.as_ref().filter(|it| it.verdict == Verdict::Slower) else {
             return Ok(());
         };
-        let [before, after] = [before, after].map(|it| scale.measure.amount(it));
+        let [before, after] = [rise.before, rise.after].map(|it| scale.measure.amount(it));
         self.lab.launcher.note(&format!(
             "The ends differ: {before} and {after}. {} to search.",
             count(line.len() as u64 - 1, "commit")
         ));
-        self.whole = size;
-        self.explain(scale, line, size, None)
+        (self.whole, self.waits) = (rise.size, scale.waits(self.lab, ends, rise));
+        self.explain(scale, line, rise.size, None)
     }
 
     /// The line rises by `size`. `merge` is what brought it to the first-parent line.
@@ -226,7 +228,7 @@ impl Search<'_, '_> {
                 return Ok([good, bad]);
             };
             let began = Instant::now();
-            match scale.place(self.lab, [good, at, bad].map(|it| &line[it]))? {
+            match scale.place(self.lab, [good, at, bad].map(|it| &line[it]), self.waits)? {
                 Some(place) => {
                     let is_later_half =
                         place == Place::Good || matches!(place, Place::Between(..0.5));
