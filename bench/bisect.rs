@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use crate::measure::{
-    chosen, in_project, json_of, median, rounds, texts, time, under_changing_load,
+    chosen, in_project, json_of, median, rounds, run_report, texts, time, under_changing_load,
 };
 use crate::services::STARTER;
 
@@ -57,15 +57,18 @@ fn seconds(folder: &Path) -> f64 {
     )
 }
 
-/// So many more turns make the start a tenth longer.
+/// So many more turns make the start a tenth longer, as coldstart times it: tracing adds a quarter to so small a program.
 fn tenth() -> usize {
     let folder = tempfile::tempdir().unwrap();
     begin(folder.path());
+    let cwd = folder.path().display().to_string();
     let of = |turns| {
         write_app(folder.path(), MODULES, turns, "");
-        seconds(folder.path())
+        run_report(&["--cwd", &cwd, "--", "/usr/bin/python3", "app.py"])["totalNs"]
+            .as_f64()
+            .unwrap()
     };
-    let ratio = median((0..9).map(|_| of(2 * TURNS) / of(TURNS)));
+    let ratio = median((0..99).map(|_| of(2 * TURNS) / of(TURNS)));
     (TURNS as f64 * 0.1 / (ratio - 1.0)) as usize
 }
 
@@ -216,6 +219,7 @@ pub fn run() {
     let tenth = tenth();
     row("3% of work", 10, &[Plant::Work], tenth);
     row("10% of time", 10, &[Plant::Time], tenth);
+    row("7% of time", 10, &[Plant::Time], tenth * 7 / 10);
     row("nothing", 20, &[], tenth);
     row("twice 3% of work", 5, &[Plant::Work; 2], tenth);
     row("twice 10% of time", 3, &[Plant::Time; 2], tenth);
