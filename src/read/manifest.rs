@@ -21,6 +21,8 @@ struct Container<'a> {
 /// `wanted` is a container's name, a workload's, or both.
 pub fn read(file: &Path, wanted: Option<&str>) -> Result<Pod> {
     let text = text::read_to_string(file)?;
+    // JSON is YAML, but for its escapes of surrogate pairs.
+    let text = serde_json::from_str::<Value>(&text).map_or(text, |json| format!("{json:#}"));
     let refusal = |cause: String| match text.contains("{{") {
         true => Unreadable::because(cause)
             .advise("A template must be rendered first, as by `helm template`."),

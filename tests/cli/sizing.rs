@@ -98,6 +98,19 @@ fn a_manifest_gives_the_probe_the_handler_and_the_limit() {
 }
 
 #[test]
+fn a_manifest_in_json_may_escape_an_emoji() {
+    let folder = Folder::new();
+    let container =
+        r#"{"name": "app", "args": ["\ud83d\ude80"], "startupProbe": {"periodSeconds": 7}}"#;
+    folder.write(
+        "pod.json",
+        format!(r#"{{"kind": "Pod", "spec": {{"containers": [{container}]}}}}"#),
+    );
+    let sized = size(&folder, "--format=json --limits=1 --manifest=pod.json", &["true"]);
+    assert_eq!(sized.exits(0).valid("size")["presentProbe"]["periodSeconds"], 7);
+}
+
+#[test]
 fn what_cannot_be_sized_is_said_before_any_start() {
     let folder = Folder::new();
     folder.write("a.yaml", DEPLOYMENT).write("values.yaml", "replicas: 2");
