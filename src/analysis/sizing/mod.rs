@@ -7,12 +7,12 @@ use serde_json::{Map, Value};
 
 use super::profile::report;
 use super::regression::budget::{self, Budget};
-use crate::model::{Code, Cpus, Environment, Patience, Pod, Recording, Warning};
+use crate::model::{Code, Cpus, Environment, Nanos, Patience, Pod, Recording, Warning};
 use curve::{Floor, Point};
 use settings::Fate;
 
-/// A boost must take this share off the start.
-const WORTH_A_BOOST: f64 = 0.2;
+/// A boost must take this share off the start, and this much time, since a probe asks at most once a second.
+const WORTH_A_BOOST: (f64, Nanos) = (0.2, Nanos::from_millis(500));
 
 pub struct Question {
     /// The limit to write settings for.
@@ -102,7 +102,8 @@ impl Sizing {
         let pick = picks.into_iter().find_map(|(cpus, why)| Some((cpus?, why)));
         let proposal = ready.iter().find(|it| Some(it.cpus) == pick.map(|it| it.0)).map(|point| {
             let is_faster = |it: &&Point| {
-                it.cpus > point.cpus && it.total.share_of(point.total) <= 1.0 - WORTH_A_BOOST
+                let (gain, (share, time)) = (point.total - it.total, WORTH_A_BOOST);
+                it.cpus > point.cpus && gain.share_of(point.total) >= share && gain >= time
             };
             Proposal {
                 point: (*point).clone(),
@@ -146,4 +147,22 @@ fn once_each(warnings: &[(Cpus, Warning)], limits: usize) -> Vec<Warning> {
         }
     }
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::made_up::beans;
+
+    #[test]
+    fn a_boost_is_offered_only_for_a_gain_that_a_probe_would_notice() {
+        let has_boost = |[small, large]: [i64; 2]| {
+            let limits = [(500, small), (1000, large)]
+                .map(|(cpus, total)| (Cpus::from_millis(cpus), beans(total, &[], &[])));
+            let question =
+                Question { pick: Some(limits[0].0), margin: 1.0, budgets: vec![], present: None };
+            Sizing::of(&limits, None, question).proposal.unwrap().boost.is_some()
+        };
+        assert_eq!([[2500, 1500], [20, 10], [10_000, 8500]].map(has_boost), [true, false, false]);
+    }
 }
