@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::report::{list, texts};
+use crate::support::report::{list, texts, warnings};
 use crate::support::{Folder, Ran, await_stderr, finish, signal};
 
 /// It allocates the megabytes and sleeps the seconds that its files hold.
@@ -172,6 +172,26 @@ fn ends_that_do_not_differ_name_no_commit() {
     assert_eq!((&found["commit"], list(&found["culprits"]).len()), (&Value::Null, 0));
     let found = history.found(&["--measure=allocation"]);
     assert_eq!((&found["ends"]["verdict"], &found["starts"]), (&json!("same"), &json!(4)));
+}
+
+#[test]
+fn a_path_into_the_users_checkout_is_named_unless_it_is_only_the_interpreter() {
+    let history = History::new();
+    history.git("echo 9 > a.mb; c up; ln -s \"$(command -v sh)\" shell");
+    history.git("printf '#!/bin/sh\\ncd \"$(dirname \"$0\")\"; . ./app.sh' > own; chmod +x own");
+    let [shell, own] = ["shell", "own"].map(|it| history.git(&format!("echo $(pwd -P)/{it}")));
+    for (command, is_named) in
+        [(&[&*own][..], true), (&["sh", &own], true), (&[&shell, "app.sh"], false)]
+    {
+        let flags = ["bisect", "good", "HEAD", "--format=json", "--measure=allocation", "--"];
+        let found = history
+            .0
+            .coldstart_in("repo/shop", &[&flags, command].concat())
+            .exits(0)
+            .valid("bisect");
+        assert_eq!(warnings(&found).contains(&"own-checkout"), is_named, "{found}");
+        assert_eq!(found["commit"].is_null(), is_named, "{found}");
+    }
 }
 
 #[test]

@@ -102,14 +102,8 @@ impl Command for Bisect {
         verdict::too_few(&method.design).inspect(|why| console::warn(why));
 
         let top = repository.top.to_string_lossy().into_owned();
-        let is_inside = |word: &&String| word.contains(&format!("{top}/"));
-        let outside = launch.command[1..].iter().find(is_inside).map(|word| {
-            let message = format!(
-                "{} is in your own checkout, and so is the same for every commit",
-                secrets::masked(word)
-            );
-            Warning::new(Code::OwnCheckout, message)
-        });
+        let [in_program, in_arguments] =
+            [&launch.command[..1], &launch.command[1..]].map(|words| own_checkout(words, &top));
         launch.settings.variables.push((CHECKOUT_VARIABLE.to_owned(), top));
         self.build.iter().for_each(|script| secrets::remember_within(script));
         let mut settings = launch.settings.clone();
@@ -130,8 +124,10 @@ impl Command for Bisect {
             Err(failure) => return refuse(failure, &method, destination),
         };
         let after = format!("after {} starts", bisection.starts);
+        // Where commits differ all the same, the program is an interpreter, such as a virtual environment's.
+        let unchanging = in_arguments.or(in_program.filter(|_| bisection.culprits.is_empty()));
         bisection.warnings.extend(
-            outside.into_iter().chain(stop.as_ref().map(|stop| stop_warning(stop, &after))),
+            unchanging.into_iter().chain(stop.as_ref().map(|stop| stop_warning(stop, &after))),
         );
         destination.deliver(&bisection)?;
         match stop {
@@ -180,6 +176,15 @@ impl Bisect {
         })?;
         Ok(ends.map(str::to_owned))
     }
+}
+
+fn own_checkout(words: &[String], top: &str) -> Option<Warning> {
+    let word = words.iter().find(|word| format!("{word}/").contains(&format!("{top}/")))?;
+    let message = format!(
+        "{} is in your own checkout, and so is the same for every commit",
+        secrets::masked(word)
+    );
+    Some(Warning::new(Code::OwnCheckout, message))
 }
 
 fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Result<Exit> {
