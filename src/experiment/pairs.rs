@@ -5,7 +5,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::launch::{Launch, LaunchError, Launcher, Start, interrupt};
+use crate::launch::{LaunchError, Launcher, Start, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Nanos, Outcome, Recording};
 
 pub struct Side {

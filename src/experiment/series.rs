@@ -1,6 +1,7 @@
 //! Several starts of one command, as one recording.
 
-use crate::launch::{Launch, LaunchError, Launcher, Program, Result, Start, interrupt};
+use crate::launch::{LaunchError, Launcher, Program, Result, Start, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Code, Recording, Warning};
 
 #[derive(Clone, Copy, Debug)]

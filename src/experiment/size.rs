@@ -1,6 +1,7 @@
 //! Starts one command under several CPU limits, in rounds, so that whatever the machine does meets them all.
 
-use crate::launch::{Launch, LaunchError, Launcher, Start, interrupt};
+use crate::launch::{LaunchError, Launcher, Start, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Cpus, Outcome, Recording};
 
 #[derive(Default)]

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::runtime::probe::AttachError;
+
 /// A program that starts and then fails is a result, not one of these.
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -31,6 +33,15 @@ pub enum LaunchError {
     System(&'static str, io::Error),
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<AttachError> for LaunchError {
+    fn from(error: AttachError) -> Self {
+        match error {
+            AttachError::Refused(why) => Self::Setting(why),
+            AttachError::Unwritten(cause) => scratch_error(cause),
+        }
+    }
 }
 
 pub type Result<T> = std::result::Result<T, LaunchError>;

@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use super::output::TAIL;
 use super::watchdog::Watchdog;
-use super::{Console, LaunchError, Result, Settings, interrupt, os, scratch_error};
+use super::{Console, LaunchError, Result, interrupt, os, scratch_error};
+use crate::model::launch::Settings;
 use crate::model::secrets;
 use crate::runtime;
 
@@ -41,7 +42,7 @@ impl<'a> Launcher<'a> {
     /// Runs the setup hook.
     pub fn open(settings: &'a Settings, console: Arc<dyn Console>) -> Result<Self> {
         remember_secrets(settings);
-        settings.check()?;
+        super::check(settings)?;
         interrupt::catch()?;
         let folder = private_folder().map_err(scratch_error)?;
         runtime::ALL.iter().try_for_each(|it| it.install(folder.path())).map_err(scratch_error)?;

@@ -1,9 +1,10 @@
 //! Where a program that is ready serves.
 
 use super::os::Family;
-use super::{Readiness, ports};
+use super::ports;
+use crate::model::launch::Readiness;
 use crate::read::events::Process;
-use crate::read::http;
+use crate::text::url;
 
 pub struct Origin {
     /// The scheme and the host.
@@ -26,7 +27,7 @@ impl Origin {
                     url.scheme_str().unwrap_or("http"),
                     url.host().unwrap_or_default()
                 ),
-                port: http::port(url),
+                port: url::port(url),
             }),
             Readiness::Port(address) => Some(match &address.host {
                 Some(host) if host.contains(':') => {

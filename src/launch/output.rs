@@ -11,7 +11,8 @@ use regex::Regex;
 
 use super::signal::Signal;
 use super::tracing::Tracing;
-use super::{Console, LogMark, Readiness, Settings, os};
+use super::{Console, os};
+use crate::model::launch::{LogMark, Readiness, Settings};
 use crate::model::{Nanos, secrets};
 use crate::runtime;
 

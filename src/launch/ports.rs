@@ -1,7 +1,7 @@
 //! Who listens on which TCP port. Only Linux tells; see proc_net(5).
 
 use super::os::Family;
-use super::wrapper::is_forwarder;
+use crate::model::launch::wrapper::is_forwarder;
 use std::collections::BTreeSet;
 use std::fs;
 

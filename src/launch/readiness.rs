@@ -1,20 +1,19 @@
 //! The ways to know from outside that a program is ready.
 
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::sync::mpsc::Sender;
+use std::thread;
 use std::time::Duration;
-use std::{fmt, thread};
 
-use regex::Regex;
 use ureq::http::Uri;
 
 use super::os::{self, Family};
 use super::signal::Signal;
 use super::{LaunchError, Result, ports};
-use crate::model::{Environment, secrets};
+use crate::model::launch::{Address, Readiness};
+use crate::model::secrets;
 use crate::read::http;
 
 /// A refused connection costs the program nothing, so a port is tried often. A request makes it
@@ -24,65 +23,14 @@ const HTTP_POLL: Duration = Duration::from_millis(10);
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(250);
 const BEFORE_LAUNCH_TIMEOUT: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Debug, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Readiness {
-    /// The probe's word, a `ready` line, or a successful exit.
-    Own,
-    Log(Regex),
-    Port(Address),
-    /// A 2xx answer.
-    Http(Uri),
-    /// One of its own processes listens on a port.
-    Listen,
-    Exit,
-}
-
-#[derive(Clone, Debug)]
-pub struct Address {
-    /// None for this machine, on either version of IP.
-    pub(super) host: Option<String>,
-    pub(super) port: u16,
-}
-
-impl FromStr for Address {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let (host, port) = text.trim().rsplit_once(':').unwrap_or(("", text.trim()));
-        let port = port.parse().ok().filter(|port| *port != 0);
-        let host = Some(host.trim_matches(['[', ']'])).filter(|host| !host.is_empty());
-        match port {
-            Some(port) if !text.contains('/') => Ok(Self { host: host.map(str::to_owned), port }),
-            _ => Err("write PORT or HOST:PORT, with a port from 1 to 65535".to_owned()),
-        }
+fn resolve(address: &Address) -> Result<Vec<SocketAddr>> {
+    let hosts = address.host.as_deref().map_or(vec!["127.0.0.1", "::1"], |host| vec![host]);
+    let mut sockets = Vec::new();
+    for host in hosts {
+        let found = (host, address.port).to_socket_addrs();
+        sockets.extend(found.map_err(|error| LaunchError::Setting(format!("{address}: {error}")))?);
     }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.host {
-            Some(host) => write!(f, "{host}:{}", self.port),
-            None => write!(f, "port {}", self.port),
-        }
-    }
-}
-
-impl Address {
-    fn of(url: &Uri) -> Self {
-        Self { host: Some(http::host(url).to_owned()), port: http::port(url) }
-    }
-
-    fn resolve(&self) -> Result<Vec<SocketAddr>> {
-        let hosts = self.host.as_deref().map_or(vec!["127.0.0.1", "::1"], |host| vec![host]);
-        let mut sockets = Vec::new();
-        for host in hosts {
-            let found = (host, self.port).to_socket_addrs();
-            sockets
-                .extend(found.map_err(|error| LaunchError::Setting(format!("{self}: {error}")))?);
-        }
-        Ok(sockets)
-    }
+    Ok(sockets)
 }
 
 fn is_open(sockets: &[SocketAddr]) -> bool {
@@ -124,7 +72,7 @@ impl Poller {
             Readiness::Listen => return Ok(Some(Self::default())),
             _ => return Ok(None),
         };
-        let sockets = address.resolve()?;
+        let sockets = resolve(&address)?;
         let succeeds = |url| is_success(status(&http::client(BEFORE_LAUNCH_TIMEOUT, true), url));
         let was_open = is_open(&sockets);
         if was_open && url.as_ref().is_none_or(succeeds) {
@@ -223,26 +171,6 @@ pub fn what_was_missing(readiness: &Readiness, poller: Option<&Poller>) -> Optio
         (Readiness::Http(url), None) => format!("There was no answer from {url}."),
     };
     Some(secrets::masked(&missing))
-}
-
-impl Readiness {
-    /// What ended a start, as it is stored. A host and a query differ by machine, or hold a secret.
-    pub fn describe(&self, has_said_ready: bool) -> String {
-        secrets::mask_message(&match self {
-            Self::Own if has_said_ready => Environment::SAYS_READY.to_owned(),
-            Self::Own | Self::Exit => Environment::EXITS.to_owned(),
-            Self::Listen => "it listens".to_owned(),
-            Self::Log(pattern) => format!("a line matches {pattern}"),
-            Self::Port(address) => format!("port {} accepts", address.port),
-            Self::Http(url) => format!(
-                "port {} answers for {}",
-                Address::of(url).port,
-                url.path().trim_start_matches('/')
-            )
-            .trim_end_matches(" for ")
-            .to_owned(),
-        })
-    }
 }
 
 /// For a program that says nothing to coldstart.

@@ -12,9 +12,8 @@ use super::requests::watching::{self, Watcher};
 use super::traced::Traced;
 use super::tracing::Tracing;
 use super::watch::{Delay, Ending, Watch};
-use super::{
-    Launch, Launcher, Program, Readiness, Requests, Result, os, requests, scratch_error, wrapper,
-};
+use super::{Launcher, Program, Result, os, requests, scratch_error};
+use crate::model::launch::{Launch, Readiness, Requests, wrapper};
 use crate::model::{Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
@@ -53,7 +52,7 @@ impl Launcher<'_> {
     ) -> Result<Start> {
         let Launch { command, settings } = launch;
         if settings.cpus.is_some_and(|limit| !limit.is_whole()) {
-            launch.check_limitable()?;
+            super::check_limitable(launch)?;
         }
         self.files += 1;
         self.console.progress(label);
@@ -72,7 +71,7 @@ impl Launcher<'_> {
             Spawn { folder, events: events.path(), traces, words, variables, is_inherited: true };
         let tracing = Arc::new(Tracing::attach(launch, &mut spawn).map_err(scratch_error)?);
         let probes = runtime::ALL.iter().filter_map(|it| it.attach(launch, &mut spawn).transpose());
-        let probes = probes.collect::<Result<Vec<_>>>()?;
+        let probes = probes.collect::<std::result::Result<Vec<_>, _>>()?;
         let poller = Poller::before_launch(&settings.readiness)?;
 
         // The watchdog can find the program by its events file even before it is told the group.

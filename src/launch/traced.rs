@@ -1,8 +1,9 @@
 //! The trace of a start, beside what its event lines and coldstart itself have told.
 
+use super::Program;
 use super::requests::Sent;
 use super::watch::Ending;
-use super::{Program, Rate, wrapper};
+use crate::model::launch::{Rate, wrapper};
 use crate::model::{Environment, Nanos, Run};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::interrupt;
 use super::os::{self, Family};
-use super::{Launch, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Cause, Nanos, Warning};
 use crate::runtime;
 use crate::runtime::modules::merge::Subject;

@@ -6,11 +6,9 @@ use std::time::Duration;
 
 use super::events_file::EventsFile;
 use super::signal::Signal;
-use super::{
-    LaunchError, Program, Readiness, Result, Settings, interrupt, os, ports, scratch_error,
-    survivors,
-};
+use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error, survivors};
 use crate::model::Nanos;
+use crate::model::launch::{Readiness, Settings};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 

@@ -11,7 +11,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::os::{self, Family};
-use super::{Settings, throttle};
+use super::throttle;
+use crate::model::launch::Settings;
 
 /// The hidden command that the watchdog runs as.
 pub const COMMAND: &str = "__watchdog";

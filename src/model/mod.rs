@@ -10,6 +10,7 @@ mod facts;
 mod frame;
 pub mod gauge;
 mod history;
+pub mod launch;
 mod library;
 mod measure;
 mod outcome;
@@ -25,7 +26,6 @@ mod time;
 mod warning;
 mod wiring;
 
-pub use crate::runtime::jvm::environment::{is_agent, is_archive};
 pub use answer::{Answer, RequestTimes};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use commit::Commit;

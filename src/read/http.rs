@@ -8,6 +8,7 @@ use ureq::http::{Method, Request, Uri};
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
 use super::{Result, Unreadable};
+use crate::text::url::host;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -15,20 +16,6 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub const HOW_TO_EXPOSE: &str = "/actuator/startup exists only where the application sets a \
     BufferingApplicationStartup and exposes `startup`. With neither, use: coldstart run -- COMMAND";
-
-pub fn is_url(source: &str) -> bool {
-    let scheme = source.split_once("://").map_or("", |(scheme, _)| scheme);
-    scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
-}
-
-/// A URL's host, without the brackets of an IPv6 address.
-pub fn host(url: &Uri) -> &str {
-    url.host().unwrap_or_default().trim_matches(['[', ']'])
-}
-
-pub fn port(url: &Uri) -> u16 {
-    url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 })
-}
 
 pub fn is_loopback(url: &Uri) -> bool {
     let host = host(url);

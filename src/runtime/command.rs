@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::launch::{Launch, wrapper};
+use crate::model::launch::{Launch, wrapper};
 
 /// A larger file that a command names is a program or an archive, not a script or a list of flags.
 const LARGEST_SCRIPT: u64 = 256 * 1024;

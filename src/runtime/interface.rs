@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::modules::vocabulary::Vocabulary;
-use super::probe::{Probe, Spawn};
+use super::probe::{AttachError, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase};
 use super::trace::Tracer;
 use super::tuner::{Remedy, Tuner};
 use super::words::Words;
-use crate::launch::{self, Launch};
+use crate::model::launch::Launch;
 use crate::model::{
     Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
 };
@@ -35,7 +35,11 @@ pub trait Runtime: Sync {
     }
 
     /// Every runtime is asked, since a script may start any of them.
-    fn attach(&self, launch: &Launch, spawn: &mut Spawn) -> launch::Result<Option<Box<dyn Probe>>> {
+    fn attach(
+        &self,
+        launch: &Launch,
+        spawn: &mut Spawn,
+    ) -> Result<Option<Box<dyn Probe>>, AttachError> {
         Ok(None)
     }
 

@@ -18,6 +18,14 @@ pub struct Spawn<'a> {
     pub is_inherited: bool,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum AttachError {
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Unwritten(#[from] std::io::Error),
+}
+
 /// A probe that was attached to one start.
 pub trait Probe {
     /// Why no process has told of a start-up, if there is a sign that its runtime ran. `heard` is from

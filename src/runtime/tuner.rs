@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::launch::Launch;
+use crate::model::launch::Launch;
 use crate::model::{Nanos, Run, Step};
 
 /// How the name of a remedy begins that leaves a part of the program out.

@@ -4,3 +4,4 @@ pub mod json;
 pub mod phrases;
 pub mod printable;
 pub mod shell;
+pub mod url;

@@ -11,7 +11,7 @@ const MAY_USE: [(&str, &[&str]); 11] = [
     ("model/", &[]),
     ("text/", &[]),
     ("replace.rs", &[]),
-    ("runtime/", &["launch/settings", "launch/readiness", "launch/error", "launch/wrapper"]),
+    ("runtime/", &[]),
     ("read/", &["runtime/"]),
     ("launch/", &["runtime/", "read/"]),
     ("analysis/", &["runtime/"]),

@@ -22,7 +22,7 @@ use crate::cli::output::destination::Destination;
 use crate::cli::output::sides::{as_error, stop_warning};
 use crate::experiment::bisect::{self, Failure, LOCAL_VARIABLES, Lab, Method, Recipe, Repository};
 use crate::experiment::pairs::EarlyStop;
-use crate::launch::Launcher;
+use crate::launch::{self, Launcher};
 use crate::model::{Code, Measure, Warning, secrets};
 
 const PAIRS: u32 = 60;
@@ -88,7 +88,7 @@ impl Command for Bisect {
 
     fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
         let mut launch = self.launch.required("bisect", &self.command, project)?;
-        launch.settings.check()?;
+        launch::check(&launch.settings)?;
         destination.check_writable()?;
         let method = self.method()?;
         for name in LOCAL_VARIABLES {

@@ -24,7 +24,8 @@ use crate::cli::output::destination::Destination;
 use crate::cli::output::format::Extra;
 use crate::cli::output::sides::{as_error, report_failure, stop_warning};
 use crate::experiment::pairs::{self, Deadline, EarlyStop, Plan, Side};
-use crate::launch::{Console, Launch, Launcher};
+use crate::launch::{Console, Launcher};
+use crate::model::launch::Launch;
 use crate::render::reports::compare::{Compared, SIDES};
 use crate::text::phrases::count;
 

@@ -17,9 +17,11 @@ use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::view;
 use crate::cli::output::console::Progress;
 use crate::experiment::size::{self, Measured};
-use crate::launch::{self, Launcher, Readiness};
+use crate::launch::{self, Launcher};
+use crate::model::launch::Readiness;
 use crate::model::{Code, Cpus, Patience, Pod, Warning, secrets};
-use crate::read::{http, manifest};
+use crate::read::manifest;
+use crate::text::url;
 
 /// In thousandths. Those that the machine cannot give are left out.
 const LIMITS: [u32; 5] = [250, 500, 1000, 2000, 4000];
@@ -70,7 +72,7 @@ impl Command for Size {
 
     fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
         let launch = self.launch.required("size", &self.command, project)?;
-        launch.check_limitable()?;
+        launch::check_limitable(&launch)?;
         destination.check(self.manifest.as_slice())?;
         let (present, pick) = (self.present()?, launch.settings.cpus);
         let limits = self.limits(pick, present.as_ref().and_then(|pod| pod.limit))?;
@@ -148,7 +150,7 @@ fn handler(readiness: &Readiness, port: Option<u16>) -> Option<Map<String, Value
     let (kind, fields) = match readiness {
         Readiness::Http(url) => {
             let path = secrets::masked(url.path_and_query().map_or("/", |it| it.as_str()));
-            let mut fields = json!({"path": path, "port": http::port(url)});
+            let mut fields = json!({"path": path, "port": url::port(url)});
             if url.scheme_str() == Some("https") {
                 fields["scheme"] = "HTTPS".into();
             }

@@ -15,7 +15,7 @@ use crate::cli::output::console::{self, Progress};
 use crate::cli::output::sides::{as_error, report_failure, stop_warning};
 use crate::experiment::pairs::{Deadline, EarlyStop, Side};
 use crate::experiment::tune::{Folder, Method, Request, Search};
-use crate::launch::Launcher;
+use crate::launch::{self, Launcher};
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
 
@@ -74,7 +74,7 @@ impl Command for Tune {
         let launch = self.launch.required("tune", &self.command, project)?;
         let request = self.request()?;
         destination.check_writable()?;
-        launch.settings.check()?;
+        launch::check(&launch.settings)?;
         let folder = Folder::claim(
             &self.out.clone().unwrap_or_else(|| for_target(OUT, project.target.as_deref())),
             &launch,

@@ -10,9 +10,10 @@ use ureq::http::Uri;
 use super::requests::RequestFlags;
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
-use crate::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
+use crate::model::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
 use crate::model::{Cpus, Nanos, Throttler};
-use crate::read::{env_file, http};
+use crate::read::env_file;
+use crate::text::url;
 
 #[derive(Args)]
 #[command(next_help_heading = "Launch")]
@@ -208,7 +209,7 @@ fn at_least_a_millisecond(text: &str) -> Result<Nanos, String> {
 }
 
 fn url(text: &str) -> Result<Uri, &'static str> {
-    let url = text.trim().parse().ok().filter(|_| http::is_url(text.trim()));
+    let url = text.trim().parse().ok().filter(|_| url::is_url(text.trim()));
     url.ok_or("write a whole URL, such as http://localhost:8080/health")
 }
 

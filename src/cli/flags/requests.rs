@@ -5,7 +5,7 @@ use clap::Args;
 use ureq::http::{HeaderMap, HeaderName};
 
 use super::source::header;
-use crate::launch::{Requests, Target};
+use crate::model::launch::{Requests, Target};
 use crate::model::secrets;
 
 #[derive(Args)]

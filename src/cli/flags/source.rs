@@ -9,6 +9,7 @@ use clap::Args;
 use crate::cli::config::project::Project;
 use crate::model::{Recording, secrets};
 use crate::read::{self, Content, http};
+use crate::text::url;
 
 #[derive(Args)]
 pub struct SourceFlags {
@@ -86,7 +87,7 @@ pub fn name(source: &Path) -> String {
 }
 
 pub fn as_url(source: &Path) -> Option<&str> {
-    source.to_str().filter(|source| http::is_url(source))
+    source.to_str().filter(|source| url::is_url(source))
 }
 
 pub fn header(text: &str) -> Result<(String, String), &'static str> {

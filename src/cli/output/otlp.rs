@@ -9,9 +9,9 @@ use super::collector::{Collector, pairs, variable};
 use super::console;
 use crate::analysis::profile::Profile;
 use crate::model::{Nanos, Recording, secrets};
-use crate::read::http;
 use crate::render::export::otlp::{self, ExportContext};
 use crate::text::phrases::count;
+use crate::text::url;
 
 const FROM_VARIABLES: &str = "env";
 const DEFAULT_COLLECTOR: &str = "http://localhost:4318";
@@ -41,7 +41,7 @@ fn endpoint(text: &str) -> Result<Uri, &'static str> {
     };
     url.parse()
         .ok()
-        .filter(|_| http::is_url(&url))
+        .filter(|_| url::is_url(&url))
         .ok_or("a collector has a whole URL, such as http://localhost:4318")
 }
 

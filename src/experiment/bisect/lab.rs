@@ -7,7 +7,8 @@ use super::checkout::check_out;
 use super::git::Repository;
 use crate::analysis::regression::summarize::summarize;
 use crate::experiment::pairs::{Deadline, EarlyStop, Side};
-use crate::launch::{Launch, LaunchError, Launcher, Start, interrupt};
+use crate::launch::{LaunchError, Launcher, Start, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Commit, Nanos, Outcome, Recording, Summary};
 
 /// A commit between the ends has hung when it takes this many times as long as they did, and a little more.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Folder;
 use super::folder::{DOCKERFILE, SCRIPT, TuneError};
-use crate::launch::Launch;
+use crate::model::launch::Launch;
 use crate::model::secrets;
 use crate::replace;
 use crate::runtime::tuner::Candidate;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::launch::Launch;
+use crate::model::launch::Launch;
 use crate::runtime::tuner::Tuner;
 
 /// It also keeps some hundred megabytes out of a commit.

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::experiment::pairs::{Deadline, EarlyStop, Side};
-use crate::launch::{Launch, Launcher, interrupt};
+use crate::launch::{Launcher, interrupt};
+use crate::model::launch::Launch;
 use crate::model::{Nanos, Run};
 use crate::runtime::tuner::{Rejection, Starter};
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::request::Request;
 use super::table::{self, Process};
 use super::{scheduling, system};
-use crate::launch::wrapper::BUILD_DAEMONS;
+use crate::model::launch::wrapper::BUILD_DAEMONS;
 use crate::model::{Nanos, Usage, Work};
 use crate::runtime::trace::StackSignal;
 

@@ -1,7 +1,6 @@
 //! The first requests to a program that is ready, and the warm ones after them.
 
 mod client;
-pub mod target;
 pub mod watching;
 
 use std::io;
@@ -10,11 +9,11 @@ use std::path::Path;
 
 use ureq::http::Uri;
 
-use super::{Settings, os};
+use super::os;
+use crate::model::launch::{Settings, Target};
 use crate::model::{Answer, Clock, FirstRequest, Nanos, Outcome, Run};
 use crate::read::events::{EventLog, Extent};
 use client::{Client, Reply};
-use target::Target;
 use watching::Watcher;
 
 /// So many warm requests are sent, and no more than the fewest once they have taken that long.

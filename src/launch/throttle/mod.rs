@@ -8,7 +8,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::os::Family;
-use super::{LaunchError, Result, Settings};
+use super::{LaunchError, Result};
+use crate::model::launch::Settings;
 use crate::model::{Cpus, Nanos, Run, Throttler, Throttling};
 use cgroup::Cgroup;
 pub use cgroup::remove_cgroup;

@@ -5,8 +5,9 @@
 //! lifts that, but marks the archive so that no ordinary start can use it. So the writing is put off.
 
 use super::attach::{allows_archiving, is_java, texts_of, with_options};
-use crate::launch::{Launch, Settings};
-use crate::model::{Code, Environment, Facts, Warning, is_archive};
+use super::environment::is_archive;
+use crate::model::launch::{Launch, Settings};
+use crate::model::{Code, Environment, Facts, Warning};
 
 /// A JVM reads this variable after its command line, and the last word on a flag holds.
 const LAST_OPTIONS: &str = "_JAVA_OPTIONS";

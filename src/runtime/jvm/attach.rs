@@ -12,10 +12,10 @@ use std::{fs, io};
 
 use super::environment::PROBE_JAR;
 use super::gradle;
-use crate::launch::{Attach, Launch, LaunchError, Result, Settings, wrapper};
+use crate::model::launch::{Attach, Launch, Settings, wrapper};
 use crate::replace::replace;
 use crate::runtime::command::may_be_script;
-use crate::runtime::probe::Spawn;
+use crate::runtime::probe::{AttachError, Spawn};
 
 #[cfg(feature = "probe")]
 const JARS: &[(&str, &[u8])] = &[
@@ -69,11 +69,11 @@ pub enum Loading {
 }
 
 impl Loading {
-    pub fn flag(self, jar: &Path) -> Result<String> {
+    pub fn flag(self, jar: &Path) -> Result<String, AttachError> {
         let folder = jar.parent().unwrap_or(jar).display();
         let jar = jar.to_str().filter(|jar| !jar.contains(['=', '"', '\n']));
         let jar = jar.ok_or_else(|| {
-            LaunchError::Setting(format!(
+            AttachError::Refused(format!(
                 "a JVM cannot load an agent from {folder}\nChoose a folder without = or \" in its \
                  path; for a launch, TMPDIR names it."
             ))
@@ -99,10 +99,13 @@ pub fn write_probe(folder: &Path) -> io::Result<()> {
         .try_for_each(|(name, bytes)| replace(&folder.join(name), |out| out.write_all(bytes)))
 }
 
-pub fn attachment(Launch { command, settings }: &Launch, folder: &Path) -> Result<Attachment> {
+pub fn attachment(
+    Launch { command, settings }: &Launch,
+    folder: &Path,
+) -> Result<Attachment, AttachError> {
     let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
     if is_gradle && settings.cpus.is_some() {
-        return Err(LaunchError::Setting(
+        return Err(AttachError::Refused(
             "--cpus would confine Gradle, and not what its daemon starts\nStart the jar directly."
                 .to_owned(),
         ));

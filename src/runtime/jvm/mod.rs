@@ -19,11 +19,11 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::interface::{Framework, Runtime};
-use super::probe::{Probe, Spawn};
+use super::probe::{AttachError, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase};
 use super::tuner::{Remedy, Tuner};
 use super::words::Words;
-use crate::launch::{self, Launch};
+use crate::model::launch::Launch;
 use crate::model::{
     Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
 };
@@ -51,14 +51,18 @@ impl Runtime for Jvm {
         attach::write_probe(folder)
     }
 
-    fn attach(&self, launch: &Launch, spawn: &mut Spawn) -> launch::Result<Option<Box<dyn Probe>>> {
+    fn attach(
+        &self,
+        launch: &Launch,
+        spawn: &mut Spawn,
+    ) -> Result<Option<Box<dyn Probe>>, AttachError> {
         if archive::only_dumps(&launch.command) {
             return Ok(None);
         }
         let attachment = attach::attachment(launch, spawn.folder)?;
         let last_options = attachment.has_probe().then(|| archive::without_dumps(launch)).flatten();
         spawn.variables.extend(last_options.map(|(name, flags)| (name, flags.into())));
-        attachment.apply(spawn).map_err(launch::scratch_error)?;
+        attachment.apply(spawn)?;
         let is_foreign = attachment == Attachment::None && !attach::is_java(&launch.command[0]);
         Ok((!is_foreign).then(|| Box::new(attachment) as _))
     }

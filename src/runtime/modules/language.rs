@@ -6,7 +6,7 @@ use std::path::Path;
 use super::attribution;
 use super::tuner::{Cure, VariableTuner};
 use super::vocabulary::{MODULE, PART, Vocabulary};
-use crate::launch::{Attach, Launch};
+use crate::model::launch::{Attach, Launch};
 use crate::model::{Environment, Frame, Recording, Run, Sampling, Step, StepKind, Steps};
 use crate::runtime::catalog::Catalog;
 use crate::runtime::command;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::launch::Launch;
+use crate::model::launch::Launch;
 use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
 use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Starter, Tuner};
 use crate::text::shell::masked_line;
@@ -69,7 +69,7 @@ impl VariableTuner {
         let runtime = self.program.first.head.environment.runtime.as_deref().unwrap_or_default();
         match self.cures.iter().find(|cure| cure.name == remedy.name && !remedy.is_users()) {
             Some(cure) => (cure.plan)(&self.program, &below.join(cure.name).to_string_lossy()),
-            None if crate::launch::wrapper::name_of(&self.program.launch.command[0])
+            None if crate::model::launch::wrapper::name_of(&self.program.launch.command[0])
                 .starts_with(runtime) =>
             {
                 Ok(Plan::default())

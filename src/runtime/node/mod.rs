@@ -14,7 +14,7 @@ use super::modules::vocabulary::Vocabulary;
 use super::probe::Spawn;
 use super::trace::{Part, Place, Scene, Sources, StackSignal, Trace, Tracer};
 use super::words::Words;
-use crate::launch::Launch;
+use crate::model::launch::Launch;
 use crate::model::{Code, Warning};
 use profile::TOP_LEVEL;
 use sources::NodeSources;

@@ -17,7 +17,7 @@ use super::modules::vocabulary::Vocabulary;
 use super::probe::Spawn;
 use super::trace::{Place, Scene, Sources, StackSignal, Trace, Tracer};
 use super::words::Words;
-use crate::launch::{Launch, wrapper};
+use crate::model::launch::{Launch, wrapper};
 use crate::model::{Code, Warning};
 use sources::PythonSources;
 

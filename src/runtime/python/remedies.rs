@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::launch::Launch;
 use crate::model::Code;
+use crate::model::launch::Launch;
 use crate::runtime::modules::tuner::{Cure, Plan, Program};
 use crate::runtime::modules::vocabulary::COLLECTION;
 

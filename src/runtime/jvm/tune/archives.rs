@@ -9,7 +9,7 @@ use super::class_log::{ClassLog, shortfall};
 use super::command::CommandEdit;
 use super::recipe::{Archive, Paths, Recipe};
 use super::tools::{HUNG_AFTER, TOOL_TAKES, allowance, why_not_ready};
-use crate::launch::{Attach, Launch, Readiness};
+use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Outcome, Run};
 use crate::runtime::jvm::spring;
 use crate::runtime::tuner::{ArchiveUse, Rejection, Starter};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::launch::Launch;
-use crate::model::is_agent;
+use crate::model::launch::Launch;
 use crate::runtime::jvm::attach::{is_java, with_options};
+use crate::runtime::jvm::environment::is_agent;
 
 /// How flags reach a JVM that a script or a build tool starts.
 const CARRIER: &str = "JAVA_TOOL_OPTIONS";

@@ -8,7 +8,7 @@ use super::command::CommandEdit;
 use super::jar::{CLASSES, Jar, LIBRARIES};
 use super::recipe::{EXTRACTED, Paths, Recipe, Variant};
 use super::variant::{self, SOURCES, Step};
-use crate::launch::Readiness;
+use crate::model::launch::Readiness;
 use crate::model::secrets;
 use crate::runtime::jvm::environment::jdk_release;
 use crate::text::shell::{self, masked_line};

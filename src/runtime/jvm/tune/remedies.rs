@@ -3,8 +3,9 @@
 use super::application::{Application, NO_JAR};
 use super::recipe::{Archive, EXCLUDE, Recipe, Shapes};
 use super::variant::BACKGROUND_CLASS;
-use crate::launch::{self, Readiness};
-use crate::model::{ConditionOutcome, is_archive};
+use crate::model::ConditionOutcome;
+use crate::model::launch::{Readiness, wrapper};
+use crate::runtime::jvm::environment::is_archive;
 use crate::runtime::jvm::environment::{has_boot_since, jdk_release};
 use crate::runtime::jvm::spring;
 use crate::runtime::tuner::{Remedy, Target, WITHOUT};
@@ -111,7 +112,7 @@ fn archive(application: &Application, archive: Archive) -> Fitted {
     need_jdk(application, if archive == Archive::Cds { 13 } else { 25 })?;
     need(!application.flags().any(is_archive), "the JVM already has an archive")?;
     // A build tool's own JVM would write and read the same file.
-    need(launch::build_tool(&application.command.launch.command).is_none(), NO_JAR)?;
+    need(wrapper::build_tool(&application.command.launch.command).is_none(), NO_JAR)?;
     let extracts = application.needs_extracting()?;
     Ok(Recipe { extracts, archive: Some(archive), ..Recipe::default() })
 }

@@ -2,7 +2,7 @@
 
 use super::application::Application;
 use super::command::CommandEdit;
-use crate::launch::{Attach, Launch, Readiness};
+use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Nanos, Outcome, Run};
 use crate::runtime::tuner::{Rejection, Starter};
 

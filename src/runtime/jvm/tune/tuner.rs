@@ -12,7 +12,7 @@ use super::jar::Jar;
 use super::recipe::{Paths, Recipe};
 use super::remedies::{self, LAZY_BEANS};
 use super::{build_file, tools};
-use crate::launch::{Launch, Readiness};
+use crate::model::launch::{Launch, Readiness};
 use crate::model::{Bean, Recording, Run, Step};
 use crate::runtime::jvm::spring::background;
 use crate::runtime::jvm::spring::owners::BeanOwners;

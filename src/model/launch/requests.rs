@@ -6,7 +6,7 @@ use ureq::http::uri::PathAndQuery;
 use ureq::http::{HeaderMap, Uri};
 
 use crate::model::secrets;
-use crate::read::http;
+use crate::text::url;
 
 #[derive(Clone, Debug)]
 pub enum Target {
@@ -26,7 +26,7 @@ impl FromStr for Target {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let target = match text.trim() {
-            url if http::is_url(url) => url.parse().ok().map(Self::Url),
+            url if url::is_url(url) => url.parse().ok().map(Self::Url),
             path if path.starts_with('/') => path.parse().ok().map(Self::Path),
             _ => None,
         };

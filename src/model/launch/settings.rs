@@ -5,8 +5,7 @@ use std::process::Command;
 
 use regex::Regex;
 
-use super::requests::target::Requests;
-use super::{LaunchError, Readiness, Result, os, wrapper};
+use super::{Readiness, Requests};
 use crate::model::{Cpus, Nanos, Throttler, secrets};
 
 /// Shell commands around the starts. None of them is timed.
@@ -81,39 +80,9 @@ impl Launch {
         secrets::mask_words(&command);
         Self { command, settings }
     }
-
-    /// Fails where a limit would hold only a client of whatever runs the program.
-    pub fn check_limitable(&self) -> Result<()> {
-        let name = wrapper::name_of(&self.command[0]);
-        if !wrapper::is_forwarder(&name) {
-            return Ok(());
-        }
-        Err(LaunchError::Setting(format!(
-            "a CPU limit would hold {name}, and not the container\nStart the program directly, or give \
-             {name} a limit of its own."
-        )))
-    }
-}
-
-/// Or else why this machine cannot.
-pub fn can_give(cpus: Cpus) -> std::result::Result<(), String> {
-    os::Confinement::to(cpus).map(drop)
 }
 
 impl Settings {
-    pub fn check(&self) -> Result<()> {
-        if let Some(cwd) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-            return Err(LaunchError::Setting(format!(
-                "--cwd {}: there is no such folder",
-                cwd.display()
-            )));
-        }
-        let refusal = |cpus| {
-            can_give(cpus).map_err(|why| LaunchError::Setting(format!("--cpus {cpus}: {why}")))
-        };
-        self.cpus.map_or(Ok(()), refusal)
-    }
-
     /// A command in the folder, and with the variables, that the program and the hooks share.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

@@ -1,0 +1,80 @@
+//! What tells that a program is ready.
+
+use std::fmt;
+use std::str::FromStr;
+
+use regex::Regex;
+use ureq::http::Uri;
+
+use crate::model::{Environment, secrets};
+use crate::text::url;
+
+#[derive(Clone, Debug, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Readiness {
+    /// The probe's word, a `ready` line, or a successful exit.
+    Own,
+    Log(Regex),
+    Port(Address),
+    /// A 2xx answer.
+    Http(Uri),
+    /// One of its own processes listens on a port.
+    Listen,
+    Exit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Address {
+    /// None for this machine, on either version of IP.
+    pub host: Option<String>,
+    pub port: u16,
+}
+
+impl FromStr for Address {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (host, port) = text.trim().rsplit_once(':').unwrap_or(("", text.trim()));
+        let port = port.parse().ok().filter(|port| *port != 0);
+        let host = Some(host.trim_matches(['[', ']'])).filter(|host| !host.is_empty());
+        match port {
+            Some(port) if !text.contains('/') => Ok(Self { host: host.map(str::to_owned), port }),
+            _ => Err("write PORT or HOST:PORT, with a port from 1 to 65535".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.host {
+            Some(host) => write!(f, "{host}:{}", self.port),
+            None => write!(f, "port {}", self.port),
+        }
+    }
+}
+
+impl Address {
+    pub fn of(url: &Uri) -> Self {
+        Self { host: Some(url::host(url).to_owned()), port: url::port(url) }
+    }
+}
+
+impl Readiness {
+    /// What ended a start, as it is stored. A host and a query differ by machine, or hold a secret.
+    pub fn describe(&self, has_said_ready: bool) -> String {
+        secrets::mask_message(&match self {
+            Self::Own if has_said_ready => Environment::SAYS_READY.to_owned(),
+            Self::Own | Self::Exit => Environment::EXITS.to_owned(),
+            Self::Listen => "it listens".to_owned(),
+            Self::Log(pattern) => format!("a line matches {pattern}"),
+            Self::Port(address) => format!("port {} accepts", address.port),
+            Self::Http(url) => format!(
+                "port {} answers for {}",
+                Address::of(url).port,
+                url.path().trim_start_matches('/')
+            )
+            .trim_end_matches(" for ")
+            .to_owned(),
+        })
+    }
+}
