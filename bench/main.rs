@@ -2,6 +2,7 @@
 
 mod bisect;
 mod compare;
+mod earlier;
 mod frameworks;
 mod growth;
 mod jfr;

@@ -7,7 +7,11 @@ use std::process::Command;
 
 use jiff::Timestamp;
 
+use crate::earlier::Earlier;
 use crate::measure::{COLDSTART, Took, in_project, median, rounds, time};
+
+/// The build whose speed `show` is held against.
+const FASTEST: &str = "c45a331";
 
 /// Compact JSON as Spring writes it: chains of four beans, each with a name of its own and every
 /// other one with a type, in the order of their ends.
@@ -78,16 +82,8 @@ pub fn run() {
     println!("show is {:.1} times as fast", seconds(1) / seconds(0));
     println!("ten times the steps take {:.1} times as long", seconds(0) / seconds(2));
 
-    if let Some(other) = std::env::var_os("BESIDE") {
-        let theirs = || time(Command::new(&other).arg("show").arg(&million));
-        let ratio = |round| match round % 2 {
-            0 => show(&million).seconds / theirs().seconds,
-            _ => (theirs().seconds / show(&million).seconds).recip(),
-        };
-        let ratios: Vec<f64> = (0..rounds(15)).map(ratio).collect();
-        let [least, most] =
-            [f64::min, f64::max].map(|pick| ratios.iter().copied().fold(ratios[0], pick));
-        let middle = median(ratios);
-        println!("show takes {middle:.3} times as long as BESIDE ({least:.2} to {most:.2})");
-    }
+    let earlier = Earlier::at(FASTEST);
+    let seconds =
+        |coldstart: &Path| time(Command::new(coldstart).arg("show").arg(&million)).seconds;
+    println!("show takes {}", earlier.compare(rounds(15), seconds));
 }
