@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::RuntimeKind;
+
 /// The facts that decide whether two recordings are alike. Environment variables are never among
 /// them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Environment {
     /// `python`, `node` or `go`, where its modules were traced.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub runtime: Option<String>,
+    #[serde(skip_serializing_if = "RuntimeKind::is_unnamed")]
+    #[schemars(with = "Option<String>")]
+    pub runtime: RuntimeKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime_version: Option<String>,
     pub jdk: Option<String>,
@@ -55,11 +58,6 @@ impl Environment {
     pub const SAYS_READY: &str = "it says so";
     pub const EXITS: &str = "it exits";
 
-    /// Whether what it loads are modules, which are counted exactly and by name.
-    pub fn has_modules(&self) -> bool {
-        self.runtime.is_some()
-    }
-
     /// Each as a list of words, where it is known.
     pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 18] {
         let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
@@ -69,7 +67,7 @@ impl Environment {
             ("source", Some(vec![source.to_owned()])),
             ("readiness", one(&self.readiness)),
             ("ready when", one(&self.ready_when)),
-            ("runtime", one(&self.runtime)),
+            ("runtime", (!self.runtime.is_unnamed()).then(|| vec![self.runtime.name().to_owned()])),
             ("runtime version", one(&self.runtime_version)),
             ("JDK", one(&self.jdk)),
             ("JDK vendor", one(&self.jdk_vendor)),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Clock, Measure, Nanos, SourceKind, Summary, WIREDOCTOR, Work};
+use super::{Clock, Measure, Nanos, RuntimeKind, SourceKind, Summary, WIREDOCTOR, Work};
 
 /// Raised only when an older coldstart would misread the file. New fields do not raise it.
 pub const BASELINE_VERSION: u32 = 1;
@@ -73,7 +73,9 @@ pub struct Entry {
     pub commit: Option<String>,
     pub note: Option<String>,
     /// `python`, `node` or `go`, and its version.
-    pub runtime: Option<String>,
+    #[serde(default, skip_serializing_if = "RuntimeKind::is_unnamed")]
+    #[schemars(with = "Option<String>")]
+    pub runtime: RuntimeKind,
     pub runtime_version: Option<String>,
     pub jdk: Option<String>,
     pub boot: Option<String>,

@@ -148,41 +148,6 @@ impl Summary {
         (self.source == WIREDOCTOR) == (other.source == WIREDOCTOR)
     }
 
-    pub fn rounded_to(mut self, resolution: Nanos) -> Self {
-        let phases = self.phases.iter_mut().map(|phase| &mut phase.total);
-        for time in phases.chain(self.steps.values_mut().map(|cost| &mut cost.self_time)) {
-            *time = time.rounded_to(resolution);
-        }
-        for cost in self.steps.values_mut() {
-            cost.with_modules = cost.with_modules.map(|time| time.rounded_to(resolution));
-            cost.work = cost.work.of_stored_step();
-            let spread = cost.blocked_spread.map(|spread| Measure::Blocked.rounded(spread.0));
-            cost.blocked_spread = spread.filter(|spread| *spread > 0).map(Nanos);
-            cost.cpu_spread = cost.cpu_spread.map(|spread| Nanos(Measure::Cpu.rounded(spread.0)));
-        }
-        for jar in self.jars.iter_mut().flat_map(BTreeMap::values_mut) {
-            if !self.environment.has_modules() {
-                jar.loaded = Measure::Loaded.rounded(jar.loaded).max(jar.loaded.signum());
-            }
-            jar.modules_time = jar.modules_time.map(|time| time.rounded_to(resolution));
-            jar.beans_time = jar.beans_time.map(|time| Nanos(Measure::Cpu.rounded(time.0)));
-        }
-        let (work, work_spread) = (self.rounded_work(), self.work_spread.rounded());
-        Self { resolution: Some(resolution), work, work_spread, ..self }
-    }
-
-    pub fn rounded_work(&self) -> Work {
-        let (rounded, is_exact) = (self.work.rounded(), self.environment.has_modules());
-        Work { loaded: if is_exact { self.work.loaded } else { rounded.loaded }, ..rounded }
-    }
-
-    /// The power of ten that gives the total three or four digits, and at most a millisecond.
-    pub fn natural_resolution(&self) -> Nanos {
-        Nanos(10i64.pow((self.total.0 / 1000).clamp(1, 1_000_000).ilog10()))
-    }
-}
-
-impl Summary {
     /// Event lines without the one that tells of the process's start are timed from the first that is left.
     pub fn lacks_its_zero(&self) -> bool {
         self.clock == Clock::Application && self.source == SourceKind::Events.to_string()

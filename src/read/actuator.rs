@@ -170,6 +170,7 @@ impl Timeline {
             .iter()
             .find_map(|key| Some(fields.get(*key)?.as_str()?.to_owned()));
         head.environment.main_class = main_class(&run.steps);
+        head.environment.runtime = runtime::recognise(&run, &head.environment);
         Ok(Recording::new(head, run))
     }
 }

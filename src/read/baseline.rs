@@ -7,8 +7,10 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Result, Unreadable, wiring};
-use crate::model::{Baseline, Clock, Entry, Environment, Millis, Structure, Summary, WIREDOCTOR};
+use super::{Result, Unreadable, migrate, wiring};
+use crate::model::{
+    Baseline, Clock, Entry, Environment, Millis, RuntimeKind, Structure, Summary, WIREDOCTOR,
+};
 
 const HISTORY: &str = "trendHistory";
 
@@ -68,8 +70,10 @@ pub fn assemble(
     let entries: Option<Vec<Value>> =
         part(HISTORY, fields.shift_remove(HISTORY).unwrap_or_default())?;
     let entries = entries.into_iter().flatten().zip(1..);
-    let history =
-        entries.map(|(entry, number)| part(&format!("entry {number} of {HISTORY}"), entry));
+    let history = entries.map(|(entry, number)| {
+        let runtime = entry.get("runtime").cloned();
+        Ok(migrate::entry(part(&format!("entry {number} of {HISTORY}"), entry)?, runtime))
+    });
     let history: Vec<Entry> = history.collect::<Result<_>>()?;
     let is_wiredoctors = is_wiredoctors(&fields);
     let reference = match is_wiredoctors {
@@ -85,6 +89,7 @@ pub fn assemble(
             None => part("its reference", fields.shift_remove("reference").unwrap_or_default())?,
         },
     };
+    let reference = reference.map(migrate::reference);
     Ok(Baseline { reference, history, is_wiredoctors, written: fields, written_reference })
 }
 
@@ -118,7 +123,7 @@ fn wiredoctors_reference(
         application: Some(total),
         runs: 1,
         bean_count: last.and_then(|last| last.bean_count).or(in_graph),
-        environment: Environment { profiles, ..Environment::default() },
+        environment: Environment { runtime: RuntimeKind::Jvm, profiles, ..Environment::default() },
         // Its graph has its own beans in it, and would show as changed.
         structure: Structure { edges: None, cycles, conditions, reaches: Some(reaches) },
         ..Summary::default()

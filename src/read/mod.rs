@@ -13,6 +13,7 @@ pub mod jfr;
 mod json;
 pub mod logs;
 pub mod manifest;
+mod migrate;
 mod mistaken;
 mod recording;
 pub mod text;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::json::{self, JsonStream};
-use super::{Result, Unreadable};
+use super::{Result, Unreadable, migrate};
 use crate::model::{
     Draft, Nanos, Recording, Run, StepsBuilder, StoredStep, Thread, context, gauge, secrets,
 };
@@ -47,7 +47,7 @@ pub fn assemble(fields: Map<String, Value>, runs: Vec<StoredRun>) -> Result<Reco
     for run in runs {
         recording.push(run?);
     }
-    Ok(recording)
+    Ok(migrate::recording(recording))
 }
 
 impl StoredRun {

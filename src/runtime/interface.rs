@@ -20,8 +20,10 @@ use crate::model::{
 pub trait Runtime: Sync {
     fn words(&self) -> &'static Words;
 
-    /// Whether this is a run of its own.
-    fn recognises(&self, run: &Run, environment: &Environment) -> bool;
+    /// Whether this run, whose source names no runtime, is one of its own.
+    fn recognises(&self, run: &Run, environment: &Environment) -> bool {
+        false
+    }
 
     /// Whether this program is the runtime itself, and no script or build tool before it.
     fn is_executable(&self, program: &str) -> bool {
@@ -76,6 +78,12 @@ pub trait Runtime: Sync {
     fn describe(&self, facts: &Facts, environment: &mut Environment, run: &mut Run) {}
 
     // Steps and phases.
+
+    /// Whether each module that it loads is a step. They are then counted exactly and by name, and a
+    /// library's time is known without samples.
+    fn traces_loads(&self) -> bool {
+        false
+    }
 
     /// For a step of its own, the kind and the label, which is a part of the name or of a tag.
     fn classify<'a>(&self, steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)> {
@@ -150,7 +158,14 @@ pub trait Runtime: Sync {
 /// What gives a run its steps and phases, such as Spring or an import system.
 #[allow(unused_variables, reason = "the defaults ignore what their names document")]
 pub trait Framework {
-    fn title(&self) -> &'static str;
+    /// What it is called, if it is the one that says ready, and not the program.
+    fn says_ready_as(&self) -> Option<&'static str> {
+        None
+    }
+    /// Whether a start has active profiles, even where its source does not tell them.
+    fn has_profiles(&self) -> bool {
+        false
+    }
     /// None of them, where the program's marks are to cut the run.
     fn phases(&self, run: &Run) -> Vec<Phase>;
     fn owners<'a>(&self, run: &'a Run, environment: &'a Environment) -> Box<dyn Owners + 'a>;

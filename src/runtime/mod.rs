@@ -15,21 +15,22 @@ pub mod trace;
 pub mod tuner;
 pub mod words;
 
-use crate::model::{Environment, Run, Step, StepKind, Steps};
+use crate::model::{Environment, Run, RuntimeKind, Step, StepKind, Steps};
 use interface::Runtime;
-use words::Words;
 
-/// The first that recognises a run is its runtime.
 pub const ALL: &[&dyn Runtime] = &[&python::Python, &node::Node, &go::Go, &jvm::Jvm, &other::Other];
 
-pub fn of(run: &Run, environment: &Environment) -> &'static dyn Runtime {
-    let own = ALL.iter().find(|runtime| runtime.recognises(run, environment));
-    *own.expect("the last one recognises any run")
+pub fn of(kind: RuntimeKind) -> &'static dyn Runtime {
+    *ALL.iter().find(|runtime| runtime.words().kind == kind).expect("each kind is listed")
 }
 
-/// By the name that an environment or an entry of a history has stored.
-pub fn words(name: Option<&str>) -> &'static Words {
-    ALL.iter().map(|it| it.words()).find(|it| Some(it.name) == name).unwrap_or(&Words::JVM)
+/// The one that the environment names, or else the first that knows the run for its own.
+pub fn recognise(run: &Run, environment: &Environment) -> RuntimeKind {
+    let own = || ALL.iter().find(|runtime| runtime.recognises(run, environment));
+    match environment.runtime {
+        RuntimeKind::Other => own().map(|runtime| runtime.words().kind).unwrap_or_default(),
+        named => named,
+    }
 }
 
 /// For a reader, which has its steps before their runtime can be known.

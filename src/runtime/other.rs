@@ -2,16 +2,11 @@
 
 use super::interface::Runtime;
 use super::words::Words;
-use crate::model::{Environment, Run};
 
 pub struct Other;
 
 impl Runtime for Other {
     fn words(&self) -> &'static Words {
         &Words::OTHER
-    }
-
-    fn recognises(&self, _: &Run, _: &Environment) -> bool {
-        true
     }
 }

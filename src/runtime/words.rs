@@ -1,19 +1,29 @@
 //! What a runtime's users call its parts.
 
-use crate::model::Measure;
+use crate::model::{Measure, RuntimeKind};
 
 #[derive(Debug, PartialEq)]
 pub struct Words {
-    /// As in the JSON.
-    pub name: &'static str,
+    pub kind: RuntimeKind,
     pub title: &'static str,
     /// What `loaded` counts: one, and several.
     pub loaded: [&'static str; 2],
+    /// Whether its reports have a column for them.
+    pub has_beans: bool,
 }
 
 impl Words {
-    pub const JVM: Self = Self { name: "jvm", title: "JDK", loaded: ["class", "classes"] };
-    pub const OTHER: Self = Self { name: "other", ..Self::JVM };
+    pub const JVM: Self = Self {
+        kind: RuntimeKind::Jvm,
+        title: "JDK",
+        loaded: ["class", "classes"],
+        has_beans: true,
+    };
+    pub const OTHER: Self = Self { kind: RuntimeKind::Other, ..Self::JVM };
+
+    pub const fn of_modules(kind: RuntimeKind, title: &'static str) -> Self {
+        Self { kind, title, loaded: ["module", "modules"], has_beans: false }
+    }
 
     pub fn noun(&self, count: i64) -> &'static str {
         self.loaded[usize::from(count.abs() != 1)]

@@ -91,7 +91,7 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
     let mut artifacts =
         Vec::from_iter(profile.catalog.artifacts.iter().zip(beans_by_artifact(profile)));
     artifacts.sort_by_key(|(artifact, _)| Reverse(artifact.loaded));
-    let has_modules = profile.environment.has_modules();
+    let has_modules = profile.runtime.traces_loads();
     let none_yet = (has_modules || profile.evidence.is_some()).then_some(Nanos::ZERO);
     let mut costs = BTreeMap::<&str, LibraryCost>::new();
     for (artifact, (beans, beans_time)) in artifacts {
@@ -132,7 +132,7 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
     let library = |at: usize| catalog.artifacts[at].library;
     let add = |sum: &mut Option<Nanos>, time: Nanos| *sum = sum.map(|sum| sum + time);
     // A module's time is its library's already.
-    let is_open = |item: &Item| !profile.environment.has_modules() || matches!(item, Item::Gap(_));
+    let is_open = |item: &Item| !profile.runtime.traces_loads() || matches!(item, Item::Gap(_));
     for item in profile.start_up_items().filter(is_open) {
         for it in evidence.samples(item) {
             let stack = sampling.calls.stack(sampling.samples[it.sample].call);

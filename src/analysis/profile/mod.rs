@@ -53,7 +53,7 @@ impl<'a> Profile<'a> {
     }
 
     pub fn of_run(run: &'a Run, environment: &'a Environment) -> Self {
-        let runtime = runtime::of(run, environment);
+        let runtime = runtime::of(environment.runtime);
         Self::by(
             runtime,
             runtime.framework(run),

@@ -131,7 +131,7 @@ impl<'a> Report<'a> {
         let most = |default| view.top.unwrap_or(default);
         // An interpreter's start and its collections enclose nothing.
         let encloses = |step: usize| {
-            !profile.environment.has_modules() || steps[step].kind != StepKind::Framework
+            !profile.runtime.traces_loads() || steps[step].kind != StepKind::Framework
         };
         let of_steps = rows.iter().filter(|row| row.step().is_some_and(encloses));
         let heaviest = HeaviestInside::of(profile);

@@ -119,6 +119,6 @@ fn stretch(run: &Run, from: &str, to: &str) -> Result<Nanos, String> {
 /// The probe and the libraries of marks begin with the line `process`. A writer of one's own need not.
 fn has_lost_its_beginning(recording: &Recording) -> bool {
     let (run, head) = (recording.reported(), &recording.head);
-    let has_framework = crate::runtime::of(run, &head.environment).framework(run).is_some();
+    let has_framework = crate::runtime::of(head.environment.runtime).framework(run).is_some();
     has_framework || run.usage.cpu.is_some() || !head.modules.is_empty()
 }

@@ -9,6 +9,7 @@ use super::change::{Change, Changes, paired, step_pairs};
 use super::explanation::{self, ENOUGH_RUNS, Explanation};
 use super::libraries::{self, LibraryChange};
 use super::likeness::{self, Difference};
+use super::rounding::rounded;
 use super::stable;
 use super::work::WorkChange;
 use super::work::finding::WorkLimits;
@@ -79,7 +80,7 @@ impl Diff {
             (on_application_clock(before)?, on_application_clock(after)?)
         };
         let (mut before, after) = match before.resolution.max(after.resolution) {
-            Some(resolution) => (before.rounded_to(resolution), after.rounded_to(resolution)),
+            Some(resolution) => (rounded(before, resolution), rounded(after, resolution)),
             None => (before, after),
         };
         stable::align(&mut before.steps, &after.steps);
@@ -207,7 +208,7 @@ mod tests {
 
     #[test]
     fn the_finer_side_is_rounded_like_the_baseline() {
-        let diff = between(summary(&[("a", 104)]).rounded_to(ms(10)), summary(&[("a", 103)]));
+        let diff = between(rounded(summary(&[("a", 104)]), ms(10)), summary(&[("a", 103)]));
         assert!(diff.unwrap().time.steps.is_empty());
     }
 

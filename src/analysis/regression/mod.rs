@@ -11,6 +11,7 @@ pub mod libraries;
 pub mod likeness;
 pub mod limits;
 pub mod requests;
+pub mod rounding;
 pub mod stable;
 pub mod summarize;
 pub mod trend;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::work::{self, history};
-use super::{libraries, requests, stable};
+use super::{libraries, requests, rounding, stable};
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::{Item, Profile, self_time};
 use crate::analysis::stats::median::median;
@@ -116,7 +116,7 @@ impl Parts {
         let has_more_than_time = has_causes || !run.gauges().is_empty();
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
-        let spans_alone = profile.environment.has_modules().then(|| self_time::of_spans_alone(run));
+        let spans_alone = profile.runtime.traces_loads().then(|| self_time::of_spans_alone(run));
         for row in &rows {
             let is_module = row.step().is_some_and(|step| run.steps[step].kind == StepKind::Module);
             let (label, items) = (row.label(profile), items.next().unwrap_or_default());
@@ -194,7 +194,7 @@ fn first_seen(profile: &Profile, row: &Row) -> Cost {
         Some(StepKind::Module) if profile.catalog.by_package.contains_key(row.label(profile)) => {
             CostKind::Module
         }
-        Some(StepKind::Span) if profile.environment.has_modules() => CostKind::Span,
+        Some(StepKind::Span) if profile.runtime.traces_loads() => CostKind::Span,
         Some(_) if profile.framework.is_some() => CostKind::Step,
         Some(_) => CostKind::Span,
     };
@@ -221,7 +221,7 @@ fn first_seen(profile: &Profile, row: &Row) -> Cost {
 /// It has no timestamp and no note yet.
 pub fn entry(summary: &Summary) -> Entry {
     // Whole milliseconds, as WireDoctor has them, but for a program that takes only a few.
-    let resolution = Nanos(summary.natural_resolution().0 * 10).min(Nanos::from_millis(1));
+    let resolution = Nanos(rounding::natural_resolution(summary).0 * 10).min(Nanos::from_millis(1));
     let millis = |time: Nanos| Millis(time.rounded_to(resolution));
     let beans = || summary.steps.values().filter(|cost| cost.kind == CostKind::Bean);
     let slow_beans = beans().filter(|cost| cost.self_time >= SLOW_BEAN).count() as u64;
@@ -242,12 +242,12 @@ pub fn entry(summary: &Summary) -> Entry {
         max_ms: summary.max.map(millis),
         source: Some(summary.source.clone()),
         commit: summary.commit.clone(),
-        runtime: summary.environment.runtime.clone(),
+        runtime: summary.environment.runtime,
         runtime_version: summary.environment.runtime_version.clone(),
         jdk: summary.environment.jdk.clone(),
         boot: summary.environment.boot.clone(),
         top_self_ms: top.collect(),
-        work: summary.rounded_work(),
+        work: rounding::rounded_work(summary),
         counted_under: history::conditions(summary),
         ..Entry::default()
     }

@@ -114,7 +114,7 @@ pub struct Trend {
 
 impl Trend {
     pub fn words(&self) -> &'static Words {
-        runtime::words(self.points.last().and_then(|it| it.entry.runtime.as_deref()))
+        runtime::of(self.points.last().map(|it| it.entry.runtime).unwrap_or_default()).words()
     }
 
     /// The commits around the latest interval that is slower or has more work.

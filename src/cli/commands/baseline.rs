@@ -7,9 +7,9 @@ use clap::{Args, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
 use crate::analysis::profile::report;
-use crate::analysis::regression::stable;
 use crate::analysis::regression::summarize::{entry, summarize};
 use crate::analysis::regression::trend::{Service, Trend};
+use crate::analysis::regression::{rounding, stable};
 use crate::baseline::{self, Update};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
@@ -122,8 +122,8 @@ impl Baseline {
         let portable =
             |note: &str| stable::without_folders(&secrets::mask_message(note)).into_owned();
         let entry = Entry { note: self.note.as_deref().map(portable), ..entry(&summary) };
-        let resolution = summary.natural_resolution();
-        let reference = (!self.history_only).then(|| summary.rounded_to(resolution));
+        let resolution = rounding::natural_resolution(&summary);
+        let reference = (!self.history_only).then(|| rounding::rounded(summary, resolution));
         Update { entry: Some(entry), reference, ..Update::default() }
     }
 }

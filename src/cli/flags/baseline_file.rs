@@ -59,8 +59,8 @@ impl Place {
 
     pub fn file_for(&self, recording: &Recording) -> Result<PathBuf> {
         let (head, run) = (&recording.head, recording.reported());
-        let has_none = head.environment.has_modules()
-            || runtime::of(run, &head.environment).framework(run).is_none();
+        let framework = runtime::of(head.environment.runtime).framework(run);
+        let has_none = !framework.is_some_and(|it| it.has_profiles());
         self.file_with(head.environment.profiles.as_deref().or(has_none.then_some(&[])))
     }
 

@@ -14,7 +14,7 @@ use crate::analysis::regression::summarize::summarize;
 use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::pairs::EarlyStop;
 use crate::model::{Commit, Measure, Recording, Summary};
-use crate::runtime;
+use crate::runtime::words::Words;
 use crate::text::phrases::{count, roughly};
 
 /// Shares of the whole rise: the search goes on while this much is left, and a smaller part is passed over.
@@ -85,7 +85,7 @@ pub fn run(
     let bisection = Bisection {
         measure: used.map(|it| it.measure).or(method.measure).unwrap_or(Measure::Time),
         step: method.step.clone(),
-        words: runtime::words(diff.as_ref().and_then(|it| it.after.environment.runtime.as_deref())),
+        words: diff.as_ref().map_or(&Words::OTHER, |it| it.work.words),
         open: open.filter(|_| stop.is_some()),
         starts: lab.launcher.starts(),
         warnings: Vec::new(),

@@ -43,7 +43,7 @@ impl<'l> Search<'l> {
         folder: &Folder,
     ) -> Result<Self, TuneError> {
         let first = Recording::new(first.head, first.run);
-        let runtime = runtime::of(first.reported(), &first.head.environment);
+        let runtime = runtime::of(first.head.environment.runtime);
         let tuner =
             runtime.tuner(&given.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
         let its = runtime.remedies();

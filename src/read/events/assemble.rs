@@ -173,6 +173,7 @@ impl EventLog {
             ..Run::default()
         };
         runtime::ALL.iter().for_each(|it| it.describe(&facts, &mut head.environment, &mut run));
+        head.environment.runtime = runtime::recognise(&run, &head.environment);
         (head, run)
     }
 

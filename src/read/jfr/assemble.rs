@@ -90,6 +90,7 @@ pub fn recording(mut events: Events) -> Result<Option<Recording>> {
     head.recorded_at = Some(zero.0 / 1_000_000);
     head.environment =
         Environment { main_class: actuator::main_class(&run.steps), ..environment(jvm) };
+    head.environment.runtime = runtime::recognise(&run, &head.environment);
     Ok(Some(Recording::new(head, run)))
 }
 

@@ -14,8 +14,8 @@ const CHANGES: usize = 6;
 
 /// Whether it had the samples for a table.
 pub fn add(document: &mut Document, report: &Report) -> bool {
-    let (has_modules, loaded) =
-        (report.profile.environment.has_modules(), report.profile.runtime.words().loaded[1]);
+    let (has_modules, words) =
+        (report.profile.runtime.traces_loads(), report.profile.runtime.words());
     let used = report
         .libraries
         .iter()
@@ -29,7 +29,7 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
             Cell::Measure(wording::millis(self_time), self_time.as_millis_f64()),
             millis_cell(total, Tone::Faint),
             Cell::faint(it.loaded),
-            Cell::faint(if has_modules { String::new() } else { it.beans.to_string() }),
+            Cell::faint(if words.has_beans { it.beans.to_string() } else { String::new() }),
             Cell::faint(wording::join([it.version.map(str::to_owned), importers])),
         ])
     }));
@@ -42,8 +42,8 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
             title,
             Right("self ms"),
             Right("total ms"),
-            Right(loaded),
-            Right(if has_modules { "" } else { "beans" }),
+            Right(words.loaded[1]),
+            Right(if words.has_beans { "beans" } else { "" }),
             Left(""),
         ],
         rows,
@@ -86,8 +86,8 @@ pub fn add_changes(document: &mut Document, diff: &Diff) {
     let more = changes.len().saturating_sub(CHANGES);
     let more =
         (more > 0).then(|| vec![Cell::faint(format!("and {more} more, which the JSON lists"))]);
-    let time = if diff.after.environment.has_modules() { "in them" } else { "in its beans" };
-    let columns =
-        [Left("The libraries differ"), Left(""), Right(diff.work.words.loaded[1]), Right(time)];
+    let words = diff.work.words;
+    let time = if words.has_beans { "in its beans" } else { "in them" };
+    let columns = [Left("The libraries differ"), Left(""), Right(words.loaded[1]), Right(time)];
     document.table(&columns, rows.chain(more));
 }

@@ -126,11 +126,10 @@ fn add_summary(document: &mut Document, report: &Report) {
     let reason = run.failure.as_ref().and_then(|failure| failure.reason.clone());
     let own_ready = run.instants.own_ready.filter(|at| *at != run.total);
     let framework = report.profile.framework;
-    let own_ready =
-        own_ready.map(|at| match framework.filter(|_| !report.profile.environment.has_modules()) {
-            Some(framework) => format!("{} itself was ready at {at}.", framework.title()),
-            None => format!("The program itself said that it was ready at {at}."),
-        });
+    let own_ready = own_ready.map(|at| match framework.and_then(|it| it.says_ready_as()) {
+        Some(name) => format!("{name} itself was ready at {at}."),
+        None => format!("The program itself said that it was ready at {at}."),
+    });
     let usage = wording::join([
         run.bean_count.map(|beans| count(beans, "bean")),
         run.usage
@@ -233,7 +232,7 @@ fn add_rankings(document: &mut Document, report: &Report) {
         &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
         rows,
     );
-    let most = report.view.top.or((report.reasons.is_some() || profile.environment.has_modules())
+    let most = report.view.top.or((report.reasons.is_some() || profile.runtime.traces_loads())
         .then_some(CONTAINERS_BESIDE_METHODS));
     let containers = report.containers.iter().take(most.unwrap_or(usize::MAX));
     document.table(

@@ -256,7 +256,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         kind: "report",
         source: head.source,
-        runtime: profile.runtime.words().name,
+        runtime: head.environment.runtime.name(),
         command: &head.command,
         outcome: run.outcome,
         clock: run.clock,

@@ -6,6 +6,7 @@ use crate::analysis::regression::work::finding::WorkVerdict;
 use crate::model::{Clock, Code, Entry, Measure, Nanos, share};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
+use crate::runtime;
 use crate::text::phrases::count;
 
 pub const TOO_SHORT: &str = "Need at least 2 baseline writes";
@@ -216,17 +217,15 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
             Clock::Process => "Trend",
             Clock::Application => "Trend (app clock)",
         };
+        let has_beans =
+            trend.points.iter().all(|it| runtime::of(it.entry.runtime).words().has_beans);
         let mut columns = vec![
             Left(title),
             Left(""),
             Right("ms"),
             Left("lowest to highest"),
             Right("change"),
-            Right(if trend.points.iter().any(|it| it.entry.runtime.is_some()) {
-                ""
-            } else {
-                "beans"
-            }),
+            Right(if has_beans { "beans" } else { "" }),
             Left(""),
             Left(""),
         ];

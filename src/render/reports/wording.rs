@@ -111,9 +111,10 @@ pub fn environment(environment: &Environment) -> String {
     let profiles = environment.profiles.as_ref().filter(|all| !all.is_empty());
     let agents = environment.agents.as_ref().filter(|all| !all.is_empty());
     let parts = [
-        environment.runtime_version.as_ref().map(|it| {
-            format!("{} {it}", crate::runtime::words(environment.runtime.as_deref()).title)
-        }),
+        environment
+            .runtime_version
+            .as_ref()
+            .map(|it| format!("{} {it}", crate::runtime::of(environment.runtime).words().title)),
         environment.boot.as_ref().map(|boot| format!("Boot {boot}")),
         environment.jdk.as_ref().map(|jdk| format!("JDK {jdk}")),
         environment.packaging.clone(),

@@ -16,8 +16,8 @@ use super::modules::vocabulary::Vocabulary;
 use super::probe::Spawn;
 use super::trace::{Load, Scene, Sources, StackSignal, Trace, Tracer};
 use super::words::Words;
-use crate::model::Nanos;
 use crate::model::launch::{Launch, wrapper};
+use crate::model::{Nanos, RuntimeKind};
 use binary::Build;
 use inits::Inits;
 use sources::GoSources;
@@ -26,7 +26,10 @@ pub struct Go;
 
 impl Language for Go {
     const VOCABULARY: &'static Vocabulary = &Vocabulary {
-        words: Words { name: "go", title: "Go", loaded: ["package", "packages"] },
+        words: Words {
+            loaded: ["package", "packages"],
+            ..Words::of_modules(RuntimeKind::Go, "Go")
+        },
         module_step: "go.init",
         runtime_step: "go.runtime",
         start: "Go's start",

@@ -31,12 +31,12 @@ impl<L: Language> Runtime for L {
         &L::VOCABULARY.words
     }
 
-    fn recognises(&self, _: &Run, environment: &Environment) -> bool {
-        environment.runtime.as_deref() == Some(self.words().name)
+    fn traces_loads(&self) -> bool {
+        true
     }
 
     fn install(&self, folder: &Path) -> io::Result<()> {
-        let folder = folder.join(self.words().name);
+        let folder = folder.join(self.words().kind.name());
         std::fs::create_dir_all(&folder)?;
         L::PROBE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))
     }
@@ -89,7 +89,7 @@ impl<L: Language> Runtime for L {
     }
 
     fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {
-        let is_own = self.recognises(first.reported(), &first.head.environment);
+        let is_own = first.head.environment.runtime == self.words().kind;
         is_own.then(|| Box::new(VariableTuner::new(L::CURES, launch, first, folder)) as _)
     }
 }

@@ -101,7 +101,7 @@ impl Subject {
     fn describe(&self, environment: &mut Environment) {
         let words = &self.vocabulary.words;
         let version: Option<String> = self.trace.facts.get("version");
-        environment.runtime = Some(words.name.to_owned());
+        environment.runtime = words.kind;
         let conditions =
             self.trace.conditions.iter().map(|(name, value)| (name.to_string(), value.to_string()));
         environment.counted_under = conditions.collect();

@@ -8,10 +8,6 @@ use crate::runtime::interface::Framework;
 use crate::runtime::terms::{Owner, Owners, Phase};
 
 impl Framework for Vocabulary {
-    fn title(&self) -> &'static str {
-        self.words.title
-    }
-
     /// A program that has marks has said what its phases are.
     fn phases(&self, run: &Run) -> Vec<Phase> {
         let steps = &run.steps;
@@ -25,7 +21,7 @@ impl Framework for Vocabulary {
         let loaded = leading().filter(|it| it.kind == StepKind::Module).map(|it| it.end).max();
         let exit = own(&[EXIT, AFTER_EXIT]).map(|it| it.start);
         let phase = |name, end| Phase::new(name, self.outside[0], end);
-        let mut plan = vec![phase(self.words.name, Some(start.end))];
+        let mut plan = vec![phase(self.words.kind.name(), Some(start.end))];
         plan.extend(loaded.map(|end| phase(self.loading, Some(end))));
         plan.push(phase("main", run.instants.own_ready.or(exit)));
         plan.extend(exit.filter(|_| run.instants.own_ready.is_none()).map(|_| phase(EXIT, None)));

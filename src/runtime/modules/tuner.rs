@@ -66,7 +66,7 @@ impl VariableTuner {
 
     /// The user's own remedy has no plan, only flags.
     fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
-        let runtime = self.program.first.head.environment.runtime.as_deref().unwrap_or_default();
+        let runtime = self.program.first.head.environment.runtime.name();
         match self.cures.iter().find(|cure| cure.name == remedy.name && !remedy.is_users()) {
             Some(cure) => (cure.plan)(&self.program, &below.join(cure.name).to_string_lossy()),
             None if crate::model::launch::wrapper::name_of(&self.program.launch.command[0])

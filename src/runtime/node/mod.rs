@@ -15,7 +15,7 @@ use super::probe::Spawn;
 use super::trace::{Part, Place, Scene, Sources, StackSignal, Trace, Tracer};
 use super::words::Words;
 use crate::model::launch::Launch;
-use crate::model::{Code, Warning};
+use crate::model::{Code, RuntimeKind, Warning};
 use profile::TOP_LEVEL;
 use sources::NodeSources;
 
@@ -27,7 +27,7 @@ pub struct Node;
 
 impl Language for Node {
     const VOCABULARY: &'static Vocabulary = &Vocabulary {
-        words: Words { name: NAME, title: "Node", loaded: ["module", "modules"] },
+        words: Words::of_modules(RuntimeKind::Node, "Node"),
         module_step: "node.module",
         runtime_step: "node.runtime",
         start: "Node's start",

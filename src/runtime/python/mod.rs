@@ -18,7 +18,7 @@ use super::probe::Spawn;
 use super::trace::{Place, Scene, Sources, StackSignal, Trace, Tracer};
 use super::words::Words;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Code, Warning};
+use crate::model::{Code, RuntimeKind, Warning};
 use sources::PythonSources;
 
 const NAME: &str = "python";
@@ -27,7 +27,7 @@ pub struct Python;
 
 impl Language for Python {
     const VOCABULARY: &'static Vocabulary = &Vocabulary {
-        words: Words { name: NAME, title: "Python", loaded: ["module", "modules"] },
+        words: Words::of_modules(RuntimeKind::Python, "Python"),
         module_step: "python.import",
         runtime_step: "python.runtime",
         start: "interpreter start",

@@ -4,6 +4,7 @@ use super::finding::{WorkLimits, WorkVerdict};
 use super::waiting::INCIDENTAL;
 use crate::analysis::regression::limits::Limits;
 use crate::model::{Entry, Measure, Summary};
+use crate::runtime;
 
 /// A short name for what the summary's work depends on. Without counts that is the processor.
 pub fn conditions(summary: &Summary) -> Option<String> {
@@ -43,7 +44,9 @@ pub fn verdict(
                 Measure::Blocked => {
                     is - was >= least.max((to_time.saturating_sub(is) as f64 * INCIDENTAL) as i64)
                 }
-                Measure::Loaded if to.runtime.is_some() => is - was > limits.modules as i64,
+                Measure::Loaded if runtime::of(to.runtime).traces_loads() => {
+                    is - was > limits.modules as i64
+                }
                 count => limits.of_count(count).is_more(was, is),
             }
         })

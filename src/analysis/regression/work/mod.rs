@@ -37,7 +37,7 @@ pub struct WorkChange {
 impl WorkChange {
     /// The steps of the two have been aligned.
     pub fn between(before: &Summary, after: &Summary, limits: WorkLimits) -> Self {
-        let words = runtime::words(after.environment.runtime.as_deref());
+        let words = runtime::of(after.environment.runtime).words();
         let unknown = |unlike| Self {
             verdict: WorkVerdict::Unknown,
             findings: Vec::new(),
@@ -97,8 +97,9 @@ pub fn steady_bytes(summary: &Summary, run: &Summary) -> Option<i64> {
 
 /// The measures that could be judged, and their findings.
 fn gains_of(sides: Sides, limits: WorkLimits) -> (Vec<Measure>, Vec<Finding>) {
+    let has_names = runtime::of(sides.to.environment.runtime).traces_loads();
     let of_count = |measure| {
-        let findings = |_| match measure == Measure::Loaded && sides.to.environment.has_modules() {
+        let findings = |_| match measure == Measure::Loaded && has_names {
             true => modules::findings(sides, limits.modules),
             false => counts::findings(sides, limits.of_count(measure)),
         };

@@ -1,6 +1,7 @@
 use super::WorkChange;
 use super::finding::{OTHER_THREADS, WHOLE_START, WorkLimits, WorkVerdict};
 use super::unlike::Unlike;
+use crate::analysis::regression::rounding::rounded;
 use crate::analysis::regression::summarize::summarize;
 use crate::made_up::{self, Working, ms};
 use crate::model::{Measure, Recording, Summary, Work};
@@ -34,7 +35,7 @@ fn stored(runs: &[Vec<Working>]) -> Summary {
     runs[1..]
         .iter()
         .for_each(|beans| recording.push(made_up::working(beans, 50, &[]).reported().clone()));
-    summarize(&recording).rounded_to(ms(1))
+    rounded(summarize(&recording), ms(1))
 }
 
 fn change(before: &Summary, after: &Summary) -> WorkChange {

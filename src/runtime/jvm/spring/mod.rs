@@ -36,8 +36,12 @@ pub fn classify<'a>(steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)
 pub struct Spring;
 
 impl Framework for Spring {
-    fn title(&self) -> &'static str {
-        "Spring"
+    fn says_ready_as(&self) -> Option<&'static str> {
+        Some("Spring")
+    }
+
+    fn has_profiles(&self) -> bool {
+        true
     }
 
     fn phases(&self, run: &Run) -> Vec<Phase> {
