@@ -2,7 +2,9 @@
 
 pub mod profile;
 pub mod regression;
+pub mod report;
 pub mod sizing;
+pub mod stable;
 pub mod stats;
 pub mod why;
 pub mod wiring;

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use super::chart::Chart;
 use super::document::Document;
 use super::formats::junit::Suite;
-use super::reports::wiring::focus::Focus;
-use crate::analysis::profile::report::View;
 use crate::analysis::regression::check::Check;
 use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::trend::Service;
+use crate::analysis::report::View;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::focus::Focus;
 use crate::model::{Recording, Warning};
 
 /// The version of every report's JSON. New fields do not raise it.

@@ -5,6 +5,9 @@ use std::fmt;
 
 use askama::filters::{Escaper, Html};
 
+/// What stands where a secret was.
+pub const MASK: &str = "******";
+
 /// Control characters, those that reorder or break the text around them, and two that XML forbids.
 pub fn is_unsafe(letter: char) -> bool {
     letter.is_control()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::secrets::MASK;
+use super::printable::MASK;
 
 /// Quotes no more than it must. `shlex` also quotes `=`, which nearly every flag of a JVM has, and
 /// which matters only in a command's first word.

@@ -1,7 +1,7 @@
 //! The numbers add up for any steps at all, and no input makes a reader panic.
 
 use coldstart::analysis::profile::Profile;
-use coldstart::analysis::profile::report::{Report, View};
+use coldstart::analysis::report::{Report, View};
 use coldstart::model::{Nanos, Recording};
 use coldstart::render::formats::terminal;
 

@@ -5,8 +5,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use coldstart::analysis::profile::Profile;
-use coldstart::analysis::profile::report::{Report, View};
 use coldstart::analysis::profile::stacks;
+use coldstart::analysis::report::{Report, View};
 use coldstart::read::text::TextStream;
 use coldstart::read::{jfr, logs};
 

@@ -1,29 +1,25 @@
 //! Where one run's time went.
 
-pub mod contexts;
+pub mod awaited;
 pub mod libraries;
 pub mod measures;
 pub mod own_culprits;
 pub mod phases;
 pub mod ranking;
-pub mod reasons;
-pub mod report;
-pub mod requests;
+pub mod samples;
 pub mod self_time;
 pub mod stacks;
-pub mod timeline;
-pub mod tree;
 pub mod trouble;
 
-use super::why::Evidence;
-use super::why::awaited::Waits;
 use crate::model::{Environment, Nanos, Recording, Run, Work};
 use crate::runtime;
 use crate::runtime::catalog::Catalog;
 use crate::runtime::interface::{Framework, Runtime};
 use crate::runtime::terms::{Owner, Owners};
+use awaited::Waits;
 use measures::Ledger;
 use phases::{Slice, phases_and_gaps};
+use samples::Evidence;
 pub use self_time::Item;
 use self_time::{Attribution, attribute};
 

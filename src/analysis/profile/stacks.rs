@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::samples::Evidence;
 use super::self_time::{self, Stretch};
 use super::{Item, Profile};
-use crate::analysis::why::Evidence;
 use crate::model::{Cause, Nanos};
 
 pub enum Move<'a> {

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
+use super::bean_gates::Judgement;
 use super::requests;
 use crate::analysis::stats::median::median;
-use crate::analysis::wiring::gates::Judgement;
 use crate::model::{Clock, Nanos, Recording, Run, SourceKind};
 use crate::text::phrases::some_of;
 

@@ -2,9 +2,9 @@
 
 use super::diff::{Diff, NoSharedClock};
 use super::gates::{Gate, Judged, LacksData, Rules};
-use super::stable;
 use super::summarize::summarize;
-use crate::analysis::profile::report::{starved, warnings};
+use crate::analysis::report::{starved, warnings};
+use crate::analysis::stable;
 use crate::model::{Code, Recording, Summary, Warning};
 
 #[derive(Debug, thiserror::Error)]

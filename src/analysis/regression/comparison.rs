@@ -4,7 +4,7 @@ use super::diff::{Diff, NoSharedClock};
 use super::explanation::{Explanation, Kind, name_some};
 use super::summarize::summarize;
 use super::work::finding::WorkLimits;
-use crate::analysis::profile::report;
+use crate::analysis::report;
 use crate::analysis::stats::verdict::{Design, Finding, Verdict};
 use crate::model::{Code, Recording, Warning};
 

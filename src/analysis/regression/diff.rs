@@ -10,10 +10,10 @@ use super::explanation::{self, ENOUGH_RUNS, Explanation};
 use super::libraries::{self, LibraryChange};
 use super::likeness::{self, Difference};
 use super::rounding::rounded;
-use super::stable;
 use super::work::WorkChange;
 use super::work::finding::WorkLimits;
 use crate::analysis::profile::phases::off_application_clock;
+use crate::analysis::stable;
 use crate::analysis::wiring::structure::{WiringChanges, bean_changes};
 use crate::model::{Cause, Clock, Code, Measure, Summary, Warning};
 

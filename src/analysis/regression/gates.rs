@@ -1,17 +1,16 @@
-//! The gates of `check`. Time is gated once, on the total; the gates on beans are the wiring's.
+//! The gates of `check`. Time is gated once, on the total; the gates on beans have their own file.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, VariantArray};
 
+use super::bean_gates::{self, BeanRules, Judgement};
 use super::budget::{self, Budget};
 use super::diff::Diff;
 use super::limits::Limits;
 use super::requests;
 use super::work::finding::{WorkLimits, WorkVerdict};
 use super::work::unlike::Unlike;
-use crate::analysis::wiring::gates as structural;
-use crate::analysis::wiring::gates::{BeanRules, Judgement};
 use crate::model::{Code, Nanos, Recording, Summary, Warning, share};
 use crate::runtime::words::Words;
 
@@ -84,10 +83,10 @@ impl Rules {
             }
             (Gate::SlowBean, Some(diff)) => self.beans.slow_beans(diff),
             (Gate::BeanCount, Some(diff)) => self.beans.bean_count(diff),
-            (Gate::NewCycle, Some(diff)) => structural::new_cycles(diff),
-            (Gate::ConditionChanged, Some(diff)) => structural::changed_conditions(diff, recording),
+            (Gate::NewCycle, Some(diff)) => bean_gates::new_cycles(diff),
+            (Gate::ConditionChanged, Some(diff)) => bean_gates::changed_conditions(diff, recording),
             (Gate::BoundaryViolation, Some(diff)) => {
-                structural::violations(diff, recording, &self.beans.modules)
+                bean_gates::violations(diff, recording, &self.beans.modules)
             }
         };
         let (passed, message) = judgement.map_err(|lack| LacksData { gate, lack })?;
@@ -151,7 +150,6 @@ mod tests {
     use super::*;
     use crate::analysis::regression::diff::NoSharedClock;
     use crate::analysis::regression::summarize::summarize;
-    use crate::analysis::wiring::gates::BeanRules;
     use crate::made_up::{self, ms};
 
     use crate::model::Measure;

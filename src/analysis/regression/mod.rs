@@ -1,5 +1,6 @@
 //! Whether a start got worse: summaries, their difference, the gates and the trend.
 
+pub mod bean_gates;
 pub mod budget;
 pub mod change;
 pub mod check;
@@ -12,7 +13,6 @@ pub mod likeness;
 pub mod limits;
 pub mod requests;
 pub mod rounding;
-pub mod stable;
 pub mod summarize;
 pub mod trend;
 pub mod work;

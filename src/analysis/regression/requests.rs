@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::bean_gates::Judgement;
 use super::limits::Limits;
-use crate::analysis::profile::{Profile, requests};
+use crate::analysis::profile::Profile;
+use crate::analysis::report::requests;
 use crate::analysis::stats::median::median;
-use crate::analysis::wiring::gates::Judgement;
 use crate::model::{Answer, Nanos, Recording, RequestTimes, Summary, share};
 
 pub const NOT_IN_BASELINE: &str = "Write the baseline with the same --first-request.";

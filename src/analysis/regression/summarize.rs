@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::work::{self, history};
-use super::{libraries, requests, rounding, stable};
+use super::{libraries, requests, rounding};
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::{Item, Profile, self_time};
+use crate::analysis::stable;
 use crate::analysis::stats::median::median;
 use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;

@@ -7,10 +7,10 @@ use serde::Serialize;
 use strum::Display;
 
 use super::limits::Limits;
-use super::stable;
 use super::work::finding::{WorkLimits, WorkVerdict};
 use super::work::history;
 use crate::analysis::profile::phases::off_application_clock;
+use crate::analysis::stable;
 use crate::analysis::stats::creep;
 use crate::analysis::stats::median::{median, midway};
 use crate::model::{Clock, Code, Entry, Measure, Millis, Nanos, Summary, Unit, Warning, share};

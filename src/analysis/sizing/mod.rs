@@ -5,8 +5,8 @@ pub mod settings;
 
 use serde_json::{Map, Value};
 
-use super::profile::report;
 use super::regression::budget::{self, Budget};
+use super::report;
 use crate::model::{Code, Cpus, Environment, Nanos, Patience, Pod, Recording, Warning};
 use curve::{Floor, Point};
 use settings::Fate;

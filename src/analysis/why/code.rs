@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::awaited::Awaited;
-use super::evidence::{WeightedSample, summed};
+use crate::analysis::profile::awaited::Awaited;
+use crate::analysis::profile::samples::{WeightedSample, summed};
 use crate::analysis::profile::{Item, Profile};
 use crate::model::{Cause, Nanos};
 use crate::runtime::catalog::OWN;

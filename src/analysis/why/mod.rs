@@ -1,18 +1,15 @@
 //! Why a step is slow: from samples of stacks to causes.
 
-pub mod awaited;
 pub mod code;
-mod evidence;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::profile::awaited::Awaited;
+use super::profile::samples::{FEWEST_SAMPLES, WeightedSample, summed};
 use super::profile::{Item, Profile};
 use crate::model::{Cause, Frame, Nanos};
 use crate::runtime::terms::Nearest;
-use awaited::Awaited;
-use evidence::summed;
-pub use evidence::{Evidence, FEWEST_SAMPLES, WeightedSample};
 
 const MOST_FRAMES: usize = 5;
 

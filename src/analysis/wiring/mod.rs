@@ -3,7 +3,7 @@
 pub mod costs;
 pub mod cycles;
 pub mod exclusions;
-pub mod gates;
+pub mod focus;
 pub mod graph;
 pub mod modules;
 pub mod structure;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::graph::Graph;
 use super::{cycles, modules};
-use crate::analysis::regression::stable::key;
+use crate::analysis::stable::key;
 use crate::model::{ConditionOutcome, Conditions, CostKind, Structure, Summary};
 use crate::runtime::jvm::classes::{is_in_package, package_of, short_name};
 

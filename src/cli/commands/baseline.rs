@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::report;
+use crate::analysis::regression::rounding;
 use crate::analysis::regression::summarize::{entry, summarize};
 use crate::analysis::regression::trend::{Service, Trend};
-use crate::analysis::regression::{rounding, stable};
+use crate::analysis::report;
+use crate::analysis::stable;
 use crate::baseline::{self, Update};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::report::View;
 use crate::analysis::regression::trend::Trend;
+use crate::analysis::report::View;
 use crate::cli::config::project::Project;
 use crate::cli::config::words;
 use crate::cli::exit::Exit;

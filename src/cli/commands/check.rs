@@ -8,13 +8,13 @@ use clap::{Args, ValueEnum, ValueHint};
 use strum::VariantArray;
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::report::View;
+use crate::analysis::regression::bean_gates::BeanRules;
 use crate::analysis::regression::budget::Budget;
 use crate::analysis::regression::check;
 use crate::analysis::regression::gates::{Gate, Rules, require_requests, require_work};
 use crate::analysis::regression::limits::Limits;
 use crate::analysis::regression::trend::{Service, Trend};
-use crate::analysis::wiring::gates::BeanRules;
+use crate::analysis::report::View;
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
 use crate::cli::config::project::Project;

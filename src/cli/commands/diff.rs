@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::report;
 use crate::analysis::regression::diff;
 use crate::analysis::regression::summarize::summarize;
+use crate::analysis::report;
 use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::flags::work::WorkFlags;

@@ -8,8 +8,8 @@ use clap::{Args, ValueHint};
 use serde_json::{Map, Value, json};
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::report::View;
 use crate::analysis::regression::budget::Budget;
+use crate::analysis::report::View;
 use crate::analysis::sizing::{Question, Sizing, smallest_in_budget};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::percent;

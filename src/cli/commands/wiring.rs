@@ -6,7 +6,9 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Invocation, Scope};
-use crate::analysis::profile::{Profile, report};
+use crate::analysis::profile::Profile;
+use crate::analysis::report;
+use crate::analysis::wiring::focus::Focus;
 use crate::analysis::wiring::graph::Graph;
 use crate::analysis::wiring::{Analysis, partial_warning};
 use crate::cli::config::words;
@@ -16,7 +18,6 @@ use crate::cli::output::format::Extra;
 use crate::model::{Code, Warning};
 use crate::read;
 use crate::render::reports::wiring::WiringReport;
-use crate::render::reports::wiring::focus::Focus;
 
 /// Show the bean graph: cycles, the critical path, and what lazy loading would save
 #[derive(Args)]

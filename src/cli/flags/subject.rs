@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use super::launch::LaunchFlags;
 use super::source::{self, SourceFlags};
 use super::view::report;
-use crate::analysis::profile::report::View;
+use crate::analysis::report::View;
 use crate::cli::commands::command::Invocation;
 use crate::cli::config::project::Project;
 use crate::cli::output::console::{self, Progress};

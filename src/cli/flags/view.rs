@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::profile::Profile;
-use crate::analysis::profile::report::{Report, View};
+use crate::analysis::report::{Report, View};
 use crate::cli::output::destination::Destination;
 use crate::model::{Nanos, Recording};
 

@@ -7,9 +7,10 @@ use askama::Template;
 use clap::ValueEnum;
 
 use super::otlp;
-use crate::analysis::profile::report::Report;
 use crate::analysis::profile::{Profile, stacks};
+use crate::analysis::report::Report;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::focus::Focus;
 use crate::model::Recording;
 use crate::render::export;
 use crate::render::formats::junit::Junit;
@@ -17,7 +18,6 @@ use crate::render::formats::{markdown, terminal};
 use crate::render::page::{self, Page};
 use crate::render::reportable::Reportable;
 use crate::render::reports::wiring::drawing::Drawing;
-use crate::render::reports::wiring::focus::Focus;
 use crate::text::json;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::destination::Destination;
-use crate::analysis::profile::report::View;
+use crate::analysis::report::View;
 use crate::cli::exit::Exit;
 use crate::cli::flags::view;
 use crate::experiment::pairs::{EarlyStop, Side};

@@ -2,10 +2,10 @@
 //! enters the best command is measured afresh.
 
 use super::results::Dropped;
-use crate::analysis::regression::stable;
 use crate::analysis::regression::summarize::summarize;
 use crate::analysis::regression::work::WorkChange;
 use crate::analysis::regression::work::finding::{WorkLimits, WorkVerdict};
+use crate::analysis::stable;
 use crate::analysis::stats::verdict::{Design, Finding, Pair, Verdict};
 use crate::experiment::pairs::Side;
 use crate::model::Recording;

@@ -8,7 +8,7 @@ use super::rounds::{Method, Rounds};
 use super::screen::{Screen, Winner};
 use super::{Best, Folder, Trial, Tuning, best_command, ladder};
 use crate::analysis::profile::own_culprits::own_culprits;
-use crate::analysis::profile::report;
+use crate::analysis::report;
 use crate::analysis::stats::verdict::Count;
 use crate::analysis::wiring::targets;
 use crate::experiment::pairs::{EarlyStop, Side};

@@ -9,11 +9,10 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::text::printable::MASK;
 use known::Reach;
 pub use known::{remember, remember_within};
 pub use patterns::is_secret_key;
-
-pub const MASK: &str = "******";
 
 /// The key of a tag that holds an exception's text.
 const MESSAGE: &str = "message";

@@ -9,20 +9,20 @@ use serde::Serialize;
 use super::libraries::{self, LibraryData};
 use super::trend::{self, TrendData};
 use crate::analysis::profile::phases::Slice;
-use crate::analysis::profile::report::Report;
 use crate::analysis::profile::stacks::Stack;
 use crate::analysis::profile::{Item, Profile};
 use crate::analysis::regression::check::Check;
 use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::regression::diff::Diff;
-use crate::analysis::regression::stable;
 use crate::analysis::regression::trend::Service;
+use crate::analysis::report::Report;
+use crate::analysis::stable;
 use crate::analysis::why::Why;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::focus::Focus;
 use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Tag, Thread, Warning};
 use crate::render::chart::Chart;
 use crate::render::document::Document;
-use crate::render::reports::wiring::focus::Focus;
 use crate::runtime::terms::Owner;
 
 /// All that one page shows.

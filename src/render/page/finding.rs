@@ -1,7 +1,7 @@
 //! What a run comes to in one sentence, and the next thing to do.
 
 use crate::analysis::profile::Item;
-use crate::analysis::profile::report::Report;
+use crate::analysis::report::Report;
 use crate::render::document::Tone;
 use crate::render::reports::wording::{self, percent};
 use crate::runtime::terms::Owner;

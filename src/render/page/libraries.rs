@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::analysis::profile::libraries::{self, LibraryCost};
 use crate::analysis::profile::ranking;
-use crate::analysis::profile::report::Report;
-use crate::analysis::why::FEWEST_SAMPLES;
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::report::Report;
 use crate::model::Nanos;
 use crate::render::reports::wording;
 use crate::text::phrases::{count, some_of};

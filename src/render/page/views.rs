@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::blocks::{Blocks, Picture};
 use super::{finding, libraries};
+use crate::analysis::profile::Item;
 use crate::analysis::profile::ranking::{self, Row};
-use crate::analysis::profile::report::Report;
-use crate::analysis::profile::{Item, contexts as of_run};
+use crate::analysis::report::Report;
+use crate::analysis::report::contexts as of_run;
 use crate::model::{Measure, Nanos};
 use crate::render::chart::Bars;
 use crate::render::document::Column::{Left, Right};

@@ -1,9 +1,9 @@
 //! The part of a report that names methods.
 
 use super::wording;
-use crate::analysis::profile::report::{CULPRITS, Report};
-use crate::analysis::why::FEWEST_SAMPLES;
-use crate::analysis::why::awaited::Awaited;
+use crate::analysis::profile::awaited::Awaited;
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document};

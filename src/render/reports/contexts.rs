@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::wording::{self, label_cell, percent};
-use crate::analysis::profile::contexts::{self, ContextRow};
-use crate::analysis::profile::report::Report;
+use crate::analysis::report::Report;
+use crate::analysis::report::contexts::{self, ContextRow};
 use crate::model::{Outcome, Run};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document};

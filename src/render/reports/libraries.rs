@@ -1,9 +1,9 @@
 //! The part of a report that names libraries.
 
 use super::wording::{self, millis_cell};
-use crate::analysis::profile::report::Report;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::libraries::Kind;
+use crate::analysis::report::Report;
 use crate::model::Nanos;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};

@@ -1,9 +1,9 @@
 //! The parts of a report that tell of the first requests.
 
 use super::wording::{self, label_cell, millis_cell};
-use crate::analysis::profile::report::Report;
-use crate::analysis::profile::requests::{Part, RequestCost};
 use crate::analysis::regression::diff::Diff;
+use crate::analysis::report::Report;
+use crate::analysis::report::requests::{Part, RequestCost};
 use crate::model::{Answer, Nanos};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::wording::{self, label_cell, millis_cell, percent};
 use super::{code, contexts, libraries, requests, run_json, timeline, trouble, why};
 use crate::analysis::profile::ranking::Row;
-use crate::analysis::profile::report::Report;
-use crate::analysis::profile::tree::Branch;
+use crate::analysis::report::Report;
+use crate::analysis::report::tree::Branch;
 use crate::model::{
     Clock, Cpus, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Throttling, Warning,
 };

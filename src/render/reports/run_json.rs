@@ -7,12 +7,12 @@ use serde::{Serialize, Serializer};
 
 use super::work_json::WorkJson;
 use crate::analysis::profile::Item;
-use crate::analysis::profile::contexts::{self, ContextRow};
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::ranking::Row;
-use crate::analysis::profile::report::{CULPRITS, Report};
-use crate::analysis::profile::requests::RequestCost;
+use crate::analysis::report::contexts::{self, ContextRow};
+use crate::analysis::report::requests::RequestCost;
+use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;

@@ -1,6 +1,6 @@
 //! The table that the marks libraries log, drawn from a recording.
 
-use crate::analysis::profile::timeline::Moment;
+use crate::analysis::report::timeline::Moment;
 use crate::model::{Nanos, Run};
 use crate::render::document::Document;
 

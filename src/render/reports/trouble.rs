@@ -1,7 +1,7 @@
 //! The part of a report that says how a start went wrong.
 
 use super::wording::{self, millis_cell};
-use crate::analysis::profile::report::Report;
+use crate::analysis::report::Report;
 use crate::model::{Cause, Failure, Outcome, Wait};
 use crate::render::document::{Cell, Column, Document, Tone};
 

@@ -1,9 +1,10 @@
 //! The part of a report that says why the culprits are slow.
 
 use super::wording::{self, label_cell, percent};
-use crate::analysis::profile::reasons::Reasons;
-use crate::analysis::profile::report::Report;
-use crate::analysis::why::{FEWEST_SAMPLES, Why};
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::report::Report;
+use crate::analysis::report::reasons::Reasons;
+use crate::analysis::why::Why;
 use crate::model::{Cause, SourceKind};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};

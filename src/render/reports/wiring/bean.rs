@@ -1,8 +1,8 @@
 //! `wiring --bean`: why one bean exists, what it needs, and what it costs.
 
 use super::cells::{exclusion, how, some_beans, weight_cell};
-use super::focus::Focus;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::focus::Focus;
 use crate::analysis::wiring::graph::{Link, Node};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::focus::Focus;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::focus::Focus;
 use crate::render::reports::wording::label;
 use crate::text::printable::printable;
 

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::cells::exclusion;
-use super::focus::Focus;
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::cycles::Cycle;
+use crate::analysis::wiring::focus::Focus;
 use crate::analysis::wiring::graph::{Graph, Link, Node};
 use crate::analysis::wiring::modules::Violation;
 use crate::model::{Bean, Condition, Conditions, EdgeKind, Nanos, Warning};

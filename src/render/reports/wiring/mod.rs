@@ -4,7 +4,6 @@ mod bean;
 pub mod cells;
 pub mod changes;
 pub mod drawing;
-pub mod focus;
 pub mod json;
 
 use std::cmp::Reverse;
@@ -13,6 +12,7 @@ use std::io::{self, Write};
 use super::wording::{self, label, label_cell, millis_cell, percent};
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::cycles::Cycle;
+use crate::analysis::wiring::focus::Focus;
 use crate::analysis::wiring::graph::Graph;
 use crate::model::{Nanos, Warning};
 use crate::render::document::Column::{Left, Right};
@@ -22,7 +22,6 @@ use crate::runtime::jvm::classes::short_name;
 use crate::runtime::tuner::WITHOUT;
 use crate::text::phrases::count;
 use cells::{exclusion, how, some_beans, weight_cell};
-use focus::Focus;
 
 const MOST_IN_A_CYCLE: usize = 24;
 

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::evidence::{FEWEST_SAMPLES, WeightedSample, summed};
+use super::samples::{FEWEST_SAMPLES, WeightedSample, summed};
 use crate::model::sampling::{Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
 use crate::runtime::catalog::{Catalog, OWN};

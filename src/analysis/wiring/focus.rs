@@ -1,6 +1,6 @@
 //! How much of the wiring to show.
 
-use crate::analysis::wiring::graph::Node;
+use super::graph::Node;
 
 const ROWS: usize = 8;
 

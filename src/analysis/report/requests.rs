@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Item, Profile, ranking};
-use crate::analysis::why::FEWEST_SAMPLES;
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::profile::{Item, Profile, ranking};
 use crate::analysis::why::code::{self, Method};
 use crate::model::{Answer, Code, FirstRequest, Nanos, Recording, StepKind, Warning};
 

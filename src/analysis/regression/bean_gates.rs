@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::graph::graph_of;
-use super::modules::{self, Module, Violation};
-use super::structure::bean_key;
-use crate::analysis::regression::diff::Diff;
+use super::diff::Diff;
+use crate::analysis::wiring::graph::graph_of;
+use crate::analysis::wiring::modules::{self, Module, Violation};
+use crate::analysis::wiring::structure::bean_key;
 use crate::model::{Nanos, Recording, WIREDOCTOR};
 use crate::text::phrases::some_of;
 

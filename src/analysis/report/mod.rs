@@ -1,20 +1,26 @@
 //! All that `run` and `show` say of a recording, before it takes any format.
 
-use super::contexts::{self, ContextRow};
-use super::libraries::{self, LibraryCost};
-use super::ranking::{self, HeaviestInside, Row};
-use super::reasons::Reasons;
-use super::requests::{self, RequestCost};
-use super::self_time::Item;
-use super::timeline::{self, Moment};
-use super::tree::{self, Branch};
-use super::{Profile, measures, trouble};
+pub mod contexts;
+pub mod reasons;
+pub mod requests;
+pub mod timeline;
+pub mod tree;
+
+use crate::analysis::profile::libraries::{self, LibraryCost};
+use crate::analysis::profile::ranking::{self, HeaviestInside, Row};
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::profile::{Item, Profile, measures, trouble};
 use crate::analysis::stats::spread::Spread;
+use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
-use crate::analysis::why::{FEWEST_SAMPLES, Why};
 use crate::analysis::wiring::cycles;
 use crate::model::{Cause, Clock, Code, Frame, Nanos, Outcome, Recording, Step, StepKind, Warning};
 use crate::runtime::terms::Owner;
+use contexts::ContextRow;
+use reasons::Reasons;
+use requests::RequestCost;
+use timeline::Moment;
+use tree::Branch;
 
 /// With these, a report fits one screen.
 pub const CULPRITS: usize = 10;

@@ -6,9 +6,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::analysis::profile::Item;
-use crate::analysis::profile::phases::Slice;
-use crate::analysis::profile::self_time::{self, Stretch};
+use super::phases::Slice;
+use super::self_time::{self, Item, Stretch};
 use crate::model::sampling::Sample;
 use crate::model::{Cause, Nanos, Run, Sampling};
 use crate::runtime::interface::Runtime;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Profile;
+use crate::analysis::profile::Profile;
 use crate::model::{Context, Nanos, Run};
 
 /// Spring keeps 32 contexts, so one that is much further back would not have served anyway.

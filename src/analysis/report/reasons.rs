@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::ranking::{self, Row};
-use super::{Item, Profile};
+use crate::analysis::profile::ranking::{self, Row};
+use crate::analysis::profile::samples::FEWEST_SAMPLES;
+use crate::analysis::profile::{Item, Profile};
+use crate::analysis::why::Why;
 use crate::analysis::why::code::{self, Method};
-use crate::analysis::why::{FEWEST_SAMPLES, Why};
 use crate::model::{Cause, Nanos, Sampling, StepKind};
 use crate::runtime::terms::{Advice, Culprit, Observations};
 
