@@ -26,7 +26,7 @@ pub enum Cell {
     Dots(Vec<f64>),
     /// A number, and its size for a format that can draw it beside the others of its table.
     Measure(String, f64),
-    /// The same, for a slowdown or a gain.
+    /// The same, for a change in either direction.
     Change(String, f64),
 }
 

@@ -9,8 +9,8 @@ use crate::analysis::wiring::structure::bean_key;
 use crate::model::{Nanos, Recording, WIREDOCTOR};
 use crate::text::phrases::some_of;
 
-/// A bean that was slow already fails when it gains half its time and this much.
-const SLOW_BEANS_GAIN: Nanos = Nanos::from_millis(100);
+/// A bean that was slow already fails when it grows by half its time and by this much.
+const SLOW_BEANS_INCREASE: Nanos = Nanos::from_millis(100);
 
 /// Whether it passed and why, or else the data that it lacks.
 pub type Judgement = Result<(bool, String), String>;
@@ -34,7 +34,7 @@ impl BeanRules {
         let after = diff.after.bean_times().ok_or("this run has no beans or spans")?;
         let is_worse = |was: Nanos, is: Nanos| match was < self.slow_bean {
             true => is > self.slow_bean + self.slow_bean_margin,
-            false => is - was >= SLOW_BEANS_GAIN.max(Nanos(was.0 / 2)),
+            false => is - was >= SLOW_BEANS_INCREASE.max(Nanos(was.0 / 2)),
         };
         let beans = after.into_iter().map(|(bean, is)| (bean, before.get(bean).copied(), is));
         let mut worse: Vec<_> =

@@ -30,7 +30,7 @@ pub struct Changes {
     /// Of the whole start.
     pub before: i64,
     pub after: i64,
-    /// Those that moved, the largest gain first. Empty if a side has no amounts for its steps.
+    /// Those that moved, the largest increase first. Empty if a side has no amounts for its steps.
     pub steps: Vec<Change>,
     pub owners: Vec<Change>,
 }

@@ -278,16 +278,19 @@ fn moved(earlier: &Point, later: &Point, clock: Clock) -> Vec<Moved> {
     let unlisted = if fast.len() < Entry::TOP { Nanos::ZERO } else { smallest };
     let off = if clock == Clock::Process { Vec::new() } else { off_application_clock() };
     let is_on_clock = |label: &str| off.iter().all(|phase| phase.gap_name != label);
-    let gains = slow
+    let increases = slow
         .iter()
         .map(|(label, time)| (label, time.0 - fast.get(label).map_or(unlisted, |time| time.0)));
-    let is_weighty = |gain: Nanos| gain > Nanos::ZERO && gain.share_of(delta).abs() >= WEIGHTY;
-    let mut gains: Vec<_> =
-        gains.filter(|(label, gain)| is_on_clock(label) && is_weighty(*gain)).collect();
-    gains.sort_by_key(|(_, gain)| Reverse(*gain));
-    let signed = |gain: Nanos| Millis(Nanos(gain.0 * delta.0.signum()));
-    let named = gains.into_iter().take(MOST_NAMED).filter(|_| slow.len() > 1);
-    named.map(|(label, gain)| Moved { label: label.clone(), delta_ms: signed(gain) }).collect()
+    let is_weighty =
+        |increase: Nanos| increase > Nanos::ZERO && increase.share_of(delta).abs() >= WEIGHTY;
+    let mut increases: Vec<_> =
+        increases.filter(|(label, increase)| is_on_clock(label) && is_weighty(*increase)).collect();
+    increases.sort_by_key(|(_, increase)| Reverse(*increase));
+    let signed = |increase: Nanos| Millis(Nanos(increase.0 * delta.0.signum()));
+    let named = increases.into_iter().take(MOST_NAMED).filter(|_| slow.len() > 1);
+    named
+        .map(|(label, increase)| Moved { label: label.clone(), delta_ms: signed(increase) })
+        .collect()
 }
 
 /// Creep is what stays under the limits. A change that reached them has a band of its own, and the

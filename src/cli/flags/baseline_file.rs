@@ -21,11 +21,11 @@ pub struct BaselineFlags {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     baseline: Option<PathBuf>,
 
-    /// A start is slower when it has gained this much, and --max-increase-percent too
+    /// A start is slower when it has grown by this much, and --max-increase-percent too
     #[arg(long, value_name = "DURATION", default_value = "500ms")]
     max_increase: Nanos,
 
-    /// A start is slower when it has gained this share, and --max-increase too
+    /// A start is slower when it has grown by this share, and --max-increase too
     #[arg(long, value_name = "N", default_value = "20", value_parser = percent)]
     max_increase_percent: f64,
 }

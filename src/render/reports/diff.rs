@@ -143,7 +143,7 @@ fn add_times(
         add_table(document, ["Phases", one, other], &diff.time, shown, is_whole);
     }
     let mut table = |title, of, shown| add_table(document, [title, one, other], of, shown, false);
-    // When all steps stretch, the largest gains most, and a list would blame it.
+    // When all steps stretch, the largest grows most, and a list would blame it.
     let has_steps = diff.before.steps.len().max(diff.after.steps.len()) > 1;
     if has_steps && (diff.explanation.kind != Kind::Uniform || top.is_some()) {
         let floor = if top.is_some() { 0 } else { (diff.time.before as f64 * WORTH_A_ROW) as u64 };

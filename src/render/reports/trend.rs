@@ -45,15 +45,16 @@ fn latest(trend: &Trend, interval: &Interval) -> String {
 /// What its work says of an interval.
 fn by_work(trend: &Trend, interval: &Interval) -> Option<String> {
     let [earlier, later] = [interval.from, interval.to].map(|at| trend.points[at].entry.work);
-    let gain = |measure| Some(later.get(measure)? - earlier.get(measure)?);
+    let increase = |measure| Some(later.get(measure)? - earlier.get(measure)?);
     let moved =
         Measure::WORK.into_iter().filter(|it| *it != Measure::Queued).filter_map(|measure| {
-            let gain = gain(measure).filter(|gain| *gain != 0)?;
-            Some(format!("{} {:+}", trend.words().name_of(measure), measure.amount(gain)))
+            let increase = increase(measure).filter(|increase| *increase != 0)?;
+            Some(format!("{} {:+}", trend.words().name_of(measure), measure.amount(increase)))
         });
     let (moved, is_slower) =
         (Vec::from_iter(moved).join(", "), interval.verdict > TrendVerdict::Steady);
-    let queued = gain(Measure::Queued).filter(|gain| *gain >= interval.delta / 2).map(Nanos);
+    let queued =
+        increase(Measure::Queued).filter(|increase| *increase >= interval.delta / 2).map(Nanos);
     Some(match (interval.work, queued) {
         (WorkVerdict::More, _) => format!("More work, which points to the code: {moved}."),
         (WorkVerdict::Less, _) => format!("Less work: {moved}."),

@@ -35,7 +35,7 @@ impl From<Work> for WorkJson {
 pub struct WorkChangeJson<'a> {
     verdict: WorkVerdict,
     message: String,
-    /// The strongest first: gains for `more`, and losses for `less`.
+    /// The strongest first: increases for `more`, and decreases for `less`.
     findings: Vec<FindingJson<'a>>,
     /// The measures that the verdict rests on.
     judged: &'a [Measure],

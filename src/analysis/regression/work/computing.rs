@@ -46,7 +46,7 @@ fn of_whole(sides: Sides, limit: f64) -> Option<Vec<Finding>> {
 fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
     let sum = |amount: &dyn Fn(Pair) -> i64| sides.steps().map(amount).fold(0, i64::saturating_add);
     // With fewer processors a step does what a background thread did. Its allocation shows how much.
-    let in_steps = sum(&|step| step.gain(Measure::Allocated));
+    let in_steps = sum(&|step| step.increase(Measure::Allocated));
     let in_all = sides.totals(Measure::Allocated).map_or(in_steps, |[from, to]| to - from);
     let taken_over = in_steps.saturating_sub(in_all).max(0);
     let for_a_byte = share(
@@ -57,23 +57,23 @@ fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
     let [processors, other] = [sides.from, sides.to].map(|side| side.environment.processors);
     let scatter = if processors == other { SCATTER } else { SCATTER_ACROSS_PROCESSORS };
 
-    let (mut suspects, mut gains, mut lost) = (Vec::new(), Vec::new(), 0.0);
+    let (mut suspects, mut increases, mut lost) = (Vec::new(), Vec::new(), 0.0);
     for step in sides.steps() {
         let [from, to] = step.amounts(Measure::Cpu).map(|amount| amount as f64);
-        let taken = step.gain(Measure::Allocated).clamp(0, taken_over) as f64 * for_a_byte;
+        let taken = step.increase(Measure::Allocated).clamp(0, taken_over) as f64 * for_a_byte;
         let spread = sides.reference.steps.get(step.label).and_then(|cost| cost.cpu_spread);
         let excess =
             to / pace - from * scatter - taken * SCATTER - spread.unwrap_or_default().0 as f64;
         if excess >= limit {
             suspects.push((step, excess));
-            gains.push(to / pace - from);
+            increases.push(to / pace - from);
         } else if from - to / pace >= (from / 2.0).max(limit / 2.0) {
             lost += from - to / pace;
         }
     }
     let left = suspects
         .into_iter()
-        .zip(moved(&gains, lost))
+        .zip(moved(&increases, lost))
         .map(|((step, excess), moved)| (step, excess - SCATTER * moved));
     let findings = left.filter(|(_, excess)| *excess >= limit).map(|(step, excess)| Finding {
         is_new: step.from.is_none(),

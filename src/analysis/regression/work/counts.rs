@@ -1,5 +1,5 @@
 //! Allocation and classes. They are judged once, on the total of all threads, so work that only
-//! moved is no gain. The steps then say where a gain is.
+//! moved is no increase. The steps then say where an increase is.
 
 use super::finding::{Finding, OTHER_THREADS, WHOLE_START};
 use super::loader::Drift;
@@ -7,24 +7,24 @@ use super::sides::{Pair, Sides};
 use crate::analysis::regression::limits::Limits;
 use crate::model::Measure;
 
-/// A step is named when it holds this share of the gain.
+/// A step is named when it holds this share of the increase.
 const WEIGHTY: f64 = 0.15;
 
 /// Work that moves to another step takes its classes along.
 const MOVED_CLASSES: i64 = 50;
 
 /// Of each step, and of what lies outside them, less the drift of class loading.
-struct Gains<'a> {
+struct Increases<'a> {
     steps: Vec<(Pair<'a>, f64)>,
     outside: ([i64; 2], f64),
     /// What was taken off them.
     drift: f64,
 }
 
-impl<'a> Gains<'a> {
+impl<'a> Increases<'a> {
     fn of(sides: Sides<'a>, measure: Measure, mut outside: [i64; 2]) -> Self {
         let (rate, mut drift) = (Drift::between(sides, measure), 0.0);
-        let mut gain = |amounts @ [from, to]: [i64; 2], loads: bool| {
+        let mut increase = |amounts @ [from, to]: [i64; 2], loads: bool| {
             let part = if loads { rate.part_of(amounts) } else { 0.0 };
             drift += part;
             to as f64 - from as f64 - part
@@ -32,35 +32,41 @@ impl<'a> Gains<'a> {
         let steps = sides.steps().filter(|_| sides.have_step_work()).map(|step| {
             let amounts = step.amounts(measure);
             outside = [0, 1].map(|side| outside[side].saturating_sub(amounts[side]).max(0));
-            (step, gain(amounts, step.amounts(Measure::Loaded)[1] > 0))
+            (step, increase(amounts, step.amounts(Measure::Loaded)[1] > 0))
         });
-        Self { steps: steps.collect(), outside: (outside, gain(outside, true)), drift }
+        Self { steps: steps.collect(), outside: (outside, increase(outside, true)), drift }
     }
 
     /// So that a step is not named for what it has taken over: from a step of about that size, which
     /// may be itself by another name, or from other threads, with their classes.
     fn discount_moves(&mut self, least: f64) {
-        let losses =
-            Vec::from_iter(self.steps.iter().map(|(_, gain)| -gain).filter(|loss| *loss >= least));
-        for loss in losses {
-            let twin = self.steps.iter_mut().find(|(_, gain)| (gain - loss).abs() <= 0.1 * loss);
-            twin.into_iter().for_each(|(_, gain)| *gain = 0.0);
+        let decreases = Vec::from_iter(
+            self.steps.iter().map(|(_, increase)| -increase).filter(|decrease| *decrease >= least),
+        );
+        for decrease in decreases {
+            let twin = self
+                .steps
+                .iter_mut()
+                .find(|(_, increase)| (increase - decrease).abs() <= 0.1 * decrease);
+            twin.into_iter().for_each(|(_, increase)| *increase = 0.0);
         }
         let mut takers: Vec<_> = self
             .steps
             .iter_mut()
-            .filter(|(step, gain)| *gain > 0.0 && step.gain(Measure::Loaded) >= MOVED_CLASSES)
+            .filter(|(step, increase)| {
+                *increase > 0.0 && step.increase(Measure::Loaded) >= MOVED_CLASSES
+            })
             .collect();
-        let moved =
-            (-self.outside.1 / takers.iter().map(|(_, gain)| gain).sum::<f64>()).clamp(0.0, 1.0);
-        takers.iter_mut().for_each(|(_, gain)| *gain *= 1.0 - moved);
+        let moved = (-self.outside.1 / takers.iter().map(|(_, increase)| increase).sum::<f64>())
+            .clamp(0.0, 1.0);
+        takers.iter_mut().for_each(|(_, increase)| *increase *= 1.0 - moved);
     }
 }
 
 /// The bytes that are put down to class loading.
 pub fn loader_effect(sides: Sides) -> Option<i64> {
-    let gains = Gains::of(sides, Measure::Allocated, sides.totals(Measure::Allocated)?);
-    Some(gains.drift.round() as i64).filter(|bytes| *bytes != 0)
+    let increases = Increases::of(sides, Measure::Allocated, sides.totals(Measure::Allocated)?);
+    Some(increases.drift.round() as i64).filter(|bytes| *bytes != 0)
 }
 
 pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
@@ -68,36 +74,38 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
     let Some(totals @ [from, to]) = sides.totals(measure) else {
         return Vec::new();
     };
-    let mut gains = Gains::of(sides, measure, totals);
-    let whole = to as f64 - from as f64 - gains.drift;
+    let mut increases = Increases::of(sides, measure, totals);
+    let whole = to as f64 - from as f64 - increases.drift;
     let spread = sides.reference.work_spread.get(measure).unwrap_or(0);
     let limit = limits.threshold(sides.reference.work.get(measure).unwrap_or(0)).max(spread) as f64;
     if whole < limit {
         return Vec::new();
     }
     let least = whole * WEIGHTY;
-    gains.discount_moves(least);
+    increases.discount_moves(least);
 
-    let finding = |step: Pair, gain: f64| Finding {
+    let finding = |step: Pair, increase: f64| Finding {
         is_new: step.from.is_none(),
-        ..Finding::new(step.label, measure, step.amounts(measure), gain / limit)
+        ..Finding::new(step.label, measure, step.amounts(measure), increase / limit)
     };
     let (new, old): (Vec<_>, Vec<_>) =
-        gains.steps.into_iter().partition(|(step, _)| step.from.is_none());
-    let mut findings: Vec<_> = old.into_iter().map(|(step, gain)| finding(step, gain)).collect();
+        increases.steps.into_iter().partition(|(step, _)| step.from.is_none());
+    let mut findings: Vec<_> =
+        old.into_iter().map(|(step, increase)| finding(step, increase)).collect();
     // A new library is many small steps, which the heaviest stands for.
-    let sum: f64 = new.iter().map(|(_, gain)| gain).sum();
-    if let Some(&(heaviest, gain)) = new.iter().max_by(|(_, one), (_, other)| one.total_cmp(other))
+    let sum: f64 = new.iter().map(|(_, increase)| increase).sum();
+    if let Some(&(heaviest, increase)) =
+        new.iter().max_by(|(_, one), (_, other)| one.total_cmp(other))
     {
-        let company = (gain < 0.9 * sum).then_some((new.len() - 1, sum as i64));
+        let company = (increase < 0.9 * sum).then_some((new.len() - 1, sum as i64));
         findings.push(Finding { company, ..finding(heaviest, sum) });
     }
     if sides.have_step_work() {
         findings.push(Finding::new(
             OTHER_THREADS,
             measure,
-            gains.outside.0,
-            gains.outside.1 / limit,
+            increases.outside.0,
+            increases.outside.1 / limit,
         ));
     }
     findings.retain(|finding| finding.strength * limit >= least);

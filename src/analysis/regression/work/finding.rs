@@ -81,7 +81,7 @@ impl Finding {
         }
     }
 
-    /// A gain that was found with the sides exchanged.
+    /// An increase that was found with the sides exchanged.
     pub fn reversed(self) -> Self {
         Self { before: self.after, after: self.before, is_new: false, imported_by: None, ..self }
     }

@@ -26,7 +26,7 @@ impl Drift {
         // Only steps that load classes can show it, and each has as much say as it has classes.
         let of_step = |step: Pair| {
             let ([bytes, _], [one, other]) = (step.amounts(measure), step.amounts(Measure::Loaded));
-            (bytes > 0).then(|| (share(step.gain(measure), bytes), one.min(other) as f64))
+            (bytes > 0).then(|| (share(step.increase(measure), bytes), one.min(other) as f64))
         };
         let mut rates = Vec::from_iter(sides.steps().filter_map(of_step));
         rates.sort_by(|(one, _), (other, _)| one.total_cmp(other));
@@ -36,7 +36,7 @@ impl Drift {
             left -= classes;
             left < 0.0
         });
-        // A step with half of the say would excuse its own gain.
+        // A step with half of the say would excuse its own increase.
         let itself = if rates.iter().all(|(_, say)| *say < half) { MOST_BY_ITSELF } else { 0.0 };
         let by_path = (f64::from(to) - f64::from(from)) * MOST_FOR_A_CHARACTER;
         let [least, most] = [by_path.min(0.0) - itself, by_path.max(0.0) + itself];

@@ -22,7 +22,7 @@ use unlike::Unlike;
 #[derive(Clone, Debug)]
 pub struct WorkChange {
     pub verdict: WorkVerdict,
-    /// The strongest first. Gains where there are any, and else losses.
+    /// The strongest first. Increases where there are any, and else decreases.
     pub findings: Vec<Finding>,
     /// What the verdict rests on.
     pub judged: Vec<Measure>,
@@ -51,16 +51,16 @@ impl WorkChange {
             return unknown(unlike);
         }
         let sides = Sides { from: before, to: after, reference: before };
-        let (judged, gains) = gains_of(sides, limits);
+        let (judged, increases) = increases_of(sides, limits);
         if judged.is_empty() {
             return unknown(Unlike::Processors);
         }
-        let (verdict, findings) = if gains.is_empty() {
-            let (_, losses) = gains_of(Sides { from: after, to: before, ..sides }, limits);
-            let verdict = if losses.is_empty() { WorkVerdict::Same } else { WorkVerdict::Less };
-            (verdict, losses.into_iter().map(Finding::reversed).collect())
+        let (verdict, findings) = if increases.is_empty() {
+            let (_, decreases) = increases_of(Sides { from: after, to: before, ..sides }, limits);
+            let verdict = if decreases.is_empty() { WorkVerdict::Same } else { WorkVerdict::Less };
+            (verdict, decreases.into_iter().map(Finding::reversed).collect())
         } else {
-            (WorkVerdict::More, gains)
+            (WorkVerdict::More, increases)
         };
         Self {
             verdict,
@@ -96,7 +96,7 @@ pub fn steady_bytes(summary: &Summary, run: &Summary) -> Option<i64> {
 }
 
 /// The measures that could be judged, and their findings.
-fn gains_of(sides: Sides, limits: WorkLimits) -> (Vec<Measure>, Vec<Finding>) {
+fn increases_of(sides: Sides, limits: WorkLimits) -> (Vec<Measure>, Vec<Finding>) {
     let has_names = runtime::of(sides.to.environment.runtime).traces_loads();
     let of_count = |measure| {
         let findings = |_| match measure == Measure::Loaded && has_names {

@@ -21,7 +21,7 @@ fn only_in<'a>(side: &'a Summary, other: &Summary) -> Vec<&'a str> {
     side.steps.iter().filter(counts).map(|(label, _)| label.as_str()).collect()
 }
 
-/// They are judged on their number, so a module that is only renamed is no gain.
+/// They are judged on their number, so a module that is only renamed is no increase.
 pub fn findings(Sides { from, to, .. }: Sides, allowed: usize) -> Vec<Finding> {
     let new = only_in(to, from);
     if new.len() <= only_in(from, to).len() + allowed {

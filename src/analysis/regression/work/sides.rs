@@ -2,7 +2,7 @@
 
 use crate::model::{Cost, Measure, Summary};
 
-/// One set of rules finds gains. With the sides exchanged it finds losses.
+/// One set of rules finds increases. With the sides exchanged it finds decreases.
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
     pub from: &'a Summary,
@@ -53,19 +53,21 @@ impl Pair<'_> {
         [self.from, self.to].map(|cost| cost.and_then(|it| it.amount(measure)).unwrap_or(0))
     }
 
-    pub fn gain(self, measure: Measure) -> i64 {
+    pub fn increase(self, measure: Measure) -> i64 {
         let [from, to] = self.amounts(measure);
         to.saturating_sub(from)
     }
 }
 
-/// How much of each gain may be what other steps have lost. The gain that it fits best has it first.
-pub fn moved(gains: &[f64], mut lost: f64) -> Vec<f64> {
-    let mut order = Vec::from_iter(0..gains.len());
-    order.sort_by(|one, other| (gains[*one] - lost).abs().total_cmp(&(gains[*other] - lost).abs()));
-    let mut moved = vec![0.0; gains.len()];
+/// How much of each increase may be what other steps have lost. The increase that it fits best has it first.
+pub fn moved(increases: &[f64], mut lost: f64) -> Vec<f64> {
+    let mut order = Vec::from_iter(0..increases.len());
+    order.sort_by(|one, other| {
+        (increases[*one] - lost).abs().total_cmp(&(increases[*other] - lost).abs())
+    });
+    let mut moved = vec![0.0; increases.len()];
     for at in order {
-        moved[at] = gains[at].min(lost).max(0.0);
+        moved[at] = increases[at].min(lost).max(0.0);
         lost -= moved[at];
     }
     moved

@@ -141,7 +141,7 @@ fn nor_is_work_that_a_step_took_over_from_a_background_thread() {
 }
 
 #[test]
-fn a_gain_in_no_one_step_is_named_for_where_it_is() {
+fn an_increase_in_no_one_step_is_named_for_where_it_is() {
     let label = |after: Summary| change(&summary(&service()), &after).findings[0].label.clone();
     assert_eq!(label(summarize(&made_up::working(&service(), 90, &[]))), OTHER_THREADS);
     let spread_thin =
@@ -238,7 +238,7 @@ fn a_baselines_spread_is_what_class_loading_leaves() {
 }
 
 #[test]
-fn a_step_that_loads_most_classes_does_not_excuse_its_own_gain() {
+fn a_step_that_loads_most_classes_does_not_excuse_its_own_increase() {
     let one = |megabytes| {
         let beans = [Working { megabytes, classes: 1100, ..named("x") }, service()[0]];
         summarize(&made_up::working(&beans, 0, &["pathLength 40"]))

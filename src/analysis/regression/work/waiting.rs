@@ -38,7 +38,7 @@ pub fn findings(sides: Sides, limit: Nanos) -> Option<Vec<Finding>> {
 /// `stretch` is how many times as long the start took over all that is no wait.
 fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
     let is_background = |step: &Pair| step.to.or(step.from).is_some_and(|cost| cost.background);
-    let (mut suspects, mut gains, mut lost) = (Vec::new(), Vec::new(), 0.0);
+    let (mut suspects, mut increases, mut lost) = (Vec::new(), Vec::new(), 0.0);
     for step in sides.steps().filter(|step| !is_background(step)) {
         let [from, to] = step.amounts(Measure::Blocked).map(|amount| amount as f64);
         let spread = sides.reference.steps.get(step.label).and_then(|cost| cost.blocked_spread);
@@ -52,14 +52,14 @@ fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
         let excess = to - allowed - INCIDENTAL * unblocked(1, to);
         if excess >= limit {
             suspects.push((step, excess));
-            gains.push(to - allowed);
+            increases.push(to - allowed);
         } else if from - to - INCIDENTAL * unblocked(0, from) >= (from / 2.0).max(limit / 3.0) {
             lost += allowed - to;
         }
     }
     let left = suspects
         .into_iter()
-        .zip(moved(&gains, lost))
+        .zip(moved(&increases, lost))
         .map(|((step, excess), moved)| (step, excess - moved));
     let findings = left.filter(|(_, excess)| *excess >= limit).map(|(step, excess)| Finding {
         is_new: step.from.is_none(),
