@@ -92,7 +92,7 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
         Vec::from_iter(profile.catalog.artifacts.iter().zip(beans_by_artifact(profile)));
     artifacts.sort_by_key(|(artifact, _)| Reverse(artifact.loaded));
     let has_modules = profile.runtime.traces_loads();
-    let none_yet = (has_modules || profile.evidence.is_some()).then_some(Nanos::ZERO);
+    let none_yet = (has_modules || profile.samples.is_some()).then_some(Nanos::ZERO);
     let mut costs = BTreeMap::<&str, LibraryCost>::new();
     for (artifact, (beans, beans_time)) in artifacts {
         let cost = costs.entry(artifact.library).or_insert_with(|| LibraryCost {
@@ -123,8 +123,8 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
 }
 
 fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
-    let (Some(evidence), Some(sampling), false) =
-        (&profile.evidence, &profile.run.sampling, costs.is_empty())
+    let (Some(placed), Some(sampling), false) =
+        (&profile.samples, &profile.run.sampling, costs.is_empty())
     else {
         return;
     };
@@ -134,7 +134,7 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
     // A module's time is its library's already.
     let is_open = |item: &Item| !profile.runtime.traces_loads() || matches!(item, Item::Gap(_));
     for item in profile.start_up_items().filter(is_open) {
-        for it in evidence.samples(item) {
+        for it in placed.of_item(item) {
             let stack = sampling.calls.stack(sampling.samples[it.sample].call);
             let of_frames = |depth: usize| {
                 let working = stack[..depth].iter().filter(|frame| !runtime.is_plumbing(frame));

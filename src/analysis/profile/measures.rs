@@ -13,7 +13,7 @@ pub const STARVED: f64 = 1.0 / 3.0;
 
 /// The work in the self time of each step and gap that has readings around it.
 #[derive(Default)]
-pub struct Ledger {
+pub struct WorkByItem {
     /// Both are empty for a run without gauges.
     steps: Vec<Work>,
     gaps: Vec<Work>,
@@ -21,7 +21,7 @@ pub struct Ledger {
     blocked: Option<i64>,
 }
 
-impl Ledger {
+impl WorkByItem {
     pub fn of(run: &Run, gaps: &[Slice]) -> Self {
         if run.gauges().is_empty() {
             return Self::default();
@@ -30,7 +30,7 @@ impl Ledger {
         let starvation =
             (share(queued(run).unwrap_or(0), run.total.0) / STARVED - 1.0).clamp(0.0, 1.0);
         let unknown = |count| vec![Work::default(); count];
-        let mut ledger =
+        let mut work_by_item =
             Self { steps: unknown(run.steps.len()), gaps: unknown(gaps.len()), ..Self::default() };
         for (thread, stretches) in self_time::stretches(run, gaps) {
             let gauges = gauges.get(&thread).map_or(&[][..], Vec::as_slice);
@@ -59,16 +59,16 @@ impl Ledger {
                 let Some(item) = item else { continue };
                 let work = counted(gauges, &time, starvation).unwrap_or_default();
                 let sum = match item {
-                    Item::Step(step) => &mut ledger.steps[step],
-                    Item::Gap(gap) => &mut ledger.gaps[gap],
+                    Item::Step(step) => &mut work_by_item.steps[step],
+                    Item::Gap(gap) => &mut work_by_item.gaps[gap],
                 };
                 *sum = sum.plus(work);
                 if let (None, Some(blocked)) = (thread, work.blocked_ns) {
-                    *ledger.blocked.get_or_insert(0) += blocked;
+                    *work_by_item.blocked.get_or_insert(0) += blocked;
                 }
             }
         }
-        ledger
+        work_by_item
     }
 
     pub fn of_item(&self, item: Item) -> Work {
@@ -195,7 +195,7 @@ mod tests {
         ]);
         let profile = Profile::of(&recording);
         assert_eq!(
-            [Item::Gap(0), Item::Step(0), Item::Step(1)].map(|it| profile.ledger.of_item(it)),
+            [Item::Gap(0), Item::Step(0), Item::Step(1)].map(|it| profile.work_by_item.of_item(it)),
             [
                 work(1000, 10, [60, 30, 10]),
                 work(600, 3, [200, 0, 0]),
@@ -239,7 +239,7 @@ mod tests {
             "90 1 ready",
         ]);
         let Work { allocated_bytes, blocked_ns, queued_ns, .. } =
-            Profile::of(&recording).ledger.of_item(Item::Step(0));
+            Profile::of(&recording).work_by_item.of_item(Item::Step(0));
         assert_eq!((allocated_bytes, queued_ns, blocked_ns), (Some(800), None, None));
     }
 
@@ -254,7 +254,7 @@ mod tests {
             "100 1 ready",
         ]);
         let profile = Profile::of(&recording);
-        assert_eq!(profile.ledger.of_item(Item::Step(0)), work(600, 0, [10, 0, 70]));
+        assert_eq!(profile.work_by_item.of_item(Item::Step(0)), work(600, 0, [10, 0, 70]));
         assert_eq!(profile.work().blocked_ns, Some(0));
     }
 
@@ -270,7 +270,7 @@ mod tests {
             "200 2 ready",
         ]);
         let profile = Profile::of(&recording);
-        assert_eq!(profile.ledger.of_item(Item::Step(0)), work(300, 1, [70, 30, 0]));
+        assert_eq!(profile.work_by_item.of_item(Item::Step(0)), work(300, 1, [70, 30, 0]));
         assert_eq!(profile.work().queued_ns, Some(ms(70).0));
     }
 
@@ -286,7 +286,7 @@ mod tests {
         ];
         let recording = made_up::events(&lines);
         let [bean, span] =
-            [0, 1].map(|step| Profile::of(&recording).ledger.of_item(Item::Step(step)));
+            [0, 1].map(|step| Profile::of(&recording).work_by_item.of_item(Item::Step(step)));
         assert_eq!((bean.allocated_bytes, span), (Some(900), Work::default()));
     }
 }

@@ -1,6 +1,7 @@
 //! Where one run's time went.
 
 pub mod awaited;
+pub mod failure;
 pub mod libraries;
 pub mod measures;
 pub mod own_culprits;
@@ -9,7 +10,6 @@ pub mod ranking;
 pub mod samples;
 pub mod self_time;
 pub mod stacks;
-pub mod trouble;
 
 use crate::model::{Environment, Nanos, Recording, Run, Work};
 use crate::runtime;
@@ -17,9 +17,9 @@ use crate::runtime::catalog::Catalog;
 use crate::runtime::interface::{Framework, Runtime};
 use crate::runtime::terms::{Owner, Owners};
 use awaited::Waits;
-use measures::Ledger;
+use measures::WorkByItem;
 use phases::{Slice, phases_and_gaps};
-use samples::Evidence;
+use samples::SamplesByItem;
 pub use self_time::Item;
 use self_time::{Attribution, attribute};
 
@@ -36,9 +36,9 @@ pub struct Profile<'a> {
     pub self_times: Vec<Nanos>,
     pub phases: Vec<Slice>,
     pub gaps: Vec<Slice>,
-    pub ledger: Ledger,
+    pub work_by_item: WorkByItem,
     /// Only for a run that was sampled.
-    pub evidence: Option<Evidence>,
+    pub samples: Option<SamplesByItem>,
     pub waits: Waits<'a>,
 }
 
@@ -81,9 +81,9 @@ impl<'a> Profile<'a> {
         let Attribution { self_times, uncovered } = attribute(run);
         let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
         let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
-        let evidence = run.sampling.as_ref().map(|it| Evidence::of(run, runtime, it, &gaps));
+        let samples = run.sampling.as_ref().map(|it| SamplesByItem::of(run, runtime, it, &gaps));
         let owners = framework.map(|it| it.owners(run, environment));
-        let ledger = Ledger::of(run, &gaps);
+        let work_by_item = WorkByItem::of(run, &gaps);
         let waits = run.sampling.as_ref().map(|it| Waits::of(it, runtime, &catalog));
         Self {
             run,
@@ -95,15 +95,15 @@ impl<'a> Profile<'a> {
             self_times,
             phases,
             gaps,
-            ledger,
-            evidence,
+            work_by_item,
+            samples,
             waits: waits.unwrap_or_default(),
         }
     }
 
     /// Of the whole run.
     pub fn work(&self) -> Work {
-        self.ledger.of_run(self.run)
+        self.work_by_item.of_run(self.run)
     }
 
     pub fn owner(&self, item: Item) -> Owner<'_> {

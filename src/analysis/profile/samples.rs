@@ -41,7 +41,7 @@ pub struct WeightedSample {
 }
 
 #[derive(Default)]
-struct Account {
+struct Placed {
     weighted: Vec<WeightedSample>,
 
     /// The self time that lies where there was sampling.
@@ -50,9 +50,9 @@ struct Account {
     covered: Nanos,
 }
 
-pub struct Evidence(HashMap<Item, Account>);
+pub struct SamplesByItem(HashMap<Item, Placed>);
 
-impl Evidence {
+impl SamplesByItem {
     pub fn of(run: &Run, runtime: &dyn Runtime, sampling: &Sampling, gaps: &[Slice]) -> Self {
         let mut samples = HashMap::<Option<usize>, Vec<usize>>::default();
         for (index, sample) in sampling.samples.iter().enumerate() {
@@ -61,7 +61,7 @@ impl Evidence {
 
         let mut all = HashMap::default();
         for (thread, stretches) in self_time::stretches(run, gaps) {
-            let mut accounts = HashMap::<Item, Account>::default();
+            let mut items = HashMap::<Item, Placed>::default();
             let weighted =
                 weigh(runtime, sampling, samples.get(&thread).map_or(&[], Vec::as_slice));
 
@@ -69,8 +69,8 @@ impl Evidence {
             let until = run.instants.own_ready.or(sampling.until).unwrap_or(Nanos::MAX);
             let mut next = 0;
             for Stretch { item, time } in stretches {
-                let account = accounts.entry(item).or_default();
-                account.watched +=
+                let placed = items.entry(item).or_default();
+                placed.watched +=
                     (time.end.min(until) - time.start.max(sampling.from)).max(Nanos::ZERO);
 
                 while let Some(it) = weighted.get(next) {
@@ -82,7 +82,7 @@ impl Evidence {
                     let is_timed = sample.length.is_some();
                     if if is_timed { !place.is_empty() } else { sample.at >= time.start } {
                         let time = if is_timed { place.end - place.start } else { it.time };
-                        account.weighted.push(WeightedSample { place, time, weight: time, ..*it });
+                        placed.weighted.push(WeightedSample { place, time, weight: time, ..*it });
                     }
                     if is_timed && it.place.end > time.end {
                         break;
@@ -90,24 +90,24 @@ impl Evidence {
                     next += 1;
                 }
             }
-            share_out(accounts.values_mut().collect(), sampling);
-            all.extend(accounts);
+            share_out(items.values_mut().collect(), sampling);
+            all.extend(items);
         }
         Self(all)
     }
 
     /// The part of an item's self time that the weights of all the samples stand for.
     pub fn covered(&self, item: Item) -> Nanos {
-        self.0.get(&item).map_or(Nanos::ZERO, |account| account.covered)
+        self.0.get(&item).map_or(Nanos::ZERO, |placed| placed.covered)
     }
 
     /// In time order.
-    pub fn samples(&self, item: Item) -> &[WeightedSample] {
-        self.0.get(&item).map_or(&[], |account| &account.weighted)
+    pub fn of_item(&self, item: Item) -> &[WeightedSample] {
+        self.0.get(&item).map_or(&[], |placed| &placed.weighted)
     }
 }
 
-impl Account {
+impl Placed {
     /// Of its timed events, or of its samples.
     fn sum(&self, sampling: &Sampling, timed: bool) -> Nanos {
         let is_timed = |it: &&WeightedSample| sampling.samples[it.sample].length.is_some();
@@ -121,21 +121,21 @@ impl Account {
 
 /// Of one thread. What the timed events leave of an item's self time goes to its samples, by how far
 /// each reaches. For the weights, the short items pool their time.
-fn share_out(accounts: Vec<&mut Account>, sampling: &Sampling) {
-    let is_short = |it: &Account| it.watched.0 < sampling.interval.0.saturating_mul(SHORT);
-    let short = || accounts.iter().filter(|it| is_short(it));
+fn share_out(items: Vec<&mut Placed>, sampling: &Sampling) {
+    let is_short = |it: &Placed| it.watched.0 < sampling.interval.0.saturating_mul(SHORT);
+    let short = || items.iter().filter(|it| is_short(it));
     let pool: Nanos = short().map(|it| it.left(sampling)).sum();
     let reach: Nanos = short().map(|it| it.sum(sampling, false)).sum();
     let seen = pool.min(reach);
-    for account in accounts {
-        let (left, own_reach) = (account.left(sampling), account.sum(sampling, false));
-        let is_short = is_short(account);
+    for placed in items {
+        let (left, own_reach) = (placed.left(sampling), placed.sum(sampling, false));
+        let is_short = is_short(placed);
         let shared = match is_short {
             true => scaled(left, seen, pool),
             false => scaled(left, own_reach, own_reach),
         };
-        account.covered = account.sum(sampling, true) + shared;
-        let samples = account.weighted.iter_mut();
+        placed.covered = placed.sum(sampling, true) + shared;
+        let samples = placed.weighted.iter_mut();
         for it in samples.filter(|it| sampling.samples[it.sample].length.is_none()) {
             it.time = scaled(it.weight, left, own_reach);
             it.weight = if is_short { scaled(it.weight, seen, reach) } else { it.time };

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::samples::Evidence;
+use super::samples::SamplesByItem;
 use super::self_time::{self, Stretch};
 use super::{Item, Profile};
 use crate::model::{Cause, Nanos};
@@ -29,9 +29,9 @@ fn start_up_thread<'a>(profile: &Profile<'a>) -> &'a str {
 }
 
 /// Light samples would blur the exact times of all but the longest steps.
-fn exported<'a>(profile: &'a Profile) -> Option<&'a Evidence> {
+fn exported<'a>(profile: &'a Profile) -> Option<&'a SamplesByItem> {
     profile
-        .evidence
+        .samples
         .as_ref()
         .filter(|_| profile.run.sampling.as_ref().is_some_and(|it| !it.is_light))
 }
@@ -51,7 +51,7 @@ pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, N
         });
         path.reverse();
         let (samples, covered) = match exported(profile) {
-            Some(evidence) => (evidence.samples(item), evidence.covered(item)),
+            Some(placed) => (placed.of_item(item), placed.covered(item)),
             None => (&[][..], Nanos::ZERO),
         };
         let bare = (path.clone(), profile.self_time(item) - covered);
@@ -133,7 +133,7 @@ fn sampled_moves<'a>(
     item: Item,
     time: Range<Nanos>,
 ) -> Vec<(Nanos, Move<'a>)> {
-    let sightings = exported(profile).map_or(&[][..], |evidence| evidence.samples(item));
+    let sightings = exported(profile).map_or(&[][..], |placed| placed.of_item(item));
     let later = &sightings[sightings.partition_point(|it| it.place.start < time.start)..];
     let inside =
         later.iter().take_while(|it| it.place.start < time.end).filter(|it| !it.place.is_empty());
@@ -160,7 +160,7 @@ pub type Stack<'a> = (Nanos, Cause, Vec<&'a str>);
 /// For each step and then each gap, of a run that was sampled.
 pub fn samples<'a>(profile: &Profile<'a>) -> Vec<Vec<Stack<'a>>> {
     let of_item = |item| {
-        let samples = profile.evidence.as_ref()?.samples(item).iter();
+        let samples = profile.samples.as_ref()?.of_item(item).iter();
         Some(samples.map(|it| (it.time, it.cause, methods(profile, it.sample))).collect())
     };
     profile.items().map_while(of_item).collect()

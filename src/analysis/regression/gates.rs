@@ -10,7 +10,7 @@ use super::diff::Diff;
 use super::limits::Limits;
 use super::requests;
 use super::work::finding::{WorkLimits, WorkVerdict};
-use super::work::unlike::Unlike;
+use super::work::incomparable::Incomparable;
 use crate::model::{Code, Nanos, Recording, Summary, Warning, share};
 use crate::runtime::words::Words;
 
@@ -118,19 +118,19 @@ fn growth(diff: &Diff, limits: Limits) -> Judgement {
 }
 
 fn work(diff: &Diff) -> Judgement {
-    match &diff.work.unlike {
-        Some(unlike) => Err(refusal(unlike, diff.work.words)),
+    match &diff.work.incomparable {
+        Some(incomparable) => Err(refusal(incomparable, diff.work.words)),
         None => Ok((diff.work.verdict != WorkVerdict::More, diff.work.message(SIDES))),
     }
 }
 
-fn refusal(unlike: &Unlike, words: &Words) -> String {
-    format!("{}\n{}", unlike.told(SIDES, words), unlike.cure())
+fn refusal(incomparable: &Incomparable, words: &Words) -> String {
+    format!("{}\n{}", incomparable.reason(SIDES, words), incomparable.advice())
 }
 
 /// What can be told before any start.
 pub fn require_work(reference: &Summary) -> Result<(), LacksData> {
-    let lack = Some(Unlike::Lacks(0, None)).filter(|_| reference.work.is_unknown());
+    let lack = Some(Incomparable::Lacks(0, None)).filter(|_| reference.work.is_unknown());
     lack.map_or(Ok(()), |lack| {
         Err(LacksData { gate: Gate::Work, lack: refusal(&lack, &Words::OTHER) })
     })

@@ -134,7 +134,7 @@ impl Parts {
                 let cause = Why::of(profile, &items).and_then(|why| why.clear_cause());
                 cost.cause = cause.or(cost.cause);
             }
-            cost.work = cost.work.plus(profile.ledger.of_items(&items));
+            cost.work = cost.work.plus(profile.work_by_item.of_items(&items));
         }
         for (place, phase) in profile.phases.iter().enumerate() {
             phases.entry(stable::key(&phase.name)).or_insert((place, Nanos::ZERO)).1 += phase.total;

@@ -9,7 +9,7 @@ pub mod tree;
 use crate::analysis::profile::libraries::{self, LibraryCost};
 use crate::analysis::profile::ranking::{self, HeaviestInside, Row};
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
-use crate::analysis::profile::{Item, Profile, measures, trouble};
+use crate::analysis::profile::{Item, Profile, failure, measures};
 use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
@@ -76,7 +76,7 @@ pub struct Report<'a> {
     /// The beans of a cycle that ended the start, with the first again at the end.
     pub cycle: Vec<&'a str>,
     /// What the start-up thread of a start that hung was doing, and in whose code.
-    pub standstill: Option<(Cause, Option<&'a Frame>)>,
+    pub hang: Option<(Cause, Option<&'a Frame>)>,
     pub warnings: Vec<Warning>,
 }
 
@@ -164,9 +164,9 @@ impl<'a> Report<'a> {
             libraries,
 
             tree: view.tree.map(|min| tree::outline(steps, min, step_passes)),
-            chain: trouble::chain(profile),
+            chain: failure::chain(profile),
             cycle: cycles::fatal(profile),
-            standstill: trouble::standstill(profile),
+            hang: failure::hang(profile),
             warnings: warnings(recording),
         }
     }

@@ -41,12 +41,12 @@ impl<'a> Reasons<'a> {
         let of_rows = culprits.iter().zip(&items);
         let culprits: Vec<_> =
             of_rows.filter_map(|(row, items)| Some((*row, why(items)?))).collect();
-        let (run, evidence) = (profile.run, profile.evidence.as_ref()?);
-        let samples = profile.start_up_items().flat_map(|item| evidence.samples(item));
+        let (run, placed) = (profile.run, profile.samples.as_ref()?);
+        let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
         let stack = |sample: usize| sampling.calls.stack(sampling.samples[sample].call);
         let with_one_cause = culprits.iter().zip(&items).filter_map(|((row, why), items)| {
             let cause = why.causes.first().filter(|main| main.share >= 0.5)?.kind;
-            let samples = items.iter().flat_map(|item| evidence.samples(*item));
+            let samples = items.iter().flat_map(|item| placed.of_item(*item));
             let samples =
                 samples.filter(|it| it.cause == cause).map(|it| (stack(it.sample), it.time));
             Some(Culprit { step: &run.steps[row.step()?], cause, samples: samples.collect() })

@@ -65,13 +65,12 @@ fn ranked<'a>(
     items: impl Iterator<Item = Item>,
     time_of: fn(&WeightedSample) -> Nanos,
 ) -> Vec<Method<'a>> {
-    let Some((evidence, sampling)) = profile.evidence.as_ref().zip(profile.run.sampling.as_ref())
+    let Some((placed, sampling)) = profile.samples.as_ref().zip(profile.run.sampling.as_ref())
     else {
         return Vec::new();
     };
     let mut sums = BTreeMap::<&str, (Method, Vec<&WeightedSample>, Option<Item>)>::new();
-    for (item, it) in items.flat_map(|item| evidence.samples(item).iter().map(move |it| (item, it)))
-    {
+    for (item, it) in items.flat_map(|item| placed.of_item(item).iter().map(move |it| (item, it))) {
         let stack = sampling.calls.stack(sampling.samples[it.sample].call);
         let Some(charge) = profile.runtime.charge(&stack, &profile.catalog) else { continue };
         let (name, class, library) = (charge.frame.name(), charge.frame.module(), charge.library);

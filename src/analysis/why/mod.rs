@@ -52,11 +52,11 @@ pub struct FrameShare<'a> {
 impl<'a> Why<'a> {
     /// None for a run that was not sampled.
     pub fn of(profile: &Profile<'a>, items: &[Item]) -> Option<Self> {
-        let (evidence, sampling) = profile.evidence.as_ref().zip(profile.run.sampling.as_ref())?;
+        let (placed, sampling) = profile.samples.as_ref().zip(profile.run.sampling.as_ref())?;
         let weighted: Vec<&WeightedSample> =
-            items.iter().flat_map(|item| evidence.samples(*item)).collect();
+            items.iter().flat_map(|item| placed.of_item(*item)).collect();
         let self_time: Nanos = items.iter().map(|item| profile.self_time(*item)).sum();
-        let work = profile.ledger.of_items(items);
+        let work = profile.work_by_item.of_items(items);
         let (cpu_ns, classes_loaded) = (work.cpu_ns.map(Nanos), work.loaded);
         let mut why = Self { samples: weighted.len(), cpu_ns, classes_loaded, ..Self::default() };
 

@@ -42,22 +42,23 @@ fn is_pinned(node: &Node) -> bool {
         .entry_point
         .as_deref()
         .is_some_and(|kind| !["controller", "configuration"].contains(&kind));
-    let was_asked_for =
-        node.birth.is_some_and(|birth| birth.inside.is_none() && birth.during.is_some());
+    let was_asked_for = node
+        .creation
+        .is_some_and(|creation| creation.inside.is_none() && creation.during.is_some());
     let is_not_eager =
         bean.lazy == Some(true) || bean.scope.as_deref().is_some_and(|scope| scope != "singleton");
     // The refresh comes to the framework's beans after the application's. So one that was there before
     // its users was fetched on purpose, as an EntityManagerFactory is, and lazy would not stop that.
     let was_fetched = !node.is_own
         && !node.needed_by.is_empty()
-        && node.birth.is_some_and(|birth| birth.inside.is_none());
+        && node.creation.is_some_and(|creation| creation.inside.is_none());
     is_called
         || was_fetched
         || was_asked_for
         || bean.role.as_deref() == Some("infrastructure")
         || (is_not_eager
             && node.needed_by.is_empty()
-            && node.birth.is_some_and(|birth| birth.inside.is_none()))
+            && node.creation.is_some_and(|creation| creation.inside.is_none()))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +74,7 @@ pub fn lazy_savings(graph: &Graph) -> Vec<Lazy> {
     let mut users: Vec<Vec<usize>> =
         graph.nodes.iter().map(|node| node.needed_by.clone()).collect();
     for (at, node) in graph.nodes.iter().enumerate() {
-        users[at].extend(node.birth.and_then(|birth| birth.inside));
+        users[at].extend(node.creation.and_then(|creation| creation.inside));
     }
     let mut claims = vec![Claim::None; graph.components.len()];
     let mut savings = BTreeMap::<usize, Vec<usize>>::new();
@@ -97,7 +98,7 @@ pub fn lazy_savings(graph: &Graph) -> Vec<Lazy> {
         let in_start = with
             .iter()
             .map(|at| &graph.nodes[*at])
-            .filter(|node| node.birth.is_some_and(|it| !it.is_background));
+            .filter(|node| node.creation.is_some_and(|it| !it.is_background));
         let saves = in_start.map(|node| node.weight).sum();
         let bean = with.remove(0);
         with.sort_by_key(|at| Reverse(graph.nodes[*at].weight));
@@ -114,7 +115,7 @@ pub fn lazy_savings(graph: &Graph) -> Vec<Lazy> {
 pub fn unneeded(graph: &Graph) -> Vec<usize> {
     let is_unneeded = |at: &usize| {
         let node = &graph.nodes[*at];
-        let was_looked_up = node.birth.is_some_and(|birth| birth.inside.is_some());
+        let was_looked_up = node.creation.is_some_and(|creation| creation.inside.is_some());
         let declarer = node.bean.declared_in.as_deref().or(node.bean.class.as_deref());
         let looks_like_springs = node.auto_configuration().is_some()
             || declarer.is_some_and(|class| class.starts_with("org.springframework."));

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Graph, Link};
-use crate::analysis::profile::{Profile, trouble};
+use crate::analysis::profile::{Profile, failure};
 use crate::model::{EdgeKind, StepKind};
 
 /// A search from each of this many members finds a short list, though not always the shortest.
@@ -58,7 +58,7 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Cycle<'a>> {
 /// a bean before it finds that the bean is already being created.
 pub fn fatal<'a>(profile: &Profile<'a>) -> Vec<&'a str> {
     let (run, steps) = (profile.run, &profile.run.steps);
-    let chain = trouble::chain(profile).into_iter().map(|step| &steps[step]);
+    let chain = failure::chain(profile).into_iter().map(|step| &steps[step]);
     let beans = chain.filter(|step| step.kind == StepKind::Bean).map(|step| steps.label(step));
     let mut beans: Vec<_> = beans.map(|name| name.trim_start_matches('&')).collect();
     let is_circular = run
@@ -72,7 +72,7 @@ pub fn fatal<'a>(profile: &Profile<'a>) -> Vec<&'a str> {
 }
 
 /// One cycle, with its members numbered from 0.
-struct Ring {
+struct Subgraph {
     ends: Vec<(usize, usize)>,
     /// By member: its edges.
     out: Vec<Vec<usize>>,
@@ -82,26 +82,27 @@ struct Ring {
 fn breakers(graph: &Graph, members: &[usize], edges: &[(usize, Link)]) -> Vec<usize> {
     let places: HashMap<usize, usize> = members.iter().copied().zip(0..).collect();
     let ends: Vec<_> = edges.iter().map(|(from, link)| (places[from], places[&link.to])).collect();
-    let mut ring = Ring { out: vec![Vec::new(); members.len()], ends };
-    for (edge, (from, _)) in ring.ends.iter().enumerate() {
-        ring.out[*from].push(edge);
+    let mut subgraph = Subgraph { out: vec![Vec::new(); members.len()], ends };
+    for (edge, (from, _)) in subgraph.ends.iter().enumerate() {
+        subgraph.out[*from].push(edge);
     }
     let cut = |only_own: bool| {
         let may_cut = |edge: usize| {
             edges[edge].1.kind == EdgeKind::Injection
                 && (!only_own || graph.nodes[edges[edge].0].is_own)
         };
-        if !ring.back_edges(0, |edge| !may_cut(edge)).is_empty() {
+        if !subgraph.back_edges(0, |edge| !may_cut(edge)).is_empty() {
             return None;
         }
-        let searches = (0..members.len().min(STARTS)).map(|start| ring.back_edges(start, |_| true));
+        let searches =
+            (0..members.len().min(STARTS)).map(|start| subgraph.back_edges(start, |_| true));
         let allowed = searches.filter(|cut| cut.iter().all(|edge| may_cut(*edge)));
-        Some(allowed.min_by_key(Vec::len).unwrap_or_else(|| ring.by_putting_back(may_cut)))
+        Some(allowed.min_by_key(Vec::len).unwrap_or_else(|| subgraph.by_putting_back(may_cut)))
     };
     cut(true).or_else(|| cut(false)).unwrap_or_default()
 }
 
-impl Ring {
+impl Subgraph {
     /// Of a depth-first search. Without them no cycle is left, and each closes one of its own with the
     /// search's path, so none is spare.
     fn back_edges(&self, start: usize, is_there: impl Fn(usize) -> bool) -> Vec<usize> {

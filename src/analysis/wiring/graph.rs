@@ -26,7 +26,7 @@ pub struct Node<'a> {
     /// Its self time, and that of the steps inside it that are no beans.
     pub weight: Nanos,
     /// Where its first step was.
-    pub birth: Option<Birth<'a>>,
+    pub creation: Option<Creation<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub struct Link<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Birth<'a> {
+pub struct Creation<'a> {
     pub thread: &'a str,
     pub is_background: bool,
     /// The innermost bean that was being created.
@@ -72,7 +72,7 @@ impl<'a> Node<'a> {
 
     /// A dump lists only the beans that are, or will be, created.
     pub fn is_created(&self) -> bool {
-        self.birth.is_some() || self.bean.created != Some(false)
+        self.creation.is_some() || self.bean.created != Some(false)
     }
 }
 
@@ -98,7 +98,7 @@ impl<'a> Graph<'a> {
                 needed_by: Vec::new(),
                 component: 0,
                 weight: Nanos::ZERO,
-                birth: None,
+                creation: None,
             }
         };
         let aliases = beans
@@ -187,7 +187,7 @@ impl<'a> Graph<'a> {
                     .parent()
                     .map(|parent| &steps[parent])
                     .filter(|parent| steps.name(parent) != names::REFRESH);
-                self.nodes[own].birth.get_or_insert(Birth {
+                self.nodes[own].creation.get_or_insert(Creation {
                     thread: &steps.threads()[step.thread()].name,
                     is_background: steps.is_background(step),
                     inside: inside.filter(|inside| *inside != own),

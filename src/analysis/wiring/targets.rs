@@ -84,7 +84,7 @@ fn libraries<'a>(graph: &Graph<'a>, profile: &Profile<'a>) -> Vec<(Part<'a>, Rem
 fn background(graph: &Graph, profile: &Profile) -> Target {
     let beans = unneeded(graph).into_iter().map(|at| &graph.nodes[at]).filter(|node| {
         node.weight.share_of(profile.run.total) >= COSTLY_BEAN
-            && node.birth.is_some_and(|birth| !birth.is_background)
+            && node.creation.is_some_and(|creation| !creation.is_background)
     });
     let with_needs = |node: &Node| {
         let needs = node.eager_needs().map(|link| graph.nodes[link.to].name().to_owned());

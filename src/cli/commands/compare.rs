@@ -209,10 +209,10 @@ impl Compare {
         let after = format!("after {}", count(finding.pairs.len() as u64, "pair"));
         let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
         let work = &comparison.diff.work;
-        if let Some(unlike) = work.unlike.as_ref().filter(|_| self.is_on_work()) {
+        if let Some(unlike) = work.incomparable.as_ref().filter(|_| self.is_on_work()) {
             bail!(
                 "the gate work lacks its data: {}\nStart both alike, or compare their times without --fail-on work.",
-                unlike.told(SIDES, work.words)
+                unlike.reason(SIDES, work.words)
             );
         }
         let passed_on_work = self.is_on_work().then_some(work.verdict != WorkVerdict::More);

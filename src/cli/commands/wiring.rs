@@ -84,7 +84,7 @@ impl Command for Wiring {
         warnings.extend(
             timed.filter(|_| timings.is_none()).and_then(|it| partial_warning(it.reported())),
         );
-        let timed_beans = graph.nodes.iter().filter(|node| node.birth.is_some()).count();
+        let timed_beans = graph.nodes.iter().filter(|node| node.creation.is_some()).count();
         warnings.extend((timings.is_some() && timed_beans * 2 < graph.nodes.len()).then(|| {
             let message = format!("--timings has steps for {timed_beans} of {} beans, and may be of another application", graph.nodes.len());
             Warning::new(Code::OtherApplication, message)

@@ -18,7 +18,7 @@ fn text(text: &str) -> String {
 pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let steps = &profile.run.steps;
     let work = |item| {
-        let work = profile.ledger.of_item(item);
+        let work = profile.work_by_item.of_item(item);
         Measure::WORK
             .map(|it| work.get(it).map(|amount| amount.to_string()).unwrap_or_default())
             .join(",")

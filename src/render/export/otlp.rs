@@ -149,7 +149,8 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
                     .tags(step)
                     .map(|tag| attribute(&format!("coldstart.tag.{}", tag.key), tag.value)),
             );
-            attributes.extend(work_attributes(profile.ledger.of_item(Item::Step(number - 1))));
+            attributes
+                .extend(work_attributes(profile.work_by_item.of_item(Item::Step(number - 1))));
             let mut span = span(number, steps.label(step), step.start, step.end, attributes);
             span["parentSpanId"] = id(step.parent().map_or(0, |parent| parent + 1)).into();
             span
@@ -157,7 +158,7 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
     let of_gaps = profile.gaps.iter().enumerate().map(|(index, gap)| {
         let mut attributes =
             vec![attribute("coldstart.self_ns", gap.total.0), attribute("coldstart.gap", true)];
-        attributes.extend(work_attributes(profile.ledger.of_item(Item::Gap(index))));
+        attributes.extend(work_attributes(profile.work_by_item.of_item(Item::Gap(index))));
         span(steps.len() + 1 + index, &gap.name, gap.start, gap.end(), attributes)
     });
     std::iter::once(root).chain(of_steps).chain(of_gaps).collect()

@@ -55,7 +55,7 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
         profile.phases.iter().map(|phase| slice("phase", 0, &phase.name, phase.start, phase.total)),
     );
     let with_work = |mut event: Value, item| {
-        let work = profile.ledger.of_item(item);
+        let work = profile.work_by_item.of_item(item);
         if !work.is_unknown() {
             event["args"]["work"] = json!(work);
         }

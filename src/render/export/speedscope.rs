@@ -44,7 +44,8 @@ pub fn write<'a>(
         }));
     }
     let allocating = profile.items().filter_map(|item| {
-        let bytes = profile.ledger.of_item(item).allocated_bytes.filter(|bytes| *bytes > 0)?;
+        let bytes =
+            profile.work_by_item.of_item(item).allocated_bytes.filter(|bytes| *bytes > 0)?;
         Some((Vec::from_iter(nesting(profile, item).map(&mut frame_of)), bytes))
     });
     let (samples, weights): (Vec<_>, Vec<i64>) = allocating.unzip();

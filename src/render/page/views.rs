@@ -69,7 +69,7 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
     let mut document =
         headed("The work of the start, by step".to_owned(), &capitalized(&wording::join(totals)));
     let works = Vec::from_iter(
-        ranking::items_of(rows, profile).iter().map(|items| profile.ledger.of_items(items)),
+        ranking::items_of(rows, profile).iter().map(|items| profile.work_by_item.of_items(items)),
     );
     for measure in Measure::WORK {
         let amounts = rows

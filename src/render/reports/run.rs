@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
-use super::{code, contexts, libraries, requests, run_json, timeline, trouble, why};
+use super::{code, contexts, failure, libraries, requests, run_json, timeline, why};
 use crate::analysis::profile::ranking::Row;
 use crate::analysis::report::Report;
 use crate::analysis::report::tree::Branch;
@@ -64,7 +64,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     let run = report.profile.run;
     add_summary(&mut document, report);
     if let Some(failure) = &run.failure {
-        trouble::add(&mut document, report, failure);
+        failure::add(&mut document, report, failure);
     }
     requests::add(&mut document, report, report.view.top);
     timeline::add(&mut document, run, &report.timeline, report.view.top);

@@ -202,7 +202,7 @@ impl Serialize for StepsJson<'_> {
             start_ns: step.start,
             total_ns: step.total(),
             self_ns: self.0.profile.self_times[id],
-            work: self.0.profile.ledger.of_item(Item::Step(id)).into(),
+            work: self.0.profile.work_by_item.of_item(Item::Step(id)).into(),
             tags: steps.tags(step).collect(),
             why: self.0.why(Item::Step(id)),
         }))
@@ -214,10 +214,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let run = profile.run;
     let gaps = profile.gaps.iter().zip((0..).map(Item::Gap)).map(|(slice, gap)| GapJson {
         slice,
-        work: profile.ledger.of_item(gap).into(),
+        work: profile.work_by_item.of_item(gap).into(),
         why: report.why(gap),
     });
-    let cause = report.standstill.map(|(cause, _)| cause);
+    let cause = report.hang.map(|(cause, _)| cause);
     let row = |row: &Row, carries, why, code| RowJson {
         why,
         code,

@@ -79,10 +79,9 @@ pub fn add(
         (times.join(" · "), Tone::Faint),
     ];
 
-    let unlike = work
-        .unlike
-        .as_ref()
-        .map(|unlike| format!("Work is not compared: {}.", unlike.told(names, work.words)));
+    let incomparable = work.incomparable.as_ref().map(|incomparable| {
+        format!("Work is not compared: {}.", incomparable.reason(names, work.words))
+    });
     let is_visible =
         |bytes: &i64| share(bytes.abs(), diff.before.work.allocated_bytes.unwrap_or(0)) >= 0.002;
     let loader = work.loader_effect.filter(is_visible).map(|bytes| {
@@ -91,7 +90,7 @@ pub fn add(
             Measure::Allocated.amount(bytes)
         )
     });
-    let doubt = unlike.map(|it| (it, Tone::Doubtful));
+    let doubt = incomparable.map(|it| (it, Tone::Doubtful));
     let totals = totals.into_iter().filter(|_| !counts.is_empty());
     document.lines(totals.chain(doubt.or(loader.map(|it| (it, Tone::Faint)))));
 }

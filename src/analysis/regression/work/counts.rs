@@ -97,8 +97,8 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
     if let Some(&(heaviest, increase)) =
         new.iter().max_by(|(_, one), (_, other)| one.total_cmp(other))
     {
-        let company = (increase < 0.9 * sum).then_some((new.len() - 1, sum as i64));
-        findings.push(Finding { company, ..finding(heaviest, sum) });
+        let with_others = (increase < 0.9 * sum).then_some((new.len() - 1, sum as i64));
+        findings.push(Finding { with_others, ..finding(heaviest, sum) });
     }
     if sides.have_step_work() {
         findings.push(Finding::new(

@@ -60,7 +60,7 @@ pub struct Finding {
     /// Only the later side has the step.
     pub is_new: bool,
     /// For the heaviest of several steps that only one side has: how many the others are, and the sum of all.
-    pub company: Option<(usize, i64)>,
+    pub with_others: Option<(usize, i64)>,
     /// The program's own module that brought it.
     pub imported_by: Option<String>,
     /// What is not allowed for, in multiples of the limit.
@@ -75,7 +75,7 @@ impl Finding {
             before,
             after,
             is_new: false,
-            company: None,
+            with_others: None,
             imported_by: None,
             strength,
         }
@@ -99,19 +99,21 @@ impl Finding {
         let noun = match self.measure {
             Measure::Loaded => format!(
                 " {}",
-                words.noun(self.company.map_or(self.after - self.before, |(_, sum)| sum))
+                words.noun(self.with_others.map_or(self.after - self.before, |(_, sum)| sum))
             ),
             _ => String::new(),
         };
         let by =
             self.imported_by.as_ref().map_or(String::new(), |it| format!("; imported by {it}"));
-        let company = self.company.map_or(String::new(), |(others, sum)| {
+        let with_others = self.with_others.map_or(String::new(), |(others, sum)| {
             let (kind, sum) = (if is_more { "new" } else { "removed" }, self.measure.amount(sum));
             format!(", or {sum}{noun} with {}", count(others as u64, &format!("other {kind} step")))
         });
         match self.is_new {
-            true => format!("is new, and {verb} {amount}{noun}{company}{by}"),
-            false => format!("{verb} {amount}{}{noun}{company}", if is_more { more } else { less }),
+            true => format!("is new, and {verb} {amount}{noun}{with_others}{by}"),
+            false => {
+                format!("{verb} {amount}{}{noun}{with_others}", if is_more { more } else { less })
+            }
         }
     }
 

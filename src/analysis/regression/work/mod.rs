@@ -4,20 +4,20 @@ mod computing;
 mod counts;
 pub mod finding;
 pub mod history;
+pub mod incomparable;
 mod loader;
 mod modules;
 mod sides;
 #[cfg(test)]
 mod tests;
-pub mod unlike;
 mod waiting;
 
 use crate::model::{Measure, Summary};
 use crate::runtime;
 use crate::runtime::words::Words;
 use finding::{Finding, WorkLimits, WorkVerdict};
+use incomparable::Incomparable;
 use sides::Sides;
-use unlike::Unlike;
 
 #[derive(Clone, Debug)]
 pub struct WorkChange {
@@ -27,7 +27,7 @@ pub struct WorkChange {
     /// What the verdict rests on.
     pub judged: Vec<Measure>,
     /// Why it is unknown.
-    pub unlike: Option<Unlike>,
+    pub incomparable: Option<Incomparable>,
     /// The bytes that are put down to class loading.
     pub loader_effect: Option<i64>,
     pub limits: WorkLimits,
@@ -38,22 +38,22 @@ impl WorkChange {
     /// The steps of the two have been aligned.
     pub fn between(before: &Summary, after: &Summary, limits: WorkLimits) -> Self {
         let words = runtime::of(after.environment.runtime).words();
-        let unknown = |unlike| Self {
+        let unknown = |incomparable| Self {
             verdict: WorkVerdict::Unknown,
             findings: Vec::new(),
             judged: Vec::new(),
-            unlike: Some(unlike),
+            incomparable: Some(incomparable),
             loader_effect: None,
             limits,
             words,
         };
-        if let Some(unlike) = Unlike::between([before, after]) {
-            return unknown(unlike);
+        if let Some(incomparable) = Incomparable::between([before, after]) {
+            return unknown(incomparable);
         }
         let sides = Sides { from: before, to: after, reference: before };
         let (judged, increases) = increases_of(sides, limits);
         if judged.is_empty() {
-            return unknown(Unlike::Processors);
+            return unknown(Incomparable::Processors);
         }
         let (verdict, findings) = if increases.is_empty() {
             let (_, decreases) = increases_of(Sides { from: after, to: before, ..sides }, limits);
@@ -66,7 +66,7 @@ impl WorkChange {
             verdict,
             findings,
             judged,
-            unlike: None,
+            incomparable: None,
             loader_effect: counts::loader_effect(sides),
             limits,
             words,
@@ -75,9 +75,9 @@ impl WorkChange {
 
     /// One sentence, without its full stop. `names` are those of the sides.
     pub fn message(&self, names: [&str; 2]) -> String {
-        match (&self.unlike, self.findings.first()) {
-            (Some(unlike), _) => {
-                format!("work is not compared: {}", unlike.told(names, self.words))
+        match (&self.incomparable, self.findings.first()) {
+            (Some(incomparable), _) => {
+                format!("work is not compared: {}", incomparable.reason(names, self.words))
             }
             (_, Some(first)) => format!("{} work: {}", self.verdict, first.message(self.words)),
             _ => {

@@ -1,6 +1,6 @@
 use super::WorkChange;
 use super::finding::{OTHER_THREADS, WHOLE_START, WorkLimits, WorkVerdict};
-use super::unlike::Unlike;
+use super::incomparable::Incomparable;
 use crate::analysis::regression::rounding::rounded;
 use crate::analysis::regression::summarize::summarize;
 use crate::made_up::{self, Working, ms};
@@ -255,9 +255,12 @@ fn unlike_sides_have_no_verdict() {
         "work is not compared: the two differ in what moves the counts: JDK (17 → 21)"
     );
     let (whole, bare) = (on("17"), Summary::default());
-    assert_eq!(change(&bare, &whole).unlike, Some(Unlike::Lacks(0, None)));
+    assert_eq!(change(&bare, &whole).incomparable, Some(Incomparable::Lacks(0, None)));
     let uncounted = Summary { work: Work { allocated_bytes: None, ..whole.work }, ..on("17") };
-    assert_eq!(change(&whole, &uncounted).unlike, Some(Unlike::Lacks(1, Some(Measure::Allocated))));
+    assert_eq!(
+        change(&whole, &uncounted).incomparable,
+        Some(Incomparable::Lacks(1, Some(Measure::Allocated)))
+    );
 }
 
 #[test]

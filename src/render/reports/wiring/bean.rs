@@ -59,17 +59,17 @@ fn definition(node: &Node) -> String {
 
 fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
     let (graph, node) = (&analysis.graph, &analysis.graph.nodes[bean]);
-    let birth = match node.birth {
+    let creation = match node.creation {
         _ if !node.is_created() => Some("It was not created.".to_owned()),
-        Some(birth) => Some(match birth.during {
+        Some(creation) => Some(match creation.during {
             Some(step) => format!(
                 "It was first asked for by {}, on the thread {}.",
                 label(step),
-                birth.thread
+                creation.thread
             ),
             None => format!(
                 "It was created on the thread {}, before any bean asked for it.",
-                birth.thread
+                creation.thread
             ),
         }),
         None => None,
@@ -99,7 +99,7 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
                 exclusion(part.name)
             ),
         }),
-        birth,
+        creation,
         alone,
         lazy,
         cycle.map(|cycle| format!("It is in a cycle of {}.", some_beans(graph, &cycle.members))),

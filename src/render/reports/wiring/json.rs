@@ -130,7 +130,7 @@ fn bean<'a>(graph: &Graph<'a>, node: &Node<'a>) -> BeanJson<'a> {
         bean: node.bean,
         own: node.is_own,
         self_ns: graph.is_timed.then_some(node.weight),
-        thread: node.birth.map(|birth| birth.thread),
+        thread: node.creation.map(|creation| creation.thread),
         fan_in: node.needed_by.len(),
         fan_out: node.needs.len(),
         instability: node.instability(),
@@ -207,7 +207,7 @@ pub fn write(
         proxies: analysis.count_by(|node| node.bean.proxy.as_deref()).into_iter().collect(),
         roles: analysis.count_by(|node| node.bean.role.as_deref()).into_iter().collect(),
         threads: analysis
-            .count_by(|node| node.birth.map(|birth| birth.thread))
+            .count_by(|node| node.creation.map(|creation| creation.thread))
             .into_iter()
             .collect(),
         warnings,

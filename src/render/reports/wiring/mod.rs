@@ -112,7 +112,7 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
         counts("By role", analysis.count_by(|node| node.bean.role.as_deref())),
         counts(
             "Created, by thread",
-            analysis.count_by(|node| node.birth.map(|birth| birth.thread)),
+            analysis.count_by(|node| node.creation.map(|creation| creation.thread)),
         ),
         counts("Proxies", analysis.count_by(|node| node.bean.proxy.as_deref())),
     ];

@@ -7,7 +7,7 @@ use crate::model::{Measure, Summary};
 use crate::runtime::words::Words;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Unlike {
+pub enum Incomparable {
     /// The side, 0 for the earlier, and the count that only it lacks. None where it has no work at all.
     Lacks(usize, Option<Measure>),
     /// Each with its two values.
@@ -16,7 +16,7 @@ pub enum Unlike {
     Processors,
 }
 
-impl Unlike {
+impl Incomparable {
     pub fn between(sides: [&Summary; 2]) -> Option<Self> {
         if let Some(side) = sides.iter().position(|side| side.work.is_unknown()) {
             return Some(Self::Lacks(side, None));
@@ -40,7 +40,7 @@ impl Unlike {
     }
 
     /// In words, given what the sides are called.
-    pub fn told(&self, names: [&str; 2], words: &Words) -> impl fmt::Display {
+    pub fn reason(&self, names: [&str; 2], words: &Words) -> impl fmt::Display {
         fmt::from_fn(move |f| match self {
             Self::Lacks(side, None) => write!(f, "{} has no work recorded", names[*side]),
             Self::Lacks(side, Some(measure)) => {
@@ -64,7 +64,7 @@ impl Unlike {
     }
 
     /// For a check.
-    pub fn cure(&self) -> &'static str {
+    pub fn advice(&self) -> &'static str {
         match self {
             Self::Lacks(0, _) => {
                 "Write it anew, from starts of the command: coldstart baseline -- COMMAND"

@@ -14,7 +14,7 @@ pub fn chain(Profile { run, framework, .. }: &Profile) -> Vec<usize> {
 }
 
 /// What the start-up thread of a start that hung was doing, and in whose code.
-pub fn standstill<'a>(profile: &Profile<'a>) -> Option<(Cause, Option<&'a Frame>)> {
+pub fn hang<'a>(profile: &Profile<'a>) -> Option<(Cause, Option<&'a Frame>)> {
     let &Profile { run, runtime, .. } = profile;
     let failure =
         run.failure.as_ref().filter(|it| it.exception.is_empty() && !it.stack.is_empty())?;

@@ -54,7 +54,7 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
 }
 
 fn waits(report: &Report, failure: &Failure) -> Vec<(String, Tone)> {
-    let standstill = report.standstill.map(|(cause, frame)| {
+    let hang = report.hang.map(|(cause, frame)| {
         let doing = match cause {
             Cause::ClassLoading => "loading classes",
             Cause::Computing => "running",
@@ -73,5 +73,5 @@ fn waits(report: &Report, failure: &Failure) -> Vec<(String, Tone)> {
         let (start, tone) = if *deadlocked { ("Deadlock: ", Tone::Bad) } else { ("", Tone::Plain) };
         (format!("{start}\"{thread}\" waits for a {lock}{held}."), tone)
     });
-    standstill.into_iter().chain(waits).collect()
+    hang.into_iter().chain(waits).collect()
 }
