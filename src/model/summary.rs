@@ -95,9 +95,9 @@ pub struct Cost {
     /// It ran beside the start-up thread.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub background: bool,
-    /// Of a span: its self time, with that of the runtime's steps inside it.
+    /// Of a span: its self time among the spans, which is the same whatever else is traced inside it.
     #[serde(rename = "withModulesNs", default, skip_serializing_if = "Option::is_none")]
-    pub with_modules: Option<Nanos>,
+    pub span_time: Option<Nanos>,
     #[serde(skip)]
     pub imported_by: Option<String>,
 }
@@ -138,7 +138,7 @@ impl Summary {
             .iter()
             .filter(|(_, cost)| matches!(cost.kind, CostKind::Bean | CostKind::Span));
         let times: BTreeMap<_, _> = beans
-            .map(|(label, cost)| (label.as_str(), cost.with_modules.unwrap_or(cost.self_time)))
+            .map(|(label, cost)| (label.as_str(), cost.span_time.unwrap_or(cost.self_time)))
             .collect();
         (!times.is_empty()).then_some(times)
     }

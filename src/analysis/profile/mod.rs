@@ -78,7 +78,7 @@ impl<'a> Profile<'a> {
         run: &'a Run,
         environment: &'a Environment,
     ) -> Self {
-        let Attribution { self_times, uncovered } = attribute(run);
+        let Attribution { self_times, uncovered } = attribute(run, |_| true);
         let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
         let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
         let samples = run.sampling.as_ref().map(|it| SamplesByItem::of(run, runtime, it, &gaps));

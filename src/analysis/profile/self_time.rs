@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::phases::Slice;
-use crate::model::{Nanos, Run, Step, StepKind, Steps};
+use crate::model::{Nanos, Run, Step, Steps};
 
 pub struct Attribution {
     /// By step.
@@ -58,21 +58,7 @@ impl Sweep {
 
 /// Calls `give` with each stretch of each thread, in that thread's order, and the step that owns it.
 /// The start-up thread can move, so all threads that are not background are one, given as `None`.
-pub fn sweep(run: &Run, give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>)) {
-    sweep_among(run, |_| true, give);
-}
-
-/// By step: the self time of each of the program's own spans, if it had no other steps.
-pub fn of_spans_alone(run: &Run) -> Vec<Nanos> {
-    let mut times = vec![Nanos::ZERO; run.steps.len()];
-    let add = |_, step: Option<usize>, time: Range<Nanos>| {
-        step.into_iter().for_each(|it| times[it] += time.end - time.start)
-    };
-    sweep_among(run, |step| step.kind == StepKind::Span, add);
-    times
-}
-
-fn sweep_among(
+fn sweep(
     run: &Run,
     counts: impl Fn(&Step) -> bool,
     mut give: impl FnMut(Option<usize>, Option<usize>, Range<Nanos>),
@@ -95,9 +81,10 @@ fn sweep_among(
     }
 }
 
-pub fn attribute(run: &Run) -> Attribution {
+/// As if the run had only the steps that count.
+pub fn attribute(run: &Run, counts: impl Fn(&Step) -> bool) -> Attribution {
     let (mut self_times, mut uncovered) = (vec![Nanos::ZERO; run.steps.len()], Vec::new());
-    sweep(run, |thread, step, stretch| match (step, thread) {
+    sweep(run, counts, |thread, step, stretch| match (step, thread) {
         (Some(step), _) => self_times[step] += stretch.end - stretch.start,
         (None, None) => uncovered.push(stretch),
         (None, Some(_)) => {}
@@ -109,10 +96,14 @@ pub fn attribute(run: &Run) -> Attribution {
 pub fn stretches(run: &Run, gaps: &[Slice]) -> Vec<(Option<usize>, Vec<Stretch>)> {
     let threads = std::iter::once(None).chain((0..run.steps.threads().len()).map(Some));
     let mut all: Vec<_> = threads.map(|thread| (thread, Vec::new())).collect();
-    sweep(run, |thread, step, time| {
-        let stretches = &mut all[thread.map_or(0, |thread| thread + 1)].1;
-        stretches.extend(step.map(|step| Stretch { item: Item::Step(step), time }));
-    });
+    sweep(
+        run,
+        |_| true,
+        |thread, step, time| {
+            let stretches = &mut all[thread.map_or(0, |thread| thread + 1)].1;
+            stretches.extend(step.map(|step| Stretch { item: Item::Step(step), time }));
+        },
+    );
     let gaps = gaps.iter().enumerate();
     all[0].1.extend(
         gaps.map(|(index, gap)| Stretch { item: Item::Gap(index), time: gap.start..gap.end() }),
@@ -128,7 +119,8 @@ mod tests {
     use crate::made_up::{self, ms};
 
     fn times(lines: &[&str]) -> (Vec<Nanos>, Vec<Range<Nanos>>) {
-        let Attribution { self_times, uncovered } = attribute(made_up::events(lines).reported());
+        let Attribution { self_times, uncovered } =
+            attribute(made_up::events(lines).reported(), |_| true);
         (self_times, uncovered)
     }
 

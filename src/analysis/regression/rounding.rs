@@ -16,7 +16,7 @@ pub fn rounded(mut summary: Summary, resolution: Nanos) -> Summary {
     summary.phases.iter_mut().for_each(|phase| phase.total = round(phase.total));
     for cost in summary.steps.values_mut() {
         cost.self_time = round(cost.self_time);
-        cost.with_modules = cost.with_modules.map(round);
+        cost.span_time = cost.span_time.map(round);
         cost.work = cost.work.of_stored_step();
         let spread = cost.blocked_spread.map(|spread| round_as(Measure::Blocked, spread));
         cost.blocked_spread = spread.filter(|spread| *spread > Nanos::ZERO);

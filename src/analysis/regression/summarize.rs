@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::work::{self, history};
 use super::{libraries, requests, rounding};
 use crate::analysis::profile::ranking::{self, Row};
-use crate::analysis::profile::{Item, Profile, self_time};
+use crate::analysis::profile::{Profile, self_time};
 use crate::analysis::stable;
 use crate::analysis::stats::median::median;
 use crate::analysis::stats::spread::Spread;
@@ -14,7 +14,8 @@ use crate::analysis::why::Why;
 use crate::analysis::wiring::graph::graph_of;
 use crate::analysis::wiring::structure;
 use crate::model::{
-    Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, StepKind, Summary, Work,
+    Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, Step, StepKind, Summary,
+    Work,
 };
 use crate::runtime::modules::vocabulary::IMPORTED_BY;
 
@@ -117,29 +118,38 @@ impl Parts {
         let has_more_than_time = has_causes || !run.gauges().is_empty();
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
-        let spans_alone = profile.runtime.traces_loads().then(|| self_time::of_spans_alone(run));
         for row in &rows {
             let is_module = row.step().is_some_and(|step| run.steps[step].kind == StepKind::Module);
             let (label, items) = (row.label(profile), items.next().unwrap_or_default());
             let label = if is_module { label.to_owned() } else { stable::key(label) };
             let cost = steps.entry(label).or_insert_with(|| first_seen(profile, row));
             cost.self_time += row.self_time;
-            if let Some(times) = spans_alone.as_ref().filter(|_| cost.kind == CostKind::Span) {
-                let of_steps = items
-                    .iter()
-                    .map(|it| if let Item::Step(at) = it { times[*at] } else { Nanos::ZERO });
-                *cost.with_modules.get_or_insert_default() += of_steps.sum();
-            }
             if has_causes {
                 let cause = Why::of(profile, &items).and_then(|why| why.clear_cause());
                 cost.cause = cause.or(cost.cause);
             }
             cost.work = cost.work.plus(profile.work_by_item.of_items(&items));
         }
+        add_span_times(profile, &mut steps);
         for (place, phase) in profile.phases.iter().enumerate() {
             phases.entry(stable::key(&phase.name)).or_insert((place, Nanos::ZERO)).1 += phase.total;
         }
         Self { steps, phases, work: profile.work() }
+    }
+}
+
+/// A span stands in for a bean in the gate, and must not seem to shrink as more is traced inside it.
+fn add_span_times(Profile { run, .. }: &Profile, costs: &mut ByLabel<Cost>) {
+    let is_span = |step: &Step| step.kind == StepKind::Span;
+    if run.steps.iter().all(is_span) || !run.steps.iter().any(is_span) {
+        return;
+    }
+    let times = self_time::attribute(run, is_span).self_times;
+    for (step, time) in run.steps.iter().zip(times).filter(|(step, _)| is_span(step)) {
+        let cost = costs.get_mut(&stable::key(run.steps.label(step)));
+        if let Some(cost) = cost.filter(|cost| cost.kind == CostKind::Span) {
+            *cost.span_time.get_or_insert_default() += time;
+        }
     }
 }
 
@@ -179,8 +189,8 @@ fn median_cost(first: &Cost, all: &[Option<&Cost>]) -> Cost {
                 middle(Measure::Cpu).is_some_and(|cpu| *spread > (cpu / 2).max(LEAST_CPU_SPREAD.0))
             })
             .map(Nanos),
-        with_modules: first.with_modules.and_then(|_| {
-            median(all.iter().map(|it| it.and_then(|it| it.with_modules).unwrap_or_default()))
+        span_time: first.span_time.and_then(|_| {
+            median(all.iter().map(|it| it.and_then(|it| it.span_time).unwrap_or_default()))
         }),
         cause: all[0].and_then(|reported| reported.cause),
         ..first.clone()
@@ -211,7 +221,7 @@ fn first_seen(profile: &Profile, row: &Row) -> Cost {
         blocked_spread: None,
         cpu_spread: None,
         background,
-        with_modules: None,
+        span_time: None,
         imported_by: row
             .step()
             .and_then(|at| steps.tag(&steps[at], IMPORTED_BY))
