@@ -4,19 +4,23 @@ mod commands;
 mod config;
 pub mod exit;
 mod flags;
+mod invocation;
 mod output;
 mod schemas;
 mod targets;
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::rc::Rc;
 
-use crate::launch::watchdog;
+use crate::launch::{LocalLauncher, watchdog};
+use crate::render::reports::targets::Delivered;
 use commands::command::{Definition, Scope};
-
 use config::command_line::CommandLine;
 use config::layers::Layers;
 use exit::Exit;
+use invocation::OpenLauncher;
 use output::destination::Role;
 use output::{console, status_file};
 pub use schemas::schemas;
@@ -45,7 +49,9 @@ pub fn main() -> ExitCode {
         watchdog::keep_watch();
         return ExitCode::SUCCESS;
     }
-    let exit = execute(&arguments).unwrap_or_else(|error| {
+    let local: OpenLauncher =
+        &|settings, console| Ok(Box::new(LocalLauncher::open(settings, console)?));
+    let exit = execute(&arguments, local, None).unwrap_or_else(|error| {
         let exit = match (error.downcast_ref(), Exit::of(&error)) {
             (Some(usage), _) => console::usage(usage),
             (None, Exit::Interrupted) => {
@@ -65,7 +71,21 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn execute(arguments: &[OsString]) -> anyhow::Result<Exit> {
+/// Runs a command line on any launcher, and gives its report where [`main`] would write it.
+pub fn report_of(
+    arguments: &[OsString],
+    open_launcher: OpenLauncher,
+) -> (anyhow::Result<Exit>, Option<Delivered>) {
+    let output = Rc::<RefCell<_>>::default();
+    let role = Role::Part { target: String::new(), shared: Vec::new(), output: output.clone() };
+    (execute(arguments, open_launcher, Some(role)), output.take().delivered)
+}
+
+fn execute(
+    arguments: &[OsString],
+    open_launcher: OpenLauncher,
+    role: Option<Role>,
+) -> anyhow::Result<Exit> {
     let line = CommandLine::parse(definition(), arguments.to_vec())?;
     let command = commands::ALL.iter().find(|command| command.name == line.name);
     let command = command.expect("the parser takes no other name");
@@ -73,11 +93,11 @@ fn execute(arguments: &[OsString]) -> anyhow::Result<Exit> {
     match targets::wanted(command, &line, &shared)? {
         Wanted::Summary(targets) => {
             status_file::clear_unparsed(arguments);
-            targets::summarize(command, &line, &shared, &targets)
+            targets::summarize(command, &line, &shared, &targets, open_launcher)
         }
         Wanted::One(layers) => {
-            let role = Role::Alone(layers.target().map(str::to_owned));
-            command.run(&line.cli, &line.resolve(&layers, |_| true)?, &layers, role)
+            let role = role.unwrap_or(Role::Alone(layers.target().map(str::to_owned)));
+            command.run(&line.cli, &line.resolve(&layers, |_| true)?, &layers, role, open_launcher)
         }
     }
 }

@@ -12,6 +12,7 @@ use super::config::command_line::{CommandLine, OUTPUT_FLAGS};
 use super::config::file::TARGET_NAME;
 use super::config::layers::{self, Layers};
 use super::exit::Exit;
+use super::invocation::OpenLauncher;
 use super::output::console;
 use super::output::destination::{Role, TargetOutput};
 use crate::launch::{LaunchError, interrupt};
@@ -61,6 +62,7 @@ pub fn summarize(
     line: &CommandLine,
     shared: &Layers,
     chosen: &[Layers],
+    open_launcher: OpenLauncher,
 ) -> Result<Exit> {
     let matches = line.resolve(shared, |long| OUTPUT_FLAGS.contains(&long))?;
     let destination = command.destination(&matches, Role::Summary)?;
@@ -81,7 +83,8 @@ pub fn summarize(
             Err(LaunchError::Interrupted.into())
         } else {
             console::note(&format!("{name} ({} of {})", number + 1, chosen.len()));
-            matches.and_then(|matches| command.run(&line.cli, &matches, layers, role))
+            matches
+                .and_then(|matches| command.run(&line.cli, &matches, layers, role, open_launcher))
         };
         let (exit, error) = match result {
             Ok(exit) => (exit, None),

@@ -1,4 +1,4 @@
-//! What the starts of one coldstart command share: the hooks, a private folder and the watchdog.
+//! What the starts on this machine share: the hooks, a private folder and the watchdog.
 
 use std::fs::{self, File};
 use std::io;
@@ -22,25 +22,26 @@ const POLL: Duration = Duration::from_millis(5);
 pub enum Stops {
     OnInterrupt,
     /// Or at Ctrl-C.
-    At(Instant),
+    After(Duration),
     /// Short of a second Ctrl-C.
     Never,
 }
 
 /// The cleanup hook runs when it is dropped.
-pub struct Launcher<'a> {
-    pub(super) settings: &'a Settings,
+pub struct LocalLauncher {
+    pub(super) settings: Settings,
     pub(super) console: Arc<dyn Console>,
     pub(super) watchdog: Watchdog,
     pub(super) folder: TempDir,
-    pub(super) starts: u32,
+    pub(super) opened: Instant,
     /// Counts the files in the folder, to give each its own name.
     pub(super) files: u32,
 }
 
-impl<'a> Launcher<'a> {
+impl LocalLauncher {
     /// Runs the setup hook.
-    pub fn open(settings: &'a Settings, console: Arc<dyn Console>) -> Result<Self> {
+    pub fn open(settings: &Settings, console: Arc<dyn Console>) -> Result<Self> {
+        let opened = Instant::now();
         remember_secrets(settings);
         super::check(settings)?;
         interrupt::catch()?;
@@ -48,38 +49,10 @@ impl<'a> Launcher<'a> {
         runtime::ALL.iter().try_for_each(|it| it.install(folder.path())).map_err(scratch_error)?;
         let watchdog = Watchdog::spawn(settings, folder.path())
             .map_err(|error| LaunchError::System("start the watchdog", error))?;
-        let launcher = Self { settings, console, watchdog, folder, starts: 0, files: 0 };
+        let launcher =
+            Self { settings: settings.clone(), console, watchdog, folder, opened, files: 0 };
         launcher.run_hook("setup", &settings.hooks.setup, Stops::OnInterrupt)?;
         Ok(launcher)
-    }
-
-    /// Of the program, so far.
-    pub fn starts(&self) -> u32 {
-        self.starts
-    }
-
-    pub fn note(&self, text: &str) {
-        self.console.note(text);
-    }
-
-    /// It is private, and is removed however coldstart ends.
-    pub fn folder(&self) -> &Path {
-        self.folder.path()
-    }
-
-    pub fn run_hook_in(
-        &self,
-        name: &'static str,
-        script: &Option<String>,
-        folder: &Path,
-        deadline: Option<Instant>,
-    ) -> Result<()> {
-        self.run_hook_from(
-            name,
-            script,
-            Some(folder),
-            deadline.map_or(Stops::OnInterrupt, Stops::At),
-        )
     }
 
     pub(super) fn run_hook(
@@ -88,20 +61,18 @@ impl<'a> Launcher<'a> {
         script: &Option<String>,
         stops: Stops,
     ) -> Result<()> {
-        self.run_hook_from(name, script, None, stops)
+        script.as_ref().map_or(Ok(()), |script| self.run_hook_from(name, script, None, stops))
     }
 
     /// What a hook leaves running, such as a database, stays: stopping it is the cleanup's job.
-    fn run_hook_from(
+    pub(super) fn run_hook_from(
         &self,
         name: &'static str,
-        script: &Option<String>,
+        script: &str,
         folder: Option<&Path>,
         stops: Stops,
     ) -> Result<()> {
-        let Some(script) = script else {
-            return Ok(());
-        };
+        let began = Instant::now();
         self.console.progress(&format!("running the {name} hook"));
         // A file and not a pipe, which a server that the hook starts would hold open.
         let log = self.folder.path().join(format!("{name}-{}.log", self.files));
@@ -126,7 +97,7 @@ impl<'a> Launcher<'a> {
             }
             if interrupt::is_insisted_on()
                 || (stops != Stops::Never && interrupt::is_requested())
-                || matches!(stops, Stops::At(deadline) if deadline <= Instant::now())
+                || matches!(stops, Stops::After(limit) if limit <= began.elapsed())
             {
                 family.stop(self.settings.grace.to_duration(), || {
                     child.try_wait().is_err() || interrupt::is_insisted_on()
@@ -158,7 +129,7 @@ impl<'a> Launcher<'a> {
     }
 }
 
-impl Drop for Launcher<'_> {
+impl Drop for LocalLauncher {
     fn drop(&mut self) {
         let cleanup = &self.settings.hooks.cleanup;
         if let Err(error) = self.run_hook("cleanup", cleanup, Stops::Never) {

@@ -3,6 +3,7 @@
 mod conclusion;
 mod error;
 pub mod events_file;
+mod interface;
 pub mod interrupt;
 mod launcher;
 mod limits;
@@ -24,7 +25,8 @@ mod watch;
 pub mod watchdog;
 
 pub use error::{LaunchError, Result, scratch_error};
-pub use launcher::Launcher;
+pub use interface::Launcher;
+pub use launcher::LocalLauncher;
 pub use limits::{can_give, check, check_limitable};
 pub use machine::commit;
 pub use program::Program;

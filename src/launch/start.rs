@@ -12,7 +12,7 @@ use super::requests::watching::{self, Watcher};
 use super::traced::Traced;
 use super::tracing::Tracing;
 use super::watch::{Delay, Ending, Watch};
-use super::{Launcher, Program, Result, os, requests, scratch_error};
+use super::{LocalLauncher, Program, Result, os, requests, scratch_error};
 use crate::model::launch::{Launch, Readiness, Requests, wrapper};
 use crate::model::{Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
@@ -29,11 +29,10 @@ pub struct Start {
     pub port: Option<u16>,
 }
 
-impl Launcher<'_> {
+impl LocalLauncher {
     /// The hooks are the launcher's, whatever the settings of this start say.
     pub fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
         self.run_hook("prepare", &self.settings.hooks.prepare, Stops::OnInterrupt)?;
-        self.starts += 1;
         self.start_unprepared(launch, label, keep_running)
     }
 

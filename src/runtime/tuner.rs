@@ -145,12 +145,10 @@ pub enum Rejection {
 
 /// Starts programs for a tuner. An error means that the search has ended, or could not start one.
 pub trait Starter {
-    /// Gives the run if it did not become ready.
-    fn start(&mut self, launch: Launch, label: &str) -> Result<Option<Run>, Rejection>;
+    /// Gives the run, whether or not it became ready.
+    fn start(&mut self, launch: Launch, label: &str) -> Result<Run, Rejection>;
     /// For a program that is not the one to measure, so that no hook comes before it.
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run, Rejection>;
-    /// Of the last start that became ready.
-    fn last_total(&self) -> Nanos;
     fn time_left(&mut self) -> Result<Nanos, Rejection>;
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::rounding;
 use crate::analysis::regression::summarize::{entry, summarize};
 use crate::analysis::regression::trend::{Service, Trend};
@@ -16,6 +16,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::subject::{RUNS, Subject};
 use crate::cli::flags::work::WorkFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::format::Extra;
 use crate::launch::commit;

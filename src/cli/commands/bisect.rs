@@ -1,28 +1,25 @@
 //! `coldstart bisect`
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::trend::Trend;
-use crate::analysis::report::View;
 use crate::cli::config::project::Project;
 use crate::cli::config::words;
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::verdict::{self, VerdictFlags};
-use crate::cli::flags::view;
 use crate::cli::flags::work::WorkFlags;
-use crate::cli::output::console::{self, Progress};
+use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::Destination;
-use crate::cli::output::sides::{as_error, stop_warning};
-use crate::experiment::bisect::{self, Failure, LOCAL_VARIABLES, Lab, Method, Recipe, Repository};
-use crate::experiment::pairs::EarlyStop;
-use crate::launch::{self, Launcher};
+use crate::cli::output::endings::{exit_after, stop_warning};
+use crate::experiment::bisect::{self, Failure, LOCAL_VARIABLES, Method, Repository, Setup, Skip};
+use crate::experiment::scheduler::Deadline;
+use crate::launch;
 use crate::model::{Code, Measure, Warning, secrets};
 
 const PAIRS: u32 = 60;
@@ -86,12 +83,13 @@ impl Command for Bisect {
     const NAME: &str = "bisect";
     const SCOPE: Scope = Scope::OnlyTarget;
 
-    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+    fn execute(self, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, .. } = invocation;
         let mut launch = self.launch.required("bisect", &self.command, project)?;
         launch::check(&launch.settings)?;
         destination.check_writable()?;
         let method = self.method()?;
-        for name in LOCAL_VARIABLES {
+        for name in LOCAL_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some()) {
             // SAFETY: no other thread has been started yet.
             unsafe { std::env::remove_var(name) };
         }
@@ -99,7 +97,7 @@ impl Command for Bisect {
             Repository::around(launch.settings.cwd.as_deref().unwrap_or(Path::new(".")))?;
         let [good, bad] = self.ends(project)?.map(|name| repository.commit(&name));
         let line = repository.line(&good?, &bad?)?;
-        verdict::too_few(&method.design).inspect(|why| console::warn(why));
+        verdict::warn_if_too_few(&method.design);
 
         let top = repository.top.to_string_lossy().into_owned();
         let [in_program, in_arguments] =
@@ -109,31 +107,19 @@ impl Command for Bisect {
         let mut settings = launch.settings.clone();
         let prepare = settings.hooks.prepare.take();
         prepare.iter().for_each(|script| secrets::remember_within(script));
-        let launcher = Launcher::open(&settings, Arc::new(Progress::new()))?;
-        let recipe = Recipe {
-            launch,
-            build: self.build,
-            prepare,
-            folder,
-            deadline: self.verdict.deadline(),
-        };
-        let searched = bisect::run(&mut Lab::new(repository, launcher, recipe), line, &method);
-
-        let (mut bisection, stop) = match searched {
+        let mut scheduler = invocation.scheduler(&settings)?;
+        scheduler.deadline = self.verdict.deadline(scheduler.now()).map(Deadline::Hard);
+        let setup = Setup { repository, launch, build: self.build, prepare, folder };
+        let (mut bisection, stop) = match bisect::run(scheduler, setup, line, &method) {
             Ok(searched) => searched,
             Err(failure) => return refuse(failure, &method, destination),
         };
-        let after = format!("after {} starts", bisection.starts);
         // Where commits differ all the same, the program is an interpreter, such as a virtual environment's.
         let unchanging = in_arguments.or(in_program.filter(|_| bisection.culprits.is_empty()));
-        bisection.warnings.extend(
-            unchanging.into_iter().chain(stop.as_ref().map(|stop| stop_warning(stop, &after))),
-        );
+        bisection.warnings.extend(unchanging);
+        bisection.warnings.extend(stop_warning(&stop, &format!("{} starts", bisection.starts)));
         destination.deliver(&bisection)?;
-        match stop {
-            None | Some(EarlyStop::OutOfTime) => Ok(Exit::Done),
-            Some(stop) => Err(as_error(stop)),
-        }
+        exit_after(stop, Exit::Done)
     }
 }
 
@@ -189,16 +175,16 @@ fn own_checkout(words: &[String], top: &str) -> Option<Warning> {
 
 fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Result<Exit> {
     match failure {
-        Failure::Unbuilt(end, why) => bail!(
+        Failure::End(end, Skip::Unbuilt(why)) => bail!(
             "the end {} cannot be measured: {why}\nIts checkout has only what git has. --build makes the rest, and finds \
              your own files under ${CHECKOUT_VARIABLE}.",
             end.short()
         ),
-        Failure::NotReady(end, mut recording) => {
+        Failure::End(end, Skip::NotReady(mut recording)) => {
             let message =
                 format!("the end {} did not become ready, and this is its report", end.short());
             recording.head.warnings.push(Warning::new(Code::SideFailed, message));
-            view::report(&recording, &View::default(), destination).map(|()| Exit::NotReady)
+            destination.deliver_failure(&recording)
         }
         Failure::NoSuchStep(labels) => {
             let step = method.step.as_deref().unwrap_or_default();

@@ -7,22 +7,21 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum, ValueHint};
 use strum::VariantArray;
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::bean_gates::BeanRules;
 use crate::analysis::regression::budget::Budget;
 use crate::analysis::regression::check;
 use crate::analysis::regression::gates::{Gate, Rules, require_requests, require_work};
 use crate::analysis::regression::limits::Limits;
 use crate::analysis::regression::trend::{Service, Trend};
-use crate::analysis::report::View;
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
 use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, percent, read_baseline};
 use crate::cli::flags::subject::{RUNS, Subject};
-use crate::cli::flags::view;
 use crate::cli::flags::work::WorkFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::cannot_write;
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
@@ -119,8 +118,7 @@ impl Command for Check {
             recording.require_ready_line("the baseline's");
         }
         if !recording.reported().is_ready() {
-            view::report(&recording, &View::default(), destination)?;
-            return Ok(Exit::NotReady);
+            return destination.deliver_failure(&recording);
         }
         let accept = how_to_accept(&file, baseline.as_ref(), project);
         let armed = self.armed(baseline.is_some());

@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 use crate::cli::config::layers::Layers;
 use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
+use crate::cli::invocation::{Invocation, OpenLauncher};
 use crate::cli::output::destination::{Destination, OutputFlags, Role};
 use crate::cli::output::format::Extra;
 
@@ -32,13 +33,6 @@ pub enum Scope {
     Settings,
     /// A shell runs it as it starts, in any folder and beside any `coldstart.toml`.
     Nothing,
-}
-
-/// What a command has beside its own flags.
-pub struct Invocation {
-    pub cli: clap::Command,
-    pub project: Project,
-    pub destination: Destination,
 }
 
 /// A [`Command`] as a value, so that all can stand in one list.
@@ -90,8 +84,9 @@ impl Definition {
         flags: &ArgMatches,
         layers: &Layers,
         role: Role,
+        open_launcher: OpenLauncher,
     ) -> Result<Exit> {
-        let (cli, destination) = (cli.clone(), self.destination(flags, role)?);
-        (self.execute)(flags, &Invocation { cli, project: Project::of(layers), destination })
+        let (project, destination) = (Project::of(layers), self.destination(flags, role)?);
+        (self.execute)(flags, &Invocation { cli, project, destination, open_launcher })
     }
 }

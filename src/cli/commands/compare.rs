@@ -1,12 +1,11 @@
 //! `coldstart compare`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
@@ -19,12 +18,14 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::verdict::{self, VerdictFlags};
 use crate::cli::flags::work::WorkFlags;
-use crate::cli::output::console::{self, Progress};
+use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::Destination;
+use crate::cli::output::endings::{as_error, exit_after, report_failure, stop_warning};
 use crate::cli::output::format::Extra;
-use crate::cli::output::sides::{as_error, report_failure, stop_warning};
-use crate::experiment::pairs::{self, Deadline, EarlyStop, Plan, Side};
-use crate::launch::{Console, Launcher};
+use crate::experiment::pairs;
+use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
+use crate::experiment::side::Side;
+use crate::launch;
 use crate::model::launch::Launch;
 use crate::render::reports::compare::{Compared, SIDES};
 use crate::text::phrases::count;
@@ -75,7 +76,6 @@ pub struct Compare {
 enum Failing {
     Slower,
     Inconclusive,
-
     Work,
 }
 
@@ -84,7 +84,8 @@ impl Command for Compare {
     const SCOPE: Scope = Scope::AllTargets;
     const FORMATS: &[Extra] = &[Extra::Export, Extra::Junit];
 
-    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+    fn execute(self, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, .. } = invocation;
         let design = self
             .verdict
             .design(&self.launch, if self.is_only_on_work() { PAIRS_FOR_WORK } else { PAIRS })?;
@@ -97,16 +98,17 @@ impl Command for Compare {
         let settings = b.settings.clone();
         let mut sides = [Side::new("A", a), Side::new("B", b)];
         destination.check_writable()?;
-        verdict::too_few(&design)
-            .filter(|_| !self.is_only_on_work())
-            .inspect(|why| console::warn(why));
+        if !self.is_only_on_work() {
+            verdict::warn_if_too_few(&design);
+        }
 
-        let progress = Arc::new(Progress::new());
-        let mut launcher = Launcher::open(&settings, progress.clone())?;
-        let stop = self.run_pairs(&mut launcher, &mut sides, &design, &*progress).err();
-        drop(launcher);
-        if let Some(side) = sides.iter_mut().find(|side| side.failure.is_some()) {
-            return report_failure(&side.name.clone(), side, destination);
+        let stop = self.run_pairs(invocation.scheduler(&settings)?, &mut sides, &design).err();
+        for Side { name, launch, recording, failure, .. } in &mut sides {
+            if let Some(failure) = failure.take() {
+                return report_failure(name, failure, destination);
+            }
+            let commit = || launch::commit(launch.settings.cwd.as_deref());
+            recording.iter_mut().for_each(|recording| recording.head.commit = commit());
         }
         self.report(&sides, design, stop, destination)
     }
@@ -142,34 +144,28 @@ impl Compare {
 
     fn run_pairs(
         &self,
-        launcher: &mut Launcher,
+        mut scheduler: Scheduler,
         sides: &mut [Side; 2],
         design: &Design,
-        console: &dyn Console,
     ) -> Result<(), EarlyStop> {
-        let deadline = self.verdict.deadline();
-        for _ in 0..self.launch.warmup.unwrap_or(1) {
-            for side in sides.iter_mut() {
-                if side.start(launcher, "warm-up", Deadline::None)?.is_none() {
-                    return Ok(());
-                }
-            }
+        scheduler.deadline = self.verdict.deadline(scheduler.now()).map(Deadline::Soft);
+        if !pairs::warm_up(&mut scheduler, sides, self.launch.warmup.unwrap_or(1))? {
+            return Ok(());
         }
         let (pair, soonest, most) =
             (sides[0].cost + sides[1].cost, design.soonest(), design.most_pairs());
         if !pair.is_zero() {
-            let time = verdict::roughly(pair * soonest, pair * most, deadline);
+            let time = scheduler.estimate([pair * soonest, pair * most]);
             let from = if soonest < most { format!("{soonest} to ") } else { String::new() };
-            launcher.note(&format!("Warmed up. {from}{} will take {time}.", count(most, "pair")));
+            scheduler.note(&format!("Warmed up. {from}{} will take {time}.", count(most, "pair")));
         }
-        let deadline = deadline.map_or(Deadline::None, Deadline::Soft);
-        let plan = Plan { most_rounds: most, seed: self.verdict.seed, deadline };
-        pairs::alternate(launcher, sides, plan, |sides, at| {
+        pairs::alternate(&mut scheduler, sides, most, self.verdict.seed, |scheduler, sides, at| {
             let [a, b] = [&sides[0], &sides[at]];
             let pairs = b.pairs_with(a);
             let work =
                 (pairs.len() == PAIRS_FOR_WORK as usize).then(|| self.work_so_far(a, b)).flatten();
-            work.iter().for_each(|work| console.note(&format!("So far, {}.", work.message(SIDES))));
+            work.iter()
+                .for_each(|work| scheduler.note(&format!("So far, {}.", work.message(SIDES))));
             let is_decided = work
                 .is_some_and(|it| matches!(it.verdict, WorkVerdict::More | WorkVerdict::Unknown));
             (is_decided && self.is_on_work() && self.launch.runs.is_none())
@@ -206,7 +202,7 @@ impl Compare {
             Verdict::Inconclusive => !self.fail_on.contains(&Failing::Inconclusive),
             Verdict::Faster | Verdict::Same => true,
         };
-        let after = format!("after {}", count(finding.pairs.len() as u64, "pair"));
+        let done = count(finding.pairs.len() as u64, "pair");
         let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
         let work = &comparison.diff.work;
         if let Some(unlike) = work.incomparable.as_ref().filter(|_| self.is_on_work()) {
@@ -216,15 +212,10 @@ impl Compare {
             );
         }
         let passed_on_work = self.is_on_work().then_some(work.verdict != WorkVerdict::More);
-        comparison.diff.warnings.extend(stop.as_ref().map(|stop| stop_warning(stop, &after)));
+        comparison.diff.warnings.extend(stop_warning(&stop, &done));
         let compared =
             Compared { comparison, passed_on_time, passed_on_work, b: of_b, top: self.top };
         destination.deliver(&compared)?;
-        match stop {
-            None | Some(EarlyStop::OutOfTime) => {
-                Ok(if compared.passed() { Exit::Done } else { Exit::GateFailed })
-            }
-            Some(stop) => Err(as_error(stop)),
-        }
+        exit_after(stop, if compared.passed() { Exit::Done } else { Exit::GateFailed })
     }
 }

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use clap_complete::Shell;
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::cli::exit::Exit;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::{cannot_write, to_stdout};
 
 /// Print the completions for a shell
@@ -28,7 +29,7 @@ impl Command for Completions {
     fn execute(self, Invocation { cli, .. }: &Invocation) -> Result<Exit> {
         // The generator panics where it cannot write, so it is given memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut cli.clone(), "coldstart", &mut script);
+        clap_complete::generate(self.shell, &mut (*cli).clone(), "coldstart", &mut script);
         to_stdout(|out| out.write_all(&script))?;
         Ok(Exit::Done)
     }
@@ -49,7 +50,7 @@ impl Command for Man {
 
     fn execute(self, Invocation { cli, .. }: &Invocation) -> Result<Exit> {
         std::fs::create_dir_all(&self.folder)
-            .and_then(|()| clap_mangen::generate_to(cli.clone(), &self.folder))
+            .and_then(|()| clap_mangen::generate_to((*cli).clone(), &self.folder))
             .with_context(|| cannot_write(&self.folder))?;
         Ok(Exit::Done)
     }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::diff;
 use crate::analysis::regression::summarize::summarize;
 use crate::analysis::report;
 use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::flags::work::WorkFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::format::Extra;
 use crate::model::{Recording, Summary, Warning};
 use crate::read::Content;

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::cli::exit::Exit;
 use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::view::ViewFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::console::{self, Progress};
 use crate::cli::output::destination::{cannot_write, save};
 use crate::cli::output::format::Extra;
 use crate::cli::output::otlp::OtlpFlags;
-use crate::experiment::series::{self, Recorded, Series};
-use crate::launch::Launcher;
+use crate::experiment::scheduler::Scheduler;
+use crate::experiment::series::{Recorded, Series};
 use crate::replace;
 
 /// Start a program, wait until it is ready, stop it, and report where the time went
@@ -50,16 +51,17 @@ impl Command for Run {
     const SCOPE: Scope = Scope::AllTargets;
     const FORMATS: &[Extra] = &[Extra::Export];
 
-    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+    fn execute(self, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, open_launcher, .. } = invocation;
         let launch = self.launch.required("run", &self.command, project)?;
         let file = self.file_to_save(&project.recording)?;
         destination.check(file.as_slice())?;
 
         let progress = Arc::new(Progress::new());
-        let mut launcher = Launcher::open(&launch.settings, progress.clone())?;
-        let series = Series { keep_running: self.keep_running, ..self.launch.series(1) };
+        let mut scheduler = Scheduler::new(open_launcher(&launch.settings, progress.clone())?);
+        let series = Series { keep_running: self.keep_running, ..self.launch.series(1, 0) };
         let Recorded { recording, running, cut_short_by } =
-            series::record(&mut launcher, &launch, series)?;
+            series.record(&mut scheduler, &launch)?;
         progress.finish();
 
         let is_ready = recording.reported().is_ready();
@@ -67,7 +69,7 @@ impl Command for Run {
         let file = file.filter(|_| is_ready || cut_short_by.is_none());
         // Each is tried whatever becomes of the other, so that one fault does not lose both.
         let saved = file.map(|file| save(&recording, file).map(|()| file)).transpose();
-        self.view.report(&recording, destination)?;
+        destination.deliver_run(&recording, &self.view.view())?;
         if let Some(file) = saved? {
             console::note(&format!("Saved the recording as {}", file.display()));
         }

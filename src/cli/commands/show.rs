@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::flags::view::ViewFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::destination::{Destination, cannot_write};
 use crate::cli::output::format::Extra;
@@ -59,7 +60,7 @@ impl Command for Show {
             destination.check(&[&source])?;
             self.request.read(&source)?
         };
-        self.view.report(&recording, destination)?;
+        destination.deliver_run(&recording, &self.view.view())?;
         self.otlp.send(&recording)?;
         Ok(Exit::Done)
     }

@@ -1,23 +1,20 @@
 //! `coldstart size`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use serde_json::{Map, Value, json};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::budget::Budget;
-use crate::analysis::report::View;
 use crate::analysis::sizing::{Question, Sizing, smallest_in_budget};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::percent;
 use crate::cli::flags::launch::LaunchFlags;
-use crate::cli::flags::view;
-use crate::cli::output::console::Progress;
-use crate::experiment::size::{self, Measured};
-use crate::launch::{self, Launcher};
+use crate::cli::invocation::Invocation;
+use crate::experiment::series::UnderLimits;
+use crate::launch;
 use crate::model::launch::Readiness;
 use crate::model::{Code, Cpus, Patience, Pod, Warning, secrets};
 use crate::read::manifest;
@@ -70,21 +67,19 @@ impl Command for Size {
     const NAME: &str = "size";
     const SCOPE: Scope = Scope::OnlyTarget;
 
-    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+    fn execute(self, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, .. } = invocation;
         let launch = self.launch.required("size", &self.command, project)?;
         launch::check_limitable(&launch)?;
         destination.check(self.manifest.as_slice())?;
         let (present, pick) = (self.present()?, launch.settings.cpus);
         let limits = self.limits(pick, present.as_ref().and_then(|pod| pod.limit))?;
 
-        let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;
-        let (runs, warmups) = (self.launch.runs.unwrap_or(RUNS), self.launch.warmup.unwrap_or(1));
-        let Measured { limits, port, failure, cut_short_by } =
-            size::measure(&mut launcher, &launch, &limits, runs, warmups);
-        drop(launcher);
+        let series = self.launch.series(RUNS, 1);
+        let UnderLimits { limits, port, failure, cut_short_by } =
+            series.under(&limits, &mut invocation.scheduler(&launch.settings)?, &launch);
         if let Some(recording) = failure {
-            view::report(&recording, &View::default(), destination)?;
-            return Ok(Exit::NotReady);
+            return destination.deliver_failure(&recording);
         }
         let question =
             Question { pick, margin: self.margin / 100.0, budgets: self.budget.clone(), present };

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::regression::trend::{self, Interval, Service, TrendVerdict};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::work::WorkFlags;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::model::Summary;
 use crate::render::reports::history::Trends;

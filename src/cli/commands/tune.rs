@@ -1,21 +1,22 @@
 //! `coldstart tune`
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::cli::config::project::for_target;
 use crate::cli::exit::Exit;
 use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::verdict::{self, VerdictFlags};
-use crate::cli::output::console::{self, Progress};
-use crate::cli::output::sides::{as_error, report_failure, stop_warning};
-use crate::experiment::pairs::{Deadline, EarlyStop, Side};
+use crate::cli::invocation::Invocation;
+use crate::cli::output::endings::{as_error, exit_after, report_failure, stop_warning};
+use crate::experiment::scheduler::Deadline;
+use crate::experiment::side::Side;
 use crate::experiment::tune::{Folder, Method, Request, Search};
-use crate::launch::{self, Launcher};
+use crate::launch;
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
 
@@ -70,7 +71,8 @@ impl Command for Tune {
     const NAME: &str = "tune";
     const SCOPE: Scope = Scope::OnlyTarget;
 
-    fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {
+    fn execute(self, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, .. } = invocation;
         let launch = self.launch.required("tune", &self.command, project)?;
         let request = self.request()?;
         destination.check_writable()?;
@@ -79,33 +81,27 @@ impl Command for Tune {
             &self.out.clone().unwrap_or_else(|| for_target(OUT, project.target.as_deref())),
             &launch,
         )?;
-        verdict::too_few(&request.method.design).inspect(|why| console::warn(why));
+        verdict::warn_if_too_few(&request.method.design);
 
-        let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;
-        launcher.note("One start shows which remedies fit.");
-        let (mut control, deadline) = (Side::new(GIVEN, launch.clone()), request.method.deadline);
-        let first = control.start(
-            &mut launcher,
-            "a first look",
-            deadline.map_or(Deadline::None, Deadline::Hard),
-        );
+        let mut scheduler = invocation.scheduler(&launch.settings)?;
+        scheduler.deadline = self.verdict.deadline(Duration::ZERO).map(Deadline::Hard);
+        scheduler.note("One start shows which remedies fit.");
+        let mut given = Side::new(GIVEN, launch);
+        let first = scheduler.start(&mut given, &format!("a first look: {GIVEN}"));
         let Some(first) = first.map_err(as_error)? else {
-            drop(launcher);
-            return report_failure(SUBJECT, &mut control, destination);
+            drop(scheduler);
+            let failure = given.failure.expect("a start that is not ready has one");
+            return report_failure(SUBJECT, failure, destination);
         };
-        let search = Search::new(request, launcher, control, first, &folder)?;
-        search.announce(|least, most| verdict::roughly(least, most, deadline));
-        let (mut tuning, mut control, stop) = search.run(&folder)?;
-        if control.failure.is_some() {
-            return report_failure(SUBJECT, &mut control, destination);
+        let search = Search::new(request, scheduler, given, first, &folder)?;
+        search.announce();
+        let (mut tuning, given, stop) = search.run(&folder)?;
+        if let Some(failure) = given.failure {
+            return report_failure(SUBJECT, failure, destination);
         }
-        let after = format!("after {} starts", tuning.starts);
-        tuning.warnings.extend(stop.as_ref().map(|stop| stop_warning(stop, &after)));
+        tuning.warnings.extend(stop_warning(&stop, &format!("{} starts", tuning.starts)));
         destination.deliver(&tuning)?;
-        match stop {
-            None | Some(EarlyStop::OutOfTime) => Ok(Exit::Done),
-            Some(stop) => Err(as_error(stop)),
-        }
+        exit_after(stop, Exit::Done)
     }
 }
 
@@ -145,7 +141,6 @@ impl Tune {
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),
             seed: self.verdict.seed,
-            deadline: self.verdict.deadline(),
         };
         Ok(Request { remedies, allowed, method })
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueHint};
 
-use super::command::{Command, Invocation, Scope};
+use super::command::{Command, Scope};
 use crate::analysis::profile::Profile;
 use crate::analysis::report;
 use crate::analysis::wiring::focus::Focus;
@@ -14,6 +14,7 @@ use crate::analysis::wiring::{Analysis, partial_warning};
 use crate::cli::config::words;
 use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
+use crate::cli::invocation::Invocation;
 use crate::cli::output::format::Extra;
 use crate::model::{Code, Warning};
 use crate::read;

@@ -120,10 +120,10 @@ struct ReadyFlags {
 }
 
 impl LaunchFlags {
-    pub fn series(&self, default_runs: u32) -> Series {
+    pub fn series(&self, default_runs: u32, default_warmups: u32) -> Series {
         Series {
             runs: self.runs.unwrap_or(default_runs),
-            warmups: self.warmup.unwrap_or(0),
+            warmups: self.warmup.unwrap_or(default_warmups),
             keep_running: false,
         }
     }

@@ -1,21 +1,16 @@
 //! `[SOURCE | -- COMMAND]`: the run that `baseline` and `check` are about.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
 use super::launch::LaunchFlags;
 use super::source::{self, SourceFlags};
-use super::view::report;
-use crate::analysis::report::View;
-use crate::cli::commands::command::Invocation;
 use crate::cli::config::project::Project;
-use crate::cli::output::console::{self, Progress};
+use crate::cli::invocation::Invocation;
+use crate::cli::output::console;
 use crate::cli::output::destination::{self, cannot_write};
-use crate::experiment::series;
-use crate::launch::Launcher;
 use crate::model::launch::Launch;
 use crate::model::{Found, Outcome, Recording, SourceKind};
 use crate::render::reports::wording;
@@ -77,7 +72,7 @@ impl Subject {
         let recording = match &self.source {
             Some(source) => self.request.read(source)?,
             None => match self.launch.launch(&self.command, project)? {
-                Some(launch) => self.record(&launch, default_runs)?,
+                Some(launch) => self.record(&launch, default_runs, invocation)?,
                 None => self.read_default(&source::or_default(None, project)?)?,
             },
         };
@@ -93,16 +88,21 @@ impl Subject {
                 "the source tells of neither ready nor failure, so its time to ready is not known\n\
                  `coldstart show` says what it does hold."
             ),
-            _ => report(&recording, &View::default(), destination).map(|()| None),
+            _ => destination.deliver_failure(&recording).map(|_| None),
         }
     }
 
-    fn record(&self, launch: &Launch, default_runs: u32) -> Result<Recording> {
+    fn record(
+        &self,
+        launch: &Launch,
+        default_runs: u32,
+        invocation: &Invocation,
+    ) -> Result<Recording> {
         if let Some(file) = &self.save {
             replace::check_writable(file).with_context(|| cannot_write(file))?;
         }
-        let mut launcher = Launcher::open(&launch.settings, Arc::new(Progress::new()))?;
-        let recorded = series::record(&mut launcher, launch, self.launch.series(default_runs))?;
+        let mut scheduler = invocation.scheduler(&launch.settings)?;
+        let recorded = self.launch.series(default_runs, 0).record(&mut scheduler, launch)?;
         if let Some(file) = &self.save {
             destination::save(&recorded.recording, file)?;
         }

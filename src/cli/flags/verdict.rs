@@ -1,6 +1,6 @@
 //! The flags of the commands that run pairs and judge them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -8,8 +8,9 @@ use clap::Args;
 use super::baseline_file::percent;
 use super::launch::{LaunchFlags, at_least_one, longer_than_zero};
 use crate::analysis::stats::verdict::{Count, Design, MOST_PAIRS};
+use crate::cli::output::console;
 use crate::model::Nanos;
-use crate::text::phrases::{self, count};
+use crate::text::phrases::count;
 
 #[derive(Args)]
 #[command(next_help_heading = "Verdict")]
@@ -49,25 +50,19 @@ impl VerdictFlags {
         Ok(design)
     }
 
-    /// Counted from now.
-    pub fn deadline(&self) -> Option<Instant> {
-        Instant::now().checked_add(self.max_time?.to_duration())
+    /// On the launcher's clock, counted from that instant.
+    pub fn deadline(&self, from: Duration) -> Option<Duration> {
+        self.max_time.map(|time| from + time.to_duration())
     }
 }
 
-/// What to say before the pairs, where they cannot give a verdict.
-pub fn too_few(design: &Design) -> Option<String> {
+/// Before the pairs, where they cannot give a verdict.
+pub fn warn_if_too_few(design: &Design) {
     let (most, fewest) = (count(design.most_pairs(), "pair"), design.fewest_pairs());
-    let message = format!(
-        "{most} can give no verdict, however large the change: a verdict takes at least {fewest} \
-         pairs\nRaise --runs, or give --max-pairs, which beats `runs` in coldstart.toml."
-    );
-    (design.most_pairs() < fewest).then_some(message)
-}
-
-/// A stretch of time that is known only roughly, and ends at the deadline at the latest.
-pub fn roughly(least: Duration, most: Duration, deadline: Option<Instant>) -> String {
-    let left = deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
-    let [least, most] = [least, most].map(|time| phrases::roughly(time.min(left)));
-    if least == most { format!("about {most}") } else { format!("{least} to {most}") }
+    if design.most_pairs() < fewest {
+        console::warn(&format!(
+            "{most} can give no verdict, however large the change: a verdict takes at least {fewest} \
+             pairs\nRaise --runs, or give --max-pairs, which beats `runs` in coldstart.toml."
+        ));
+    }
 }

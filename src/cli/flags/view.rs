@@ -1,12 +1,9 @@
-//! The flags that shape the report of `run` and `show`, and that report's delivery.
+//! The flags that shape the report of `run` and `show`.
 
-use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::profile::Profile;
-use crate::analysis::report::{Report, View};
-use crate::cli::output::destination::Destination;
-use crate::model::{Nanos, Recording};
+use crate::analysis::report::View;
+use crate::model::Nanos;
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
@@ -33,18 +30,12 @@ pub struct ViewFlags {
 }
 
 impl ViewFlags {
-    pub fn report(&self, recording: &Recording, destination: &Destination) -> Result<()> {
-        let view = View {
+    pub fn view(&self) -> View {
+        View {
             top: self.top,
             tree: self.tree.then_some(self.min),
             filter: self.filter.clone(),
             modules: self.modules,
-        };
-        report(recording, &view, destination)
+        }
     }
-}
-
-pub fn report(recording: &Recording, view: &View, destination: &Destination) -> Result<()> {
-    let profile = Profile::of(recording);
-    destination.deliver(&Report::new(recording, &profile, view))
 }

@@ -10,7 +10,10 @@ use clap::{Args, ValueHint};
 
 use super::format::{Extra, Format};
 use super::{browser, console};
+use crate::analysis::profile::Profile;
+use crate::analysis::report::{Report, View};
 use crate::cli::config::file::TARGET_NAME;
+use crate::cli::exit::Exit;
 use crate::model::Recording;
 use crate::render::reportable::Reportable;
 use crate::render::reports::targets::Delivered;
@@ -165,6 +168,15 @@ impl Destination {
             _ => console::warnings(result.warnings()),
         }
         written.into_iter().collect()
+    }
+
+    pub fn deliver_run(&self, recording: &Recording, view: &View) -> Result<()> {
+        self.deliver(&Report::new(recording, &Profile::of(recording), view))
+    }
+
+    /// The report of a start that did not become ready, in place of the command's own.
+    pub fn deliver_failure(&self, recording: &Recording) -> Result<Exit> {
+        self.deliver_run(recording, &View::default()).map(|()| Exit::NotReady)
     }
 
     fn write(&self, result: &impl Reportable, (file, format): &Output) -> Result<()> {

@@ -4,7 +4,7 @@ pub mod browser;
 mod collector;
 pub mod console;
 pub mod destination;
+pub mod endings;
 pub mod format;
 pub mod otlp;
-pub mod sides;
 pub mod status_file;

@@ -2,14 +2,14 @@
 
 mod checkout;
 mod git;
-mod lab;
 mod line;
+mod metric;
 pub mod results;
-mod scale;
+mod revisions;
 mod search;
 mod timing;
 
 pub use git::{LOCAL_VARIABLES, Repository};
-pub use lab::{Lab, Recipe};
-pub use scale::Method;
+pub use metric::Method;
+pub use revisions::{Setup, Skip};
 pub use search::{Failure, run};

@@ -1,19 +1,19 @@
 //! Narrows a line down to where it rises, confirms that, and goes on with what is left.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::lab::{Lab, Skip};
 use super::line;
+use super::metric::{FOR_A_SPREAD, Method, Metric};
 use super::results::{Bisection, Culprit, Place, Rise, Tried};
-use super::scale::{FOR_A_SPREAD, Method, Scale, start_until};
+use super::revisions::{Revisions, Setup, Skip};
 use super::timing::Waits;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
 use crate::analysis::stats::verdict::Verdict;
-use crate::experiment::pairs::EarlyStop;
-use crate::model::{Commit, Measure, Recording, Summary};
+use crate::experiment::scheduler::{EarlyStop, Order, Scheduler};
+use crate::model::{Commit, Measure, Summary};
 use crate::runtime::words::Words;
 use crate::text::phrases::{count, roughly};
 
@@ -26,15 +26,13 @@ const MOST_MISSES: u32 = 3;
 
 /// Why there was nothing to search.
 pub enum Failure {
-    /// With the end, and why.
-    Unbuilt(Commit, String),
-    NotReady(Commit, Box<Recording>),
+    End(Commit, Skip),
     NoSuchStep(Vec<String>),
     Lacks(Measure),
 }
 
-struct Search<'a, 'l> {
-    lab: &'a mut Lab<'l>,
+struct Search<'a> {
+    revisions: Revisions,
     method: &'a Method,
     /// The size of the rise between the ends.
     whole: f64,
@@ -48,7 +46,8 @@ struct Search<'a, 'l> {
 
 /// Also gives why it ended early.
 pub fn run(
-    lab: &mut Lab,
+    scheduler: Scheduler,
+    setup: Setup,
     line: Vec<Commit>,
     method: &Method,
 ) -> Result<(Bisection, Option<EarlyStop>), Failure> {
@@ -56,22 +55,25 @@ pub fn run(
     let places =
         HashMap::from_iter(ends.iter().map(|it| it.hash.clone()).zip([Place::Good, Place::Bad]));
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
+    let revisions = Revisions { scheduler, setup, tried: Vec::new() };
     let mut search =
-        Search { lab, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
+        Search { revisions, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
     let mut stop = search.start_ends(ends).err();
     search.require(ends)?;
     let diff = search.diff(ends, usize::MAX);
     diff.iter().try_for_each(|diff| require_measure(method, [&diff.before, &diff.after]))?;
-    let scales = diff.as_ref().map_or(Ok(Vec::new()), |diff| method.scales(search.lab, ends, diff));
-    let scales = scales.unwrap_or_else(|early| {
+    let metrics = diff
+        .as_ref()
+        .map_or(Ok(Vec::new()), |diff| method.metrics(&mut search.revisions, ends, diff));
+    let metrics = metrics.unwrap_or_else(|early| {
         stop.get_or_insert(early);
         Vec::new()
     });
 
-    let (mut used, mut whole) = (scales.first(), None);
-    for scale in scales.iter().filter(|_| stop.is_none()).collect::<Vec<_>>() {
-        used = Some(scale);
-        stop = search.by(scale, &line, &mut whole).err();
+    let (mut used, mut whole) = (metrics.first(), None);
+    for metric in metrics.iter().filter(|_| stop.is_none()).collect::<Vec<_>>() {
+        used = Some(metric);
+        stop = search.by(metric, &line, &mut whole).err();
         if stop.is_some() || whole.as_ref().is_some_and(|it: &Rise| it.verdict == Verdict::Slower) {
             break;
         }
@@ -80,14 +82,14 @@ pub fn run(
         search.require(ends)?;
     }
     let tried = search.tried(&line, used);
-    let Search { lab, mut culprits, open, .. } = search;
+    let Search { revisions, mut culprits, open, .. } = search;
     culprits.sort_by(|one, other| other.share.total_cmp(&one.share));
     let bisection = Bisection {
         measure: used.map(|it| it.measure).or(method.measure).unwrap_or(Measure::Time),
         step: method.step.clone(),
         words: diff.as_ref().map_or(&Words::OTHER, |it| it.work.words),
         open: open.filter(|_| stop.is_some()),
-        starts: lab.launcher.starts(),
+        starts: revisions.scheduler.starts,
         warnings: Vec::new(),
         line,
         whole,
@@ -106,64 +108,55 @@ fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> 
     lacking.map_or(Ok(()), |measure| Err(Failure::Lacks(measure)))
 }
 
-impl Search<'_, '_> {
+impl Search<'_> {
     /// By turns, so that a load which comes and goes meets both.
     fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<(), EarlyStop> {
-        for (starts, end) in (1..=FOR_A_SPREAD).flat_map(|starts| ends.map(|end| (starts, end))) {
-            if !start_until(self.lab, end, starts)? {
-                return Ok(());
-            }
-        }
-        self.lab.limit_timeout();
+        let is_enough = |all: [&[Summary]; 2]| all.iter().all(|it| it.len() >= FOR_A_SPREAD);
+        self.revisions.rounds(ends, Order::Fixed, is_enough)?;
+        self.revisions.limit_timeout();
         Ok(())
     }
 
     fn require(&self, ends: [&Commit; 2]) -> Result<(), Failure> {
-        ends.into_iter().try_for_each(|end| {
-            match self.lab.find(end).and_then(|it| it.skip.as_ref()) {
-                Some(Skip::Unbuilt(why)) => Err(Failure::Unbuilt(end.clone(), why.clone())),
-                Some(Skip::NotReady(recording)) => {
-                    Err(Failure::NotReady(end.clone(), recording.clone()))
-                }
-                None => Ok(()),
-            }
-        })
+        let skipped =
+            |end| Some(Failure::End(Commit::clone(end), self.revisions.find(end)?.skip.clone()?));
+        ends.into_iter().find_map(skipped).map_or(Ok(()), Err)
     }
 
     /// Of the last so many starts of each.
     fn diff(&self, sides: [&Commit; 2], starts: usize) -> Option<Diff> {
         let [before, after] =
-            sides.map(|it| Some(summarize(&self.lab.find(it)?.recording(starts)?)));
+            sides.map(|it| Some(summarize(&self.revisions.find(it)?.recording(starts)?)));
         Diff::between(before?, after?, self.method.work).ok()
     }
 
     fn by(
         &mut self,
-        scale: &Scale,
+        metric: &Metric,
         line: &[Commit],
         whole: &mut Option<Rise>,
     ) -> Result<(), EarlyStop> {
-        if scale.is_paired() {
-            self.lab.launcher.note("Timing the ends in pairs.");
+        if metric.is_paired() {
+            self.revisions.scheduler.note("Timing the ends in pairs.");
         }
         let ends = [&line[0], &line[line.len() - 1]];
-        *whole = scale.rise(self.lab, ends)?;
+        *whole = metric.rise(&mut self.revisions, ends)?;
         let Some(rise) = whole.as_ref().filter(|it| it.verdict == Verdict::Slower) else {
             return Ok(());
         };
-        let [before, after] = [rise.before, rise.after].map(|it| scale.measure.amount(it));
-        self.lab.launcher.note(&format!(
+        let [before, after] = [rise.before, rise.after].map(|it| metric.measure.amount(it));
+        self.revisions.scheduler.note(&format!(
             "The ends differ: {before} and {after}. {} to search.",
             count(line.len() as u64 - 1, "commit")
         ));
-        (self.whole, self.waits) = (rise.size, scale.waits(self.lab, ends, rise));
-        self.explain(scale, line, rise.size, None)
+        (self.whole, self.waits) = (rise.size, metric.waits(&self.revisions, ends, rise));
+        self.explain(metric, line, rise.size, None)
     }
 
     /// The line rises by `size`. `merge` is what brought it to the first-parent line.
     fn explain(
         &mut self,
-        scale: &Scale,
+        metric: &Metric,
         line: &[Commit],
         size: f64,
         merge: Option<&Commit>,
@@ -174,17 +167,17 @@ impl Search<'_, '_> {
             .filter(|_| left >= MUCH_LEFT * self.whole.min(size) && misses < MOST_MISSES)
         {
             self.open = Some(stretch.to_vec());
-            if !is_known && self.part(scale, stretch)?.is_none() {
+            if !is_known && self.part(metric, stretch)?.is_none() {
                 continue;
             }
-            let [good, bad] = self.narrow(scale, stretch)?;
-            let rise = scale.rise(self.lab, [&stretch[good], &stretch[bad]])?;
+            let [good, bad] = self.narrow(metric, stretch)?;
+            let rise = metric.rise(&mut self.revisions, [&stretch[good], &stretch[bad]])?;
             match rise
                 .filter(|it| it.verdict == Verdict::Slower && it.size >= LEAST_PART * self.whole)
             {
                 Some(rise) => {
                     left -= rise.size;
-                    self.blame(scale, &stretch[good..=bad], rise, merge)?;
+                    self.blame(metric, &stretch[good..=bad], rise, merge)?;
                 }
                 None => misses += 1,
             }
@@ -199,12 +192,14 @@ impl Search<'_, '_> {
     }
 
     /// The size of a stretch's rise, if it is worth a search. Work that is known already takes no start.
-    fn part(&mut self, scale: &Scale, stretch: &[Commit]) -> Result<Option<f64>, EarlyStop> {
+    fn part(&mut self, metric: &Metric, stretch: &[Commit]) -> Result<Option<f64>, EarlyStop> {
         let ends = [&stretch[0], &stretch[stretch.len() - 1]];
-        let size = match ends.map(|it| scale.level(self.lab, it).filter(|_| !scale.is_paired())) {
+        let size = match ends
+            .map(|it| metric.level(&self.revisions, it).filter(|_| !metric.is_paired()))
+        {
             [Some(from), Some(to)] => Some((to - from) as f64),
-            _ => scale
-                .rise(self.lab, ends)?
+            _ => metric
+                .rise(&mut self.revisions, ends)?
                 .filter(|it| it.verdict == Verdict::Slower)
                 .map(|it| it.size),
         };
@@ -212,30 +207,34 @@ impl Search<'_, '_> {
     }
 
     /// To two neighbours, or to two with only skipped commits between. It keeps to the half with more of the rise.
-    fn narrow(&mut self, scale: &Scale, line: &[Commit]) -> Result<[usize; 2], EarlyStop> {
+    fn narrow(&mut self, metric: &Metric, line: &[Commit]) -> Result<[usize; 2], EarlyStop> {
         let [mut good, mut bad] = [0, line.len() - 1];
         loop {
             self.open = Some(line[good..=bad].to_vec());
             let is_free = |at: &usize| {
-                !scale.is_paired()
-                    && !self.lab.is_skipped(&line[*at])
-                    && scale.level(self.lab, &line[*at]).is_some()
+                !metric.is_paired()
+                    && !self.revisions.is_skipped(&line[*at])
+                    && metric.level(&self.revisions, &line[*at]).is_some()
             };
-            let is_out = |at: usize| self.is_out(scale, &line[at]);
+            let is_out = |at: usize| self.is_out(metric, &line[at]);
             let Some(at) =
                 (good + 1..bad).find(is_free).or_else(|| line::next([good, bad], is_out))
             else {
                 return Ok([good, bad]);
             };
-            let began = Instant::now();
-            match scale.place(self.lab, [good, at, bad].map(|it| &line[it]), self.waits)? {
+            let began = self.revisions.scheduler.now();
+            match metric.place(
+                &mut self.revisions,
+                [good, at, bad].map(|it| &line[it]),
+                self.waits,
+            )? {
                 Some(place) => {
                     let is_later_half =
                         place == Place::Good || matches!(place, Place::Between(..0.5));
                     *if is_later_half { &mut good } else { &mut bad } = at;
-                    self.note(&line[at], place, bad - good, began.elapsed());
+                    self.note(&line[at], place, bad - good, self.revisions.scheduler.now() - began);
                 }
-                None if [good, bad].iter().any(|it| self.is_out(scale, &line[*it])) => {
+                None if [good, bad].iter().any(|it| self.is_out(metric, &line[*it])) => {
                     return Ok([good, bad]);
                 }
                 None => {}
@@ -247,7 +246,7 @@ impl Search<'_, '_> {
         self.places.entry(commit.hash.clone()).or_insert(place);
         self.spent = (self.spent.0 + took, self.spent.1 + 1);
         let time = roughly(self.spent.0 / self.spent.1 * (left.next_power_of_two().ilog2() + 1));
-        self.lab.launcher.note(&format!(
+        self.revisions.scheduler.note(&format!(
             "{} is {place}: {} left, and about {time}.",
             commit.short(),
             count(left as u64, "commit")
@@ -255,15 +254,15 @@ impl Search<'_, '_> {
     }
 
     /// It is skipped, or lacks the measure.
-    fn is_out(&self, scale: &Scale, commit: &Commit) -> bool {
-        self.lab.is_skipped(commit)
-            || self.lab.summaries(commit).last().is_some_and(|it| scale.amount(it).is_none())
+    fn is_out(&self, metric: &Metric, commit: &Commit) -> bool {
+        self.revisions.is_skipped(commit)
+            || self.revisions.summaries(commit).last().is_some_and(|it| metric.amount(it).is_none())
     }
 
     /// A merge is blamed itself unless commits of its branches hold half of its rise.
     fn blame(
         &mut self,
-        scale: &Scale,
+        metric: &Metric,
         stretch: &[Commit],
         rise: Rise,
         merge: Option<&Commit>,
@@ -277,12 +276,17 @@ impl Search<'_, '_> {
             diff: self.diff([good, bad], rise.starts),
             rise,
         });
-        for branch in
-            self.lab.repository.branches(bad, good).into_iter().filter(|_| stretch.len() == 2)
+        for branch in self
+            .revisions
+            .setup
+            .repository
+            .branches(bad, good)
+            .into_iter()
+            .filter(|_| stretch.len() == 2)
         {
             self.open = Some(branch.clone());
-            if let Some(size) = self.part(scale, &branch)? {
-                self.explain(scale, &branch, size, merge.or(Some(bad)))?;
+            if let Some(size) = self.part(metric, &branch)? {
+                self.explain(metric, &branch, size, merge.or(Some(bad)))?;
             }
         }
         let in_branches: f64 = self.culprits[known + 1..].iter().map(|it| it.share).sum();
@@ -295,11 +299,11 @@ impl Search<'_, '_> {
     }
 
     /// A branch's commits stand before the merge that is next in time.
-    fn tried(&self, line: &[Commit], scale: Option<&Scale>) -> Vec<Tried> {
-        let mut tried = Vec::from_iter(self.lab.specimens.iter().map(|it| Tried {
+    fn tried(&self, line: &[Commit], metric: Option<&Metric>) -> Vec<Tried> {
+        let mut tried = Vec::from_iter(self.revisions.tried.iter().map(|it| Tried {
             commit: it.commit.clone(),
-            starts: it.starts.len(),
-            amount: scale.and_then(|scale| scale.level(self.lab, &it.commit)),
+            starts: it.summaries.len(),
+            amount: metric.and_then(|metric| metric.level(&self.revisions, &it.commit)),
             place: self.places.get(&it.commit.hash).copied(),
             skip: it.skip.as_ref().map(Skip::reason),
         }));

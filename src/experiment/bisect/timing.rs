@@ -35,7 +35,7 @@ pub fn waits_for<'s>(
     }
 }
 
-pub fn is_weighed(design: &Design, pairs: &[Pair]) -> bool {
+pub fn is_rise_settled(design: &Design, pairs: &[Pair]) -> bool {
     let (count, most) = (pairs.len(), design.most_pairs() as usize);
     let is_firm = |it: Finding| match (it.verdict, it.interval) {
         // A rise that has only just shown is likely overrated, and the shares rest on its size.
@@ -111,8 +111,11 @@ mod tests {
         };
         let (risen, level) = ([1070, 1080, 1060, 990], [1010, 980, 1020, 990]);
         assert_eq!(DESIGN.judge(&pairs(risen, 12)).unwrap().verdict, Verdict::Same);
-        assert!(!is_weighed(&DESIGN, &pairs(risen, 12)) && is_weighed(&DESIGN, &pairs(level, 12)));
-        assert!(is_weighed(&DESIGN, &pairs(risen, 32)));
+        assert!(
+            !is_rise_settled(&DESIGN, &pairs(risen, 12))
+                && is_rise_settled(&DESIGN, &pairs(level, 12))
+        );
+        assert!(is_rise_settled(&DESIGN, &pairs(risen, 32)));
     }
 
     #[test]

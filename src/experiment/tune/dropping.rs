@@ -7,7 +7,7 @@ use crate::analysis::regression::work::WorkChange;
 use crate::analysis::regression::work::finding::{WorkLimits, WorkVerdict};
 use crate::analysis::stable;
 use crate::analysis::stats::verdict::{Design, Finding, Pair, Verdict};
-use crate::experiment::pairs::Side;
+use crate::experiment::side::Side;
 use crate::model::Recording;
 
 /// Where the pairs are too few for a verdict, a gain counts if each pair shows this much of it.

@@ -1,7 +1,7 @@
 //! Measures the winners afresh, each on top of those before it, since the pairs that chose them flatter them.
 
+use super::measurer::{Combination, Measurer, first_requests};
 use super::results::Rung;
-use super::rounds::{Entrant, Rounds, first_requests};
 use crate::analysis::stats::verdict::Verdict;
 use crate::model::Recording;
 use crate::runtime::tuner::{Rejection, Remedy};
@@ -9,36 +9,36 @@ use crate::runtime::tuner::{Rejection, Remedy};
 pub struct Ladder {
     pub rungs: Vec<Rung>,
     /// Of the last rung. None where there is none.
-    pub top: Option<(Entrant, Recording)>,
+    pub top: Option<(Combination, Recording)>,
     /// Whether not even the first could be measured.
     pub is_out_of_time: bool,
     pub notes: Vec<String>,
 }
 
-/// `screened` is how many of the first remedies have been started together.
-pub fn climb(rounds: &mut Rounds, remedies: Vec<Remedy>, screened: usize) -> Ladder {
-    let (mut entrants, mut notes) = (Vec::<Entrant>::new(), Vec::new());
+/// `already_tried` is how many of the first remedies have been started together.
+pub fn climb(measurer: &mut Measurer, remedies: Vec<Remedy>, already_tried: usize) -> Ladder {
+    let (mut combinations, mut notes) = (Vec::<Combination>::new(), Vec::new());
     for remedy in remedies {
-        let mut all = entrants.last().map_or(Vec::new(), |below| below.remedies.clone());
+        let mut all = combinations.last().map_or(Vec::new(), |below| below.remedies.clone());
         all.push(remedy);
-        match rounds.prepare(all.clone(), all.len() > screened) {
-            Ok(entrant) => entrants.push(entrant),
+        match measurer.prepare(all.clone(), all.len() > already_tried) {
+            Ok(combination) => combinations.push(combination),
             Err(rejection) => notes.push(note(&all, rejection)),
         }
     }
-    let design = rounds.method.design;
-    let sides = rounds.measure(None, &entrants, 1.0, |sides, at| {
+    let design = measurer.method.design;
+    let sides = measurer.measure(None, &combinations, 1.0, |sides, at| {
         design.is_settled(&sides[at].pairs_with(&sides[0]))
     });
 
-    let (mut rungs, mut is_out_of_time) = (Vec::new(), entrants.is_empty());
-    for (at, entrant) in entrants.iter().enumerate() {
-        let [whole, step] = [0, at].map(|below| rounds.finding(&sides[below], &sides[at + 1]));
+    let (mut rungs, mut is_out_of_time) = (Vec::new(), combinations.is_empty());
+    for (at, combination) in combinations.iter().enumerate() {
+        let [whole, step] = [0, at].map(|below| measurer.finding(&sides[below], &sides[at + 1]));
         match whole.and_then(|whole| Ok((whole, step?))) {
             Ok((whole, step)) => {
                 let first_request = first_requests([&sides[0], &sides[at + 1]]);
                 rungs.push(Rung {
-                    remedy: entrant.remedies[at].clone(),
+                    remedy: combination.remedies[at].clone(),
                     whole,
                     step,
                     first_request,
@@ -47,8 +47,8 @@ pub fn climb(rounds: &mut Rounds, remedies: Vec<Remedy>, screened: usize) -> Lad
             Err(rejection) => {
                 is_out_of_time = at == 0 && matches!(rejection, Rejection::Skipped(_));
                 notes.extend(
-                    (!is_out_of_time || entrants.len() > 1)
-                        .then(|| note(&entrant.remedies, rejection)),
+                    (!is_out_of_time || combinations.len() > 1)
+                        .then(|| note(&combination.remedies, rejection)),
                 );
                 break;
             }
@@ -60,7 +60,7 @@ pub fn climb(rounds: &mut Rounds, remedies: Vec<Remedy>, screened: usize) -> Lad
     while let Some(rung) = rungs.pop_if(adds_nothing) {
         notes.push(format!("Measured afresh, {} showed no gain.", rung.remedy.name));
     }
-    let top = rungs.len().checked_sub(1).map(|at| entrants.swap_remove(at));
+    let top = rungs.len().checked_sub(1).map(|at| combinations.swap_remove(at));
     Ladder { top: top.zip(sides[rungs.len()].recording.clone()), rungs, is_out_of_time, notes }
 }
 

@@ -4,13 +4,13 @@ pub mod best_command;
 mod dropping;
 mod folder;
 mod ladder;
+mod measurer;
 mod results;
-mod rounds;
-mod screen;
 mod search;
+mod stage;
 mod starter;
 
 pub use folder::Folder;
+pub use measurer::Method;
 pub use results::{Best, Dropped, Rung, Trial, Tuning};
-pub use rounds::Method;
 pub use search::{Request, Search};

@@ -1,18 +1,17 @@
 //! Chooses a packaging, measures each other remedy on top of that, and then the winners together.
 
-use std::time::Duration;
-
 use super::dropping::FEWEST_PAIRS;
 use super::folder::TuneError;
-use super::rounds::{Method, Rounds};
-use super::screen::{Screen, Winner};
+use super::measurer::{Measurer, Method};
+use super::stage::{Stage, Winner};
 use super::{Best, Folder, Trial, Tuning, best_command, ladder};
 use crate::analysis::profile::own_culprits::own_culprits;
 use crate::analysis::report;
 use crate::analysis::stats::verdict::Count;
 use crate::analysis::wiring::targets;
-use crate::experiment::pairs::{EarlyStop, Side};
-use crate::launch::{Launcher, Start};
+use crate::experiment::scheduler::{EarlyStop, Scheduler};
+use crate::experiment::side::Side;
+use crate::launch::Start;
 use crate::model::{Code, Recording};
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
@@ -27,17 +26,17 @@ pub struct Request {
     pub method: Method,
 }
 
-pub struct Search<'l> {
+pub struct Search {
     remedies: Vec<Remedy>,
     allowed: Vec<String>,
-    rounds: Rounds<'l>,
+    measurer: Measurer,
 }
 
-impl<'l> Search<'l> {
+impl Search {
     /// `first` is a start of the command as given.
     pub fn new(
         Request { mut remedies, allowed, method }: Request,
-        launcher: Launcher<'l>,
+        scheduler: Scheduler,
         given: Side,
         first: Start,
         folder: &Folder,
@@ -53,14 +52,15 @@ impl<'l> Search<'l> {
                 || its.iter().any(|own| own.name == it.name)
         });
         let remedies = targets::aim(remedies, &first);
-        let rounds = Rounds { method, tuner, launcher, given, first, stop: None, warm: Vec::new() };
-        Ok(Self { remedies, allowed, rounds })
+        let measurer =
+            Measurer { method, tuner, scheduler, given, first, stop: None, warm: Vec::new() };
+        Ok(Self { remedies, allowed, measurer })
     }
 
-    /// Says which remedies fit, and how many starts they take. `roughly` words the time of those.
-    pub fn announce(&self, roughly: impl Fn(Duration, Duration) -> String) {
-        let Rounds { method: Method { design, warmups, .. }, tuner, given, launcher, .. } =
-            &self.rounds;
+    /// Says which remedies fit, and how many starts they take.
+    pub fn announce(&self) {
+        let Measurer { method: Method { design, warmups, .. }, tuner, given, scheduler, .. } =
+            &self.measurer;
         let fitting = self.remedies.iter().filter_map(|it| Some((&*it.name, tuner.fit(it).ok()?)));
         let (names, fits): (Vec<_>, Vec<_>) = fitting.unzip();
         // An archive takes a training run, and a start that checks it in place of one warm-up.
@@ -76,21 +76,22 @@ impl<'l> Search<'l> {
         let again = to_make(fits.iter().any(|it| it.has_archive));
         let (fewest, most) = (making + fewest, making + again + most);
         if !names.is_empty() {
-            let (names, time) = (names.join(", "), roughly(given.cost * fewest, given.cost * most));
-            launcher
+            let (names, time) =
+                (names.join(", "), scheduler.estimate([fewest, most].map(|it| given.cost * it)));
+            scheduler
                 .note(&format!("Trying {names}: some {fewest} to {most} more starts, in {time}."));
         }
     }
 
     /// Also gives the command as given back, and why the search ended early.
     pub fn run(mut self, folder: &Folder) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
-        folder.clear_but(&[], &*self.rounds.tuner)?;
-        let (mut trials, base, winners) = self.screen();
-        let Self { mut rounds, .. } = self;
-        let screened = 1 + usize::from(base.is_some());
+        folder.clear_but(&[], &*self.measurer.tuner)?;
+        let (mut trials, base, winners) = self.choose();
+        let mut measurer = self.measurer;
+        let already_tried = 1 + usize::from(base.is_some());
         let mut winners = Vec::from_iter(base.into_iter().chain(winners));
-        let remedies = winners.iter().filter_map(|it| it.entrant.remedies.last().cloned());
-        let ladder = ladder::climb(&mut rounds, remedies.collect(), screened);
+        let remedies = winners.iter().filter_map(|it| it.combination.remedies.last().cloned());
+        let ladder = ladder::climb(&mut measurer, remedies.collect(), already_tried);
         if let Some(rung) = ladder.rungs.first() {
             let its = trials.iter_mut().find(|it| it.remedy.name == rung.remedy.name);
             let unsettled =
@@ -103,18 +104,18 @@ impl<'l> Search<'l> {
         // The first winner is the one whose pairs were with the command as given.
         let unconfirmed = (ladder.is_out_of_time && !winners.is_empty()).then(|| winners.remove(0));
         let (finding, best) = match unconfirmed {
-            Some(Winner { entrant, finding, recording }) => {
-                (Some(finding), Some((entrant, recording)))
+            Some(Winner { combination, finding, recording }) => {
+                (Some(finding), Some((combination, recording)))
             }
             None => (ladder.rungs.last().map(|it| it.whole.clone()), ladder.top),
         };
-        let given = rounds.given.recording.clone().unwrap_or_else(|| rounds.first.clone());
+        let given = measurer.given.recording.clone().unwrap_or_else(|| measurer.first.clone());
         let (best, recording) = best.unwrap_or_else(|| {
-            let as_given = rounds.prepare(Vec::new(), false).ok();
+            let as_given = measurer.prepare(Vec::new(), false).ok();
             (as_given.expect("the command as given needs no start"), given.clone())
         });
 
-        let Rounds { tuner, launcher, first, stop, given: side, .. } = rounds;
+        let Measurer { tuner, scheduler, first, stop, given: side, .. } = measurer;
         folder.clear_but(&best.candidate.files, &*tuner)?;
         let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
         let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));
@@ -134,7 +135,7 @@ impl<'l> Search<'l> {
                 build: best.candidate.build,
             },
             notes: [ladder.notes, notes].concat(),
-            starts: launcher.starts(),
+            starts: scheduler.starts,
             warnings,
         };
         Ok((tuning, side, stop))
@@ -142,15 +143,15 @@ impl<'l> Search<'l> {
 
     /// Gives the best packaging and the other winners. On top of an archive a start is short, and a flag
     /// gains what it will gain in the end.
-    fn screen(&mut self) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
-        let (Self { remedies, allowed, rounds }, [first, second]) = (self, SHARES);
-        let repackages = |it: &Remedy| rounds.tuner.fit(it).is_ok_and(|fit| fit.repackages);
+    fn choose(&mut self) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
+        let (Self { remedies, allowed, measurer }, [first, second]) = (self, SHARES);
+        let repackages = |it: &Remedy| measurer.tuner.fit(it).is_ok_and(|fit| fit.repackages);
         let (packagings, others) = remedies.iter().cloned().partition(repackages);
         let (mut trials, best) =
-            Screen { base: None, allowed, share: first }.run(rounds, packagings);
+            Stage { base: None, allowed, share: first }.run(measurer, packagings);
         let best = best.into_iter().next();
-        let base = best.as_ref().map(|it| &it.entrant);
-        let (more, winners) = Screen { base, allowed, share: second }.run(rounds, others);
+        let base = best.as_ref().map(|it| &it.combination);
+        let (more, winners) = Stage { base, allowed, share: second }.run(measurer, others);
         trials.extend(more);
         trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
         (trials, best, winners)

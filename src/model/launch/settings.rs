@@ -83,6 +83,11 @@ impl Launch {
 }
 
 impl Settings {
+    /// A start has hung when it takes five times as long as a usual one, and 20 s more.
+    pub fn limit_timeout(&mut self, usual: Nanos) {
+        self.timeout = self.timeout.min(Nanos(usual.0.saturating_mul(5)) + Nanos::from_secs(20));
+    }
+
     /// A command in the folder, and with the variables, that the program and the hooks share.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

@@ -100,10 +100,11 @@ impl VariableTuner {
         if let Some(more) = plan.training.as_ref().filter(|_| !is_trained) {
             let mut launch = self.program.launch.clone();
             launch.settings.variables.extend(owned(&plan.variables).chain(owned(more)));
-            if let Some(run) = starter.start(launch, "training")? {
+            let run = starter.start(launch, "training")?;
+            if !run.is_ready() {
                 return Err(Rejection::Failed(format!("training: {}", self.why_not_ready(&run))));
             }
-            self.trained.push((name.to_owned(), starter.last_total()));
+            self.trained.push((name.to_owned(), run.total));
         }
         Ok(())
     }

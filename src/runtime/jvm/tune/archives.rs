@@ -8,7 +8,7 @@ use super::application::Application;
 use super::class_log::{ClassLog, shortfall};
 use super::command::CommandEdit;
 use super::recipe::{Archive, Paths, Recipe};
-use super::tools::{HUNG_AFTER, TOOL_TAKES, allowance, why_not_ready};
+use super::tools::{allowance, why_not_ready};
 use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Outcome, Run};
 use crate::runtime::jvm::spring;
@@ -34,7 +34,7 @@ pub fn is_archive(file_name: &str) -> bool {
 /// With a time-out that fits the application.
 pub fn launch_with(application: &Application, changes: &CommandEdit) -> Launch {
     let mut launch = application.command.launch_with(changes);
-    launch.settings.timeout = launch.settings.timeout.min(allowance(application, HUNG_AFTER));
+    launch.settings.limit_timeout(application.run.total);
     launch
 }
 
@@ -81,9 +81,9 @@ fn train(
     settings.attach = Attach::None;
     if exits {
         settings.readiness = Readiness::Exit;
-        settings.timeout += allowance(application, TOOL_TAKES);
+        settings.timeout += allowance(application);
     } else {
-        settings.grace = starter.time_left()?.min(allowance(application, TOOL_TAKES));
+        settings.grace = starter.time_left()?.min(allowance(application));
         if spring::is_in(first) && matches!(settings.readiness, Readiness::Own) {
             settings.readiness =
                 Readiness::Log(Regex::new(r"Started \S+ in \d").expect("it is fixed"));
@@ -92,10 +92,11 @@ fn train(
     // An application that logs nothing is stopped at the time-out, and has been trained by then.
     let is_trained = |run: &Run| {
         let has_ended_well = run.failure.as_ref().is_some_and(|it| it.exit_code == Some(0));
-        has_ended_well || (!exits && run.outcome == Outcome::TimedOut)
+        run.is_ready() || has_ended_well || (!exits && run.outcome == Outcome::TimedOut)
     };
     let failed = |why: &str| Rejection::Failed(format!("training: {why}"));
-    if let Some(run) = starter.start(launch, "training")?.filter(|run| !is_trained(run)) {
+    let run = starter.start(launch, "training")?;
+    if !is_trained(&run) {
         return Err(failed(&why_not_ready(&run)));
     }
     starter.time_left()?;
@@ -111,7 +112,8 @@ fn check(
     let unreadable = |error| Rejection::Failed(format!("the log of loaded classes: {error}"));
     let log = ClassLog::new().map_err(unreadable)?;
     changes.flags.push(log.flag());
-    if let Some(run) = starter.start(launch_with(application, &changes), "checking the archive")? {
+    let run = starter.start(launch_with(application, &changes), "checking the archive")?;
+    if !run.is_ready() {
         return Err(Rejection::Failed(why_not_ready(&run)));
     }
     Some(log.read().map_err(unreadable)?).filter(|it| it.used).ok_or(Rejection::Unused)

@@ -6,15 +6,11 @@ use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Nanos, Outcome, Run};
 use crate::runtime::tuner::{Rejection, Starter};
 
-/// A start with a remedy has hung when it takes this many times as long as one without, and this
-/// much more.
-pub const HUNG_AFTER: (i64, Nanos) = (5, Nanos::from_secs(20));
-/// The same for a tool, and for writing an archive.
-pub const TOOL_TAKES: (i64, Nanos) = (10, Nanos::from_secs(60));
 const LONGEST_REASON: usize = 160;
 
-pub fn allowance(application: &Application, (times, more): (i64, Nanos)) -> Nanos {
-    Nanos(application.run.total.0.saturating_mul(times)) + more
+/// A tool, or the writing of an archive, has hung when it takes ten times as long as a start, and a minute more.
+pub fn allowance(application: &Application) -> Nanos {
+    Nanos(application.run.total.0.saturating_mul(10)) + Nanos::from_secs(60)
 }
 
 /// The command's own `java` with other arguments, and without its agents.
@@ -36,7 +32,7 @@ pub fn run(
     starter: &mut dyn Starter,
 ) -> Result<(), Rejection> {
     (tool.settings.readiness, tool.settings.attach) = (Readiness::Exit, Attach::None);
-    tool.settings.timeout = starter.time_left()?.min(allowance(application, TOOL_TAKES));
+    tool.settings.timeout = starter.time_left()?.min(allowance(application));
     match starter.run_tool(&tool, label)? {
         run if run.is_ready() => Ok(()),
         run => {

@@ -1,47 +1,49 @@
 //! Measures some remedies one by one. They share each round's start of the control.
 
 use super::dropping::{self, is_a_gain};
+use super::measurer::{Combination, Measurer, first_requests};
 use super::results::{Dropped, Trial};
-use super::rounds::{Entrant, Rounds, first_requests, no_time};
+use super::starter::no_time;
 use crate::analysis::stats::verdict::{Count, Finding};
-use crate::experiment::pairs::Side;
+use crate::experiment::side::Side;
 use crate::model::Recording;
 use crate::runtime::tuner::{Difference, Fit, Rejection, Remedy};
 use crate::text::phrases::some_of;
 
 /// A remedy that may enter the best command.
 pub struct Winner {
-    pub entrant: Entrant,
+    pub combination: Combination,
     pub finding: Finding,
     pub recording: Recording,
 }
 
-pub struct Screen<'a> {
+pub struct Stage<'a> {
     /// What each remedy is put on top of.
-    pub base: Option<&'a Entrant>,
+    pub base: Option<&'a Combination>,
     /// The names of those that may change the application's behaviour.
     pub allowed: &'a [String],
     /// Of the time that is left.
     pub share: f64,
 }
 
-impl Screen<'_> {
+impl Stage<'_> {
     /// The winners come with the largest gain first.
-    pub fn run(&self, rounds: &mut Rounds, remedies: Vec<Remedy>) -> (Vec<Trial>, Vec<Winner>) {
+    pub fn run(&self, measurer: &mut Measurer, remedies: Vec<Remedy>) -> (Vec<Trial>, Vec<Winner>) {
         let below = self.base.map_or(&[][..], |base| &base.remedies);
-        let (mut trials, mut places, mut entrants) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut trials, mut places, mut combinations) = (Vec::new(), Vec::new(), Vec::new());
         for remedy in remedies {
-            let entered = rounds.tuner.fit(&remedy).map_err(Rejection::Skipped).and_then(|fit| {
-                entrants
-                    .push(rounds.prepare([below, std::slice::from_ref(&remedy)].concat(), false)?);
+            let entered = measurer.tuner.fit(&remedy).map_err(Rejection::Skipped).and_then(|fit| {
+                combinations.push(
+                    measurer.prepare([below, std::slice::from_ref(&remedy)].concat(), false)?,
+                );
                 places.push((trials.len(), fit));
                 Ok(())
             });
             trials.push(Trial::new(remedy, below, entered.err().unwrap_or_else(no_time)));
         }
 
-        let (design, mut dropped) = (rounds.method.design, vec![None; entrants.len()]);
-        let sides = rounds.measure(self.base, &entrants, self.share, |sides, at| {
+        let (design, mut dropped) = (measurer.method.design, vec![None; combinations.len()]);
+        let sides = measurer.measure(self.base, &combinations, self.share, |sides, at| {
             let (pairs, fit) = (sides[at].pairs_with(&sides[0]), places[at - 1].1);
             if design.is_settled(&pairs) || matches!(design.count, Count::Exactly(_)) {
                 return design.is_settled(&pairs);
@@ -56,12 +58,12 @@ impl Screen<'_> {
         });
 
         let mut winners = Vec::new();
-        let entered = places.into_iter().zip(entrants).zip(dropped).zip(&sides[1..]);
-        for ((((at, fit), entrant), dropped), side) in entered {
+        let entered = places.into_iter().zip(combinations).zip(dropped).zip(&sides[1..]);
+        for ((((at, fit), combination), dropped), side) in entered {
             let trial = &mut trials[at];
-            (trial.dropped, trial.archive) = (dropped, entrant.candidate.archive);
-            trial.build = entrant.candidate.build.clone();
-            self.judge(rounds, trial, fit, [&sides[0], side]);
+            (trial.dropped, trial.archive) = (dropped, combination.candidate.archive);
+            trial.build = combination.candidate.build.clone();
+            self.judge(measurer, trial, fit, [&sides[0], side]);
             // It is the noise that was too much, and the figure is worth its row.
             let seems_to_gain =
                 |it: &Finding| it.interval.is_some() && it.ratio <= 1.0 - design.min_change;
@@ -72,7 +74,7 @@ impl Screen<'_> {
             let gain = gain.filter(|_| trial.held_back.is_none() && trial.dropped.is_none());
             let won = gain.zip(side.recording.clone());
             winners.extend(won.map(|(finding, recording)| Winner {
-                entrant: Entrant { cost: side.cost, ..entrant },
+                combination: Combination { cost: side.cost, ..combination },
                 finding,
                 recording,
             }));
@@ -81,19 +83,20 @@ impl Screen<'_> {
         (trials, winners)
     }
 
-    fn judge(&self, rounds: &Rounds, trial: &mut Trial, fit: Fit, [control, side]: [&Side; 2]) {
-        trial.result = rounds.finding(control, side).map_err(|rejection| match &control.failure {
-            Some(_) if side.failure.is_none() => {
-                Rejection::Skipped(format!("a start with {} failed", control.name))
-            }
-            _ => rejection,
-        });
+    fn judge(&self, measurer: &Measurer, trial: &mut Trial, fit: Fit, [control, side]: [&Side; 2]) {
+        trial.result =
+            measurer.finding(control, side).map_err(|rejection| match &control.failure {
+                Some(_) if side.failure.is_none() => {
+                    Rejection::Skipped(format!("a start with {} failed", control.name))
+                }
+                _ => rejection,
+            });
         trial.remedy.changes_behaviour |= fit.is_generated;
         let Some(recording) = side.recording.as_ref().filter(|_| trial.result.is_ok()) else {
             return;
         };
         trial.first_request = first_requests([control, side]);
-        trial.difference = rounds.tuner.difference(recording.reported());
+        trial.difference = measurer.tuner.difference(recording.reported());
         if fit.is_generated && trial.difference != Difference::default() {
             let Difference { lost_beans, lost_endpoints, new_beans, .. } = &trial.difference;
             let names = some_of(&[&lost_beans[..], lost_endpoints, new_beans].concat(), ", ");

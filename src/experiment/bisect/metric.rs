@@ -1,15 +1,15 @@
-//! Weighs one commit against another: by work, from a start each, or by time, in pairs.
+//! Holds one commit against another: by work, from a start each, or by time, in pairs.
 
-use super::lab::Lab;
 use super::results::{Place, Rise};
-use super::timing::{Waits, is_weighed, nearest, place_by, waits_for, without_waits};
+use super::revisions::Revisions;
+use super::timing::{Waits, is_rise_settled, nearest, place_by, waits_for, without_waits};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::work::finding::{WorkLimits, WorkVerdict};
 use crate::analysis::regression::work::steady_bytes;
 use crate::analysis::stable;
 use crate::analysis::stats::median::median;
 use crate::analysis::stats::verdict::{Design, Verdict};
-use crate::experiment::pairs::EarlyStop;
+use crate::experiment::scheduler::{EarlyStop, Order};
 use crate::model::{Commit, Cost, Measure, Nanos, Summary, share};
 
 /// So many starts show how far a commit's work varies. A rise must be this many times that.
@@ -29,7 +29,8 @@ pub struct Method {
     pub step: Option<String>,
 }
 
-pub struct Scale<'m> {
+/// The measure that a search follows.
+pub struct Metric<'m> {
     pub measure: Measure,
     method: &'m Method,
     /// Of the good end. The drift of class loading is taken off against it.
@@ -38,7 +39,8 @@ pub struct Scale<'m> {
     offset: i64,
 }
 
-type Weighed<T> = Result<Option<T>, EarlyStop>;
+/// None if a commit is skipped.
+type Measured<T> = Result<Option<T>, EarlyStop>;
 
 fn is_paired(measure: Measure) -> bool {
     matches!(measure, Measure::Time | Measure::Cpu)
@@ -51,21 +53,21 @@ impl Method {
     }
 
     /// In the order in which to try them. `diff` is between the ends, which have been started.
-    pub fn scales(
+    pub fn metrics(
         &self,
-        lab: &mut Lab,
+        revisions: &mut Revisions,
         ends: [&Commit; 2],
         diff: &Diff,
-    ) -> Result<Vec<Scale<'_>>, EarlyStop> {
-        let scale = |measure| {
+    ) -> Result<Vec<Metric<'_>>, EarlyStop> {
+        let metric = |measure| {
             let of_step = [&diff.before, &diff.after]
                 .map(|it| self.step_of(it).and_then(|it| it.amount(measure)));
             let offset =
                 of_step.into_iter().flatten().max().filter(|_| is_paired(measure)).unwrap_or(0);
-            Scale { measure, method: self, reference: diff.before.clone(), offset }
+            Metric { measure, method: self, reference: diff.before.clone(), offset }
         };
         if let Some(measure) = self.measure {
-            return Ok(vec![scale(measure)]);
+            return Ok(vec![metric(measure)]);
         }
         let is_found = |measure: &Measure| {
             let of_step = |label: &String| {
@@ -77,45 +79,50 @@ impl Method {
         let steady = [Measure::Allocated, Measure::Loaded, Measure::Blocked]
             .into_iter()
             .filter(is_found)
-            .map(scale);
-        let risen = steady.filter_map(|scale| {
-            let rise = scale.of_work(lab, ends).filter(|rise| rise.verdict == Verdict::Slower)?;
-            let whole = if scale.measure == Measure::Blocked {
+            .map(metric);
+        let risen = steady.filter_map(|metric| {
+            let rise =
+                metric.of_work(revisions, ends).filter(|rise| rise.verdict == Verdict::Slower)?;
+            let whole = if metric.measure == Measure::Blocked {
                 Some(diff.before.total.0)
             } else {
-                diff.before.amount(scale.measure)
+                diff.before.amount(metric.measure)
             };
-            Some((rise.size / whole.unwrap_or(0).max(1) as f64, scale))
+            Some((rise.size / whole.unwrap_or(0).max(1) as f64, metric))
         });
         let best = risen.max_by(|one, other| one.0.total_cmp(&other.0));
-        let mut scales = vec![scale(Measure::Time)];
+        let mut metrics = vec![metric(Measure::Time)];
         if let Some((growth, work)) = best {
             // A few more modules are there in most histories, whatever slowed the start.
-            let is_beside_the_point =
-                self.step.is_none() && is_slower_by(lab, ends, EXPLAINS.0 * growth + EXPLAINS.1)?;
-            scales.insert(is_beside_the_point.into(), work);
+            let is_beside_the_point = self.step.is_none()
+                && is_slower_by(revisions, ends, EXPLAINS.0 * growth + EXPLAINS.1)?;
+            metrics.insert(is_beside_the_point.into(), work);
         }
-        Ok(scales)
+        Ok(metrics)
     }
 }
 
 /// A load that meets both starts of the bad end would cost a search by time, so a yes is checked with a third pair.
-fn is_slower_by(lab: &mut Lab, ends: [&Commit; 2], limit: f64) -> Result<bool, EarlyStop> {
-    if slowdown(lab, ends) > limit {
+fn is_slower_by(
+    revisions: &mut Revisions,
+    ends: [&Commit; 2],
+    limit: f64,
+) -> Result<bool, EarlyStop> {
+    if slowdown(revisions, ends) > limit {
         for end in ends {
-            start_until(lab, end, FOR_A_SPREAD + 1)?;
+            revisions.start_until(end, FOR_A_SPREAD + 1)?;
         }
     }
-    Ok(slowdown(lab, ends) > limit)
+    Ok(slowdown(revisions, ends) > limit)
 }
 
 /// The least that the starts show, without their waits for a processor.
-fn slowdown(lab: &Lab, ends: [&Commit; 2]) -> f64 {
-    let [good, bad] = ends.map(|it| lab.summaries(it).into_iter().map(without_waits));
+fn slowdown(revisions: &Revisions, ends: [&Commit; 2]) -> f64 {
+    let [good, bad] = ends.map(|it| revisions.summaries(it).iter().map(without_waits));
     share(bad.min().unwrap_or(0), good.max().unwrap_or(0)) - 1.0
 }
 
-impl Scale<'_> {
+impl Metric<'_> {
     pub fn is_paired(&self) -> bool {
         is_paired(self.measure)
     }
@@ -133,21 +140,22 @@ impl Scale<'_> {
     }
 
     /// The median of all its starts.
-    pub fn level(&self, lab: &Lab, commit: &Commit) -> Option<i64> {
-        median(lab.summaries(commit).into_iter().filter_map(|it| self.amount(it)))
+    pub fn level(&self, revisions: &Revisions, commit: &Commit) -> Option<i64> {
+        median(revisions.summaries(commit).iter().filter_map(|it| self.amount(it)))
     }
 
     /// None if one of them is skipped.
-    pub fn rise(&self, lab: &mut Lab, sides: [&Commit; 2]) -> Weighed<Rise> {
+    pub fn rise(&self, revisions: &mut Revisions, sides: [&Commit; 2]) -> Measured<Rise> {
         if !self.is_paired() {
             let mut are_started = true;
             for commit in sides {
-                are_started = are_started && start_until(lab, commit, FOR_A_SPREAD)?;
+                are_started = are_started && revisions.start_until(commit, FOR_A_SPREAD)?;
             }
-            return Ok(self.of_work(lab, sides).filter(|_| are_started));
+            return Ok(self.of_work(revisions, sides).filter(|_| are_started));
         }
         let design = self.method.design;
-        let pairs = self.rounds(lab, sides, Waits::Kept, |pairs| is_weighed(&design, pairs))?;
+        let pairs =
+            self.rounds(revisions, sides, Waits::Kept, |pairs| is_rise_settled(&design, pairs))?;
         Ok(pairs.and_then(|pairs| design.judge(&pairs)).map(|finding| {
             let [before, after] = finding.medians().map(|it| it.0 - self.offset);
             Rise {
@@ -161,9 +169,9 @@ impl Scale<'_> {
         }))
     }
 
-    fn of_work(&self, lab: &Lab, sides: [&Commit; 2]) -> Option<Rise> {
+    fn of_work(&self, revisions: &Revisions, sides: [&Commit; 2]) -> Option<Rise> {
         let [one, other] = sides.map(|it| {
-            Vec::from_iter(lab.summaries(it).into_iter().filter_map(|it| self.amount(it)))
+            Vec::from_iter(revisions.summaries(it).iter().filter_map(|it| self.amount(it)))
         });
         let range = |all: &[i64]| Some((*all.iter().min()?, *all.iter().max()?));
         let ((least, most), (other_least, other_most)) = (range(&one)?, range(&other)?);
@@ -178,19 +186,25 @@ impl Scale<'_> {
     }
 
     /// For placing commits between the ends, whose pairs have just shown `rise`.
-    pub fn waits(&self, lab: &Lab, ends: [&Commit; 2], rise: &Rise) -> Waits {
+    pub fn waits(&self, revisions: &Revisions, ends: [&Commit; 2], rise: &Rise) -> Waits {
         if self.measure != Measure::Time || self.method.step.is_some() {
             return Waits::Kept;
         }
-        let [good, bad] = ends.map(|it| lab.summaries(it).into_iter().rev().take(rise.starts));
+        let [good, bad] = ends.map(|it| revisions.summaries(it).iter().rev().take(rise.starts));
         waits_for(&self.method.design, good.zip(bad).map(Into::into), rise.size)
     }
 
     /// Of the second commit, between a good one and a bad one. None if one of them is skipped.
-    pub fn place(&self, lab: &mut Lab, commits: [&Commit; 3], waits: Waits) -> Weighed<Place> {
+    pub fn place(
+        &self,
+        revisions: &mut Revisions,
+        commits: [&Commit; 3],
+        waits: Waits,
+    ) -> Measured<Place> {
         if !self.is_paired() {
-            let levels =
-                start_until(lab, commits[1], 1)?.then(|| commits.map(|it| self.level(lab, it)));
+            let levels = revisions
+                .start_until(commits[1], 1)?
+                .then(|| commits.map(|it| self.level(revisions, it)));
             let place = |[good, own, bad]: [Option<i64>; 3]| {
                 Some(nearest(share(own? - good?, bad? - good?)))
             };
@@ -199,47 +213,38 @@ impl Scale<'_> {
         let most = (self.method.design.most_pairs() as usize).div_ceil(commits.len());
         let place = |rounds: &[[Nanos; 3]]| place_by(rounds, rounds.len() >= most);
         Ok(self
-            .rounds(lab, commits, waits, |rounds| place(rounds).is_some())?
+            .rounds(revisions, commits, waits, |rounds| place(rounds).is_some())?
             .and_then(|rounds| place(&rounds)))
     }
 
-    /// Each round is in the other order than the last, so that neither going first nor a drift favours a commit.
+    /// The amounts of fresh rounds, after the warm-ups.
     fn rounds<const N: usize>(
         &self,
-        lab: &mut Lab,
+        revisions: &mut Revisions,
         commits: [&Commit; N],
         waits: Waits,
         is_settled: impl Fn(&[[Nanos; N]]) -> bool,
-    ) -> Weighed<Vec<[Nanos; N]>> {
+    ) -> Measured<Vec<[Nanos; N]>> {
         for commit in commits {
-            if !start_until(lab, commit, self.method.warmups as usize)? {
+            if !revisions.start_until(commit, self.method.warmups as usize)? {
                 return Ok(None);
             }
         }
         let amount = |summary: &Summary| match waits {
-            Waits::Kept => self.amount(summary),
-            Waits::TakenOff => Some(without_waits(summary)),
+            Waits::Kept => self.amount(summary).map(|it| Nanos(it + self.offset)),
+            Waits::TakenOff => Some(Nanos(without_waits(summary) + self.offset)),
         };
-        let (mut rounds, mut order) = (Vec::new(), Vec::from_iter(0..N));
-        while rounds.is_empty() || !is_settled(&rounds) {
-            let mut round = [Nanos::ZERO; N];
-            order.reverse();
-            for &at in &order {
-                let Some(amount) = lab.start(commits[at])?.and_then(amount) else {
-                    return Ok(None);
-                };
-                round[at] = Nanos(amount + self.offset);
+        let (earlier, mut rounds) = (revisions.summaries(commits[0]).len(), Vec::new());
+        let mut has_amounts = true;
+        let are_started = revisions.rounds(commits, Order::Reversing, |all| {
+            if all[0].len() == earlier {
+                return false;
             }
-            rounds.push(round);
-        }
-        Ok(Some(rounds))
+            let round = all.map(|it| it.last().and_then(amount));
+            has_amounts = !round.contains(&None);
+            rounds.push(round.map(Option::unwrap_or_default));
+            !has_amounts || is_settled(&rounds)
+        })?;
+        Ok((are_started && has_amounts).then_some(rounds))
     }
-}
-
-/// Until it has had so many starts. False if it is skipped.
-pub fn start_until(lab: &mut Lab, commit: &Commit, starts: usize) -> Result<bool, EarlyStop> {
-    while !lab.is_skipped(commit) && lab.summaries(commit).len() < starts {
-        lab.start(commit)?;
-    }
-    Ok(!lab.is_skipped(commit))
 }

@@ -1,0 +1,48 @@
+//! How `compare`, `tune` and `bisect` tell of starts that did not run their course.
+
+use anyhow::{Result, anyhow};
+
+use super::destination::Destination;
+use crate::cli::exit::Exit;
+use crate::experiment::scheduler::EarlyStop;
+use crate::launch::LaunchError;
+use crate::model::{Code, Recording, Warning};
+use crate::render::reports::wording;
+
+/// `done` is what there was time for, such as "3 pairs".
+pub fn stop_warning(stop: &Option<EarlyStop>, done: &str) -> Option<Warning> {
+    stop.as_ref().map(|stop| match stop {
+        EarlyStop::OutOfTime => {
+            Warning::new(Code::OutOfTime, format!("--max-time ran out after {done}"))
+        }
+        _ => Warning::new(Code::Interrupted, format!("interrupted after {done}")),
+    })
+}
+
+/// For a report that has been delivered. Only the deadline leaves its exit code as it is.
+pub fn exit_after(stop: Option<EarlyStop>, exit: Exit) -> Result<Exit> {
+    match stop {
+        None | Some(EarlyStop::OutOfTime) => Ok(exit),
+        Some(stop) => Err(as_error(stop)),
+    }
+}
+
+pub fn as_error(stop: EarlyStop) -> anyhow::Error {
+    match stop {
+        EarlyStop::OutOfTime => anyhow!("--max-time ran out before the first start was ready"),
+        EarlyStop::Interrupted => LaunchError::Interrupted.into(),
+        EarlyStop::Fault(side, fault) => anyhow::Error::new(fault).context(side),
+    }
+}
+
+/// The side's own report takes the place of the verdict.
+pub fn report_failure(
+    name: &str,
+    mut failure: Recording,
+    destination: &Destination,
+) -> Result<Exit> {
+    let command = wording::command(failure.head.command.as_deref().unwrap_or_default());
+    let message = format!("{name} did not become ready, and this is its report: {command}");
+    failure.head.warnings.push(Warning::new(Code::SideFailed, message));
+    destination.deliver_failure(&failure)
+}

@@ -1,0 +1,216 @@
+//! Builds each commit once, starts it when asked, and keeps what came of that.
+
+use std::path::PathBuf;
+
+use super::checkout::check_out;
+use super::git::Repository;
+use crate::analysis::regression::summarize::summarize;
+use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Scheduler};
+use crate::experiment::side::Side;
+use crate::launch::{LaunchError, Start};
+use crate::model::launch::Launch;
+use crate::model::{Commit, Outcome, Recording, Summary};
+
+/// How any commit is built and started.
+pub struct Setup {
+    pub repository: Repository,
+    /// Its folder is the user's, and is replaced by each commit's.
+    pub launch: Launch,
+    pub build: Option<String>,
+    pub prepare: Option<String>,
+    /// The way from the top of a checkout to where all of them run.
+    pub folder: PathBuf,
+}
+
+/// A commit that has been tried.
+pub struct Revision {
+    pub commit: Commit,
+    /// One for each start that became ready, in their order.
+    recordings: Vec<Recording>,
+    pub summaries: Vec<Summary>,
+    pub skip: Option<Skip>,
+    /// None until it is built.
+    folder: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub enum Skip {
+    /// With all that is known of why.
+    Unbuilt(String),
+    NotReady(Box<Recording>),
+}
+
+pub struct Revisions {
+    pub scheduler: Scheduler,
+    pub setup: Setup,
+    /// In the order in which they were first tried.
+    pub tried: Vec<Revision>,
+}
+
+impl Skip {
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Unbuilt(why) => why.lines().next().unwrap_or_default().to_owned(),
+            Self::NotReady(it) if it.reported().outcome == Outcome::TimedOut => {
+                "its start timed out".to_owned()
+            }
+            Self::NotReady(_) => "it does not start".to_owned(),
+        }
+    }
+}
+
+impl Revisions {
+    pub fn find(&self, commit: &Commit) -> Option<&Revision> {
+        find(&self.tried, commit)
+    }
+
+    pub fn summaries(&self, commit: &Commit) -> &[Summary] {
+        summaries(&self.tried, commit)
+    }
+
+    pub fn is_skipped(&self, commit: &Commit) -> bool {
+        self.find(commit).is_some_and(|it| it.skip.is_some())
+    }
+
+    /// From the starts so far.
+    pub fn limit_timeout(&mut self) {
+        let totals = self.tried.iter().flat_map(|it| &it.summaries).map(|it| it.total);
+        self.setup.launch.settings.limit_timeout(totals.max().unwrap_or_default());
+    }
+
+    /// Until it has had so many starts. False if it is skipped.
+    pub fn start_until(&mut self, commit: &Commit, starts: usize) -> Result<bool, EarlyStop> {
+        self.rounds([commit], Order::Fixed, |[all]| all.len() >= starts)
+    }
+
+    /// Until `is_enough` says so of all the starts that each has had. False if one of them is skipped.
+    pub fn rounds<const N: usize>(
+        &mut self,
+        commits: [&Commit; N],
+        order: Order,
+        is_enough: impl FnMut([&[Summary]; N]) -> bool,
+    ) -> Result<bool, EarlyStop> {
+        let mut rounds = Rounds { setup: &self.setup, tried: &mut self.tried, commits, is_enough };
+        self.scheduler.run(&mut rounds, Plan { sides: N, most_rounds: u32::MAX, order })?;
+        Ok(!commits.iter().any(|it| self.is_skipped(it)))
+    }
+}
+
+fn find<'a>(tried: &'a [Revision], commit: &Commit) -> Option<&'a Revision> {
+    tried.iter().find(|it| it.commit == *commit)
+}
+
+fn summaries<'a>(tried: &'a [Revision], commit: &Commit) -> &'a [Summary] {
+    find(tried, commit).map_or(&[], |it| &it.summaries)
+}
+
+struct Rounds<'a, const N: usize, F> {
+    setup: &'a Setup,
+    tried: &'a mut Vec<Revision>,
+    commits: [&'a Commit; N],
+    is_enough: F,
+}
+
+impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_, N, F> {
+    fn narrow(&mut self, _: &Scheduler, sides: &mut Vec<usize>) {
+        let is_skipped = |it| find(self.tried, it).is_some_and(|it| it.skip.is_some());
+        if self.commits.into_iter().any(is_skipped)
+            || (self.is_enough)(self.commits.map(|it| summaries(self.tried, it)))
+        {
+            sides.clear();
+        }
+    }
+
+    /// A commit that has started before is tried twice.
+    fn turn(&mut self, scheduler: &mut Scheduler, side: usize, _: u32) -> Result<bool, EarlyStop> {
+        let (commit, tried) = (self.commits[side], &mut *self.tried);
+        let says_ready =
+            tried.iter().flat_map(|it| it.recordings.first()).any(Recording::says_ready);
+        let revision = match tried.iter().position(|it| it.commit == *commit) {
+            Some(at) => &mut tried[at],
+            None => tried.push_mut(Revision::of(commit.clone())),
+        };
+        let mut started = revision.start(scheduler, self.setup, says_ready)?;
+        if started.is_err() && !revision.recordings.is_empty() {
+            started = revision.start(scheduler, self.setup, says_ready)?;
+        }
+        match started {
+            Ok(recording) => {
+                revision.summaries.push(summarize(&recording));
+                revision.recordings.push(recording);
+            }
+            Err(skip) => {
+                scheduler.note(&format!("{} is skipped: {}", commit.short(), skip.reason()));
+                revision.skip = Some(skip);
+            }
+        }
+        Ok(revision.skip.is_none())
+    }
+}
+
+impl Revision {
+    fn of(commit: Commit) -> Self {
+        Self { commit, recordings: Vec::new(), summaries: Vec::new(), skip: None, folder: None }
+    }
+
+    /// Of its last so many starts.
+    pub fn recording(&self, count: usize) -> Option<Recording> {
+        let mut starts = self.recordings.iter().rev().take(count);
+        let mut all = starts.next()?.clone();
+        starts.for_each(|it| all.push(it.reported().clone()));
+        Some(all)
+    }
+
+    /// `says_ready` is whether any commit has said that it is ready, so that this one must too.
+    fn start(
+        &mut self,
+        scheduler: &mut Scheduler,
+        setup: &Setup,
+        says_ready: bool,
+    ) -> Result<Result<Recording, Skip>, EarlyStop> {
+        use LaunchError::{Files, Hook, Spawn};
+        let mut side = Side::new(self.commit.short(), setup.launch.clone());
+        let label = format!("starting: {}", side.name);
+        let started = self.built(scheduler, setup).and_then(|folder| {
+            scheduler.run_script("prepare", setup.prepare.as_deref(), &folder)?;
+            side.launch.settings.cwd = Some(folder);
+            scheduler.start(&mut side, &label)
+        });
+        let mut recording = match started {
+            Ok(Some(Start { mut head, run, .. })) => {
+                head.commit = Some(self.commit.hash.clone());
+                Recording::new(head, run)
+            }
+            Ok(None) => side.failure.expect("a start that is not ready has one"),
+            Err(EarlyStop::Fault(_, fault @ (Hook { .. } | Spawn { .. } | Files(_)))) => {
+                return Ok(Err(Skip::Unbuilt(fault.to_string())));
+            }
+            Err(stop) => return Err(stop),
+        };
+        if says_ready {
+            recording.require_ready_line("another commit");
+        }
+        let is_ready = recording.reported().is_ready();
+        Ok(if is_ready { Ok(recording) } else { Err(Skip::NotReady(recording.into())) })
+    }
+
+    /// Gives the folder to run it in.
+    fn built(&mut self, scheduler: &mut Scheduler, setup: &Setup) -> Result<PathBuf, EarlyStop> {
+        if let Some(folder) = &self.folder {
+            return Ok(folder.clone());
+        }
+        // All have paths of one length, by which a JVM's allocation moves.
+        let tree = scheduler.folder().join(&self.commit.hash[..12]);
+        let folder = tree.join(&setup.folder);
+        let checked_out = match check_out(&setup.repository.top, &self.commit.hash, &tree) {
+            Err(error) => Err(format!("it cannot be checked out: {error}")),
+            Ok(()) if !folder.is_dir() => {
+                Err(format!("it has no folder {}", setup.folder.display()))
+            }
+            Ok(()) => Ok(()),
+        };
+        scheduler.checked(self.commit.short(), checked_out.map_err(LaunchError::Files))?;
+        scheduler.run_script("build", setup.build.as_deref(), &folder)?;
+        Ok(self.folder.insert(folder).clone())
+    }
+}

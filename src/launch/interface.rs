@@ -1,0 +1,75 @@
+//! All that an experiment needs of the place where a program runs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::launcher::{LocalLauncher, Stops};
+use super::start::Start;
+use super::{Result, interrupt};
+use crate::model::Run;
+use crate::model::launch::Launch;
+
+/// `label` says what is going on, for the line of progress.
+pub trait Launcher {
+    /// Runs the prepare hook, and then the program until it is ready, fails or times out.
+    fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start>;
+
+    /// Runs a program that is not the one to measure, so no hook comes before it.
+    fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run>;
+
+    /// Runs a shell command in that folder. Past the limit it is stopped, as by Ctrl-C.
+    fn run_script(
+        &mut self,
+        name: &'static str,
+        script: &str,
+        folder: &Path,
+        limit: Duration,
+    ) -> Result<()>;
+
+    /// It is private, and is removed however coldstart ends.
+    fn folder(&self) -> &Path;
+
+    /// The time since it was opened. Every deadline is on this clock.
+    fn now(&self) -> Duration;
+
+    fn is_interrupted(&self) -> bool;
+
+    /// A line for the user that stays.
+    fn note(&self, text: &str);
+}
+
+impl Launcher for LocalLauncher {
+    fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
+        LocalLauncher::start(self, launch, label, keep_running)
+    }
+
+    fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
+        LocalLauncher::run_tool(self, launch, label)
+    }
+
+    fn run_script(
+        &mut self,
+        name: &'static str,
+        script: &str,
+        folder: &Path,
+        limit: Duration,
+    ) -> Result<()> {
+        self.run_hook_from(name, script, Some(folder), Stops::After(limit))
+    }
+
+    fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn now(&self) -> Duration {
+        self.opened.elapsed()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        interrupt::is_requested()
+    }
+
+    fn note(&self, text: &str) {
+        self.console.note(text);
+    }
+}
