@@ -1,10 +1,12 @@
 //! What a Go binary says of its build, as the package `debug/buildinfo` reads it since Go 1.18.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use memchr::memmem;
+use object::elf::FileHeader64;
+use object::read::elf::FileHeader;
+use object::{Endianness, ReadCache, ReadRef};
 
 const MAGIC: &[u8] = b"\xff Go buildinf:";
 const HEADER: usize = 32;
@@ -13,29 +15,20 @@ const INLINE: u8 = 2;
 
 /// It reads little, so that a start from a cold disk stays one.
 pub fn is_go(file: &Path) -> bool {
-    let read = |at: u64, length: u64| {
-        let (mut file, mut bytes) = (File::open(file).ok()?, Vec::new());
-        file.seek(SeekFrom::Start(at)).ok()?;
-        file.take(length).read_to_end(&mut bytes).ok().map(|_| bytes)
-    };
-    let number = |bytes: &[u8], at: usize, length: usize| {
-        Some(
-            bytes
-                .get(at..at + length)?
-                .iter()
-                .rev()
-                .fold(0, |sum, byte| sum << 8 | u64::from(*byte)),
-        )
-    };
     let is_go = || {
-        let head = read(0, 8192)?;
-        if !head.starts_with(b"\x7fELF\x02\x01") {
-            return Some(memmem::find(&head, b"\xff Go build ID: ").is_some());
-        }
-        // The header of the section that has the names of all; see elf(5).
-        let names = read(number(&head, 0x28, 8)?.checked_add(number(&head, 0x3e, 2)? * 64)?, 64)?;
-        let names = read(number(&names, 0x18, 8)?, number(&names, 0x20, 8)?.min(8192))?;
-        Some(memmem::find(&names, b".go.buildinfo").is_some())
+        let bytes = &ReadCache::new(File::open(file).ok()?);
+        let Ok(header) = FileHeader64::<Endianness>::parse(bytes) else {
+            let head = bytes.read_bytes_at(0, bytes.len().ok()?.min(8192)).ok()?;
+            return Some(memmem::find(head, b"\xff Go build ID: ").is_some());
+        };
+        let endian = header.endian().ok()?;
+        Some(
+            header
+                .sections(endian, bytes)
+                .ok()?
+                .section_by_name(endian, b".go.buildinfo")
+                .is_some(),
+        )
     };
     file.is_file() && is_go() == Some(true)
 }
@@ -44,6 +37,8 @@ pub fn is_go(file: &Path) -> bool {
 pub struct Build {
     /// Of Go, such as `1.26.8`.
     pub version: String,
+    /// The list that the next two are read from.
+    pub text: String,
     /// The program's own module.
     pub main: String,
     /// Each with its version.
@@ -69,8 +64,12 @@ impl Build {
             Some(String::from_utf8_lossy(text))
         };
         let version = text()?.strip_prefix("go")?.split([' ', '-']).next()?.to_owned();
-        let mut build = Self { version, ..Self::default() };
-        for line in text()?.lines() {
+        Some(Self::new(version, text()?.into_owned()))
+    }
+
+    pub fn new(version: String, text: String) -> Self {
+        let mut build = Self::default();
+        for line in text.lines() {
             match Vec::from_iter(line.split('\t'))[..] {
                 ["mod", path, ..] => build.main = path.to_owned(),
                 ["dep", path, version, ..] => {
@@ -82,7 +81,7 @@ impl Build {
                 _ => {}
             }
         }
-        Some(build)
+        Self { version, text, ..build }
     }
 
     pub fn is_own(&self, package: &str) -> bool {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::binary::{Build, is_standard};
 use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
 
@@ -34,26 +36,23 @@ impl Sources for GoSources {
             let manifest = fs::read_to_string(folder.join("go.mod")).unwrap_or_default();
             manifest.lines().any(|line| line.split_whitespace().eq(["module", &*self.build.main]))
         };
-        let mut folders = Vec::from_iter(
-            self.folders.iter().find(is_its).map(|it| (it.clone(), self.build.main.clone())),
-        );
+        let Some(root) = self.folders.iter().find(is_its).cloned() else { return Vec::new() };
+        let is_source = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_left_out = ["vendor", "testdata", "node_modules"].contains(&&*name);
+            entry.depth() == 0
+                || !(is_left_out || name.starts_with(['.', '_']) || name.ends_with("_test.go"))
+        };
         let mut all = Vec::new();
-        while let Some((folder, package)) = folders.pop() {
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                if name.starts_with(['.', '_'])
-                    || ["vendor", "testdata", "node_modules"].contains(&&*name)
-                {
-                    continue;
-                } else if entry.file_type().is_ok_and(|it| it.is_dir()) {
-                    folders.push((entry.path(), format!("{package}/{name}")));
-                } else if name.ends_with(".go") && !name.ends_with("_test.go") {
-                    let text = fs::read_to_string(entry.path()).unwrap_or_default();
-                    let is_main = text.lines().any(|line| line.trim_end() == "package main");
-                    let by = self.of_source(if is_main { "main" } else { &package });
-                    all.extend(imports(&text).map(|it| [by.clone(), self.of_source(it)]));
-                }
-            }
+        let entries = WalkDir::new(&root).into_iter().filter_entry(is_source).flatten();
+        for file in entries.filter(|it| it.path().extension().is_some_and(|it| it == "go")) {
+            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            let folders = file.path().iter().skip(root.iter().count()).take(file.depth() - 1);
+            let package = folders
+                .fold(self.build.main.clone(), |path, it| format!("{path}/{}", it.display()));
+            let is_main = text.lines().any(|line| line.trim_end() == "package main");
+            let by = self.of_source(if is_main { "main" } else { &package });
+            all.extend(imports(&text).map(|it| [by.clone(), self.of_source(it)]));
         }
         all.sort_by(|one, other| one[0].label.cmp(&other[0].label));
         all
