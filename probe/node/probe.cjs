@@ -1,4 +1,4 @@
-// Writes a trace of the modules that a Node loads. src/runtime/modules/trace_file.rs has its format.
+// Writes the modules that a Node loads as event lines. docs/formats.md has their format.
 "use strict";
 
 const fs = require("fs");
@@ -10,8 +10,15 @@ const PROFILE_INTERVAL_MICROS = 2000;
 const FINISH_POLL_MS = 40;
 /** Fewer ES modules of packages, inside a `require`, are not worth the profiler's start. Express has one. */
 const MANY_REQUIRED = 20;
-/** In place of the file of a module that threw. */
-const THREW = "!";
+const DEEPEST_STACK = 128;
+const LONGEST_MESSAGE = 100_000;
+/** What V8 says in place of a function, as the state of a sample. */
+const STATES = new Map([
+  ["(idle)", "blocked"],
+  ["(garbage collector)", "collecting"],
+]);
+/** It exists once the start is over. Without coldstart around, as in a container, none is named. */
+const FINISH = process.env.COLDSTART_FINISH_REQUEST;
 /** These only start the program. */
 const LAUNCHER = /[\\/](?:npm|npx|yarn|pnpm|corepack|tsx|nodemon|cross-env)(?:-cli)?(?:\.[cm]?js)?$/;
 const SOURCE = /\.(?:[cm]?[jt]sx?|json)$/;
@@ -23,14 +30,21 @@ const now = process.hrtime.bigint;
 const cpuUsage = process.cpuUsage.bind(process);
 
 /** @param {unknown} text */
-const field = (text) => String(text).replace(/[\t\n]/g, " ");
+const field = (text) => String(text).replace(/[\\\n\r ]/g, escaped);
+/** @param {string} letter */
+const escaped = (letter) => `\\${"\\nrs"["\\\n\r ".indexOf(letter)]}`;
+
+const alone = FINISH || !process.env.COLDSTART_EVENTS ? undefined : require("./alone.cjs");
 
 class Trace {
-  /** @param {string} folder */
-  constructor(folder) {
-    this.folder = folder;
-    this.path = `${folder}/node-${process.pid}`;
-    this.file = openSync(this.path, "a", 0o600);
+  /**
+   * @param {string} events
+   * @param {string} thread
+   */
+  constructor(events, thread) {
+    this.writer = `${process.pid} probe:${thread}`;
+    /** Null for standard error. */
+    this.file = events === alone?.STDERR ? null : openSync(events, "a");
     this.isOn = true;
     this.nextReading = 0n;
     /** Lines that go out with the next write. */
@@ -41,10 +55,19 @@ class Trace {
     this.schedstat = existsSync("/proc/thread-self/schedstat") ? openSync("/proc/thread-self/schedstat", "r") : -1;
   }
 
+  /**
+   * @param {string} event
+   * @param {bigint} at
+   */
+  line(event, at = now()) {
+    return `@coldstart/1 ${at} ${this.writer} ${event}\n`;
+  }
+
   /** @param {string} lines */
   write(lines) {
     try {
-      if (this.isOn) writeSync(this.file, this.held + lines);
+      if (this.isOn && this.file === null) alone?.writeToLog(this.held + lines);
+      else if (this.isOn && this.file !== null) writeSync(this.file, this.held + lines);
     } catch {
       this.isOn = false;
     }
@@ -58,17 +81,16 @@ class Trace {
     const [cpu, queued] = length ? this.buffer.toString("latin1", 0, length).split(" ") : [-1, -1];
     const at = now();
     this.nextReading = at + READING_EVERY_NS;
-    return `usage\t${at}\t${cpu}\t${queued}\t${(user + system) * 1000}\n`;
+    return this.line(`usage ${cpu} ${queued} ${(user + system) * 1000}`, at);
   }
 
   /**
-   * @param {string} verb
-   * @param {string} rest
+   * @param {string} event
    * @param {boolean} mayWait Whether none of the program's code runs next, which could hang.
    */
-  event(verb, rest, mayWait = false) {
+  event(event, mayWait = false) {
     const at = now();
-    const line = `${verb}\t${at}\t0\t${rest}\n`;
+    const line = this.line(event, at);
     if (at > this.nextReading) this.write(line + this.counters());
     else if (mayWait) this.held += line;
     else this.write(line);
@@ -96,21 +118,60 @@ class Profiler {
       session.post("Profiler.setSamplingInterval", { interval: PROFILE_INTERVAL_MICROS });
       session.post("Profiler.start");
       this.session = session;
-      this.trace.write(`fact\tintervalNs\t${PROFILE_INTERVAL_MICROS * 1000}\nfact\towes\tprofile\n`);
+      this.trace.held += this.trace.line("fact owes profile", began);
     } catch {
       // This Node was built without its inspector.
     }
-    this.trace.write(`profiler\t${began}\t${now()}\n`);
+    this.trace.write(this.trace.line(`profiler ${now()}`, began));
   }
 
   stop() {
     const { session, trace } = this;
     this.session = undefined;
     session?.post("Profiler.stop", (error, result) => {
-      if (!error) writeFileSync(`${trace.path}.profile`, JSON.stringify(result.profile));
+      if (!error) trace.write(linesOf(result.profile, trace));
     });
     session?.disconnect();
   }
+}
+
+/**
+ * A stack ends at the innermost top level, and lacks the frames of Node's loader and of the probe.
+ * @param {import("inspector").Profiler.Profile} profile
+ * @param {Trace} trace
+ */
+function linesOf({ nodes, samples = [], timeDeltas = [], startTime }, trace) {
+  /** @type {Map<number, { state: string, stack: number[] }>} */
+  const calls = new Map();
+  /** @type {Map<number, number[]>} */
+  const callers = new Map();
+  /** @type {Map<string, number>} */
+  const frames = new Map();
+  let lines = "";
+  // V8 lists a call before those that it makes.
+  for (const { id, callFrame, children = [] } of nodes) {
+    const { functionName, url, lineNumber, columnNumber } = callFrame;
+    let stack = callers.get(id) ?? [];
+    if (url && !url.startsWith("node:internal/") && !url.endsWith("probe.cjs")) {
+      const isTopLevel = !functionName && lineNumber === 0 && columnNumber === 0;
+      const name = isTopLevel ? "<module>" : functionName.replaceAll("(", "") || "<anonymous>";
+      const text = `${name}(${url}:${lineNumber + 1})`;
+      const frame = frames.get(text) ?? frames.size;
+      if (frame === frames.size) lines += trace.line(`frame ${frame} ${field(text)}`);
+      frames.set(text, frame);
+      stack = isTopLevel ? [frame] : [...stack.slice(1 - DEEPEST_STACK), frame];
+    }
+    const isLinking = !stack.length && /^_?instantiate$/.test(functionName);
+    calls.set(id, { state: isLinking ? "linking" : (STATES.get(functionName) ?? "-"), stack });
+    for (const child of children) callers.set(child, stack);
+  }
+  let micros = startTime;
+  samples.forEach((id, index) => {
+    const call = calls.get(id);
+    micros += timeDeltas[index] ?? 0;
+    if (call) lines += trace.line(`sample ${call.state} -1 - 0 ${call.stack.join(" ")}`, BigInt(micros) * 1000n);
+  });
+  return lines + trace.line(`fact why.intervalNs ${PROFILE_INTERVAL_MICROS * 1000}`);
 }
 
 /** @param {Trace} trace */
@@ -118,16 +179,16 @@ function traceCommonJs(trace) {
   const prototype = /** @type {{ load: (...given: unknown[]) => void }} */ (/** @type {unknown} */ (Module.prototype));
   const { load } = prototype;
   prototype.load = function (...given) {
-    const name = field(given[0]);
-    let outcome = THREW;
-    trace.event("begin", `${name}\t`);
+    if (!trace.isOn) return load.apply(this, given);
+    let outcome = "threw";
+    trace.event(`load ${field(given[0])}`);
     trace.depth++;
     try {
       load.apply(this, given);
-      outcome = name;
+      outcome = "loaded";
     } finally {
       trace.depth--;
-      trace.event("end", outcome);
+      trace.event(outcome);
     }
   };
 }
@@ -176,7 +237,7 @@ function traceEsModules(trace, profiler) {
   let mayWait = false;
   const endTurn = () => {
     isInTurn = false;
-    trace.event("turn", "", mayWait);
+    trace.event("turn", mayWait);
   };
   // A tick that a microtask asks for comes after all microtasks.
   const [settled, askForTick] = [Promise.resolve(), () => nextTick(endTurn)];
@@ -185,7 +246,7 @@ function traceEsModules(trace, profiler) {
     if (!trace.depth || !url.includes("/node_modules/") || ++required >= MANY_REQUIRED) profiler.start();
     // A graph is not evaluated while one of its files is being read.
     mayWait = !isLast;
-    trace.event("read", url, mayWait);
+    trace.event(`compile ${field(url)}`, mayWait);
     if (!isInTurn) settled.then(askForTick);
     isInTurn = true;
   });
@@ -198,11 +259,14 @@ function traceEsModules(trace, profiler) {
 function tellOf(trace, error) {
   let stack = "";
   for (let depth = 0; error !== undefined && depth < 10; depth++) {
-    trace.write(`exception\t${field(error)}\n`);
+    // A message may hold a secret, which only coldstart can mask.
+    const kind = error instanceof Error ? error.name : typeof error;
+    trace.write(trace.line(`failed ${field(alone ? kind : String(error).slice(0, LONGEST_MESSAGE))}`));
     stack = (error instanceof Error && error.stack) || stack;
     error = error instanceof Error ? error.cause : undefined;
   }
-  trace.write(`printed\t${stack.split("\n").map(field).join("\t")}\n`);
+  const frames = stack.split("\n").filter((line) => line.startsWith("    at "));
+  trace.write(trace.line(`stack ${field(frames.join("\n"))}`));
 }
 
 /**
@@ -215,17 +279,26 @@ function watchRequest(file, profiler) {
   if (statSync(file).size === 0) writeFileSync(file, "\n", { flag: "r+" });
 }
 
-/** @param {string} folder */
-function traceMainThread(folder) {
-  const trace = new Trace(folder);
+/** @param {string} events */
+function traceMainThread(events) {
+  const trace = new Trace(events, "main");
   const profiler = new Profiler(trace);
   const cache = process.env.NODE_COMPILE_CACHE && "flushCompileCache" in Module;
   const start = now() - BigInt(Math.round(process.uptime() * 1e9));
-  const facts = { version: process.versions.node, folder: process.cwd(), compileCache: Boolean(cache) };
-  trace.write(`process\t${now()}\t${process.pid}\t${start}\n${trace.counters()}`);
-  for (const [key, value] of Object.entries(facts)) trace.write(`fact\t${key}\t${field(value)}\n`);
   const fillsCache = cache && "COLDSTART_FILL_CACHE" in process.env;
-  if (fillsCache) trace.write("fact\towes\tcache\n");
+  const facts = {
+    runtime: "node",
+    version: process.versions.node,
+    parent: process.ppid,
+    folder: process.cwd(),
+    compileCache: Boolean(cache),
+    "why.light": !("COLDSTART_WHY" in process.env),
+    ...(fillsCache && { owes: "cache" }),
+    ...alone?.births(),
+  };
+  trace.held = trace.line(`process ${start}`);
+  for (const [key, value] of Object.entries(facts)) trace.held += trace.line(`fact ${key} ${field(value)}`);
+  trace.write(trace.counters());
 
   /** @param {() => void} work */
   const harmless = (work) => {
@@ -239,20 +312,20 @@ function traceMainThread(folder) {
     harmless(() => profiler.stop());
     // A server that is stopped by a signal writes no cache.
     if (fillsCache) harmless(() => /** @type {any} */ (Module).flushCompileCache());
-    trace.write(`finished\t${now()}\n`);
+    trace.write(trace.line("done"));
     trace.isOn = false;
     clearInterval(poll);
   };
   const request = process.env.COLDSTART_REQUEST_FILE;
   const poll = setInterval(() => {
     if (request && existsSync(request)) harmless(() => watchRequest(request, profiler));
-    if (existsSync(`${folder}/finish`)) finish();
-  }, FINISH_POLL_MS).unref();
+    if (FINISH ? existsSync(FINISH) : alone?.look(trace)) finish();
+  }, alone?.POLL_MS ?? FINISH_POLL_MS).unref();
   process.on("uncaughtExceptionMonitor", (error) => {
     if (!process.listenerCount("uncaughtException")) harmless(() => tellOf(trace, error));
   });
   process.on("exit", () => {
-    trace.write(`${trace.counters()}done\t${now()}\n`);
+    trace.write(trace.counters() + trace.line("exit"));
     finish();
   });
 
@@ -263,21 +336,21 @@ function traceMainThread(folder) {
   if (hasHooks || "COLDSTART_WHY" in process.env) profiler.start();
 }
 
-/** @param {string} folder */
-function traceHooksThread(folder) {
-  const trace = new Trace(folder);
-  watchReads((url) => trace.write(`read\t${now()}\t1\t${field(url)}\n`));
+/** @param {string} events */
+function traceHooksThread(events) {
+  const trace = new Trace(events, "1");
+  watchReads((url) => trace.write(trace.line(`compile ${field(url)}`)));
 }
 
 function attach() {
-  const folder = process.env.COLDSTART_TRACES;
+  const events = process.env.COLDSTART_EVENTS;
   const once = Symbol.for("coldstart.probe");
-  if (!folder || parseInt(process.versions.node) < 20 || once in process || LAUNCHER.test(process.argv[1] ?? ""))
+  if (!events || parseInt(process.versions.node) < 20 || once in process || LAUNCHER.test(process.argv[1] ?? ""))
     return;
   Object.defineProperty(process, once, { value: true });
   // A worker's `process` cannot abort, which tells it apart without loading `worker_threads`.
-  if (!("disabled" in process.abort)) traceMainThread(folder);
-  else if (!require("worker_threads").parentPort) traceHooksThread(folder);
+  if (!("disabled" in process.abort)) traceMainThread(events);
+  else if (!require("worker_threads").parentPort) traceHooksThread(events);
 }
 
 try {

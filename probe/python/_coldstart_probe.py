@@ -1,4 +1,4 @@
-"""Writes a trace of a Python's imports, collections and stacks. src/runtime/modules/trace_file.rs has its format.
+"""Writes a Python's imports, collections and stacks as event lines. docs/formats.md has their format.
 
 It imports only what is built into the interpreter, so that no import of the program's is done for it.
 """
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-FOLDER = os.environ["COLDSTART_TRACES"]
-FINISH = os.path.join(FOLDER, "finish")
+EVENTS = os.path.abspath(os.environ["COLDSTART_EVENTS"])
+# It exists once the start is over. Without coldstart around, as in a container, none is named.
+FINISH = os.environ.get("COLDSTART_FINISH_REQUEST", "")
 # It exists while coldstart sends a request.
 REQUEST_FILE = os.environ.get("COLDSTART_REQUEST_FILE", "")
 STACK_SIGNAL = "SIGURG"
@@ -26,8 +27,8 @@ READING_EVERY_NS = 10_000_000
 LIGHT_INTERVAL = 0.02
 MOST_PAUSES = 50_000
 DEEPEST_STACK = 128
-# In place of a module's file.
-NOT_FOUND, NO_FILE = "!", "-"
+LONGEST_MESSAGE = 100_000
+MARKER = "@coldstart/1 "
 
 # Bound now, since gevent and freezegun replace them.
 now, thread_time, process_time = time.monotonic_ns, time.thread_time_ns, time.process_time_ns
@@ -36,15 +37,11 @@ get_frame, attribute = sys._getframe, object.__getattribute__
 open_file, read, write, close, access = os.open, os.read, os.write, os.close, os.access
 
 
-def frame_field(frame: "FrameType", line: "int | None") -> str:
-    code = frame.f_code
-    return f"{line or 0} {code.co_name.replace(' ', '')} {code.co_filename}"
-
-
 def text_of(lines: "list[tuple[object, ...]]") -> str:
     """Many lines at once take a fraction of the time that each would between two imports, with cold caches."""
     text = "\1".join(["\0".join(map(str, fields)) for fields in lines])
-    return text.replace("\t", " ").replace("\n", " ").replace("\0", "\t").replace("\1", "\n") + "\n"
+    text = text.replace("\\", "\\\\").replace(" ", "\\s").replace("\n", "\\n").replace("\r", "\\r")
+    return MARKER + text.replace("\0", " ").replace("\1", "\n" + MARKER) + "\n"
 
 
 def queued() -> int:
@@ -73,26 +70,28 @@ class Trace:
 
     def begin_process(self) -> None:
         self.pid = os.getpid()
-        self.path = os.path.join(FOLDER, f"python-{self.pid}")
         self.main = get_ident()
+        # The two fields that say who writes.
+        self.main_writer = f"{self.pid}\0probe:main"
+        self.frames: dict[tuple[str, str, int | None], int] = {}
         self.writing = new_lock()
         self.next_reading = at = now()
         # Its thread has either run or waited for a processor ever since it began.
         start = at - thread_time() - max(queued(), 0)
-        self.lines = [("process", at, self.pid, start)]
+        self.lines = [(at, self.main_writer, "process", start)]
 
-    def fact(self, key: str, value: object) -> None:
-        self.lines.append(("fact", key, value))
+    def say(self, *fields: object) -> None:
+        self.lines.append((now(), self.main_writer, *fields))
 
-    def thread(self) -> int:
+    def writer(self) -> str:
         ident = get_ident()
-        return 0 if ident == self.main else ident
+        return self.main_writer if ident == self.main else f"{self.pid}\0probe:{ident}"
 
     def read_counters(self) -> None:
         cpu, waited, of_all = thread_time(), queued(), process_time()
         at = now()
         self.next_reading = at + READING_EVERY_NS
-        self.lines.append(("usage", at, cpu, waited, of_all))
+        self.lines.append((at, self.main_writer, "usage", cpu, waited, of_all))
 
     def flush(self) -> None:
         # A signal handler may import in the middle of a write.
@@ -102,7 +101,10 @@ class Trace:
             count = len(self.lines)
             text = text_of(self.lines[:count]).encode("utf-8", "replace")
             del self.lines[:count]
-            file = open_file(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            if alone and EVENTS == alone.STDERR:
+                alone.write_to_log(text)
+                return
+            file = open_file(EVENTS, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
             try:
                 write(file, text)
             finally:
@@ -118,7 +120,7 @@ class Trace:
         elif self.is_on and self.pauses < MOST_PAUSES:
             self.pauses += 1
             is_ours = self.sampler and self.sampler.ident == get_ident()
-            self.lines.append(("pause", self.pause_began, 0 if is_ours else self.thread(), now()))
+            self.lines.append((self.pause_began, self.main_writer if is_ours else self.writer(), "pause", now()))
 
     def sample(self) -> None:
         try:
@@ -135,17 +137,19 @@ class Trace:
         """Python warns of a fork beside a thread, so the sampler ends here, and the next import starts it again."""
         if self.is_on:
             self.stop_sampling()
-            if not self.thread():
+            if get_ident() == self.main:
                 self.read_counters()
+            if alone:
+                alone.look(self)
             self.flush()
 
     def in_child(self) -> None:
         if self.is_on:
             parent = self.pid
             self.begin_process()
-            self.lines.append(("fork", parent))
+            self.say("fork", parent)
             self.flush()
-            if REQUEST_FILE:
+            if REQUEST_FILE or alone:
                 self.sample()
 
     def at_exit(self) -> None:
@@ -153,7 +157,7 @@ class Trace:
             return
         self.stop_sampling()
         self.read_counters()
-        self.lines.append(("done", now()))
+        self.say("exit")
         try:
             self.tell_of(getattr(sys, "last_value", None))
         finally:
@@ -168,18 +172,27 @@ class Trace:
             error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
         for error in chain:
             try:
-                message = str(error).replace("\0", " ").replace("\1", " ")
+                # It may hold a secret, which only coldstart can mask.
+                message = "" if alone else str(error)[:LONGEST_MESSAGE].replace("\0", " ").replace("\1", " ")
             except Exception:
                 message = ""
-            self.lines.append(("exception", f"{type(error).__name__}{message and ': '}{message}"))
+            self.say("failed", f"{type(error).__name__}{message and ': '}{message}")
         frames: list[str] = []
         for error in chain:
             entry = error.__traceback__
             while entry:
-                frames.append(frame_field(entry.tb_frame, entry.tb_lineno))
+                code = entry.tb_frame.f_code
+                frames.append(f'  File "{code.co_filename}", line {entry.tb_lineno or 0} in {code.co_name}')
                 entry = entry.tb_next
         if frames:
-            self.lines.append(("thrown", *reversed(frames)))
+            self.say("stack", "\n".join(reversed(frames)))
+
+    def add_sample(self, cpu: int, stack: "list[tuple[str, str, int | None]]") -> None:
+        for frame in stack:
+            if frame not in self.frames:
+                self.frames[frame] = len(self.frames)
+                self.say("frame", self.frames[frame], f"{frame[0]}({frame[1]}:{frame[2] or 0})")
+        self.say("sample", "-", cpu, "-", 0, *[self.frames[frame] for frame in reversed(stack)])
 
 
 class Sampler:
@@ -215,9 +228,10 @@ class Sampler:
                     self.take_busiest()
                 elif INTERVAL:
                     cpu = -1 if clock is None else time.clock_gettime_ns(clock)
-                    trace.lines.append(("sample", now(), cpu, *stack_of(sys._current_frames().get(trace.main))))
+                    trace.add_sample(cpu, stack_of(sys._current_frames().get(trace.main)))
+                is_over = alone.look(trace) if alone else access(FINISH, os.F_OK)
                 trace.flush()
-                if access(FINISH, os.F_OK):
+                if is_over:
                     trace.is_on = False
         except Exception:
             trace.flush()
@@ -243,17 +257,17 @@ class Sampler:
         frames = sys._current_frames().items() if INTERVAL else ()
         stacks = [stack_of(it, True) for ident, it in frames if self.idle.get(ident) != (it.f_code, it.f_lasti)]
         if any(stacks):
-            self.trace.lines.append(("sample", now(), -1, *max(stacks, key=len)))
+            self.trace.add_sample(-1, max(stacks, key=len))
 
 
-def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[str]":
+def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[tuple[str, str, int | None]]":
     """Inside an import, the frames around it are those of the steps around it."""
-    fields: list[str] = []
-    while frame and len(fields) < DEEPEST_STACK and (is_whole or frame.f_code.co_name != "_find_and_load"):
+    stack: list[tuple[str, str, int | None]] = []
+    while frame and len(stack) < DEEPEST_STACK and (is_whole or frame.f_code.co_name != "_find_and_load"):
         if frame.f_globals is not globals():
-            fields.append(frame_field(frame, frame.f_lineno))
+            stack.append((frame.f_code.co_name, frame.f_code.co_filename, frame.f_lineno))
         frame = frame.f_back
-    return fields
+    return stack
 
 
 def traced(manager: "Any") -> "Any":
@@ -272,12 +286,11 @@ def traced(manager: "Any") -> "Any":
                 frame: FrameType | None = get_frame(1)
                 while frame and frame.f_globals.get("__name__") in IMPORTLIB:
                     frame = frame.f_back
-                at, thread = now(), get_ident()
-                if thread == trace.main:
-                    thread = 0
-                    trace.depth += 1
-                trace.lines.append(("begin", at, thread, self._name, frame.f_code.co_filename if frame else ""))
-                if at > trace.next_reading and not thread:
+                at, is_main = now(), get_ident() == trace.main
+                trace.depth += is_main
+                writer = trace.main_writer if is_main else trace.writer()
+                trace.lines.append((at, writer, "load", self._name, frame.f_code.co_filename if frame else ""))
+                if at > trace.next_reading and is_main:
                     trace.read_counters()
                 if not trace.sampler:
                     trace.flush()
@@ -287,20 +300,19 @@ def traced(manager: "Any") -> "Any":
         def __exit__(self, kind: object, error: object, traceback: object) -> object:
             try:
                 if self.is_step and trace.is_on:
-                    at, thread = now(), get_ident()
-                    if thread == trace.main:
-                        thread = 0
-                        trace.depth -= 1
+                    at, is_main = now(), get_ident() == trace.main
+                    trace.depth -= is_main
+                    writer = trace.main_writer if is_main else trace.writer()
                     try:
                         # A lazy module would load itself for any attribute.
-                        file = attribute(sys.modules[self._name], "__dict__").get("__file__") or NO_FILE
+                        file = attribute(sys.modules[self._name], "__dict__").get("__file__") or ""
                     except (KeyError, AttributeError):
-                        file = NO_FILE
-                    trace.lines.append(("end", at, thread, NOT_FOUND if kind else file))
-                    if at > trace.next_reading and not thread:
+                        file = ""
+                    trace.lines.append((at, writer, "threw") if kind else (at, writer, "loaded", file))
+                    if at > trace.next_reading and is_main:
                         trace.read_counters()
                     # What follows the last import may be os._exit.
-                    if thread or trace.depth <= 0:
+                    if not is_main or trace.depth <= 0:
                         trace.flush()
             finally:
                 leave(self, kind, error, traceback)
@@ -319,17 +331,23 @@ def interval() -> float:
 IMPORTLIB = {"importlib", "importlib._bootstrap", "_frozen_importlib", "importlib._bootstrap_external"}
 INTERVAL = interval()
 signals: "Any" = __import__("_signal")
+alone: "Any" = None if FINISH else __import__("_coldstart_alone")
 
 trace = Trace()
-trace.fact("version", "{}.{}.{}".format(*sys.version_info))
-trace.fact("folder", os.getcwd())
-trace.fact("stdlib", os.path.dirname(os.__file__))
-trace.fact("cacheTag", sys.implementation.cache_tag)
-trace.fact("cachePrefix", sys.pycache_prefix or "")
-trace.fact("optimize", sys.flags.optimize)
-trace.fact("preloaded", " ".join(sys.modules))
-trace.fact("intervalNs", int(INTERVAL * 1e9))
-if hasattr(signals, STACK_SIGNAL) and signals.getsignal(getattr(signals, STACK_SIGNAL)) == signals.SIG_DFL:
+trace.say("fact", "runtime", "python")
+trace.say("fact", "version", "{}.{}.{}".format(*sys.version_info))
+trace.say("fact", "parent", os.getppid())
+trace.say("fact", "folder", os.getcwd())
+trace.say("fact", "stdlib", os.path.dirname(os.__file__))
+trace.say("fact", "cacheTag", sys.implementation.cache_tag)
+trace.say("fact", "cachePrefix", sys.pycache_prefix or "")
+trace.say("fact", "optimize", sys.flags.optimize)
+trace.say("fact", "preloaded", "\0".join(sys.modules))
+trace.say("fact", "why.intervalNs", int(INTERVAL * 1e9))
+trace.say("fact", "why.light", "false" if "COLDSTART_WHY" in os.environ else "true")
+if alone:
+    alone.tell_births(trace)
+elif hasattr(signals, STACK_SIGNAL) and signals.getsignal(getattr(signals, STACK_SIGNAL)) == signals.SIG_DFL:
     faulthandler.register(getattr(signals, STACK_SIGNAL), file=2)
 trace.read_counters()
 trace.flush()

@@ -8,7 +8,7 @@ import sys
 
 folder = os.path.dirname(__file__)
 is_main_interpreter = getattr(sys.modules.get("_thread"), "_is_main_interpreter", lambda: True)()
-if sys.version_info >= (3, 9) and is_main_interpreter and "COLDSTART_TRACES" in os.environ:
+if sys.version_info >= (3, 9) and is_main_interpreter and os.environ.get("COLDSTART_EVENTS"):
     try:
         __import__("_coldstart_probe")
     except Exception:

@@ -1,166 +1,182 @@
 //! Makes one run of what the program told and of what coldstart saw from outside.
 
-use super::requests::Sent;
 use super::throttle::Throttled;
-use super::traced::Traced;
-use super::watch::{Ending, FACTS_TIMEOUT};
-use super::{machine, os};
+use super::traces::Living;
+use super::watch::{Ending, FACTS_TIMEOUT, LastWords};
+use super::{Program, machine, os};
 use crate::model::launch::{Launch, Rate, Readiness, wrapper};
-use crate::model::{Clock, Code, Nanos, Outcome, RecordingHead, Run, Usage, Warning, Work};
-use crate::read::events::{EventLog, Extent, Process};
+use crate::model::{Code, Extent, FirstRequest, Nanos, RecordingHead, Run, Usage, Warning, Work};
+use crate::read::events::{EventLog, Process};
 use crate::runtime;
-use crate::runtime::probe::Probe;
 
 /// What coldstart saw of a start from outside. Times are on the monotonic clock.
 pub struct Observation {
-    pub pid: u32,
-    pub spawned: Nanos,
+    pub end: End,
+    pub extent: Extent,
+    pub last_words: LastWords,
+    pub port: Option<u16>,
+    pub requests: Vec<FirstRequest>,
+    pub complaint: Option<String>,
+}
+
+/// How things stood at the instant that the start ended.
+pub struct End {
     pub ending: Ending,
-    pub end: Nanos,
-    pub exit: Option<std::process::ExitStatus>,
+    pub at: Nanos,
+    pub used: Used,
+    pub living: Living,
     /// When a build tool was seen to start the program, or to replace itself with it.
     pub handed_over: Option<Nanos>,
-    pub usage: Usage,
-    pub work: Work,
-    pub throttled: Option<Throttled>,
-    pub has_all_facts: bool,
     /// What a `--ready-*` flag was waiting for.
     pub missing: Option<String>,
-    pub output: Vec<String>,
-    pub complaint: Option<String>,
-    pub traced: Option<Traced>,
-    pub port: Option<u16>,
-    pub sent: Vec<Sent>,
-    /// Why a runtime that the command names was not traced.
-    pub absence: Option<Warning>,
+}
+
+pub struct Used {
+    throttled: Option<Throttled>,
+    usage: Usage,
+    work: Work,
+}
+
+impl Used {
+    pub fn until(end: Nanos, program: &Program, log: &EventLog) -> Self {
+        Self {
+            throttled: program.throttle.as_ref().map(|it| it.so_far(program.spawned, end)),
+            usage: program.family.usage(log.subject(end).and_then(Process::local_pid)),
+            work: program.family.work(end - program.spawned),
+        }
+    }
+
+    /// Where its probe has not told the same.
+    fn enter_into(self, run: &mut Run, ending: Ending, traces_loads: bool) {
+        // The probe reads its figures at its own ready, which with a flag is not the run's end.
+        if matches!(ending, Ending::ReadyObserved | Ending::ExitedAsReady)
+            || run.usage.cpu.is_none()
+        {
+            run.usage = self.usage;
+        }
+        if run.gauges.is_empty() || traces_loads {
+            // What has ended is counted exactly only once the program has been reaped.
+            let cpu_ns =
+                self.work.cpu_ns.max(run.usage.cpu.map(|cpu| cpu.0)).filter(|cpu| *cpu > 0);
+            let knows_waits = run.gauges.iter().any(|it| it.cpu.is_some());
+            run.work =
+                Work { cpu_ns, ..if knows_waits { run.work } else { run.work.or(self.work) } };
+        }
+        self.throttled.into_iter().for_each(|it| it.enter_into(run));
+    }
+}
+
+impl Observation {
+    /// A figure for the program's whole life is the start's only if the start was its whole life.
+    pub fn add_lifetime(&mut self, lifetime: Usage) {
+        let End { ending, used: Used { usage, .. }, .. } = &mut self.end;
+        if ending.is_by_exit()
+            || (usage.peak_memory_bytes.is_none() && self.last_words.exit.is_some())
+        {
+            *usage = lifetime;
+        }
+    }
 }
 
 pub fn conclude(
     Launch { command, settings }: &Launch,
+    program: &Program,
     log: EventLog,
-    probes: &[Box<dyn Probe>],
-    mut seen: Observation,
+    seen: Observation,
 ) -> (RecordingHead, Run) {
-    if let Some(traced) = seen.traced.as_ref().filter(|_| seen.exit.is_some()) {
-        seen.end = traced.undelayed(seen.end, &log);
+    let Observation {
+        end: End { ending, used, handed_over, missing, .. },
+        mut extent,
+        last_words,
+        ..
+    } = seen;
+    let LastWords { has_all_facts, output, exit } = last_words;
+    if exit.is_some() {
+        extent.end = undelayed(&extent, &log);
     }
-    let subject = log.subject(seen.end);
-    let tool = wrapper::build_tool(command);
-    let program_start = program_start(command, subject, &seen);
+    let (subject, probes) = (log.subject(extent.end), &program.probes);
+    let program_start = program_start(command, program, subject, handed_over);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
-    let silence = silence(&log, probes, &seen.output, matches!(settings.readiness, Readiness::Own));
+    let is_own_ready = matches!(settings.readiness, Readiness::Own);
+    let absence =
+        probes.iter().find_map(|it| it.absence()).filter(|_| log.traced(&extent).is_none());
+    let mut warnings = Vec::from_iter(probes.silence(&log, &output, is_own_ready).or(absence));
+    if ending == Ending::ExitedAsReady && is_own_ready && log.has_events_after(extent.end) {
+        let message = "what the command left running wrote event lines but never `ready`, so the \
+                       start ends with the command's own exit";
+        warnings.push(Warning::new(Code::AfterReady, message));
+    }
 
-    let is_outlived = seen.ending == Ending::ExitedAsReady
-        && matches!(settings.readiness, Readiness::Own)
-        && log.has_events_after(seen.end);
-
-    let (mut head, mut run) = log.into_launched_run(&Extent {
-        zero: seen.spawned,
-        end: seen.end,
-        clock: Clock::Process,
-        outcome: outcome_of(seen.ending),
-    });
+    let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
-    run.started_at = Some(Nanos::since_1970() - (os::now() - seen.spawned));
-    let environment = &mut head.environment;
+    run.started_at = Some(Nanos::since_1970() - (os::now() - extent.zero));
+    let (environment, tool) = (&mut head.environment, wrapper::build_tool(command));
     machine::describe(environment, settings.cpus);
     environment.readiness = Some(settings.readiness.to_string());
     environment.ready_when =
-        run.is_ready().then(|| settings.readiness.describe(seen.ending == Ending::ReadyReported));
-    environment.launcher = tool.or(program_start.map(|_| wrapper::SCRIPT)).map(str::to_owned);
-    run.instants.program_start = program_start.map(|at| (at - seen.spawned).max(Nanos::ZERO));
-    // The probe reads its figures at its own ready, which with a flag is not the run's end.
-    if matches!(seen.ending, Ending::ReadyObserved | Ending::ExitedAsReady)
-        || run.usage.cpu.is_none()
-    {
-        run.usage = seen.usage;
-    }
-    if run.gauges().is_empty() {
-        // What has ended is counted exactly only once the program has been reaped.
-        let cpu_ns = seen.work.cpu_ns.max(run.usage.cpu.map(|cpu| cpu.0)).filter(|cpu| *cpu > 0);
-        run.work = Work { cpu_ns, ..run.work.or(seen.work) };
-    }
+        run.is_ready().then(|| settings.readiness.describe(ending == Ending::ReadyReported));
+    let launcher =
+        tool.or(environment.launcher.as_deref()).or(program_start.map(|_| wrapper::SCRIPT));
+    environment.launcher = launcher.map(str::to_owned);
+    let program_start = program_start.map(|at| (at - extent.zero).max(Nanos::ZERO));
+    run.instants.program_start = run.instants.program_start.or(program_start);
+    used.enter_into(&mut run, ending, runtime::of(environment.runtime).traces_loads());
     if let Some(failure) = &mut run.failure {
-        let exit = seen.exit.map(|status| format!("The program {}.", os::describe_exit(status)));
-        let sentences: Vec<_> = exit.into_iter().chain(seen.missing).collect();
+        let told = exit.map(|status| format!("The program {}.", os::describe_exit(status)));
+        let sentences: Vec<_> = told.into_iter().chain(missing).collect();
         failure.reason = (!sentences.is_empty()).then(|| sentences.join(" "));
-        failure.exit_code = seen.exit.and_then(|status| status.code());
-        failure.output = seen.output;
-    } else if seen.ending == Ending::ExitedAsReady {
-        run.last_output = seen.output;
+        (failure.exit_code, failure.output) = (exit.and_then(|status| status.code()), output);
+    } else if ending == Ending::ExitedAsReady {
+        run.last_output = output;
     }
 
-    if let Some(mut traced) = seen.traced {
-        traced.explain(&mut seen.sent);
-        traced.merge_into(&mut run, &mut head.environment, tool, settings.sampling);
-    }
-    run.first_requests = seen.sent.into_iter().map(|it| it.request).collect();
-    seen.throttled.into_iter().for_each(|it| it.enter_into(&mut run));
-
-    run.warnings.extend(silence.or(seen.absence));
-    if is_outlived {
-        let message = "what the command left running wrote event lines but never `ready`, so the \
-                           start ends with the command's own exit";
-        run.warnings.push(Warning::new(Code::AfterReady, message));
-    }
     // A suite has no other way to be started.
-    let tool = tool.filter(|_| !run.is_suite());
-    let has_phase = run.instants.program_start.is_some();
-    run.warnings.extend(tool.map(|tool| wrapper::warning(tool, has_phase)));
-    let (environment, complaint) = (&head.environment, seen.complaint.as_deref());
-    run.warnings.extend(probes.iter().find_map(|it| it.doubt(&facts, environment, complaint)));
+    let (tool, has_phase) =
+        (tool.filter(|_| !run.is_suite()), run.instants.program_start.is_some());
+    warnings.extend(tool.map(|tool| wrapper::warning(tool, has_phase)));
+    warnings.extend(
+        probes.iter().find_map(|it| it.doubt(&facts, environment, seen.complaint.as_deref())),
+    );
     if matches!(settings.sampling, Rate::Every(_)) && run.sampling.is_none() {
         let message = "--why samples a JVM, a Python or a Node with coldstart's probe in it, \
-                           and this start had none";
-        run.warnings.push(Warning::new(Code::NoSamples, message));
+                       and this start had none";
+        warnings.push(Warning::new(Code::NoSamples, message));
     }
-    if !seen.has_all_facts {
+    if !has_all_facts {
         let message = format!(
             "the program did not finish writing its facts (it has {FACTS_TIMEOUT} for that), so \
-                 some are missing. The times are not affected."
+             some are missing. The times are not affected."
         );
-        run.warnings.push(Warning::new(Code::NoFacts, message));
+        warnings.push(Warning::new(Code::NoFacts, message));
     }
+    run.warnings.extend(warnings);
     (head, run)
 }
 
-/// Why there is no word from a probe, where nothing else has told of a start-up either.
-pub fn silence(
-    log: &EventLog,
-    probes: &[Box<dyn Probe>],
-    output: &[String],
-    is_needed: bool,
-) -> Option<Warning> {
-    let heard: Vec<_> =
-        log.processes().iter().filter(|it| it.has_probe()).map(|it| &it.facts).collect();
-    let is_silent = !log.processes().iter().any(Process::has_timeline);
-    probes.iter().filter(|_| is_silent).find_map(|probe| probe.silence(&heard, output, is_needed))
-}
-
-pub fn outcome_of(ending: Ending) -> Outcome {
-    match ending {
-        Ending::ReadyObserved | Ending::ReadyReported | Ending::ExitedAsReady => Outcome::Ready,
-        Ending::Failed => Outcome::Failed,
-        Ending::Exited => Outcome::Exited,
-        Ending::TimedOut => Outcome::TimedOut,
-        Ending::Interrupted => Outcome::Unknown,
+/// A probe that writes its profile as the program exits has delayed that exit.
+fn undelayed(extent: &Extent, log: &EventLog) -> Nanos {
+    match log.traced(extent).and_then(|it| it.exit.zip(it.done)) {
+        Some((from, to)) if to <= extent.end && !log.has_events_after(from) => {
+            extent.end - (to - from)
+        }
+        _ => extent.end,
     }
 }
 
 /// When a wrapper started the program, where there was one and that can be known.
 fn program_start(
     command: &[String],
+    program: &Program,
     subject: Option<&Process>,
-    seen: &Observation,
+    handed_over: Option<Nanos>,
 ) -> Option<Nanos> {
-    let subject = subject.filter(|subject| subject.has_timeline() && subject.pid.is_some());
-    match subject {
-        Some(child) if child.pid != Some(seen.pid) => child.program_start().or(seen.handed_over),
+    match subject.filter(|subject| subject.has_timeline() && subject.pid.is_some()) {
+        Some(child) if child.pid != Some(program.pid()) => child.program_start().or(handed_over),
         Some(same) if same.has_probe() && !runtime::is_executable(&command[0]) => {
             same.runtime_start()
         }
         // The change of program is noticed by polling, so its first line may be earlier still.
-        Some(same) => seen.handed_over.map(|at| at.min(same.first_event())),
-        None => seen.handed_over,
+        Some(same) => handed_over.map(|at| at.min(same.first_event())),
+        None => handed_over,
     }
 }

@@ -3,7 +3,7 @@
 //! It is polled. A notification would be sooner, but its cost falls on the writer.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::os;
@@ -43,6 +43,11 @@ impl EventsFile {
 
     /// Takes in what has been written, and says whether more is waiting.
     pub fn read(&mut self, arrival: impl Fn() -> Nanos) -> io::Result<bool> {
+        // A program that writes its line with `>` has cut off those of its probe.
+        if self.file.metadata()?.len() < self.position {
+            self.file.rewind()?;
+            (self.position, self.unfinished) = (0, Vec::new());
+        }
         let known = self.unfinished.len();
         let got = (&self.file).take(MOST_AT_ONCE).read_to_end(&mut self.unfinished)? as u64;
         let arrival = arrival();

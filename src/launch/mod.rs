@@ -3,6 +3,7 @@
 mod conclusion;
 mod error;
 pub mod events_file;
+mod handover;
 mod interface;
 pub mod interrupt;
 mod launcher;
@@ -12,6 +13,7 @@ mod origin;
 mod os;
 mod output;
 mod ports;
+mod probes;
 mod program;
 mod readiness;
 mod requests;
@@ -19,8 +21,8 @@ mod signal;
 mod start;
 mod survivors;
 mod throttle;
-mod traced;
-mod tracing;
+mod traces;
+mod waiting;
 mod watch;
 pub mod watchdog;
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use regex::Regex;
 
+use super::probes::Probes;
 use super::signal::Signal;
-use super::tracing::Tracing;
 use super::{Console, os};
 use crate::model::launch::{LogMark, Readiness, Settings};
 use crate::model::{Nanos, secrets};
@@ -42,7 +42,7 @@ struct Scanner {
     signals: Sender<Signal>,
     tail: Arc<Mutex<VecDeque<String>>>,
     complaint: Arc<OnceLock<String>>,
-    tracing: Arc<Tracing>,
+    probes: Arc<Probes>,
     frames_in_a_row: usize,
 }
 
@@ -58,7 +58,7 @@ impl Output {
         settings: &Settings,
         console: &Arc<dyn Console>,
         signals: Sender<Signal>,
-        tracing: Arc<Tracing>,
+        probes: Arc<Probes>,
     ) -> Self {
         let tail = Arc::<Mutex<VecDeque<String>>>::default();
         let complaint = Arc::<OnceLock<String>>::default();
@@ -72,7 +72,7 @@ impl Output {
             signals,
             tail: tail.clone(),
             complaint: complaint.clone(),
-            tracing,
+            probes,
             frames_in_a_row: 0,
         };
         let reader = thread::spawn(move || scanner.scan(source));
@@ -121,7 +121,7 @@ impl Scanner {
                 unfinished.extend_from_slice(piece);
                 let line = plain(&unfinished);
                 let is_whole = piece.ends_with(b"\n") || unfinished.len() >= LONGEST_LINE;
-                if !self.tracing.overhear(&line, is_whole, at) {
+                if !self.probes.overhear(&line, is_whole, at) {
                     self.match_patterns(&line, is_whole, at);
                     if is_whole {
                         self.keep(line);

@@ -10,16 +10,15 @@ use std::{io, thread};
 
 use super::os::{self, Family};
 use super::output::{self, Output};
+use super::probes::Probes;
 use super::requests::watching;
 use super::signal::Signal;
 use super::throttle::Throttle;
-use super::tracing::Tracing;
-use super::{Console, LaunchError, Result, interrupt, ports};
+use super::{Console, LaunchError, Result, interrupt};
 use crate::model::launch::{Launch, Rate, Settings};
 use crate::model::{Cpus, Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
-use crate::runtime::trace::{Living, Scene};
 use crate::text::shell;
 
 /// `PID:NANOS`, coldstart's own id and the instant of the launch on the monotonic clock. A program
@@ -33,6 +32,8 @@ const NO_SAMPLING: &str = "COLDSTART_NO_SAMPLING";
 
 /// It names a file. A probe that finds it there writes where the start stands.
 const STACK_REQUEST: &str = "COLDSTART_STACK_REQUEST";
+/// The same for a probe that traces modules, which then writes what it owes, and stops.
+const FINISH_REQUEST: &str = "COLDSTART_FINISH_REQUEST";
 const IDLE_POLL: Duration = Duration::from_millis(100);
 
 pub struct Program {
@@ -40,7 +41,7 @@ pub struct Program {
     pub(super) spawned: Nanos,
     pub(super) family: Family,
     pub(super) output: Output,
-    pub(super) tracing: Arc<Tracing>,
+    pub(super) probes: Arc<Probes>,
     pub(super) signals: Receiver<Signal>,
     pub(super) sender: Sender<Signal>,
     pub(super) throttle: Option<Throttle>,
@@ -52,9 +53,9 @@ pub struct Program {
 impl Program {
     pub(super) fn spawn(
         Launch { command: words, settings }: &Launch,
-        Spawn { folder, events, words: attached, variables, is_inherited, .. }: Spawn,
+        Spawn { folder, events, words: attached, variables, is_inherited }: Spawn,
         console: &Arc<dyn Console>,
-        tracing: Arc<Tracing>,
+        probes: Arc<Probes>,
     ) -> Result<Self> {
         let system = |error| LaunchError::System("capture the program's output", error);
         let (source, sink) =
@@ -65,7 +66,7 @@ impl Program {
         os::in_own_group(&mut command);
         let throttle = Throttle::prepare(settings, folder, &mut command)?;
         let (sender, signals) = mpsc::channel();
-        let output = Output::follow(source, settings, console, sender.clone(), tracing.clone());
+        let output = Output::follow(source, settings, console, sender.clone(), probes.clone());
 
         let (child, spawned) = {
             let _tag = is_inherited.then(|| os::RunTag::of(events));
@@ -85,7 +86,7 @@ impl Program {
             family,
             throttle,
             output,
-            tracing,
+            probes,
             signals,
             sender,
             grace: settings.grace.to_duration(),
@@ -95,28 +96,6 @@ impl Program {
 
     pub(super) fn pid(&self) -> u32 {
         self.child.id()
-    }
-
-    /// Its processes as they are now, just after `end`. `is_by_port` says whether a port ended the start.
-    pub(super) fn scene(&self, end: Nanos, is_by_port: bool) -> Scene {
-        let listeners = is_by_port.then(ports::listeners).flatten().unwrap_or_default();
-        let living = self.family.lineage().into_iter().map(|(pid, parent)| Living {
-            pid,
-            parent,
-            reading: os::reading(pid),
-            listens: is_by_port && ports::held_by(&[pid], &listeners).is_some(),
-            executable: os::executable(pid),
-        });
-        Scene {
-            spawned: self.spawned,
-            spawned_on: std::time::SystemTime::now() - (os::now() - self.spawned).to_duration(),
-            end,
-            leader: self.pid(),
-            has_exited: false,
-            is_inexact: false,
-            asked: None,
-            living: living.collect(),
-        }
     }
 
     pub(super) fn lift_throttle(&self) {
@@ -168,7 +147,11 @@ pub fn variables(events: &Path, settings: &Settings) -> Vec<(&'static str, OsStr
             ]
         }
     };
-    let files = [(EVENTS_VARIABLE, events.into()), (STACK_REQUEST, stack_request(events).into())];
+    let files = [
+        (EVENTS_VARIABLE, events.into()),
+        (STACK_REQUEST, stack_request(events).into()),
+        (FINISH_REQUEST, finish_request(events).into()),
+    ];
     let has_requests = !settings.requests.targets.is_empty();
     let watch = has_requests.then(|| (watching::VARIABLE, watching::file_for(events).into()));
     files.into_iter().chain(watch).chain(why).collect()
@@ -176,6 +159,10 @@ pub fn variables(events: &Path, settings: &Settings) -> Vec<(&'static str, OsStr
 
 pub fn stack_request(events: &Path) -> PathBuf {
     events.with_extension("stack")
+}
+
+pub fn finish_request(events: &Path) -> PathBuf {
+    events.with_extension("finish")
 }
 
 /// Takes the command, so that our copies of the output's writing end close with it.

@@ -2,23 +2,25 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::conclusion::{Observation, conclude, outcome_of, silence};
+use super::conclusion::{End, Observation, Used, conclude};
 use super::events_file::EventsFile;
+use super::handover::Handover;
 use super::launcher::Stops;
 use super::origin::Origin;
-use super::readiness::{self, Poller};
-use super::requests::watching::{self, Watcher};
-use super::traced::Traced;
-use super::tracing::Tracing;
-use super::watch::{Delay, Ending, Watch};
+use super::probes::Probes;
+use super::readiness::Poller;
+use super::traces::{self, Living};
+use super::waiting::Waiting;
+use super::watch::{Ending, Watch};
 use super::{LocalLauncher, Program, Result, os, requests, scratch_error};
-use crate::model::launch::{Launch, Readiness, Requests, wrapper};
-use crate::model::{Outcome, RecordingHead, Run, secrets};
+use crate::model::launch::{Launch, Requests};
+use crate::model::{
+    Clock, Extent, FirstRequest, Launched, Nanos, Outcome, RecordingHead, Run, secrets,
+};
 use crate::read::events::{EventLog, Process};
-use crate::runtime;
-use crate::runtime::probe::{Probe, Spawn};
-use crate::runtime::trace::Scene;
+use crate::runtime::probe::Spawn;
 
 pub struct Start {
     pub head: RecordingHead,
@@ -60,57 +62,42 @@ impl LocalLauncher {
         }
         let masked_command = secrets::mask_words(command);
 
+        let (mut program, mut events, poller) = self.spawn(launch)?;
+        let mut seen = self.observe(launch, &program, &mut events, poller, keep_running)?;
+        let is_ready = seen.extent.outcome == Outcome::Ready;
+        if !(keep_running && is_ready) {
+            seen.add_lifetime(program.stop());
+            self.watchdog.guard(None);
+            // The rest of a probe's facts may come as the program goes down.
+            events.catch_up(os::now).map_err(scratch_error)?;
+        }
+        if !is_ready {
+            events.check_room().map_err(scratch_error)?;
+        }
+        let port = seen.port;
+        let (mut head, run) = conclude(launch, &program, events.into_log(), seen);
+        head.command = Some(masked_command);
+        Ok(Start { head, run, running: (keep_running && is_ready).then_some(program), port })
+    }
+
+    /// With its probes in it, and with the polling for its port or URL begun.
+    fn spawn(&mut self, launch: &Launch) -> Result<(Program, EventsFile, Option<Poller>)> {
+        let Launch { command, settings } = launch;
         let path = self.folder.path().join(format!("events-{}", self.files));
         let mut events = EventsFile::create(path).map_err(scratch_error)?;
         events.check_room().map_err(scratch_error)?;
         let (folder, words) = (self.folder.path(), command.iter().map(OsString::from).collect());
         let variables = super::program::variables(events.path(), settings);
-        let traces = &Tracing::folder_for(events.path());
         let mut spawn =
-            Spawn { folder, events: events.path(), traces, words, variables, is_inherited: true };
-        let tracing = Arc::new(Tracing::attach(launch, &mut spawn).map_err(scratch_error)?);
-        let probes = runtime::ALL.iter().filter_map(|it| it.attach(launch, &mut spawn).transpose());
-        let probes = probes.collect::<std::result::Result<Vec<_>, _>>()?;
+            Spawn { folder, events: events.path(), words, variables, is_inherited: true };
+        let probes = Arc::new(Probes::attach(launch, &mut spawn)?);
         let poller = Poller::before_launch(&settings.readiness)?;
 
         // The watchdog can find the program by its events file even before it is told the group.
         self.watchdog.guard(Some(&os::Family::of_program(None, events.path())));
-        let mut program = Program::spawn(launch, spawn, &self.console, tracing)?;
+        let program = Program::spawn(launch, spawn, &self.console, probes)?;
         self.watchdog.guard(Some(&program.family));
         events.log = EventLog::live(program.spawned);
-        let mut seen =
-            self.observe(launch, &program, &mut events, &probes, poller, keep_running)?;
-
-        let is_kept = keep_running && outcome_of(seen.ending) == Outcome::Ready;
-        if !is_kept {
-            let lifetime = program.stop();
-            self.watchdog.guard(None);
-            // A figure for its whole life is the start's only if the start was its whole life.
-            let was_gone_at_ready = seen.usage.peak_memory_bytes.is_none() && seen.exit.is_some();
-            if was_gone_at_ready || matches!(seen.ending, Ending::ExitedAsReady | Ending::Exited) {
-                seen.usage = lifetime;
-            }
-            // The rest of a probe's facts may come as the program goes down.
-            events.catch_up(os::now).map_err(scratch_error)?;
-        }
-        if outcome_of(seen.ending) != Outcome::Ready {
-            events.check_room().map_err(scratch_error)?;
-        }
-        let port = seen.port;
-        let (mut head, run) = conclude(launch, events.into_log(), &probes, seen);
-        head.command = Some(masked_command);
-        Ok(Start { head, run, running: is_kept.then_some(program), port })
-    }
-
-    fn observe(
-        &self,
-        Launch { command, settings }: &Launch,
-        program: &Program,
-        events: &mut EventsFile,
-        probes: &[Box<dyn Probe>],
-        poller: Option<Poller>,
-        keep_running: bool,
-    ) -> Result<Observation> {
         if let Some(poller) = &poller {
             poller.begin(
                 settings.timeout.to_duration(),
@@ -118,117 +105,114 @@ impl LocalLauncher {
                 program.sender.clone(),
             );
         }
-        let tool = wrapper::build_tool(command);
-        let mut replaced = None;
-        let each_turn = || {
-            if tool == Some(wrapper::CARGO) && replaced.is_none() {
-                let name = os::executable_name(program.pid());
-                replaced =
-                    name.filter(|name| name != "cargo" && name != "rustup").map(|_| os::now());
-            }
-        };
-        let hint = |slow: Delay, log: &EventLog| {
-            let why = match (slow, &settings.readiness) {
-                (Delay::Idle(port), _) => return self.console.note(&readiness::advice(Some(port))),
-                (Delay::SinceTheStart, Readiness::Own)
-                    if !log.processes().iter().any(Process::has_timeline) =>
-                {
-                    match (tool, silence(log, probes, &[], true)) {
-                        (Some(tool), _) => Some(format!(
-                            "{tool} may still be building. --show-output shows what it is doing."
-                        )),
-                        (None, Some(why)) => Some(why.message),
-                        (None, None) => return self.console.note(&readiness::advice(None)),
-                    }
-                }
-                (Delay::SinceTheStart, _) => None,
-                (Delay::SinceOwnReady, flag) => readiness::what_was_missing(flag, poller.as_ref())
-                    .map(|missing| format!("the program has said that it is ready. {missing}")),
-            };
-            if let Some(why) = why {
-                self.console.note(&format!("still waiting, and {why}"));
-            }
-        };
-        let watch_file = watching::file_for(events.path());
-        let mut watch = Watch::new(settings, program, events);
-        let (ending, end) = watch.until_the_end(each_turn, hint)?;
-        let throttled = program.throttle.as_ref().map(|it| it.so_far(program.spawned, end));
-        let usage = program.family.usage(watch.log().subject(end).and_then(Process::local_pid));
-        let work = program.family.work(end - program.spawned);
-        let is_by_port = ending == Ending::ReadyObserved && poller.is_some();
-        let scene = program.tracing.is_on().then(|| program.scene(end, is_by_port));
-        let child_start = || {
-            tool.filter(|tool| wrapper::runs_it_as_a_child(tool))
-                .and_then(|_| program.family.first_child_start())
-        };
-        let handed_over = replaced.or_else(child_start).filter(|at| *at <= end);
-        let missing = readiness::what_was_missing(&settings.readiness, poller.as_ref());
-        let is_silent = ending == Ending::TimedOut
-            && matches!(settings.readiness, Readiness::Own)
-            && !watch.log().processes().iter().any(Process::has_timeline);
-        let missing = missing
-            .or((is_silent || watch.idle_port.is_some())
-                .then(|| readiness::advice(watch.idle_port)));
-        drop(poller);
+        Ok((program, events, poller))
+    }
+
+    /// All that needs the program alive, in the order of what would spoil what.
+    fn observe(
+        &self,
+        launch: &Launch,
+        program: &Program,
+        events: &mut EventsFile,
+        poller: Option<Poller>,
+        keep_running: bool,
+    ) -> Result<Observation> {
+        let mut watch = Watch::new(&launch.settings, program, events);
+        let end = self.await_end(launch, program, &mut watch, poller)?;
         let is_asked =
-            outcome_of(ending) == Outcome::Ready && !settings.requests.targets.is_empty();
+            end.ending.outcome() == Outcome::Ready && !launch.settings.requests.targets.is_empty();
+        // A request is timed under the limit of the start.
         if !keep_running && !is_asked {
             program.lift_throttle();
         }
-        let has_all_facts = match ending {
-            Ending::ReadyObserved | Ending::ReadyReported | Ending::Failed => watch.for_facts()?,
-            _ => true,
-        };
-        match ending {
-            Ending::Failed => watch.for_last_words()?,
-            Ending::TimedOut | Ending::Interrupted => watch.for_stacks()?,
-            _ => {}
-        }
-        if watch.exit_status().is_some() && outcome_of(ending) != Outcome::Ready {
+        let last_words = watch.for_last_words(end.ending)?;
+        if end.living.is_empty() {
             program.output.settle();
+        } else if !events.log.subject(end.at).is_some_and(Process::has_probe) {
+            traces::settle(program, events).map_err(scratch_error)?;
         }
-        // Before it is asked for a stack or stopped, or these would be the lines of that.
-        let (output, exit) = (program.output.last_lines(), watch.exit_status());
-        let subject = watch.log().subject(end);
-        let is_traced = !subject.is_some_and(Process::has_probe);
-        scene.iter().filter(|_| is_traced).for_each(|scene| program.tracing.settle(scene));
-        let origin = Origin::of(subject, &settings.readiness, &program.family);
-        let scene = scene.map(|scene| Scene { asked: is_asked.then(os::now), ..scene });
-        let sent = match is_asked {
-            true if program.family.is_gone() => requests::unsent(settings),
-            true => {
-                let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
-                let watcher = probe
-                    .map(Watcher::Events)
-                    .or(program.tracing.has_probe().then_some(Watcher::Tracer));
-                let origin = origin.as_ref().map(Origin::url).map_err(String::clone);
-                requests::send(settings, &origin, watcher.zip(Some(&*watch_file)))
-                    .map_err(scratch_error)?
-            }
-            false => Vec::new(),
-        };
+        let asked = is_asked.then(os::now);
+        let (port, requests) = ask(launch, program, events, end.at, is_asked)?;
         if !keep_running {
             program.lift_throttle();
         }
-        let traced = scene.and_then(|scene| Traced::of(program, watch.log(), ending, scene));
+        let extent = extent_of(program, &events.log, &end, asked);
+        traces::collect(program, events, &extent, &end.living, end.ending.has_hung())
+            .map_err(scratch_error)?;
         Ok(Observation {
-            pid: program.pid(),
-            spawned: program.spawned,
-            ending,
             end,
-            exit,
-            handed_over,
-            usage,
-            work,
-            throttled,
-            has_all_facts,
-            missing,
-            output,
-            absence: program.tracing.absence().filter(|_| traced.is_none()),
-            traced,
-            port: origin.ok().map(|it| it.port),
-            sent,
+            extent,
+            last_words,
+            port,
+            requests,
             complaint: program.output.complaint(),
         })
+    }
+
+    /// And takes the figures that move on from that instant.
+    fn await_end(
+        &self,
+        launch: &Launch,
+        program: &Program,
+        watch: &mut Watch,
+        poller: Option<Poller>,
+    ) -> Result<End> {
+        let mut handover = Handover::of(&launch.command, program);
+        let waiting = Waiting { launch, probes: &program.probes, poller };
+        let hint = |delay, log: &EventLog| {
+            waiting.hint(delay, log).iter().for_each(|it| self.console.note(it))
+        };
+        let (ending, at) = watch.until_the_end(|| handover.look(), hint)?;
+        Ok(End {
+            ending,
+            at,
+            used: Used::until(at, program, watch.log()),
+            living: Living::now(
+                program,
+                ending == Ending::ReadyObserved && waiting.poller.is_some(),
+            ),
+            handed_over: handover.seen_by(at),
+            missing: waiting.missing(ending, watch),
+        })
+    }
+}
+
+/// Finds the port that the program serves on, and sends the first requests.
+fn ask(
+    Launch { settings, .. }: &Launch,
+    program: &Program,
+    events: &EventsFile,
+    end: Nanos,
+    is_asked: bool,
+) -> Result<(Option<u16>, Vec<FirstRequest>)> {
+    let subject = events.log.subject(end);
+    let origin = Origin::of(subject, &settings.readiness, &program.family);
+    let port = origin.as_ref().ok().map(|it| it.port);
+    let requests = match is_asked {
+        true if program.family.is_gone() => requests::unsent(settings),
+        true => requests::send(settings, &origin.map(|it| it.url()), events, subject)
+            .map_err(scratch_error)?,
+        false => Vec::new(),
+    };
+    Ok((port, requests))
+}
+
+fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>) -> Extent {
+    let has_speaker = log.subject(end.at).and_then(Process::speaker).is_some();
+    let on = SystemTime::now() - (os::now() - program.spawned).to_duration();
+    Extent {
+        zero: program.spawned,
+        end: end.at,
+        clock: Clock::Process,
+        outcome: end.ending.outcome(),
+        is_inexact: end.ending == Ending::ReadyObserved
+            || (end.ending == Ending::ReadyReported && !has_speaker),
+        has_exited: end.ending.is_by_exit() || program.family.is_gone(),
+        launched: Some(Launched {
+            leader: program.pid(),
+            on,
+            direct: program.probes.direct(),
+            asked,
+        }),
     }
 }

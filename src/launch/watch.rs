@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::events_file::EventsFile;
 use super::signal::Signal;
 use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error, survivors};
-use crate::model::Nanos;
 use crate::model::launch::{Readiness, Settings};
+use crate::model::{Nanos, Outcome};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 
@@ -45,6 +45,33 @@ pub enum Ending {
     Exited,
     TimedOut,
     Interrupted,
+}
+
+impl Ending {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::ReadyObserved | Self::ReadyReported | Self::ExitedAsReady => Outcome::Ready,
+            Self::Failed => Outcome::Failed,
+            Self::Exited => Outcome::Exited,
+            Self::TimedOut => Outcome::TimedOut,
+            Self::Interrupted => Outcome::Unknown,
+        }
+    }
+
+    pub fn is_by_exit(self) -> bool {
+        matches!(self, Self::ExitedAsReady | Self::Exited)
+    }
+
+    pub fn has_hung(self) -> bool {
+        matches!(self, Self::TimedOut | Self::Interrupted)
+    }
+}
+
+/// What a program had to say when its start was over, before it was asked for anything or stopped.
+pub struct LastWords {
+    pub has_all_facts: bool,
+    pub output: Vec<String>,
+    pub exit: Option<ExitStatus>,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +118,7 @@ impl<'a> Watch<'a> {
         &self.events.log
     }
 
-    pub fn exit_status(&self) -> Option<ExitStatus> {
+    fn exit_status(&self) -> Option<ExitStatus> {
         self.exit.map(|(status, _)| status)
     }
 
@@ -136,23 +163,31 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Waits, untimed, for the facts that follow ready. Says whether they all came.
-    pub fn for_facts(&mut self) -> Result<bool> {
-        self.wait_while(FACTS_TIMEOUT, |watch| watch.log().awaits_facts())?;
-        self.events.catch_up(os::now).map_err(scratch_error)?;
-        Ok(!self.log().awaits_facts())
-    }
-
-    /// Before the program is told to stop, which would change what it is doing.
-    pub fn for_stacks(&mut self) -> Result<()> {
-        fs::write(super::program::stack_request(self.events.path()), "").map_err(scratch_error)?;
-        self.wait_while(LAST_WORDS_TIMEOUT, |watch| {
-            watch.log().processes().iter().any(Process::owes_stack)
+    /// Waits, untimed, for the facts that follow ready or failure, or for the stacks of a start that hung.
+    pub fn for_last_words(mut self, ending: Ending) -> Result<LastWords> {
+        let mut has_all_facts = true;
+        if ending.has_hung() {
+            fs::write(super::program::stack_request(self.events.path()), "")
+                .map_err(scratch_error)?;
+            self.wait_while(LAST_WORDS_TIMEOUT, |it| {
+                it.log().processes().iter().any(Process::owes_stack)
+            })?;
+        } else if !ending.is_by_exit() {
+            self.wait_while(FACTS_TIMEOUT, |it| it.log().awaits_facts())?;
+            self.events.catch_up(os::now).map_err(scratch_error)?;
+            has_all_facts = !self.log().awaits_facts();
+        }
+        if ending == Ending::Failed {
+            self.wait_while(LAST_WORDS_TIMEOUT, |it| it.exit.is_none())?;
+        }
+        if self.exit.is_some() && ending.outcome() != Outcome::Ready {
+            self.program.output.settle();
+        }
+        Ok(LastWords {
+            has_all_facts,
+            output: self.program.output.last_lines(),
+            exit: self.exit_status(),
         })
-    }
-
-    pub fn for_last_words(&mut self) -> Result<()> {
-        self.wait_while(LAST_WORDS_TIMEOUT, |watch| watch.exit.is_none())
     }
 
     /// A Ctrl-C that comes meanwhile ends the wait.

@@ -12,6 +12,10 @@ impl Facts {
         self.0.entry(key.to_owned()).or_default().push(value);
     }
 
+    pub fn set(&mut self, key: &str, value: String) {
+        self.0.insert(key.to_owned(), vec![value]);
+    }
+
     pub fn all(&self, key: &str) -> &[String] {
         self.0.get(key).map_or(&[], Vec::as_slice)
     }

@@ -1,13 +1,14 @@
 //! One start of a program.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
-    Sampling, Steps, Throttling, Warning, Work,
+    RuntimeKind, Sampling, Steps, Throttling, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -94,6 +95,36 @@ pub struct FirstRequest {
     /// What a probe saw meanwhile, as a run of its own that has one thread.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Run>,
+    /// On the clock of the event lines, if it succeeded.
+    #[serde(skip)]
+    pub time: Option<Range<Nanos>>,
+}
+
+/// One that wrote event lines, that lived as the run ended, or that coldstart started.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Process {
+    /// Go's lines do not tell it.
+    pub pid: Option<u32>,
+    /// An index into the run's processes: its parent, or else the command's own process.
+    pub parent: Option<usize>,
+    pub name: Option<String>,
+    #[schemars(with = "String")]
+    pub runtime: RuntimeKind,
+    #[serde(rename = "startNs")]
+    pub start: Option<Nanos>,
+    /// When its code had ended, where it said so.
+    #[serde(rename = "endNs")]
+    pub end: Option<Nanos>,
+    /// The run's samples, gauges and libraries are this one's.
+    pub reported: bool,
+    /// Indexes into the run's threads, of those that its own event lines are on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub threads: Vec<usize>,
+    /// What the probe in any other process saw, on the run's clock. A fork's begins at the fork.
+    #[serde(skip_deserializing)]
+    pub seen: Option<Run>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -153,12 +184,14 @@ pub struct Run {
     /// Only where its stacks were sampled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sampling: Option<Sampling>,
-    /// In time order. A sampled run has them in `sampling` instead.
+    /// In time order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gauges: Vec<Gauge>,
     /// In the order in which they were sent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_requests: Vec<FirstRequest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<Process>,
     /// The last lines of a run that only exited, in case that turns out not to be ready.
     #[serde(skip)]
     pub last_output: Vec<String>,
@@ -175,14 +208,6 @@ impl Run {
     /// Whether it is a run of tests, which ends with them.
     pub fn is_suite(&self) -> bool {
         self.instants.own_ready.is_none() && self.contexts.iter().any(|it| it.test)
-    }
-
-    pub fn gauges(&self) -> &[Gauge] {
-        self.sampling.as_ref().map_or(&self.gauges, |sampling| &sampling.gauges)
-    }
-
-    pub fn gauges_mut(&mut self) -> &mut [Gauge] {
-        self.sampling.as_mut().map_or(&mut self.gauges, |sampling| &mut sampling.gauges)
     }
 
     pub fn throttled(&self) -> Option<Nanos> {

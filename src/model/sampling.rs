@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{Frame, Gauge, Nanos, gauge};
+use super::{Frame, Nanos};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
@@ -91,11 +91,10 @@ pub struct Sampling {
     pub throttled: Option<f64>,
     #[serde(flatten)]
     pub calls: Calls,
-    /// In time order, as are the next two.
+    /// In time order, as is the next.
     pub samples: Vec<Sample>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub beside: Vec<Glimpse>,
-    pub gauges: Vec<Gauge>,
 }
 
 /// The JVM cuts a stack off at 1,024 frames, and JFR at 2,048.
@@ -143,7 +142,6 @@ impl Sampling {
             (Nanos::ZERO..total).contains(&glimpse.at)
         });
         self.beside.sort_by_key(|glimpse| glimpse.at);
-        gauge::clip(&mut self.gauges, zero, total);
         self
     }
 
@@ -165,6 +163,5 @@ impl Sampling {
             is_below(*caller, at) && is_below(Some(*frame), frames.len())
         }) && self.samples.iter().all(|it| is_below(it.call, calls.len()) && has_thread(it.thread))
             && self.beside.iter().all(|it| is_below(Some(it.call), calls.len()))
-            && self.gauges.iter().all(|gauge| has_thread(gauge.thread))
     }
 }

@@ -1,6 +1,6 @@
 //! Gives what a release has stored the shape of today's model. No other file knows of an older one.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::model::{CostKind, Entry, Recording, RuntimeKind, Summary};
 use crate::runtime;
@@ -11,6 +11,12 @@ pub fn recording(mut recording: Recording) -> Recording {
     recording.head.environment.runtime =
         of_runs.find(|it| *it != RuntimeKind::Other).unwrap_or_default();
     recording
+}
+
+/// A sampled run had its gauges among its samples.
+pub fn run(fields: &mut Map<String, Value>) {
+    let gauges = fields.get_mut("sampling").and_then(|it| it.as_object_mut()?.remove("gauges"));
+    fields.extend(gauges.map(|it| ("gauges".to_owned(), it)));
 }
 
 pub fn reference(mut summary: Summary) -> Summary {
@@ -52,7 +58,7 @@ mod tests {
             (made_up::events(&["1 1 ready"]), RuntimeKind::Other),
         ] {
             let stored = serde_json::to_string(&recording).unwrap();
-            assert!(!stored.contains("\"runtime\""));
+            assert_eq!(json!(recording)["environment"].get("runtime"), None);
             assert_eq!(
                 read::recording(stored.as_bytes()).unwrap().head.environment.runtime,
                 runtime

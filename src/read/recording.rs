@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use super::json::{self, JsonStream};
 use super::{Result, Unreadable, migrate};
 use crate::model::{
-    Draft, Nanos, Recording, Run, StepsBuilder, StoredStep, Thread, context, gauge, secrets,
+    Draft, Nanos, Process, Recording, Run, StepsBuilder, StoredStep, Thread, context, gauge,
+    secrets,
 };
 use crate::runtime;
 
@@ -80,16 +81,30 @@ impl StoredRun {
     fn into_run(mut self) -> Result<Run> {
         let threads = self.fields.remove("threads");
         let threads: Vec<Thread> = threads.map_or(Ok(Vec::new()), understand)?;
-        let requests = self.fields.get_mut("firstRequests").and_then(Value::as_array_mut);
-        let seen = Vec::from_iter(
-            requests.into_iter().flatten().map(|it| it.get_mut("seen").map(Value::take)),
-        );
+        let [of_requests, of_processes] = ["firstRequests", "processes"].map(|key| {
+            let items =
+                self.fields.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
+            Vec::from_iter(items.map(|it| it.get_mut("seen").map(Value::take)))
+        });
+        migrate::run(&mut self.fields);
         let mut run: Run = understand(self.fields.into())?;
-        for (request, seen) in run.first_requests.iter_mut().zip(seen) {
-            request.seen = seen.map(|seen| Self::of(seen)?.into_run()).transpose()?;
+        let requests = run.first_requests.iter_mut().map(|it| &mut it.seen).zip(of_requests);
+        let processes = run.processes.iter_mut().map(|it| &mut it.seen).zip(of_processes);
+        for (place, seen) in requests.chain(processes) {
+            *place = seen.map(|seen| Self::of(seen)?.into_run()).transpose()?;
         }
         if threads.len() < self.threads_used {
             return Err(damaged("a step names a thread that its run does not have"));
+        }
+        let is_there = |process: &Process| {
+            process.parent.is_none_or(|it| it < run.processes.len())
+                && process.threads.iter().all(|it| *it < threads.len())
+        };
+        if !run.processes.iter().all(is_there) {
+            return Err(damaged("a process names a parent or a thread that its run does not have"));
+        }
+        if run.gauges.iter().any(|it| it.thread.is_some_and(|it| it >= threads.len())) {
+            return Err(damaged("a gauge names a thread that its run does not have"));
         }
         if run.total < Nanos::ZERO {
             return Err(damaged("a run has a negative totalNs"));

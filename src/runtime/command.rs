@@ -13,14 +13,29 @@ const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
 /// The file that a shell would run for this word.
 pub fn resolve(word: &str, launch: &Launch) -> Option<PathBuf> {
-    let cwd = launch.settings.cwd.clone().unwrap_or_default();
-    let path = launch.settings.variable("PATH").filter(|_| !word.contains(['/', '\\']));
-    let folders = path.map_or(vec![PathBuf::new()], |it| std::env::split_paths(&it).collect());
-    folders.iter().map(|folder| cwd.join(folder).join(word)).find(|file| file.is_file())
+    let cwd = std::path::absolute(launch.settings.cwd.as_deref().unwrap_or(".".as_ref())).ok()?;
+    which::which_in(word, launch.settings.variable("PATH"), cwd).ok()
 }
 
-pub fn may_be_script(file: &Path) -> bool {
-    fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SCRIPT)
+/// The program, and the files that its words name, such as scripts and lists of flags.
+fn named_files(launch: &Launch) -> BTreeSet<PathBuf> {
+    let cwd = launch.settings.cwd.clone().unwrap_or_default();
+    let words = launch.command.iter().flat_map(|word| word.split(' ').chain([word.as_str()]));
+    let files = words
+        .map(|word| cwd.join(word.trim_start_matches('@')))
+        .chain(resolve(&launch.command[0], launch));
+    let is_small = |file: &PathBuf| {
+        fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
+    };
+    files.filter(is_small).collect()
+}
+
+/// Wherever a runtime's flags may be written: the command, the variables that hold options, and the files that it names.
+pub fn texts(launch: &Launch) -> Vec<String> {
+    let variables = launch.settings.all_variables();
+    let options = variables.filter(|(name, _)| name.contains("OPT") || name.contains("ARGS"));
+    let files = named_files(launch).into_iter().filter_map(|file| fs::read_to_string(file).ok());
+    launch.command.iter().cloned().chain(options.map(|(_, value)| value)).chain(files).collect()
 }
 
 fn is_package_manager(tool: &str) -> bool {
@@ -46,18 +61,15 @@ pub fn is_run_by(name: &str, launch: &Launch) -> bool {
 
 /// The shell scripts that the command names, and the scripts of a package manager.
 pub fn scripts(launch: &Launch) -> Vec<PathBuf> {
-    let cwd = launch.settings.cwd.clone().unwrap_or_default();
-    let named = launch.command.iter().flat_map(|word| word.split(' ')).map(|word| cwd.join(word));
     let is_shell = |word: &str| SHELLS.contains(&wrapper::name_of(word).as_str());
-    let is_script = |file: &PathBuf| {
-        may_be_script(file)
-            && (file.extension().is_some_and(|it| it == "sh")
-                || interpreter(file).is_some_and(|line| line.split_whitespace().any(is_shell)))
-    };
-    let all = named.chain(resolve(&launch.command[0], launch)).filter(is_script);
+    let all = named_files(launch).into_iter().filter(|file| {
+        file.extension().is_some_and(|it| it == "sh")
+            || interpreter(file).is_some_and(|line| line.split_whitespace().any(is_shell))
+    });
     let has_manifest = wrapper::build_tool(&launch.command).is_some_and(is_package_manager);
-    let manifest = has_manifest.then(|| cwd.join("package.json"));
-    Vec::from_iter(BTreeSet::from_iter(all.chain(manifest)))
+    let manifest =
+        has_manifest.then(|| launch.settings.cwd.clone().unwrap_or_default().join("package.json"));
+    all.chain(manifest).collect()
 }
 
 /// Of the command, its `#!` line and its scripts, in order, and without comments.

@@ -4,15 +4,16 @@ use std::io;
 use std::path::Path;
 
 use super::catalog::Catalog;
-use super::modules::vocabulary::Vocabulary;
-use super::probe::{AttachError, Probe, Spawn};
+use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase};
-use super::trace::Tracer;
+use super::trace::{Sources, StackDump, Trace};
 use super::tuner::{Remedy, Tuner};
+use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{
-    Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
+    Cause, Environment, Facts, Frame, Launched, Nanos, Recording, Run, Sampling, Step, StepKind,
+    Steps,
 };
 
 /// Each default is right for a program of which nothing is known. Stacks begin with the innermost frame.
@@ -45,12 +46,17 @@ pub trait Runtime: Sync {
         Ok(None)
     }
 
-    /// The same for a runtime whose modules are traced, apart from the event lines.
-    fn trace(
+    /// The variable that brings the probe from `folder` into a program that coldstart does not launch.
+    fn variable(
         &self,
-        launch: &Launch,
-        spawn: &mut Spawn,
-    ) -> Option<(Box<dyn Tracer>, &'static Vocabulary)> {
+        folder: &str,
+        loading: Loading,
+    ) -> Option<Result<(&'static str, String), AttachError>> {
+        None
+    }
+
+    /// None where a probe writes the stack of a start that hangs.
+    fn stack_dump(&self) -> Option<StackDump> {
         None
     }
 
@@ -76,6 +82,15 @@ pub trait Runtime: Sync {
 
     /// Takes in the rest of its own facts.
     fn describe(&self, facts: &Facts, environment: &mut Environment, run: &mut Run) {}
+
+    /// Adds what takes analysis to the trace of a process, and says what its modules are called.
+    fn interpret(
+        &self,
+        trace: &mut Trace,
+        launched: Option<Launched>,
+    ) -> Option<(&'static Vocabulary, Box<dyn Sources>)> {
+        None
+    }
 
     // Steps and phases.
 

@@ -13,6 +13,7 @@ mod python;
 pub mod terms;
 pub mod trace;
 pub mod tuner;
+pub mod vocabulary;
 pub mod words;
 
 use crate::model::{Environment, Run, RuntimeKind, Step, StepKind, Steps};

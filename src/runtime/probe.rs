@@ -1,17 +1,39 @@
 //! How a runtime's probe travels to a program.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-use crate::model::{Environment, Facts, Warning};
+use crate::model::{Environment, Extent, Facts, Nanos, Warning};
+
+/// What a timed event line starts with, before its version. It may stand anywhere in a line of a log.
+pub const MARKER: &str = "@coldstart/";
+/// What the thread of an event line starts with, if the line is about the program, and not the program's own word.
+pub const PROBE_THREAD: &str = "probe:";
+
+/// Such a line, for what coldstart has learnt of a process by itself.
+pub fn line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
+    let escaped = fields.iter().map(|field| {
+        let text = field.to_string().replace('\\', r"\\");
+        format!(" {}", text.replace(' ', r"\s").replace('\n', r"\n").replace('\r', r"\r"))
+    });
+    format!("{MARKER}1 {} {pid} {PROBE_THREAD}main {verb}{}\n", at.0, String::from_iter(escaped))
+}
+
+// The two flags that load a Java agent.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Loading {
+    /// Through JAVA_TOOL_OPTIONS, to any JVM; switches off an AOT cache
+    Javaagent,
+    /// Through JDK_JAVA_OPTIONS, to `java` (9 and later); keeps an AOT cache in use
+    Agentlib,
+}
 
 /// A program that is about to be started, for a probe to put itself into.
 pub struct Spawn<'a> {
     /// The launcher's private folder, where the probe was installed.
     pub folder: &'a Path,
     pub events: &'a Path,
-    /// The folder for the traces of this start.
-    pub traces: &'a Path,
     pub words: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
     /// False where a daemon would keep whatever the command inherits of the run.
@@ -27,10 +49,31 @@ pub enum AttachError {
 }
 
 /// A probe that was attached to one start.
-pub trait Probe {
+#[allow(unused_variables, reason = "the defaults ignore what their names document")]
+pub trait Probe: Send + Sync {
+    /// Whether the command is its runtime, and no launcher before that.
+    fn is_direct(&self) -> bool;
+
+    /// Whether this line of output, which may be unfinished, is there only for the probe.
+    fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
+        false
+    }
+
+    /// What it has overheard, as event lines. `living` has the id and the program of each process.
+    fn relay(&self, extent: &Extent, living: &[(u32, PathBuf)]) -> String {
+        String::new()
+    }
+
     /// Why no process has told of a start-up, if there is a sign that its runtime ran. `heard` is from
     /// each that had a probe in it, and `is_needed` is false where a flag says when it is ready.
-    fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning>;
+    fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
+        None
+    }
+
+    /// Why it could see no modules, where the command shows that.
+    fn absence(&self) -> Option<Warning> {
+        None
+    }
 
     /// Why the start may not have been as its command meant it. `complaint` is the first line
     /// of output that a runtime knows for one.
@@ -39,5 +82,7 @@ pub trait Probe {
         facts: &Facts,
         environment: &Environment,
         complaint: Option<&str>,
-    ) -> Option<Warning>;
+    ) -> Option<Warning> {
+        None
+    }
 }

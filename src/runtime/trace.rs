@@ -1,27 +1,32 @@
-//! What a tracer has seen of a process that starts by loading modules. Times are on the monotonic clock.
-//!
-//! A trace travels apart from the event lines, so a program says that it is ready as it would without one.
+//! What has been seen of one process: by the probe in it, if it starts by loading modules, and from outside.
 
 use std::ops::Range;
-use std::path::PathBuf;
-use std::time::SystemTime;
 
-use crate::model::{Cause, Facts, Nanos, Warning};
+use crate::model::{Cause, Facts, Nanos, RuntimeKind, Warning};
 
 /// The start-up thread, among the threads of a trace.
 pub const MAIN: u64 = 0;
 
+/// Times are on the monotonic clock.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
+    /// 0 where it is not known.
     pub pid: u32,
     /// Itself, or the first of the processes that it was forked from.
     pub origin: u32,
+    pub fork: Option<Fork>,
     pub start: Nanos,
-    /// When the runtime was up, and the tracer began to see.
+    /// When the runtime was up, and the probe began to see.
     pub attached: Nanos,
+    pub last_event: Nanos,
     /// When the program's own code had ended, and when the probe had written all.
+    pub exit: Option<Nanos>,
     pub done: Option<Nanos>,
-    pub finished: Option<Nanos>,
+    /// When it was seen to hold a port, where a port is what ends the start.
+    pub listen: Option<Nanos>,
+    /// As the start ended, with its counters then.
+    pub is_alive: bool,
+    pub last_reading: Option<Reading>,
     pub facts: Facts,
     /// In the order in which they began.
     pub loads: Vec<Load>,
@@ -29,8 +34,6 @@ pub struct Trace {
     pub pauses: Vec<(u64, Range<Nanos>)>,
     pub profiler_start: Option<Range<Nanos>>,
     pub readings: Vec<Reading>,
-    /// What the readings of a forked process go on from.
-    pub carried: Reading,
     pub samples: Vec<Sample>,
     pub exception: Vec<String>,
     /// Where that was thrown, or where a start that hung stood.
@@ -41,6 +44,31 @@ pub struct Trace {
     pub warnings: Vec<Warning>,
     /// What moves its counts of work, beside the runtime's version.
     pub conditions: Vec<(&'static str, &'static str)>,
+}
+
+impl Trace {
+    /// `Other` for one that was seen only from outside.
+    pub fn runtime(&self) -> RuntimeKind {
+        self.facts.get("runtime").unwrap_or_default()
+    }
+
+    pub fn parent(&self) -> Option<u32> {
+        self.facts.get("parent")
+    }
+
+    /// None unless its probe sampled.
+    pub fn interval(&self) -> Option<Nanos> {
+        self.facts.time("why.intervalNs").filter(|it| it.0 > 0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Fork {
+    /// How many places before this trace its parent's is.
+    pub back: usize,
+    pub at: Nanos,
+    /// How the loads that were under way have ended in the child, the innermost first.
+    pub ends: Vec<Load>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -90,9 +118,21 @@ impl Reading {
 pub struct Sample {
     pub at: Nanos,
     pub cpu: Option<Nanos>,
-    pub known: Option<Cause>,
+    pub state: State,
     /// The innermost first, as in every stack.
     pub stack: Vec<Place>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    #[default]
+    Running,
+    Blocked,
+    /// V8 gives such a sample no stack.
+    Collecting,
+    /// Binding the imports of a whole graph of ES modules.
+    Linking,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -105,34 +145,18 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn in_file(file: &str, function: &str, line: impl std::fmt::Display) -> Self {
-        let location = format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file));
-        Self { source: file.to_owned(), function: function.to_owned(), location }
+    pub fn in_file(url: &str, function: &str, line: impl std::fmt::Display) -> Self {
+        let file = file_of(url);
+        let location = format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(url));
+        Self { source: file, function: function.to_owned(), location }
     }
 }
 
-/// What coldstart saw from outside as the start ended.
-pub struct Scene {
-    pub spawned: Nanos,
-    pub spawned_on: SystemTime,
-    pub end: Nanos,
-    /// The process that coldstart started.
-    pub leader: u32,
-    pub has_exited: bool,
-    /// The end was noticed from outside, and so a moment late.
-    pub is_inexact: bool,
-    pub living: Vec<Living>,
-    /// When coldstart began to send requests. What is loaded from then on is not the start's.
-    pub asked: Option<Nanos>,
-}
-
-pub struct Living {
-    pub pid: u32,
-    pub parent: u32,
-    /// It holds a port, and a port is what ended the start.
-    pub listens: bool,
-    pub executable: Option<PathBuf>,
-    pub reading: Option<Reading>,
+/// The file of a `file:` URL, and anything else as it is.
+pub fn file_of(url: &str) -> String {
+    let path = url.strip_prefix("file://").and_then(|path| path.split(['?', '#']).next());
+    path.map_or(url.into(), |it| percent_encoding::percent_decode_str(it).decode_utf8_lossy())
+        .into_owned()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -152,7 +176,7 @@ pub struct Origin {
     pub home: Home,
 }
 
-/// What the program's files tell, once its start is over.
+/// What a trace's modules are called, and whose they are.
 pub trait Sources {
     fn of_load(&mut self, load: &Load) -> Origin;
     fn of_source(&mut self, source: &str) -> Origin;
@@ -165,38 +189,17 @@ pub trait Sources {
     }
 }
 
-/// The signal at which a runtime prints its stacks.
+/// How a runtime prints its stacks when it is told to.
+#[derive(Clone, Copy)]
+pub struct StackDump {
+    pub signal: StackSignal,
+    /// Whether it begins one with this line.
+    pub begins: fn(&str) -> bool,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum StackSignal {
     Urgent,
     Interrupt,
     Quit,
-}
-
-/// One runtime's tracer in one start.
-#[allow(unused_variables, reason = "the defaults ignore what their names document")]
-pub trait Tracer: Send + Sync {
-    /// Whether this line of output, which may be unfinished, is there only for the tracer.
-    fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
-        false
-    }
-
-    /// Of each process, so far.
-    fn traces(&self, scene: &Scene) -> Vec<Trace>;
-
-    /// Whether the command is the runtime, and no launcher before it.
-    fn is_direct(&self) -> bool;
-
-    fn stack_signal(&self) -> StackSignal;
-
-    /// Whether the runtime begins to print a stack with this line.
-    fn begins_stack(&self, line: &str) -> bool;
-
-    /// Adds what takes analysis, to the trace that the report is about.
-    fn complete(&self, trace: &mut Trace, scene: &Scene) -> Box<dyn Sources>;
-
-    /// Why it saw nothing, where the command shows that.
-    fn absence(&self) -> Option<Warning> {
-        None
-    }
 }

@@ -26,6 +26,15 @@ fn it_prints_the_two_variables() {
         printed("--at /p --stderr --attach agentlib"),
         "JDK_JAVA_OPTIONS=-agentlib:instrument=/p/coldstart-probe.jar\nCOLDSTART_EVENTS=/dev/stderr\n"
     );
+    assert_eq!(
+        printed("--at /p --stderr --runtime python"),
+        "PYTHONPATH=/p/python\nCOLDSTART_EVENTS=/dev/stderr\n"
+    );
+    assert_eq!(
+        printed("--at /p --runtime node"),
+        "NODE_OPTIONS=--require=/p/node/probe.cjs\nCOLDSTART_EVENTS=/p/coldstart.events\n"
+    );
+    folder.coldstart(&["probe", "a", "--runtime=go"]).exits(2).says(&["python, node, jvm"]);
     assert!(folder.has("a/b/coldstart-probe.jar") && folder.has("a/b/coldstart-hook.jar"));
     folder.coldstart(&["probe", "a=b"]).exits(2).says(&["cannot load an agent"]);
     folder.write("file", "").coldstart(&["probe", "file"]).exits(2).says(&["cannot write file"]);

@@ -186,6 +186,19 @@ fn the_report_follows_the_process_that_listens() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_program_that_overwrites_the_events_file_with_its_ready_is_heard() {
+    let Some(python) = python() else { return };
+    let main = "import json, os, time\ntime.sleep(0.3)\n\
+                with open(os.environ['COLDSTART_EVENTS'], 'w') as file:\n    file.write('ready\\n')\ntime.sleep(600)\n";
+    let report = project(&[("main.py", main)])
+        .run(&["--timeout=20s"], &[&python, "main.py"])
+        .exits(0)
+        .report();
+    assert!(report.step("json")["selfNs"].is_i64());
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn what_keeps_the_probe_out_is_said_and_so_is_missing_bytecode() {
     let Some(python) = python() else { return };
     let folder = project(&[("main.py", "import a\n"), ("a.py", "")]);

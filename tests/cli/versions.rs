@@ -67,3 +67,32 @@ fn samples_and_wiring_of_version_1_open_whole() {
     folder.json("baseline --history-only").exits(0);
     assert_eq!(folder.baseline()["reference"], before["reference"]);
 }
+
+#[test]
+fn what_each_runtime_stored_opens_whole_and_takes_a_write() {
+    for runtime in ["jvm", "python", "node", "go"] {
+        let folder = stored(&format!("1/{runtime}"));
+        let stored: serde_json::Value =
+            serde_json::from_str(&folder.read("coldstart.json")).unwrap();
+        let report = folder.json("show").exits(0).report();
+        let run =
+            list(&stored["runs"]).iter().find(|run| run["totalNs"] == report["totalNs"]).unwrap();
+        assert_eq!(
+            (&report["runtime"], list(&report["steps"]).len(), &report["work"]["loaded"]),
+            (&runtime.into(), list(&run["steps"]).len(), &run["work"]["loaded"])
+        );
+        // The work of a step comes from the gauges, which a sampled run had among its samples.
+        assert!(
+            list(&report["steps"]).iter().any(|it| it["work"]["loaded"].as_i64() > Some(0)),
+            "{runtime}"
+        );
+
+        let before = folder.baseline();
+        let check = folder.json("check --fail-on=work coldstart.json").exits(0).changes("check");
+        assert_eq!(list(&check["environment"]), &[] as &[serde_json::Value], "{runtime}");
+        folder.json("baseline --history-only coldstart.json").exits(0);
+        let after = folder.baseline();
+        assert_eq!(after["reference"], before["reference"]);
+        assert_eq!(list(&after["trendHistory"])[..2], *list(&before["trendHistory"]));
+    }
+}

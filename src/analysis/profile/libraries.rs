@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Item, Profile};
 use crate::model::{Nanos, StepKind};
-use crate::runtime::modules::vocabulary::STANDARD_LIBRARY;
+use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 /// The jars that people know by one name, or a distribution, a package or a Go module.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

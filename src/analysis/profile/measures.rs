@@ -23,7 +23,7 @@ pub struct WorkByItem {
 
 impl WorkByItem {
     pub fn of(run: &Run, gaps: &[Slice]) -> Self {
-        if run.gauges().is_empty() {
+        if run.gauges.is_empty() {
             return Self::default();
         }
         let gauges = by_thread(run);
@@ -87,7 +87,7 @@ impl WorkByItem {
     pub fn of_run(&self, run: &Run) -> Work {
         run.work.or(Work {
             allocated_bytes: None,
-            loaded: run.gauges().iter().map(|it| it.classes).max().filter(|_| run.is_ready()),
+            loaded: run.gauges.iter().map(|it| it.classes).max().filter(|_| run.is_ready()),
             // The system counts in ticks, of which none may have passed.
             cpu_ns: run.usage.cpu.map(|cpu| cpu.0).filter(|cpu| *cpu > 0),
             queued_ns: queued(run),
@@ -98,14 +98,14 @@ impl WorkByItem {
 
 /// The start-up thread's wait for a processor.
 pub fn queued(run: &Run) -> Option<i64> {
-    let last = || run.gauges().iter().rfind(|gauge| gauge.thread.is_none())?.queued;
+    let last = || run.gauges.iter().rfind(|gauge| gauge.thread.is_none())?.queued;
     run.work.queued_ns.or_else(|| Some(last()?.min(run.total).0))
 }
 
 /// The start-up thread's begin with the program's own start, at which nothing had been done.
 fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
     let mut gauges = HashMap::<Option<usize>, Vec<Gauge>>::default();
-    let first = run.gauges().iter().find(|gauge| gauge.thread.is_none());
+    let first = run.gauges.iter().find(|gauge| gauge.thread.is_none());
     if let Some(first) =
         first.filter(|it| run.clock == Clock::Process && it.cpu != Some(Nanos::ZERO))
     {
@@ -121,7 +121,7 @@ fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
         let zero = Gauge { cpu: first.cpu.and(none), stolen: none, waited: none, ..zero };
         gauges.insert(None, vec![zero]);
     }
-    for gauge in run.gauges() {
+    for gauge in &run.gauges {
         gauges.entry(gauge.thread).or_default().push(*gauge);
     }
     gauges

@@ -17,7 +17,7 @@ use crate::model::{
     Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, Step, StepKind, Summary,
     Work,
 };
-use crate::runtime::modules::vocabulary::IMPORTED_BY;
+use crate::runtime::vocabulary::IMPORTED_BY;
 
 /// A bean with this much self time counts as slow in the history.
 pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
@@ -115,7 +115,7 @@ impl Parts {
         let rows = ranking::rows(profile);
         // From a few samples, causes would come and go in a baseline that is written again.
         let has_causes = run.sampling.as_ref().is_some_and(|it| !it.is_light);
-        let has_more_than_time = has_causes || !run.gauges().is_empty();
+        let has_more_than_time = has_causes || !run.gauges.is_empty();
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
         for row in &rows {

@@ -37,7 +37,7 @@ pub struct Part {
 }
 
 pub fn costs<'a>(start: &Profile<'a>) -> Vec<RequestCost<'a>> {
-    let costs = start.run.first_requests.iter().map(|FirstRequest { answer, seen }| {
+    let costs = start.run.first_requests.iter().map(|FirstRequest { answer, seen, .. }| {
         let (culprits, code) =
             seen.as_ref().map(|seen| parts(&start.of_request(seen))).unwrap_or_default();
         RequestCost { answer, loaded: seen.as_ref().and_then(|it| it.work.loaded), culprits, code }

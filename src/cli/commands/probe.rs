@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Scope};
@@ -10,25 +11,27 @@ use crate::cli::exit::Exit;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::destination::{cannot_write, to_stdout};
+use crate::model::RuntimeKind;
 use crate::read::events::EVENTS_VARIABLE;
-use crate::runtime::jvm::attach::{self, Loading};
-use crate::runtime::jvm::environment::PROBE_JAR;
+use crate::runtime;
+use crate::runtime::probe::Loading;
 use crate::text::shell;
 
 const EVENTS_FILE: &str = "coldstart.events";
 const STDERR: &str = "/dev/stderr";
 
-/// Write out the probe, coldstart's Java agent, for a container or a JVM that coldstart does not launch
+/// Write out the probes for a JVM, Python and Node, for a container or a program that coldstart does not launch
 #[derive(Args)]
 #[command(after_help = "Examples:\n  coldstart probe probe\n  \
-                        coldstart probe probe --at /opt/probe --stderr\n\n\
-                        It prints the two variables to give the JVM. `coldstart show` reads what the JVM then writes.")]
+                        coldstart probe probe --at /opt/probe --stderr\n  \
+                        coldstart probe probe --runtime python --stderr\n\n\
+                        It prints the two variables to give the program. `coldstart show` reads what it then writes.")]
 pub struct Probe {
-    /// The folder to write the probe's two jars into; it is made if need be
+    /// The folder to write the probes into; it is made if need be
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: PathBuf,
 
-    /// Where the JVM will see that folder, such as its mount point in a container
+    /// Where the program will see that folder, such as its mount point in a container
     #[arg(long, value_name = "PATH")]
     at: Option<String>,
 
@@ -36,9 +39,19 @@ pub struct Probe {
     #[arg(long)]
     stderr: bool,
 
-    /// How the probe gets into the JVM
+    /// The runtime to print the variables for
+    #[arg(long, value_name = "NAME", default_value = "jvm", value_parser = runtimes())]
+    runtime: RuntimeKind,
+
+    /// How the probe gets into a JVM
     #[arg(long, value_name = "HOW", default_value = "javaagent", ignore_case = true)]
     attach: Loading,
+}
+
+/// Those whose probe works with no coldstart around.
+fn runtimes() -> impl TypedValueParser<Value = RuntimeKind> {
+    let able = runtime::ALL.iter().filter(|it| it.variable("", Loading::Javaagent).is_some());
+    PossibleValuesParser::new(able.map(|it| it.words().kind.name())).try_map(|name| name.parse())
 }
 
 impl Command for Probe {
@@ -46,24 +59,19 @@ impl Command for Probe {
     const SCOPE: Scope = Scope::Settings;
 
     fn execute(self, _: &Invocation) -> Result<Exit> {
-        if !attach::HAS_PROBE {
-            bail!(
-                "this coldstart was built without the probe\nBuild it with javac at hand, and without --no-default-features."
-            );
-        }
         let here = std::path::absolute(&self.folder).with_context(|| cannot_write(&self.folder))?;
         let seen_at = self.at.clone().unwrap_or_else(|| here.to_string_lossy().into_owned());
-        // Joined by hand, since the JVM may be on another system than this one.
-        let seen = |name: &str| format!("{}/{name}", seen_at.trim_end_matches('/'));
-        let loading = self.attach;
-        let flag = loading.flag(seen(PROBE_JAR).as_ref())?;
+        // Joined by hand, since the program may be on another system than this one.
+        let seen_at = seen_at.trim_end_matches('/');
+        let variable = runtime::of(self.runtime).variable(seen_at, self.attach);
+        let (carrier, value) = variable.expect("the flag takes no other runtime")?;
         std::fs::create_dir_all(&self.folder)
-            .and_then(|()| attach::write_probe(&self.folder))
+            .and_then(|()| runtime::ALL.iter().try_for_each(|it| it.install(&self.folder)))
             .with_context(|| cannot_write(&self.folder))?;
 
-        let events = if self.stderr { STDERR.to_owned() } else { seen(EVENTS_FILE) };
-        let variables =
-            [(loading.variable(), attach::with_options("", &[flag])), (EVENTS_VARIABLE, events)];
+        let events =
+            if self.stderr { STDERR.to_owned() } else { format!("{seen_at}/{EVENTS_FILE}") };
+        let variables = [(carrier, value), (EVENTS_VARIABLE, events)];
         to_stdout(|out| {
             variables
                 .iter()
@@ -75,10 +83,9 @@ impl Command for Probe {
             false => format!("run `coldstart show {}`", shell::quote(&file.to_string_lossy())),
         };
         console::note(&format!(
-            "Wrote the probe to {}. Start the JVM with these two variables, and then {reading}.\n\
-             Keep any flags that {} already has. COLDSTART_WHY=1 adds the causes.",
+            "Wrote the probe to {}. Start the program with these two variables, and then {reading}.\n\
+             Keep what {carrier} already has. COLDSTART_WHY=1 adds the causes. --runtime gives the variables of jvm, python or node.",
             self.folder.display(),
-            loading.variable()
         ));
         Ok(Exit::Done)
     }

@@ -5,14 +5,14 @@ pub mod watching;
 
 use std::io;
 use std::ops::Range;
-use std::path::Path;
 
 use ureq::http::Uri;
 
+use super::events_file::EventsFile;
 use super::os;
 use crate::model::launch::{Settings, Target};
-use crate::model::{Answer, Clock, FirstRequest, Nanos, Outcome, Run};
-use crate::read::events::{EventLog, Extent};
+use crate::model::{Answer, Extent, FirstRequest, Nanos, Outcome, Run};
+use crate::read::events::{EventLog, Process};
 use client::{Client, Reply};
 use watching::Watcher;
 
@@ -21,25 +21,24 @@ const MOST_WARM: usize = 21;
 const FEWEST_WARM: usize = 3;
 const LONGEST_WARMING: Nanos = Nanos::from_secs(2);
 
-pub struct Sent {
-    pub request: FirstRequest,
-    /// Of a first request that succeeded, on the monotonic clock.
-    pub time: Option<Range<Nanos>>,
-}
-
 /// All the first ones, and then the warm ones. `origin` is where a bare path is asked for, or else why that is
-/// not known; `watch` is the probe's file.
+/// not known.
 pub fn send(
     settings: &Settings,
     origin: &Result<String, String>,
-    watch: Option<(Watcher, &Path)>,
-) -> io::Result<Vec<Sent>> {
+    events: &EventsFile,
+    subject: Option<&Process>,
+) -> io::Result<Vec<FirstRequest>> {
+    let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
+    let has_trace = !events.log.traces().is_empty();
+    let watcher = probe.map(Watcher::Events).or(has_trace.then_some(Watcher::Trace));
+    let file = watching::file_for(events.path());
     let client = Client::new(settings.requests.headers.clone(), settings.timeout);
     let mut firsts = Vec::new();
     for target in &settings.requests.targets {
         let url = url_of(target, origin);
-        let (reply, told) = match (&url, watch) {
-            (Ok(url), Some((watcher, file))) => watcher.around(file, || client.get(url))?,
+        let (reply, told) = match (&url, watcher) {
+            (Ok(url), Some(watcher)) => watcher.around(&file, || client.get(url))?,
             (Ok(url), None) => (client.get(url), String::new()),
             (Err(why), _) => (Reply::none(why), String::new()),
         };
@@ -56,17 +55,17 @@ pub fn send(
         answer.first = time.as_ref().map(|time| time.end - time.start);
         url.iter().filter(|_| time.is_some()).for_each(|url| warm(&client, url, &mut answer));
         let seen = time.as_ref().filter(|_| !told.is_empty()).map(|time| run_of(&told, time));
-        Sent { request: FirstRequest { answer, seen }, time }
+        FirstRequest { answer, seen, time }
     });
     Ok(sent.collect())
 }
 
 /// Whoever answers at its port now is not the program.
-pub fn unsent(settings: &Settings) -> Vec<Sent> {
+pub fn unsent(settings: &Settings) -> Vec<FirstRequest> {
     let sent = settings.requests.targets.iter().map(|target| {
         let failure = Some("the program had exited".to_owned());
         let answer = Answer { path: target.label(), failure, ..Answer::default() };
-        Sent { request: FirstRequest { answer, seen: None }, time: None }
+        FirstRequest { answer, seen: None, time: None }
     });
     sent.collect()
 }
@@ -99,11 +98,11 @@ fn warm(client: &Client, url: &Uri, answer: &mut Answer) {
 fn run_of(lines: &str, time: &Range<Nanos>) -> Run {
     let mut log = EventLog::live(Nanos::ZERO);
     log.push_live(lines.as_bytes(), os::now());
-    let extent = Extent {
-        zero: time.start,
-        end: time.end,
-        clock: Clock::Application,
-        outcome: Outcome::Ready,
-    };
-    Run { warnings: Vec::new(), ..log.into_launched_run(&extent).1 }
+    let extent =
+        Extent { zero: time.start, end: time.end, outcome: Outcome::Ready, ..Extent::default() };
+    Run {
+        warnings: Vec::new(),
+        processes: Vec::new(),
+        ..log.into_launched_run(&extent, Vec::new()).1
+    }
 }

@@ -1,7 +1,7 @@
 //! Has the probe watch one request.
 //!
 //! coldstart makes a file, and a probe that finds it appends to it: that is the sign that it watches. It
-//! stops when the file is gone. A probe that writes event lines has put those of the request into it, up to `done`.
+//! stops when the file is gone. A probe whose start is over has put the lines of the request into it, up to `done`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,10 +17,10 @@ const LONGEST_ANSWER: Nanos = Nanos::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub enum Watcher {
-    /// The process with this id writes event lines.
+    /// The process with this id writes the lines of the request.
     Events(u32),
-    /// It adds to its trace.
-    Tracer,
+    /// It goes on with its trace, in the run's own file.
+    Trace,
 }
 
 pub fn file_for(events: &Path) -> PathBuf {
@@ -63,7 +63,7 @@ impl Watcher {
     fn has_written(self, line: &str) -> bool {
         match self {
             Self::Events(pid) => line.split(' ').nth(2).is_some_and(|it| it.parse() == Ok(pid)),
-            Self::Tracer => true,
+            Self::Trace => true,
         }
     }
 }

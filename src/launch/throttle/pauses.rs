@@ -37,7 +37,7 @@ impl Pauses {
         let (at, none) = (run.instants.program_start.unwrap_or_default(), Some(Nanos::ZERO));
         let zero = Gauge { at, cpu: none, queued: none, waited: none, ..Gauge::default() };
         let mut by_thread = HashMap::from_iter([(None, (zero, Nanos::ZERO))]);
-        for gauge in run.gauges_mut() {
+        for gauge in &mut run.gauges {
             let (last, added) = by_thread.entry(gauge.thread).or_insert((*gauge, Nanos::ZERO));
             *added += self.held_up(last, gauge).unwrap_or_default();
             *last = *gauge;

@@ -3,21 +3,15 @@
 use std::cmp::Reverse;
 
 use super::log::{EventLog, Skipped};
+use super::modules::{subject, traced};
 use super::process::Process;
-use super::{forks, gauges};
+use super::{forks, tree};
 use crate::model::{
-    Clock, Code, Failure, Instants, Mark, Nanos, Outcome, RecordingHead, Run, Sampling, SourceKind,
-    Thread, Usage, Warning, context, gauge, secrets,
+    self, Code, Extent, Failure, FirstRequest, Instants, Mark, Nanos, Outcome, RecordingHead, Run,
+    SourceKind, Thread, Usage, Warning, context, secrets,
 };
 use crate::runtime;
-
-/// The stretch of a log that is the run, on the log's clock.
-pub struct Extent {
-    pub zero: Nanos,
-    pub end: Nanos,
-    pub clock: Clock,
-    pub outcome: Outcome,
-}
+use crate::runtime::trace::Trace;
 
 impl EventLog {
     /// The process that a live run is about, among a launcher's, a script's and the program's own.
@@ -39,13 +33,50 @@ impl EventLog {
         best.map(|(index, _)| index)
     }
 
-    /// A live run, which all the processes have a part in.
-    pub fn into_launched_run(self, extent: &Extent) -> (RecordingHead, Run) {
+    /// The trace that a live run is about.
+    pub fn traced(&self, extent: &Extent) -> Option<&Trace> {
+        Some(&self.traces()[self.traced_index(self.subject_index(extent.end), extent)?])
+    }
+
+    /// None where the subject's own lines are a probe's, whatever else its command ran.
+    fn traced_index(&self, subject: Option<usize>, extent: &Extent) -> Option<usize> {
+        let subject = subject.map(|index| &self.processes[index]);
+        let speaker = subject.and_then(Process::speaker);
+        subject::choose(self.traces(), extent, speaker)
+            .filter(|_| !subject.is_some_and(Process::has_probe))
+    }
+
+    /// A live run, which all the processes have a part in. Each request gets what it set off.
+    pub fn into_launched_run(
+        self,
+        extent: &Extent,
+        requests: Vec<FirstRequest>,
+    ) -> (RecordingHead, Run) {
         let subject = self.subject_index(extent.end);
-        self.into_run(SourceKind::Launch, subject, |_| true, extent)
+        self.into_run(SourceKind::Launch, subject, |_| true, extent, requests)
     }
 
     pub(super) fn into_run(
+        mut self,
+        source: SourceKind,
+        subject: Option<usize>,
+        takes_part: impl Fn(usize) -> bool,
+        extent: &Extent,
+        requests: Vec<FirstRequest>,
+    ) -> (RecordingHead, Run) {
+        let (traced, traces) =
+            (self.traced_index(subject, extent), std::mem::take(&mut self.traces.all));
+        let (mut head, mut run) = self.into_own_run(source, subject, takes_part, extent);
+        run.first_requests = requests;
+        if let Some(traced) = traced {
+            traced::report(&traces, traced, extent, &mut run, &mut head.environment);
+        }
+        run.processes = tree::of(std::mem::take(&mut run.processes), &traces, traced, extent);
+        (head, run)
+    }
+
+    /// By the processes' own lines.
+    fn into_own_run(
         mut self,
         source: SourceKind,
         subject: Option<usize>,
@@ -63,6 +94,11 @@ impl EventLog {
         let is_suite = subject.is_some_and(|subject| self.processes[subject].is_suite());
         let suites_work =
             forks::work(taking_part.map(|it| it.0).filter(|it| is_suite && it.is_suite()));
+        // Lines without a time do not say who wrote them, so the probe that was there stands in.
+        let is_known = |subject: &usize| self.processes[*subject].pid.is_some();
+        let described =
+            subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
+        let processes = self.writers(described, &threads, &takes_part, extent);
         let mut kept = 0..;
         let places: Vec<_> = (threads.iter().zip(&self.lanes))
             .map(|(thread, lane)| match thread {
@@ -80,25 +116,16 @@ impl EventLog {
             .collect();
         marks.sort_by_key(|mark| mark.at);
 
-        // Lines without a time do not say who wrote them, so the probe that was there stands in.
-        let is_known = |subject: &usize| self.processes[*subject].pid.is_some();
-        let described =
-            subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
         let mut head = RecordingHead::new(source);
         let facts = described.map(|index| self.processes[index].facts.clone()).unwrap_or_default();
-        let work = suites_work.or(described.map(|index| self.processes[index].work()));
         head.modules = facts.all("module").to_vec();
         head.environment.processors = facts.get("processors");
         head.environment.path_length = facts.get("pathLength");
-        let sampling =
-            described.and_then(|index| self.processes[index].take_sampling(|lane| places[lane]));
-        let asked_for = sampling.as_ref().filter(|it| !it.is_light);
+        let measures =
+            described.map(|index| self.processes[index].take_measures(extent, |lane| places[lane]));
+        let measures = measures.unwrap_or_default();
+        let asked_for = measures.sampling.as_ref().filter(|it| !it.is_light);
         head.environment.sampling = asked_for.map(|it| format!("every {}", it.interval));
-        let gauges = described.map(|index| std::mem::take(&mut self.processes[index].gauges));
-        let mut gauges = gauges::of_run(gauges.unwrap_or_default(), |lane| places[lane]);
-        // Of a list that was cut off, the rest would show as removed.
-        let whole = described.map(|index| &mut self.processes[index]).filter(|it| it.is_done);
-        let libraries = whole.map(|it| std::mem::take(&mut it.libraries)).unwrap_or_default();
         head.modules.sort();
         head.modules.dedup();
 
@@ -130,17 +157,16 @@ impl EventLog {
         // A graph that was cut off would show cycles and edges as gone.
         let is_wired = !process.facts.all("wiring").is_empty();
         let has_conditions = process.is_done && !process.conditions.is_empty();
-        let sampling = sampling.map(|it| Sampling { gauges: std::mem::take(&mut gauges), ..it });
-        let sampling = sampling.map(|sampling| sampling.clipped(zero, since_zero(end)));
-        gauge::clip(&mut gauges, zero, since_zero(end));
         // A program that gets KILL has no last words, but its last sample says the same.
         let is_killed = process.stack.is_empty() && process.exception.is_empty();
-        let last_seen =
-            sampling.as_ref().filter(|_| is_killed).and_then(|it| it.stack_at(since_zero(end)));
+        let last_seen = measures
+            .sampling
+            .as_ref()
+            .filter(|_| is_killed)
+            .and_then(|it| it.stack_at(since_zero(end)));
         let mut run = Run {
             outcome: extent.outcome,
             clock: extent.clock,
-
             total: since_zero(end),
             instants: Instants {
                 program_start: None,
@@ -151,7 +177,7 @@ impl EventLog {
                 cpu: process.facts.time("cpuNs"),
                 peak_memory_bytes: process.facts.get("peakBytes"),
             },
-            work: work.unwrap_or_default(),
+            work: suites_work.unwrap_or(measures.work),
             probe_cost: process.facts.time("probe.costNs"),
             failure: (extent.outcome != Outcome::Ready).then_some(Failure {
                 exception: process.exception,
@@ -165,16 +191,43 @@ impl EventLog {
             beans: process.beans,
             edges: is_wired.then_some(process.edges),
             conditions: has_conditions.then_some(process.conditions),
-            libraries,
             contexts,
-            sampling,
-            gauges,
+            processes,
             steps: built.steps,
-            ..Run::default()
+            ..measures
         };
         runtime::ALL.iter().for_each(|it| it.describe(&facts, &mut head.environment, &mut run));
         head.environment.runtime = runtime::recognise(&run, &head.environment);
         (head, run)
+    }
+
+    /// Those that wrote timed lines. All but the one that the run describes keep their own measures.
+    fn writers(
+        &mut self,
+        described: Option<usize>,
+        threads: &[Option<Thread>],
+        takes_part: impl Fn(usize) -> bool,
+        extent: &Extent,
+    ) -> Vec<model::Process> {
+        let mut own_threads = vec![Vec::new(); self.processes.len()];
+        let shown = self.lanes.iter().zip(threads).filter(|(_, thread)| thread.is_some());
+        shown.enumerate().for_each(|(thread, (lane, _))| own_threads[lane.process].push(thread));
+        let all = self.processes.iter_mut().zip(own_threads).enumerate();
+        let all = all.filter(|(index, (it, _))| takes_part(*index) && it.pid.is_some());
+        let writers = all.map(|(index, (it, threads))| {
+            let (reported, leading) =
+                (Some(index) == described, |lane: usize| self.lanes[lane].has_led.then_some(None));
+            model::Process {
+                pid: it.pid,
+                runtime: it.runtime(),
+                start: it.start.map(|at| (at - extent.zero).max(Nanos::ZERO)),
+                reported,
+                threads,
+                seen: (!reported && it.has_probe()).then(|| it.take_measures(extent, leading)),
+                ..model::Process::default()
+            }
+        });
+        writers.collect()
     }
 
     /// Another process's steps are on the start-up thread if they were over before the subject

@@ -1,12 +1,13 @@
 //! The grammar of one event line, as `docs/formats.md` gives it.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
 use super::{libraries, wiring};
 use crate::model::{Bean, Condition, Edge, Gauge, Library, Nanos, Wait, secrets};
+use crate::runtime::probe::{MARKER, PROBE_THREAD};
+use crate::runtime::trace::MAIN;
 
-/// What a timed line starts with, before its version. It may stand anywhere in a line of a log.
-pub const MARKER: &str = "@coldstart/";
 /// It names the file that a program appends its lines to.
 pub const EVENTS_VARIABLE: &str = "COLDSTART_EVENTS";
 const VERSION: u32 = 1;
@@ -21,6 +22,13 @@ pub enum Line<'a> {
         pid: u32,
         thread: &'a str,
         event: Event<'a>,
+    },
+    /// On a probe's thread. Its fields begin with the verb, and are masked as they enter the model.
+    Traced {
+        at: Nanos,
+        pid: u32,
+        thread: u64,
+        fields: Fields<'a>,
     },
     /// Written for people; it gets the time of its arrival.
     Untimed(Event<'a>),
@@ -91,6 +99,32 @@ pub struct StackDelta<'a> {
     pub frames: &'a str,
 }
 
+/// What is left of a line.
+#[derive(Debug, PartialEq)]
+pub struct Fields<'a>(pub &'a str);
+
+impl Fields<'_> {
+    /// None for one that is empty or missing.
+    pub fn word(&mut self) -> Option<String> {
+        let word;
+        (word, self.0) = split_word(self.0);
+        (!word.is_empty()).then(|| unescape(word).into_owned())
+    }
+
+    pub fn number<T: FromStr>(&mut self) -> Option<T> {
+        self.word()?.parse().ok()
+    }
+
+    /// None for -1.
+    pub fn time(&mut self) -> Option<Nanos> {
+        self.number().filter(|nanos| *nanos >= 0).map(Nanos)
+    }
+
+    pub fn rest(&self) -> String {
+        unescape(self.0).into_owned()
+    }
+}
+
 pub fn parse(line: &str) -> Line<'_> {
     let timed = line.strip_prefix(MARKER).or_else(|| Some(line.split_once(MARKER)?.1));
     match timed {
@@ -120,6 +154,7 @@ pub fn header_of(line: &str) -> Option<&str> {
 pub fn is_whole_without_its_end(line: &str) -> bool {
     match parse(line) {
         Line::Timed { event, .. } => event == Event::Done,
+        Line::Traced { fields, .. } => fields.0 == "done",
         Line::Malformed | Line::Newer(_) => false,
         Line::Other => !MARKER.starts_with(line),
         Line::Untimed(_) | Line::Blank => true,
@@ -152,12 +187,20 @@ fn parse_timed(line: &str) -> Option<Line<'_>> {
         0 => return None,
         newer => return Some(Line::Newer(newer)),
     }
-    let mut words = rest.splitn(5, ' ');
+    let mut words = rest.splitn(4, ' ');
     let at = Nanos(words.next()?.parse().ok()?);
     let pid = words.next()?.parse().ok()?;
-    let thread = words.next()?;
-    let event = parse_event(words.next()?, words.next().unwrap_or_default())?;
-    Some(Line::Timed { at, pid, thread, event })
+    let (thread, rest) = (words.next()?, words.next()?);
+    if let Some(thread) = thread.strip_prefix(PROBE_THREAD) {
+        return Some(Line::Traced {
+            at,
+            pid,
+            thread: thread.parse().unwrap_or(MAIN),
+            fields: Fields(rest),
+        });
+    }
+    let (verb, rest) = split_word(rest);
+    Some(Line::Timed { at, pid, thread, event: parse_event(verb, rest)? })
 }
 
 fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {

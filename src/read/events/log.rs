@@ -5,9 +5,12 @@ use foldhash::HashMap;
 use super::lane::Lane;
 use super::libraries;
 use super::line::{self, Event, Line};
+use super::modules::lines::Traces;
 use super::process::Process;
 use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, Thread, secrets};
 use crate::read::{Result, Unreadable};
+use crate::runtime::probe::PROBE_THREAD;
+use crate::runtime::trace::Trace;
 
 /// Each mark is a phase, and no one reads more than this.
 const MAX_MARKS: usize = 10_000;
@@ -15,6 +18,8 @@ const MAX_MARKS: usize = 10_000;
 /// How much a running program may tell. A file has the limits of any input instead.
 const LIVE_LINES: u64 = 500_000;
 const LIVE_BYTES: u64 = 64 << 20;
+/// The same for the lines of probes' threads, over all processes.
+const TRACED_BYTES: u64 = 256 << 20;
 
 /// Two libraries in one process each write a header, and may not agree on its start to the tick.
 const SAME_START: Nanos = Nanos::from_millis(50);
@@ -30,6 +35,7 @@ pub struct EventLog {
     pub(super) processes: Vec<Process>,
     pub(super) lanes: Vec<Lane>,
     pub(super) steps: StepsBuilder,
+    pub(super) traces: Traces,
     pub(super) skipped: Skipped,
     by_pid: HashMap<Option<u32>, usize>,
     /// For each process, its lanes.
@@ -38,6 +44,8 @@ pub struct EventLog {
     open: HashMap<(usize, String), Vec<(usize, usize)>>,
     lines: u64,
     bytes: u64,
+    traced_bytes: u64,
+    are_traces_closed: bool,
 }
 
 /// Counts of the lines that were not used.
@@ -58,6 +66,19 @@ impl EventLog {
 
     pub fn processes(&self) -> &[Process] {
         &self.processes
+    }
+
+    pub fn traces(&self) -> &[Trace] {
+        &self.traces.all
+    }
+
+    /// Whether any process has told of a start-up, or has had a probe to tell of it.
+    pub fn has_start(&self) -> bool {
+        self.has_timeline() || !self.traces().is_empty()
+    }
+
+    pub fn has_timeline(&self) -> bool {
+        self.processes.iter().any(Process::has_timeline)
     }
 
     /// When the last line without a time came in.
@@ -83,7 +104,13 @@ impl EventLog {
     pub fn push_live(&mut self, lines: &[u8], arrival: Nanos) {
         let is_flood = self.lines > LIVE_LINES || self.bytes > LIVE_BYTES;
         let kept = if is_flood {
+            let traced =
+                lines_with(lines, PROBE_THREAD).filter(|_| self.traced_bytes <= TRACED_BYTES);
             last_words(lines)
+                .chain(traced.filter(|it| {
+                    matches!(line::parse(&String::from_utf8_lossy(it)), Line::Traced { .. })
+                }))
+                .collect::<Vec<_>>()
         } else {
             lines.split_inclusive(|byte| *byte == b'\n').collect()
         };
@@ -95,6 +122,20 @@ impl EventLog {
                 self.skip_malformed();
             }
         }
+    }
+
+    /// Lines on a probe's thread that coldstart has written itself, and that no cap drops.
+    pub fn push_seen(&mut self, lines: &str) {
+        for line in lines.lines() {
+            if let Line::Traced { at, pid, thread, fields } = line::parse(line) {
+                self.traces.take(at, pid, thread, fields);
+            }
+        }
+    }
+
+    /// What a probe sees from now on is how the program is stopped.
+    pub fn close_traces(&mut self) {
+        self.are_traces_closed = true;
     }
 
     /// A mark that was seen from outside.
@@ -109,9 +150,24 @@ impl EventLog {
     }
 
     fn push(&mut self, text: &str, arrival: Option<Nanos>) -> Result<()> {
-        self.lines += 1;
-        self.bytes += text.len() as u64;
-        let (pid, thread, at, event) = match (line::parse(text), arrival) {
+        let line = line::parse(text);
+        if arrival.is_some() && matches!(line, Line::Traced { .. }) {
+            self.traced_bytes += text.len() as u64;
+        } else {
+            self.lines += 1;
+            self.bytes += text.len() as u64;
+        }
+        let (pid, thread, at, event) = match (line, arrival) {
+            (Line::Traced { at, pid, thread, fields }, _) => {
+                if self.traced_bytes > TRACED_BYTES {
+                    self.skipped.capped += 1;
+                } else if !self.are_traces_closed
+                    && self.traces.take(at, pid, thread, fields).is_none()
+                {
+                    self.skip_stray();
+                }
+                return Ok(());
+            }
             (Line::Timed { at, pid, thread, event }, _) => (Some(pid), thread, at, event),
             (Line::Untimed(event), Some(arrival)) => (None, Thread::UNTIMED, arrival, event),
             (Line::Untimed(_), None) => {
@@ -336,18 +392,22 @@ impl EventLog {
 
 /// Of a flood, only the first line of each kind that ends a start. The rest is not even split into
 /// lines, since a program can write them faster than that.
-fn last_words(lines: &[u8]) -> Vec<&[u8]> {
-    let first_with = |verb: &str| {
-        let mut around = memchr::memmem::find_iter(lines, verb).map(|at| {
-            let start = memchr::memrchr(b'\n', &lines[..at]).map_or(0, |end| end + 1);
-            &lines[start..at + memchr::memchr(b'\n', &lines[at..]).unwrap_or_default()]
-        });
-        around.find(|line| match line::parse(&String::from_utf8_lossy(line)) {
+fn last_words(lines: &[u8]) -> impl Iterator<Item = &[u8]> {
+    ["ready", "failed", "done"].into_iter().filter_map(|verb| {
+        lines_with(lines, verb).find(|line| match line::parse(&String::from_utf8_lossy(line)) {
             Line::Timed { event, .. } | Line::Untimed(event) => {
                 matches!(event, Event::Ready(_) | Event::Failed(_) | Event::Done)
             }
             _ => false,
         })
-    };
-    ["ready", "failed", "done"].into_iter().filter_map(first_with).collect()
+    })
+}
+
+fn lines_with<'a>(lines: &'a [u8], text: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = done + memchr::memmem::find(&lines[done..], text.as_bytes())?;
+        done = at + memchr::memchr(b'\n', &lines[at..])?;
+        Some(&lines[memchr::memrchr(b'\n', &lines[..at]).map_or(0, |end| end + 1)..done])
+    })
 }

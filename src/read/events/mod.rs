@@ -9,17 +9,24 @@ mod lane;
 mod libraries;
 mod line;
 mod log;
+mod modules;
 mod process;
 mod samples;
+mod tree;
 mod wiring;
 
 use super::{Result, Unreadable, WHAT_READS};
-use crate::model::{Clock, Code, Outcome, Recording, SourceKind, Warning};
+use crate::model::launch::Readiness;
+use crate::model::{Clock, Code, Extent, Nanos, Outcome, Recording, SourceKind, Warning};
 pub use crate::runtime::jvm::environment::PROBE_JAR;
-pub use assemble::Extent;
-pub use line::{EVENTS_VARIABLE, MARKER, header_of, is_whole_without_its_end, time_of};
+pub use crate::runtime::probe::MARKER;
+pub use line::{EVENTS_VARIABLE, header_of, is_whole_without_its_end, time_of};
 pub use log::EventLog;
+use modules::starts::{self, LastStart};
 pub use process::Process;
+
+/// A probe that has no coldstart around it falls silent after so long.
+const LONGEST_TRACED: Nanos = Nanos::from_secs(120);
 
 /// What a file had beside its timed lines.
 pub struct Leftovers {
@@ -28,23 +35,26 @@ pub struct Leftovers {
 }
 
 /// The last start that a file tells of. `choice` says whose it is, if the file has others' too.
-pub fn last_start(log: EventLog, rest: Leftovers, choice: Option<Warning>) -> Result<Recording> {
+pub fn last_start(
+    mut log: EventLog,
+    rest: Leftovers,
+    choice: Option<Warning>,
+) -> Result<Recording> {
     let Leftovers { others, is_cut } = rest;
-    let processes = &log.processes;
-    let with_timeline = processes.iter().rposition(Process::has_timeline);
-    let Some(subject) = with_timeline.or(processes.len().checked_sub(1)) else {
+    let Some((subject, LastStart { extent, starts, is_mixed })) = last_of(&mut log) else {
         return Err(no_timed_lines(&log, &others, is_cut));
     };
-    let starts = processes.iter().filter(|p| p.has_timeline()).count();
     // In a log, a line that starts with "Ready" or "End" is the application's own.
     let untimed = if others.skipped.other > 0 { 0 } else { others.skipped.untimed };
-    // In containers all have one pid, so an earlier start's last lines count as the latest's.
-    let is_unfinished = |it: &Process| it.pid == processes[subject].pid && !it.is_over();
-    let is_mixed = processes[subject].is_ready_twice
-        && (processes[subject].has_id_twice || processes.iter().any(is_unfinished));
-    let extent = extent_of(&processes[subject]);
-    let (head, mut run) =
-        log.into_run(SourceKind::Events, Some(subject), |p| p == subject, &extent);
+    let is_by_port = extent.is_inexact && extent.outcome == Outcome::Ready;
+    let loads = log.traces().iter().flat_map(|it| &it.loads);
+    let late = loads.filter(|it| is_by_port && it.start > extent.end).count();
+    let (mut head, mut run) =
+        log.into_run(SourceKind::Events, subject, |p| Some(p) == subject, &extent, Vec::new());
+    if is_by_port {
+        head.environment.readiness = Some(Readiness::Listen.to_string());
+        head.environment.ready_when = Some(Readiness::Listen.describe(false));
+    }
 
     run.warnings.extend(choice);
     let mut warn = |code, message: String| run.warnings.push(Warning::new(code, message));
@@ -56,6 +66,9 @@ pub fn last_start(log: EventLog, rest: Leftovers, choice: Option<Warning>) -> Re
                        mixed; export one service's log, or keep each line's prefix";
         warn(Code::SeveralServices, message.to_owned());
     }
+    if late > 0 {
+        warn(Code::AfterReady, format!("{late} steps began after ready, and are left out"));
+    }
     if starts > 1 {
         warn(Code::SeveralStarts, format!("the file holds {starts} starts; this is the last"));
     }
@@ -63,6 +76,39 @@ pub fn last_start(log: EventLog, rest: Leftovers, choice: Option<Warning>) -> Re
         warn(Code::MalformedLines, format!("{untimed} lines have no time, and were skipped"));
     }
     Ok(Recording::new(head, run))
+}
+
+/// With the process whose own lines tell of it. The traces of other starts are dropped.
+fn last_of(log: &mut EventLog) -> Option<(Option<usize>, LastStart)> {
+    let (processes, traced) = (&log.processes, starts::keep_last(&mut log.traces.all));
+    let is_telling = |it: &Process| {
+        let is_stale = traced.as_ref().is_some_and(|traced| it.last_event < traced.extent.zero);
+        it.has_timeline() && (it.has_probe() || !is_stale)
+    };
+    let last = processes.len().checked_sub(1).filter(|_| traced.is_none());
+    let Some(subject) = processes.iter().rposition(is_telling).or(last) else {
+        return Some((None, traced?));
+    };
+    let own = &processes[subject];
+    let is_around =
+        |it: &LastStart| !own.has_probe() && own.first_event < it.extent.zero + LONGEST_TRACED;
+    if let Some(mut traced) = traced.filter(is_around) {
+        let (told, zero) = (extent_of(own), traced.extent.zero);
+        traced.extent = match traced.extent.outcome {
+            _ if own.is_over() => {
+                Extent { zero: zero.min(told.zero), clock: Clock::Process, ..told }
+            }
+            Outcome::Unknown => Extent { end: told.end.max(traced.extent.end), ..traced.extent },
+            _ => traced.extent,
+        };
+        return Some((Some(subject), traced));
+    }
+    log.traces.all.clear();
+    // In containers all have one pid, so an earlier start's last lines count as the latest's.
+    let is_unfinished = |it: &Process| it.pid == own.pid && !it.is_over();
+    let is_mixed = own.is_ready_twice && (own.has_id_twice || processes.iter().any(is_unfinished));
+    let starts = processes.iter().filter(|it| it.has_timeline()).count();
+    Some((Some(subject), LastStart { extent: extent_of(own), starts, is_mixed }))
 }
 
 fn extent_of(process: &Process) -> Extent {
@@ -75,11 +121,14 @@ fn extent_of(process: &Process) -> Extent {
         Some(start) => (Clock::Process, start),
         None => (Clock::Application, process.first_event),
     };
-    Extent { zero, end, clock, outcome }
+    Extent { zero, end, clock, outcome, ..Extent::default() }
 }
 
 fn no_timed_lines(log: &EventLog, others: &EventLog, is_cut: bool) -> Unreadable {
-    if others.skipped.untimed > others.skipped.other {
+    if !log.traces().is_empty() {
+        Unreadable::because("it has lost the beginning of the start")
+            .advise("Give the log from its first line.")
+    } else if others.skipped.untimed > others.skipped.other {
         Unreadable::because("its event lines have no times").advise(
             "A line such as `mark NAME` gets the time of its arrival, so it works only under \
              `coldstart run`.",
@@ -91,7 +140,7 @@ fn no_timed_lines(log: &EventLog, others: &EventLog, is_cut: bool) -> Unreadable
         Unreadable::because("it holds one event line, which is cut short")
     } else {
         Unreadable::because("it is neither a JSON object nor event lines").advise(format!(
-            "{WHAT_READS}\nA log has event lines only if its JVM had the variables that `coldstart \
+            "{WHAT_READS}\nA log has event lines only if its program had the variables that `coldstart \
              probe --stderr` prints, and the log includes standard error."
         ))
     }

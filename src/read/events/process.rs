@@ -2,9 +2,11 @@
 
 use super::clock::ClockCheck;
 use super::contexts::Contexts;
+use super::gauges;
 use super::samples::Samples;
 use crate::model::{
-    Bean, Conditions, Edge, Facts, Frame, Gauge, Library, Mark, Nanos, Sampling, Wait, Work,
+    Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, Run, RuntimeKind,
+    Sampling, Wait, Work, gauge,
 };
 use crate::runtime;
 
@@ -87,6 +89,11 @@ impl Process {
         }
     }
 
+    /// Its id, if it has said that it is ready.
+    pub fn speaker(&self) -> Option<u32> {
+        self.ready.and(self.pid)
+    }
+
     pub fn has_probe(&self) -> bool {
         self.facts.says("writer", "probe")
     }
@@ -111,8 +118,28 @@ impl Process {
             && !self.is_done
     }
 
-    /// None unless it said that it samples. See [`Samples::finish`] for `thread_of`.
-    pub(super) fn take_sampling(
+    pub(super) fn runtime(&self) -> RuntimeKind {
+        let own = runtime::ALL.iter().find(|it| it.runtime_start(&self.facts).is_some());
+        own.map(|it| it.words().kind).unwrap_or_default()
+    }
+
+    /// Its work, samples, gauges and libraries. See [`Samples::finish`] for `thread_of`.
+    pub(super) fn take_measures(
+        &mut self,
+        extent: &Extent,
+        thread_of: impl Fn(usize) -> Option<Option<usize>>,
+    ) -> Run {
+        let total = (extent.end - extent.zero).max(Nanos::ZERO);
+        let sampling = self.take_sampling(&thread_of).map(|it| it.clipped(extent.zero, total));
+        let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), &thread_of);
+        gauge::clip(&mut gauges, extent.zero, total);
+        // Of a list that was cut off, the rest would show as removed.
+        let libraries = if self.is_done { std::mem::take(&mut self.libraries) } else { Vec::new() };
+        Run { total, work: self.work(), sampling, gauges, libraries, ..Run::default() }
+    }
+
+    /// None unless it said that it samples.
+    fn take_sampling(
         &mut self,
         thread_of: impl Fn(usize) -> Option<Option<usize>>,
     ) -> Option<Sampling> {

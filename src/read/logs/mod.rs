@@ -147,7 +147,9 @@ impl Reader {
 
     fn finish(self, service: Option<&str>) -> Result<Recording> {
         let (log, choice) = self.services.choose(service)?;
-        if let Some(line) = self.first_damaged.filter(|_| log.processes().is_empty()) {
+        if let Some(line) =
+            self.first_damaged.filter(|_| log.processes().is_empty() && !log.has_start())
+        {
             return Err(Unreadable::because("its event lines are in damaged JSON or quotes")
                 .advise(OTHER_FORMS)
                 .at(Place { line, column: None }));

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::order::InOrder;
 use super::origin::Origin;
 use crate::model::{Code, Warning, secrets};
-use crate::read::events::{self, EventLog, Process};
+use crate::read::events::{self, EventLog};
 use crate::read::{Result, Unreadable};
 use crate::text::phrases::some_of;
 
@@ -66,9 +66,8 @@ impl Services {
                     .advise(format!("--service takes one of these, or a part of it: {names}.")));
             }
         }
-        let has_start = |log: &EventLog| log.processes().iter().any(Process::has_timeline);
-        if logs.iter().any(|(_, log)| has_start(log)) {
-            logs.retain(|(_, log)| has_start(log));
+        if logs.iter().any(|(_, log)| log.has_start()) {
+            logs.retain(|(_, log)| log.has_start());
         }
         let (name, log) = logs.pop().unwrap_or_default();
         let warning = (!logs.is_empty()).then(|| {

@@ -148,7 +148,7 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
         });
         Some(WhyData { stacks: stacks.collect(), why: report.why(item)? })
     });
-    let work = profile.items().filter(|_| !run.gauges().is_empty());
+    let work = profile.items().filter(|_| !run.gauges.is_empty());
     let work = work.map(|item| Measure::WORK.map(|it| profile.work_by_item.of_item(item).get(it)));
     RunData {
         why: why.collect(),

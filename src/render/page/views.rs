@@ -62,7 +62,7 @@ pub fn overview<'a>(report: &'a Report) -> Blocks<'a> {
 
 pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
     let (profile, words) = (report.profile, report.profile.runtime.words());
-    profile.run.gauges().first()?;
+    profile.run.gauges.first()?;
     let whole = profile.work();
     let totals = Measure::WORK
         .map(|it| Some(format!("{} {}", words.name_of(it), it.amount(whole.get(it)?))));

@@ -14,8 +14,8 @@ use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable};
-use crate::runtime::modules::vocabulary::{FAILED, IMPORTED_BY};
 use crate::runtime::terms::Owner;
+use crate::runtime::vocabulary::{FAILED, IMPORTED_BY};
 use crate::text::phrases::count;
 
 /// With more marks than this, the timeline and the culprits are the better view of them.

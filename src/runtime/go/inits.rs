@@ -2,22 +2,23 @@
 
 use foldhash::HashSet;
 
-use crate::model::Nanos;
-use crate::runtime::trace::{Load, Scene, Trace};
+use crate::model::{Extent, Nanos};
+use crate::runtime::probe::line;
+use crate::runtime::trace::Load;
 
 /// The most that are kept: a script may run a Go program in a loop.
 const MOST_PROCESSES: usize = 100;
 
 #[derive(Default)]
 pub struct Inits {
-    processes: Vec<Process>,
+    pub processes: Vec<Process>,
 }
 
 /// The times of its loads are from its runtime's start.
-struct Process {
+pub struct Process {
     /// That start, at the latest.
     zero: Nanos,
-    packages: HashSet<String>,
+    pub packages: HashSet<String>,
     loads: Vec<Load>,
 }
 
@@ -68,27 +69,21 @@ impl Inits {
         process.loads.push(Load { end: Some(end), ..load });
         true
     }
+}
 
-    pub fn traces(&self, scene: &Scene) -> Vec<Trace> {
-        let trace = |process: &Process| {
-            // The lines may have been read late, but an exit comes after all of them.
-            let length = process.loads.last().and_then(|it| it.end).unwrap_or_default();
-            let zero = process
-                .zero
-                .min(if scene.has_exited && !scene.is_inexact {
-                    scene.end - length
-                } else {
-                    Nanos::MAX
-                })
-                .max(scene.spawned);
-            let loads = process.loads.iter().map(|it| Load {
-                start: zero + it.start,
-                end: it.end.map(|end| zero + end),
-                ..it.clone()
-            });
-            Trace { start: zero, attached: zero, loads: loads.collect(), ..Trace::default() }
-        };
-        self.processes.iter().map(trace).collect()
+impl Process {
+    /// Its header and its inits, as event lines.
+    pub fn lines(&self, pid: u32, extent: &Extent) -> String {
+        // The lines may have been read late, but an exit comes after all of them.
+        let length = self.loads.last().and_then(|it| it.end).unwrap_or_default();
+        let latest =
+            if extent.has_exited && !extent.is_inexact { extent.end - length } else { Nanos::MAX };
+        let zero = self.zero.min(latest).max(extent.zero);
+        let inits = self.loads.iter().map(|Load { name, start, end, bytes, .. }| {
+            line(zero + *start, pid, "load", &[name])
+                + &line(zero + end.unwrap_or(*start), pid, "loaded", &[&"", &bytes.unwrap_or(0)])
+        });
+        line(zero, pid, "process", &[&zero.0]) + &String::from_iter(inits)
     }
 }
 

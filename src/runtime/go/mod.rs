@@ -7,17 +7,17 @@ mod stack;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::command;
 use super::modules::language::Language;
 use super::modules::tuner::{Cure, Plan, Program};
-use super::modules::vocabulary::Vocabulary;
-use super::probe::Spawn;
-use super::trace::{Load, Scene, Sources, StackSignal, Trace, Tracer};
+use super::probe::{Probe, Spawn, line};
+use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
+use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Nanos, RuntimeKind};
+use crate::model::{Extent, Launched, Nanos, RuntimeKind};
 use binary::Build;
 use inits::Inits;
 use sources::GoSources;
@@ -45,9 +45,15 @@ impl Language for Go {
         plan: rare_collection,
     }];
     const PROBE: &'static [(&'static str, &'static str)] = &[];
+    const STACK_DUMP: StackDump = StackDump {
+        signal: StackSignal::Quit,
+        begins: |line| {
+            ["panic: ", "fatal error: ", "SIGQUIT: "].iter().any(|start| line.starts_with(start))
+        },
+    };
 
     /// Every Go program that inherits the variable prints the lines, so only a command that names one gets it.
-    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>> {
+    fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>> {
         let first = command::resolve(&launch.command[0], launch).filter(|it| binary::is_go(it));
         let words =
             if first.is_some() { launch.command[..1].to_vec() } else { command::words(launch) };
@@ -72,89 +78,25 @@ impl Language for Go {
         spawn
             .variables
             .push(("GODEBUG", format!("{own},inittrace=1").trim_start_matches(',').into()));
-        Some(Box::new(GoTracer {
+        Some(Box::new(GoProbe {
             files,
-            builds: OnceLock::new(),
             is_direct: first.is_some(),
             folder: launch.settings.cwd.clone().unwrap_or(".".into()),
             inits: Mutex::default(),
         }))
     }
-}
 
-fn rare_collection(program: &Program, _: &str) -> Result<Plan, String> {
-    match program.has("GOGC") {
-        true => Err("GOGC is set already".to_owned()),
-        false => Ok(Plan { variables: vec![("GOGC", "400".to_owned())], ..Plan::default() }),
-    }
-}
-
-struct GoTracer {
-    files: BTreeSet<PathBuf>,
-    /// They are read after the start, which would otherwise find them in memory.
-    builds: OnceLock<Vec<(PathBuf, Build)>>,
-    is_direct: bool,
-    folder: PathBuf,
-    inits: Mutex<Inits>,
-}
-
-impl GoTracer {
-    /// The lines do not say whose they are, so it is the binary that has all their packages.
-    fn binary_of(&self, trace: &Trace) -> Option<&(PathBuf, Build)> {
-        let read = || {
-            self.files.iter().map(|it| (it.clone(), Build::read(it).unwrap_or_default())).collect()
-        };
-        let builds = self.builds.get_or_init(read);
-        let fitting = builds.iter().filter(|(_, build)| {
-            self.is_direct || trace.loads.iter().all(|it| build.may_have(&it.name))
-        });
-        fitting.min_by_key(|(_, build)| build.modules.len())
-    }
-}
-
-impl Tracer for GoTracer {
-    fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
-        self.inits.lock().unwrap_or_else(PoisonError::into_inner).overhear(line, is_whole, at)
+    fn carrier(_: &str) -> Option<(&'static str, String)> {
+        None
     }
 
-    fn traces(&self, scene: &Scene) -> Vec<Trace> {
-        let mut traces = self.inits.lock().unwrap_or_else(PoisonError::into_inner).traces(scene);
-        if self.is_direct {
-            traces.truncate(1);
-            traces.iter_mut().for_each(|it| (it.pid, it.origin) = (scene.leader, scene.leader));
-            return traces;
-        }
-        // Of a program that ran several times, the last can be the one that lives.
-        let mut seen = BTreeSet::new();
-        traces.reverse();
-        traces.retain_mut(|trace| {
-            let Some((file, _)) = self.binary_of(trace).filter(|(file, _)| seen.insert(file))
-            else {
-                return false;
-            };
-            let living = scene.living.iter().find(|it| it.executable.as_ref() == Some(file));
-            trace.pid = living.map_or(0, |it| it.pid);
-            true
-        });
-        traces
-    }
-
-    fn is_direct(&self) -> bool {
-        self.is_direct
-    }
-
-    fn stack_signal(&self) -> StackSignal {
-        StackSignal::Quit
-    }
-
-    fn begins_stack(&self, line: &str) -> bool {
-        ["panic: ", "fatal error: ", "SIGQUIT: "].iter().any(|start| line.starts_with(start))
-    }
-
-    fn complete(&self, trace: &mut Trace, _: &Scene) -> Box<dyn Sources> {
-        let (file, build) = self.binary_of(trace).cloned().unwrap_or_default();
+    fn complete(trace: &mut Trace, _: Option<Launched>) -> Box<dyn Sources> {
+        let fact = |key| trace.facts.get::<String>(key).unwrap_or_default();
+        let (build, file) =
+            (Build::new(fact("version"), fact("build")), PathBuf::from(fact("file")));
+        let above = file.ancestors().skip(1).map(PathBuf::from);
+        let folders = [fact("folder").into()].into_iter().chain(above).collect();
         trace.facts.add("line", Vec::from_iter(build.version.split('.').take(2)).join("."));
-        trace.facts.add("version", build.version.clone());
         stack::read(trace);
         // An init prints its line only when it is over.
         let unfinished = trace
@@ -168,9 +110,65 @@ impl Tracer for GoTracer {
             start,
             ..Load::default()
         }));
-        let folders = Vec::from_iter(
-            [&*self.folder].into_iter().chain(file.ancestors().skip(1)).map(PathBuf::from),
-        );
         Box::new(GoSources { build, folders })
+    }
+}
+
+fn rare_collection(program: &Program, _: &str) -> Result<Plan, String> {
+    match program.has("GOGC") {
+        true => Err("GOGC is set already".to_owned()),
+        false => Ok(Plan { variables: vec![("GOGC", "400".to_owned())], ..Plan::default() }),
+    }
+}
+
+struct GoProbe {
+    files: BTreeSet<PathBuf>,
+    is_direct: bool,
+    folder: PathBuf,
+    inits: Mutex<Inits>,
+}
+
+impl GoProbe {
+    fn inits(&self) -> MutexGuard<'_, Inits> {
+        self.inits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Probe for GoProbe {
+    fn is_direct(&self) -> bool {
+        self.is_direct
+    }
+
+    fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
+        self.inits().overhear(line, is_whole, at)
+    }
+
+    /// The binaries are read only now, since the start would otherwise find them in memory.
+    fn relay(&self, extent: &Extent, living: &[(u32, PathBuf)]) -> String {
+        let builds =
+            Vec::from_iter(self.files.iter().map(|it| (it, Build::read(it).unwrap_or_default())));
+        let (inits, mut seen) = (self.inits(), BTreeSet::new());
+        let processes = inits.processes.iter().take(if self.is_direct { 1 } else { usize::MAX });
+        // Of a program that ran several times, the last can be the one that lives.
+        let lines = processes.rev().filter_map(|process| {
+            // The lines do not say whose they are, so it is the binary that has all their packages.
+            let fitting = builds.iter().filter(|(_, build)| {
+                self.is_direct || process.packages.iter().all(|it| build.may_have(it))
+            });
+            let (file, build) = fitting.min_by_key(|(_, build)| build.modules.len())?;
+            let leader = extent.launched.filter(|_| self.is_direct).map(|it| it.leader);
+            let running = living.iter().find(|(_, it)| it == *file).filter(|_| seen.insert(file));
+            let pid = leader.or(running.map(|(pid, _)| *pid)).unwrap_or(0);
+            let facts = [
+                ("runtime", RuntimeKind::Go.name().into()),
+                ("version", build.version.as_str().into()),
+                ("build", build.text.as_str().into()),
+                ("file", file.to_string_lossy()),
+                ("folder", self.folder.to_string_lossy()),
+            ];
+            let facts = facts.map(|(key, value)| line(extent.zero, pid, "fact", &[&key, &value]));
+            Some(process.lines(pid, extent) + &facts.concat())
+        });
+        Vec::from_iter(lines).into_iter().rev().collect()
     }
 }

@@ -4,10 +4,11 @@
 //! A JVM that is to write a CDS archive aborts if it has an agent. `AllowArchivingWithJavaAgent`
 //! lifts that, but marks the archive so that no ordinary start can use it. So the writing is put off.
 
-use super::attach::{allows_archiving, is_java, texts_of, with_options};
+use super::attach::{allows_archiving, is_java, with_options};
 use super::environment::is_archive;
-use crate::model::launch::{Launch, Settings};
+use crate::model::launch::Launch;
 use crate::model::{Code, Environment, Facts, Warning};
+use crate::runtime::command;
 
 /// A JVM reads this variable after its command line, and the last word on a flag holds.
 const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
@@ -31,15 +32,15 @@ pub fn only_dumps(command: &[String]) -> bool {
 }
 
 /// The variable that keeps the command's JVM from writing an archive, if it would write one.
-pub fn without_dumps(Launch { command, settings }: &Launch) -> Option<(&'static str, String)> {
-    let texts: Vec<_> = texts_of(command, settings).collect();
+pub fn without_dumps(launch: &Launch) -> Option<(&'static str, String)> {
+    let texts = command::texts(launch);
     let asked = DUMPS.iter().filter(|(flag, _)| texts.iter().any(|text| text.contains(flag)));
     let undoing: Vec<_> = asked.map(|(_, undoing)| (*undoing).to_owned()).collect();
     let is_needed = !undoing.is_empty() && !texts.iter().any(|text| allows_archiving(text));
-    is_needed.then(|| (LAST_OPTIONS, last_options(command, settings, undoing)))
+    is_needed.then(|| (LAST_OPTIONS, last_options(launch, undoing)))
 }
 
-fn last_options(command: &[String], settings: &Settings, mut flags: Vec<String>) -> String {
+fn last_options(Launch { command, settings }: &Launch, mut flags: Vec<String>) -> String {
     // A script may also start a JVM that is too old to know these flags.
     if !is_java(&command[0]) {
         flags.insert(0, "-XX:+IgnoreUnrecognizedVMOptions".to_owned());

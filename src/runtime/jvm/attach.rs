@@ -7,15 +7,15 @@
 //! started as a module, such as `keytool`. So it is used only where it reaches no other JVM, or
 //! where an AOT cache is at stake.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::Path;
 
 use super::environment::PROBE_JAR;
 use super::gradle;
-use crate::model::launch::{Attach, Launch, Settings, wrapper};
+use crate::model::launch::{Attach, Launch, wrapper};
 use crate::replace::replace;
-use crate::runtime::command::may_be_script;
-use crate::runtime::probe::{AttachError, Spawn};
+use crate::runtime::command;
+use crate::runtime::probe::{AttachError, Loading, Spawn};
 
 #[cfg(feature = "probe")]
 const JARS: &[(&str, &[u8])] = &[
@@ -59,15 +59,6 @@ impl Attachment {
     }
 }
 
-// The two flags that load an agent.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Loading {
-    /// Through JAVA_TOOL_OPTIONS, to any JVM; switches off an AOT cache
-    Javaagent,
-    /// Through JDK_JAVA_OPTIONS, to `java` (9 and later); keeps an AOT cache in use
-    Agentlib,
-}
-
 impl Loading {
     pub fn flag(self, jar: &Path) -> Result<String, AttachError> {
         let folder = jar.parent().unwrap_or(jar).display();
@@ -99,10 +90,8 @@ pub fn write_probe(folder: &Path) -> io::Result<()> {
         .try_for_each(|(name, bytes)| replace(&folder.join(name), |out| out.write_all(bytes)))
 }
 
-pub fn attachment(
-    Launch { command, settings }: &Launch,
-    folder: &Path,
-) -> Result<Attachment, AttachError> {
+pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachError> {
+    let Launch { command, settings } = launch;
     let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
     if is_gradle && settings.cpus.is_some() {
         return Err(AttachError::Refused(
@@ -121,7 +110,8 @@ pub fn attachment(
             with_options(&settings.variable(name).unwrap_or_default(), &[flag]),
         ))
     };
-    let mentions = |test: fn(&str) -> bool| texts_of(command, settings).any(|text| test(&text));
+    let texts = command::texts(launch);
+    let mentions = |test: fn(&str) -> bool| texts.iter().any(|text| test(text));
     match settings.attach {
         Attach::Auto if is_java(&command[0]) => {
             // JDK 17 takes `-agentlib` for a native agent, beside which it writes no archive.
@@ -158,23 +148,6 @@ pub fn allows_archiving(text: &str) -> bool {
 
 fn uses_aot_cache(text: &str) -> bool {
     text.contains("-XX:AOTCache=")
-}
-
-/// Wherever a JVM's flags may be written: the command, the variables that hold options, and the
-/// scripts and argument files that the command names.
-pub fn texts_of(command: &[String], settings: &Settings) -> impl Iterator<Item = String> {
-    let options =
-        settings.all_variables().filter(|(name, _)| name.contains("OPT") || name.contains("ARGS"));
-    let cwd = settings.cwd.clone().unwrap_or_default();
-    let path = settings.variable("PATH").unwrap_or_default();
-    let on_path: Vec<PathBuf> =
-        std::env::split_paths(&path).map(|dir| dir.join(&command[0])).collect();
-    let named =
-        command.iter().flat_map(|word| std::iter::once(word.as_str()).chain(word.split(' ')));
-    let files = named.map(move |word| cwd.join(word.trim_start_matches('@'))).chain(on_path);
-    let contents =
-        files.filter(|file| may_be_script(file)).filter_map(|file| fs::read_to_string(file).ok());
-    command.iter().cloned().chain(options.map(|(_, value)| value)).chain(contents)
 }
 
 pub fn is_java(program: &str) -> bool {

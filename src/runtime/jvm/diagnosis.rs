@@ -9,6 +9,10 @@ const OTHERWISE: &str = "For a program that is not Spring Boot, say when it is r
                          --ready-listen, --ready-port, --ready-http, --ready-log or --ready-exit.";
 
 impl Probe for Attachment {
+    fn is_direct(&self) -> bool {
+        matches!(self, Self::Argument(_))
+    }
+
     fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
         let hook_is = |state: &str| heard.iter().any(|facts| facts.says("spring.hook", state));
         let lacks_module = output.iter().any(|line| {

@@ -19,7 +19,7 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::interface::{Framework, Runtime};
-use super::probe::{AttachError, Probe, Spawn};
+use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase};
 use super::tuner::{Remedy, Tuner};
 use super::words::Words;
@@ -65,6 +65,20 @@ impl Runtime for Jvm {
         attachment.apply(spawn)?;
         let is_foreign = attachment == Attachment::None && !attach::is_java(&launch.command[0]);
         Ok((!is_foreign).then(|| Box::new(attachment) as _))
+    }
+
+    fn variable(
+        &self,
+        folder: &str,
+        loading: Loading,
+    ) -> Option<Result<(&'static str, String), AttachError>> {
+        let flag = match attach::HAS_PROBE {
+            true => loading.flag(format!("{folder}/{}", environment::PROBE_JAR).as_ref()),
+            false => Err(AttachError::Refused(
+                "this coldstart was built without the probe\nBuild it with javac at hand, and without --no-default-features.".to_owned(),
+            )),
+        };
+        Some(flag.map(|flag| (loading.variable(), attach::with_options("", &[flag]))))
     }
 
     fn is_probe_notice(&self, line: &str) -> bool {

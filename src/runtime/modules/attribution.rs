@@ -1,9 +1,9 @@
 //! Which library a module is from, and which function a sample counts for.
 
-use super::vocabulary::{STANDARD_LIBRARY, Vocabulary};
 use crate::model::{Frame, Run};
 use crate::runtime::catalog::{Artifact, Catalog, OWN};
 use crate::runtime::terms::{Charge, Nearest};
+use crate::runtime::vocabulary::{STANDARD_LIBRARY, Vocabulary};
 
 pub fn catalog(run: &Run) -> Catalog<'_> {
     let mut catalog = Catalog::default();

@@ -5,16 +5,19 @@ use std::path::Path;
 
 use super::attribution;
 use super::tuner::{Cure, VariableTuner};
-use super::vocabulary::{MODULE, PART, Vocabulary};
 use crate::model::launch::{Attach, Launch};
-use crate::model::{Environment, Frame, Recording, Run, Sampling, Step, StepKind, Steps};
+use crate::model::{
+    Code, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps, Warning,
+};
+use crate::replace::replace;
 use crate::runtime::catalog::Catalog;
 use crate::runtime::command;
 use crate::runtime::interface::{Framework, Runtime};
-use crate::runtime::probe::Spawn;
+use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
 use crate::runtime::terms::{Charge, Nearest};
-use crate::runtime::trace::Tracer;
+use crate::runtime::trace::{Sources, StackDump, Trace};
 use crate::runtime::tuner::{Remedy, Tuner};
+use crate::runtime::vocabulary::{MODULE, PART, Vocabulary};
 use crate::runtime::words::Words;
 
 pub trait Language: Sync {
@@ -22,8 +25,39 @@ pub trait Language: Sync {
     const CURES: &'static [Cure];
     /// The files of its probe, each with its text.
     const PROBE: &'static [(&'static str, &'static str)];
+    const STACK_DUMP: StackDump;
 
-    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>>;
+    fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>>;
+
+    /// See [`Runtime::variable`]. `folder` has the files of [`Self::PROBE`].
+    fn carrier(folder: &str) -> Option<(&'static str, String)>;
+
+    fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources>;
+}
+
+/// A probe that a variable brings into each process of its runtime.
+pub struct Inherited {
+    is_direct: bool,
+    absence: Option<Warning>,
+}
+
+impl Inherited {
+    /// `kept_out` says what in the command undoes that, and the cure.
+    pub fn of(words: &Words, launch: &Launch, kept_out: Option<&str>) -> Box<dyn Probe> {
+        let message = |why| format!("coldstart's probe was in no {}: {why}", words.title);
+        let absence = kept_out.map(|why| Warning::new(Code::NoProbe, message(why)));
+        Box::new(Self { is_direct: command::is_run_by(words.kind.name(), launch), absence })
+    }
+}
+
+impl Probe for Inherited {
+    fn is_direct(&self) -> bool {
+        self.is_direct
+    }
+
+    fn absence(&self) -> Option<Warning> {
+        self.absence.clone()
+    }
 }
 
 impl<L: Language> Runtime for L {
@@ -37,19 +71,39 @@ impl<L: Language> Runtime for L {
 
     fn install(&self, folder: &Path) -> io::Result<()> {
         let folder = folder.join(self.words().kind.name());
-        std::fs::create_dir_all(&folder)?;
-        L::PROBE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))
+        L::PROBE.iter().try_for_each(|(name, text)| {
+            std::fs::create_dir_all(&folder)?;
+            replace(&folder.join(name), |out| out.write_all(text.as_bytes()))
+        })
     }
 
-    fn trace(
+    fn attach(
         &self,
         launch: &Launch,
         spawn: &mut Spawn,
-    ) -> Option<(Box<dyn Tracer>, &'static Vocabulary)> {
-        if launch.settings.attach == Attach::None || command::is_foreign(launch) {
-            return None;
-        }
-        Some((L::tracer(launch, spawn)?, L::VOCABULARY))
+    ) -> Result<Option<Box<dyn Probe>>, AttachError> {
+        let is_wanted = launch.settings.attach != Attach::None && !command::is_foreign(launch);
+        Ok(is_wanted.then(|| L::probe(launch, spawn)).flatten())
+    }
+
+    fn variable(
+        &self,
+        folder: &str,
+        _: Loading,
+    ) -> Option<Result<(&'static str, String), AttachError>> {
+        L::carrier(&format!("{folder}/{}", self.words().kind.name())).map(Ok)
+    }
+
+    fn stack_dump(&self) -> Option<StackDump> {
+        Some(L::STACK_DUMP)
+    }
+
+    fn interpret(
+        &self,
+        trace: &mut Trace,
+        launched: Option<Launched>,
+    ) -> Option<(&'static Vocabulary, Box<dyn Sources>)> {
+        Some((L::VOCABULARY, L::complete(trace, launched)))
     }
 
     fn classify<'a>(&self, steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)> {

@@ -1,11 +1,11 @@
 //! The phases and the owners of a start that loads modules.
 
 use super::attribution;
-use super::vocabulary::{AFTER_EXIT, EXIT, Vocabulary};
 use crate::model::{Environment, Run, Step, StepKind, Steps};
 use crate::runtime::catalog::Catalog;
 use crate::runtime::interface::Framework;
 use crate::runtime::terms::{Owner, Owners, Phase};
+use crate::runtime::vocabulary::{AFTER_EXIT, EXIT, Vocabulary};
 
 impl Framework for Vocabulary {
     /// A program that has marks has said what its phases are.

@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::profile::{Doing, TOP_LEVEL};
 use crate::model::{Code, Nanos, Warning};
-use crate::runtime::trace::{Load, MAIN, Part, Place, Sample, Trace};
+use crate::runtime::trace::{Load, MAIN, Part, Place, State, Trace};
+
+pub const TOP_LEVEL: &str = "<module>";
 
 /// The files that were read for the loader of ES modules, and did not turn out to be CommonJS.
 fn es_modules(trace: &Trace) -> HashSet<&str> {
@@ -18,16 +19,17 @@ fn evaluating<'a>(stack: &'a [Place], modules: &HashSet<&str>) -> Option<&'a str
     Some(&*top_level.source).filter(|file| modules.contains(file))
 }
 
-pub fn add(trace: &mut Trace, samples: Vec<(Sample, Doing)>) {
-    let modules = es_modules(trace);
+pub fn add(trace: &mut Trace) {
+    trace.samples.sort_by_key(|sample| sample.at);
+    let (modules, samples) = (es_modules(trace), &trace.samples);
     let exact = trace.loads.iter().filter(|it| it.thread == MAIN);
     let mut borders = Vec::from_iter(exact.flat_map(|it| [Some(it.start), it.end]).flatten());
     borders.sort();
     // A sample reaches halfway to its neighbours, and across nothing that was timed.
     let reach = |index: usize| {
-        let at = samples[index].0.at;
+        let at = samples[index].at;
         let halfway =
-            |other: usize| samples.get(other).map_or(at, |it| Nanos(it.0.at.0.midpoint(at.0)));
+            |other: usize| samples.get(other).map_or(at, |it| Nanos(it.at.0.midpoint(at.0)));
         let next = borders.partition_point(|border| *border <= at);
         let (before, after) =
             (next.checked_sub(1).map(|it| borders[it]), borders.get(next).copied());
@@ -35,11 +37,14 @@ pub fn add(trace: &mut Trace, samples: Vec<(Sample, Doing)>) {
             ..halfway(index + 1).min(after.unwrap_or(Nanos::MAX))
     };
     let (mut evaluations, mut not_compiling, mut last) = (Vec::<Load>::new(), Vec::new(), None);
-    for (index, (sample, doing)) in samples.iter().enumerate() {
-        let module =
-            if *doing == Doing::Collecting { last } else { evaluating(&sample.stack, &modules) };
+    for (index, sample) in samples.iter().enumerate() {
+        let module = if sample.state == State::Collecting {
+            last
+        } else {
+            evaluating(&sample.stack, &modules)
+        };
         let time = reach(index);
-        if module.is_some() || *doing == Doing::Linking {
+        if module.is_some() || sample.state == State::Linking {
             not_compiling.push(time.start);
         }
         match (module, evaluations.last_mut()) {
@@ -58,8 +63,7 @@ pub fn add(trace: &mut Trace, samples: Vec<(Sample, Doing)>) {
     }
     trace.loads.extend(evaluations);
     trace.loads.sort_by_key(|it| it.start);
-    trace.facts.add("sampledFrom", samples.first().map_or(0, |it| it.0.at.0).to_string());
-    trace.samples = samples.into_iter().map(|(sample, _)| sample).collect();
+    trace.facts.add("why.from", samples.first().map_or(0, |it| it.at.0).to_string());
 }
 
 fn evaluation(file: &str, start: Nanos, end: Option<Nanos>) -> Load {
@@ -68,7 +72,6 @@ fn evaluation(file: &str, start: Nanos, end: Option<Nanos>) -> Load {
 
 /// A program that hangs, or does not return to its event loop, gives no profile. Its stack may still name the module.
 pub fn do_without(trace: &mut Trace) {
-    trace.facts.add("intervalNs", "0".to_owned());
     let modules = es_modules(trace);
     if modules.is_empty() {
         return;
@@ -99,6 +102,7 @@ pub fn do_without(trace: &mut Trace) {
 mod tests {
     use super::*;
     use crate::made_up::ms;
+    use crate::runtime::trace::Sample;
 
     #[test]
     fn an_evaluation_ends_the_last_compiling_and_takes_nothing_from_commonjs() {
@@ -112,19 +116,20 @@ mod tests {
             load("c", Part::Whole, 41, 60),
         ];
         let mut trace = Trace { loads, ..Trace::default() };
-        let sample = |at, file: Option<&str>, doing| {
+        let sample = |at, file: Option<&str>, state| {
             let stack = Vec::from_iter(file.map(|it| Place::in_file(it, TOP_LEVEL, 1)));
-            (Sample { at: ms(at), stack, ..Sample::default() }, doing)
+            Sample { at: ms(at), cpu: None, state, stack }
         };
-        let running = |at, file| sample(at, file, Doing::Running);
+        let running = |at, file| sample(at, file, State::Running);
         let samples = [
             running(10, None),
             running(20, Some("a")),
-            sample(30, None, Doing::Collecting),
+            sample(30, None, State::Collecting),
             running(40, Some("a")),
             running(50, Some("c")),
         ];
-        add(&mut trace, samples.into());
+        trace.samples = samples.into();
+        add(&mut trace);
         let times =
             Vec::from_iter(trace.loads.iter().map(|it| (&*it.name, it.start, it.end.unwrap())));
         assert_eq!(

@@ -1,22 +1,18 @@
 //! Node 20 and later. Its probe comes through NODE_OPTIONS.
 
 mod evaluation;
-mod profile;
 mod sources;
 
-use std::path::PathBuf;
-
 use super::command;
-use super::modules::language::Language;
-use super::modules::trace_file::{self, file_of};
+use super::modules::language::{Inherited, Language};
 use super::modules::tuner::{Cure, Plan, Program};
-use super::modules::vocabulary::Vocabulary;
-use super::probe::Spawn;
-use super::trace::{Part, Place, Scene, Sources, StackSignal, Trace, Tracer};
+use super::probe::{Probe, Spawn};
+use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
+use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
-use crate::model::{Code, RuntimeKind, Warning};
-use profile::TOP_LEVEL;
+use crate::model::{Launched, RuntimeKind};
+use evaluation::TOP_LEVEL;
 use sources::NodeSources;
 
 const NAME: &str = "node";
@@ -42,10 +38,16 @@ impl Language for Node {
         changes_behaviour: false,
         plan: compile_cache,
     }];
-    const PROBE: &'static [(&'static str, &'static str)] =
-        &[(PROBE, include_str!("../../../probe/node/probe.cjs"))];
+    const PROBE: &'static [(&'static str, &'static str)] = &[
+        (PROBE, include_str!("../../../probe/node/probe.cjs")),
+        ("alone.cjs", include_str!("../../../probe/node/alone.cjs")),
+    ];
+    const STACK_DUMP: StackDump = StackDump {
+        signal: StackSignal::Interrupt,
+        begins: |line| line.contains("KEYBOARD_INTERRUPT: "),
+    };
 
-    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>> {
+    fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>> {
         let (words, own) =
             (command::words(launch), launch.settings.variable(OPTIONS).unwrap_or_default());
         let is_flag = |word: &str| matches!(word, "--permission" | "--experimental-permission");
@@ -53,19 +55,44 @@ impl Language for Node {
             Some("--permission would refuse its files. Leave that flag out to see the modules.")
         } else {
             // A start that hangs prints its stack at INT.
-            let probe = serde_json::json!(spawn.folder.join(NAME).join(PROBE).to_str()?);
-            spawn.variables.push((
-                OPTIONS,
-                format!("--require {probe} --trace-sigint {own}").trim_end().into(),
-            ));
+            let (_, flag) = Self::carrier(spawn.folder.join(NAME).to_str()?)?;
+            spawn
+                .variables
+                .push((OPTIONS, format!("{flag} --trace-sigint {own}").trim_end().into()));
             command::replaces(&words, OPTIONS)
                 .then_some("the command replaces NODE_OPTIONS. Add $NODE_OPTIONS to the new value.")
         };
-        Some(Box::new(NodeTracer {
-            folder: spawn.traces.to_owned(),
-            is_direct: command::is_run_by(NAME, launch),
-            kept_out,
-        }))
+        Some(Inherited::of(&Self::VOCABULARY.words, launch, kept_out))
+    }
+
+    /// With no quotes where it needs none, since an engine reads a file of variables as it is.
+    fn carrier(folder: &str) -> Option<(&'static str, String)> {
+        let file = format!("{folder}/{PROBE}");
+        let is_plain = !file.contains([' ', '"', '\\']);
+        Some((
+            OPTIONS,
+            format!(
+                "--require={}",
+                if is_plain { file } else { serde_json::json!(file).to_string() }
+            ),
+        ))
+    }
+
+    fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
+        let version = trace.facts.get::<String>("version").unwrap_or_default();
+        trace.facts.add("line", version.split('.').next().unwrap_or_default().to_owned());
+        let cache = if trace.facts.says("compileCache", "true") { "on" } else { "off" };
+        trace.conditions.push(("compile cache", cache));
+        trace.stack = trace.printed.iter().filter_map(|line| printed_place(line)).collect();
+        trace
+            .stack
+            .retain(|it| !it.source.starts_with("node:internal/") && !it.source.ends_with(PROBE));
+        name_importers(trace);
+        match trace.interval() {
+            Some(_) => evaluation::add(trace),
+            None => evaluation::do_without(trace),
+        }
+        Box::new(NodeSources::of(trace, launched.is_some()))
     }
 }
 
@@ -78,56 +105,6 @@ fn compile_cache(program: &Program, folder: &str) -> Result<Plan, String> {
             let training = Some(vec![("COLDSTART_FILL_CACHE", "1".to_owned())]);
             Ok(Plan { variables: vec![(VARIABLE, folder.to_owned())], training, file: None })
         }
-    }
-}
-
-struct NodeTracer {
-    folder: PathBuf,
-    is_direct: bool,
-    kept_out: Option<&'static str>,
-}
-
-impl Tracer for NodeTracer {
-    fn traces(&self, _: &Scene) -> Vec<Trace> {
-        trace_file::read_all(&self.folder, NAME)
-    }
-
-    fn is_direct(&self) -> bool {
-        self.is_direct
-    }
-
-    fn stack_signal(&self) -> StackSignal {
-        StackSignal::Interrupt
-    }
-
-    fn begins_stack(&self, line: &str) -> bool {
-        line.contains("KEYBOARD_INTERRUPT: ")
-    }
-
-    fn complete(&self, trace: &mut Trace, _: &Scene) -> Box<dyn Sources> {
-        let version = trace.facts.get::<String>("version").unwrap_or_default();
-        trace.facts.add("line", version.split('.').next().unwrap_or_default().to_owned());
-        trace.conditions.push((
-            "compile cache",
-            if trace.facts.says("compileCache", "true") { "on" } else { "off" },
-        ));
-        trace.stack = trace.printed.iter().filter_map(|line| printed_place(line)).collect();
-        trace
-            .stack
-            .retain(|it| !it.source.starts_with("node:internal/") && !it.source.ends_with(PROBE));
-        name_importers(trace);
-        match profile::read(&self.folder.join(format!("{NAME}-{}.profile", trace.pid)), PROBE) {
-            Some(profile) => evaluation::add(trace, profile),
-            None => evaluation::do_without(trace),
-        }
-        Box::new(NodeSources::of(trace))
-    }
-
-    fn absence(&self) -> Option<Warning> {
-        Some(Warning::new(
-            Code::NoProbe,
-            format!("coldstart's probe was in no Node: {}", self.kept_out?),
-        ))
     }
 }
 
@@ -152,7 +129,7 @@ fn printed_place(line: &str) -> Option<Place> {
     let mut parts = place.rsplitn(3, ':').skip(1);
     let (number, url) = (parts.next()?, parts.next()?);
     let function = if function == "Object.<anonymous>" { TOP_LEVEL } else { function };
-    Some(Place::in_file(&file_of(url), function, number))
+    Some(Place::in_file(url, function, number))
 }
 
 #[cfg(test)]

@@ -22,13 +22,18 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct NodeSources {
     folder: String,
+    has_files: bool,
     /// By the folder of a package.
     versions: HashMap<String, Option<String>>,
 }
 
 impl NodeSources {
-    pub fn of(trace: &Trace) -> Self {
-        Self { folder: trace.facts.get("folder").unwrap_or_default(), versions: HashMap::default() }
+    pub fn of(trace: &Trace, has_files: bool) -> Self {
+        Self {
+            folder: trace.facts.get("folder").unwrap_or_default(),
+            has_files,
+            versions: HashMap::default(),
+        }
     }
 }
 
@@ -67,9 +72,9 @@ impl Sources for NodeSources {
         let name = package_of(inside);
         let version = self.versions.entry(format!("{outside}{PACKAGES}{name}")).or_insert_with_key(
             |folder| {
-                let manifest: serde_json::Value =
-                    serde_json::from_slice(&fs::read(format!("{folder}/package.json")).ok()?)
-                        .ok()?;
+                let manifest =
+                    self.has_files.then(|| fs::read(format!("{folder}/package.json")))?;
+                let manifest: serde_json::Value = serde_json::from_slice(&manifest.ok()?).ok()?;
                 manifest["version"].as_str().map(str::to_owned)
             },
         );

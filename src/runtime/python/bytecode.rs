@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::model::{Code, Facts, Warning};
-use crate::runtime::trace::{Scene, Trace};
+use crate::runtime::trace::Trace;
 use crate::text::phrases::count;
 
 /// Fewer are a fresh checkout's own, and soon done.
@@ -20,7 +20,7 @@ enum State {
     Missing,
 }
 
-pub fn examine(trace: &mut Trace, scene: &Scene) {
+pub fn examine(trace: &mut Trace, spawned_on: SystemTime) {
     let files =
         trace.loads.iter().filter_map(|it| it.file.as_deref()).filter(|it| it.ends_with(".py"));
     // These are frozen into the interpreter, and name a file that was not read.
@@ -30,7 +30,7 @@ pub fn examine(trace: &mut Trace, scene: &Scene) {
             .any(|it| file.ends_with(it))
     };
     let states = Vec::from_iter(
-        files.filter(is_read).map(|file| state(file.as_ref(), &trace.facts, scene.spawned_on)),
+        files.filter(is_read).map(|file| state(file.as_ref(), &trace.facts, spawned_on)),
     );
     let [written, missing] = [State::Written, State::Missing]
         .map(|state| states.iter().filter(|it| **it == state).count());

@@ -7,18 +7,16 @@ mod remedies;
 mod sources;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use super::command;
-use super::modules::language::Language;
-use super::modules::trace_file;
+use super::modules::language::{Inherited, Language};
 use super::modules::tuner::Cure;
-use super::modules::vocabulary::Vocabulary;
-use super::probe::Spawn;
-use super::trace::{Place, Scene, Sources, StackSignal, Trace, Tracer};
+use super::probe::{Probe, Spawn};
+use super::trace::{Place, Sources, StackDump, StackSignal, Trace};
+use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Code, RuntimeKind, Warning};
+use crate::model::{Launched, RuntimeKind};
 use sources::PythonSources;
 
 const NAME: &str = "python";
@@ -40,14 +38,39 @@ impl Language for Python {
     const PROBE: &'static [(&'static str, &'static str)] = &[
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
         ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),
+        ("_coldstart_alone.py", include_str!("../../../probe/python/_coldstart_alone.py")),
     ];
+    const STACK_DUMP: StackDump = StackDump {
+        signal: StackSignal::Urgent,
+        begins: |line| line.contains("hread 0x") && line.ends_with("(most recent call first):"),
+    };
 
-    fn tracer(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Tracer>> {
+    fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>> {
         let path = remedies::before_path(&spawn.folder.join(NAME), launch)?;
         spawn.variables.push((remedies::PATH, path.into()));
-        let (is_direct, kept_out) =
-            (command::is_run_by(NAME, launch), kept_out(&command::words(launch)));
-        Some(Box::new(PythonTracer { folder: spawn.traces.to_owned(), is_direct, kept_out }))
+        let kept_out = kept_out(&command::words(launch));
+        Some(Inherited::of(&Self::VOCABULARY.words, launch, kept_out.as_deref()))
+    }
+
+    fn carrier(folder: &str) -> Option<(&'static str, String)> {
+        Some((remedies::PATH, folder.to_owned()))
+    }
+
+    fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
+        let version = trace.facts.get::<String>("version").unwrap_or_default();
+        trace.facts.add("line", version.rsplit_once('.').unwrap_or_default().0.to_owned());
+        trace.loads.retain(|it| {
+            !(it.has_failed && matches!(&*it.name, "sitecustomize" | "usercustomize"))
+        });
+        // faulthandler prints the main thread last.
+        let of_main = trace.printed.rsplit(|line| (Self::STACK_DUMP.begins)(line)).next();
+        trace.stack = of_main.into_iter().flatten().map_while(|line| printed_place(line)).collect();
+        for stack in trace.samples.iter_mut().map(|it| &mut it.stack).chain([&mut trace.stack]) {
+            stack.retain(|it| !it.source.starts_with("<frozen importlib"));
+        }
+        find_files(trace);
+        launched.inspect(|it| bytecode::examine(trace, it.on));
+        Box::new(PythonSources::of(trace, launched.is_some()))
     }
 }
 
@@ -67,55 +90,6 @@ fn kept_out(words: &[String]) -> Option<String> {
         Some(flag) => Some(format!("-{flag} keeps it out. Leave that flag out to see the imports.")),
         None => (command::replaces(words, remedies::PATH))
             .then(|| "the command replaces PYTHONPATH. Write PYTHONPATH=src:$PYTHONPATH, or set it before coldstart.".to_owned()),
-    }
-}
-
-struct PythonTracer {
-    folder: PathBuf,
-    is_direct: bool,
-    kept_out: Option<String>,
-}
-
-impl Tracer for PythonTracer {
-    fn traces(&self, _: &Scene) -> Vec<Trace> {
-        trace_file::read_all(&self.folder, NAME)
-    }
-
-    fn is_direct(&self) -> bool {
-        self.is_direct
-    }
-
-    fn stack_signal(&self) -> StackSignal {
-        StackSignal::Urgent
-    }
-
-    fn begins_stack(&self, line: &str) -> bool {
-        line.contains("hread 0x") && line.ends_with("(most recent call first):")
-    }
-
-    fn complete(&self, trace: &mut Trace, scene: &Scene) -> Box<dyn Sources> {
-        let version = trace.facts.get::<String>("version").unwrap_or_default();
-        trace.facts.add("line", version.rsplit_once('.').unwrap_or_default().0.to_owned());
-        trace.loads.retain(|it| {
-            !(it.has_failed && matches!(&*it.name, "sitecustomize" | "usercustomize"))
-        });
-        if trace.stack.is_empty() {
-            // faulthandler prints the main thread last.
-            let of_main =
-                trace.printed.rsplit(|line| self.begins_stack(line)).next().unwrap_or_default();
-            trace.stack = of_main.iter().map_while(|line| printed_place(line)).collect();
-        }
-        for stack in trace.samples.iter_mut().map(|it| &mut it.stack).chain([&mut trace.stack]) {
-            stack.retain(|it| !it.source.starts_with("<frozen importlib"));
-        }
-        find_files(trace);
-        bytecode::examine(trace, scene);
-        Box::new(PythonSources::of(trace))
-    }
-
-    fn absence(&self) -> Option<Warning> {
-        let message = format!("coldstart's probe was in no Python: {}", self.kept_out.as_ref()?);
-        Some(Warning::new(Code::NoProbe, message))
     }
 }
 

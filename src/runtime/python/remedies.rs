@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::Code;
 use crate::model::launch::Launch;
 use crate::runtime::modules::tuner::{Cure, Plan, Program};
-use crate::runtime::modules::vocabulary::COLLECTION;
+use crate::runtime::vocabulary::COLLECTION;
 
 pub const PATH: &str = "PYTHONPATH";
 

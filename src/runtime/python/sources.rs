@@ -13,11 +13,12 @@ pub struct PythonSources {
     /// Of the modules that were imported: by file the name, and by name its file, or one inside it.
     names: HashMap<String, String>,
     files: HashMap<String, String>,
-    installed: HashMap<String, Distributions>,
+    /// By folder, where the program's files are at hand.
+    installed: Option<HashMap<String, Distributions>>,
 }
 
 impl PythonSources {
-    pub fn of(trace: &Trace) -> Self {
+    pub fn of(trace: &Trace, has_files: bool) -> Self {
         let fact = |key| trace.facts.get::<String>(key).unwrap_or_default();
         let with_files =
             || trace.loads.iter().filter_map(|it| Some((it.file.clone()?, it.name.clone())));
@@ -30,11 +31,18 @@ impl PythonSources {
         }
         let (names, stdlib) =
             (with_files().rev().collect(), fact("stdlib").replace('\\', "/") + "/");
-        Self { folder: fact("folder"), stdlib, names, files, installed: HashMap::default() }
+        Self {
+            folder: fact("folder"),
+            stdlib,
+            names,
+            files,
+            installed: has_files.then(HashMap::default),
+        }
     }
 
     fn installed(&mut self, root: &str, file: &str) -> Option<Home> {
         self.installed
+            .as_mut()?
             .entry(root.to_owned())
             .or_insert_with(|| Distributions::of(root))
             .home_of(file)

@@ -7,7 +7,7 @@ use super::finding::Finding;
 use super::sides::Sides;
 use crate::model::{Cost, CostKind, Measure, Nanos, Summary};
 use crate::runtime::catalog::OWN;
-use crate::runtime::modules::vocabulary::STANDARD_LIBRARY;
+use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 /// What the other side loaded outside its start may be just inside this one's. An update of the runtime
 /// changes what its own library imports.

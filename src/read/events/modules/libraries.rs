@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::vocabulary::STANDARD_LIBRARY;
 use crate::model::{Library, Nanos, secrets};
 use crate::runtime::catalog::OWN;
 use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
+use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 pub struct Module<'a> {
     pub load: &'a Load,
@@ -66,15 +66,16 @@ impl Libraries {
     }
 }
 
-/// Those that began by `end`.
+/// Those that began by `end`. `has_files` says whether the text of the program's modules may be read.
 pub fn modules<'a>(
     trace: &'a Trace,
     sources: &mut dyn Sources,
     end: Nanos,
+    has_files: bool,
 ) -> (Vec<Module<'a>>, Libraries) {
     let mut libraries = Libraries::default();
     sources.linked().iter().chain([&Home::Standard]).for_each(|home| _ = libraries.of(home));
-    let imports = sources.own_imports(trace);
+    let imports = if has_files { sources.own_imports(trace) } else { Vec::new() };
     let by_text: HashMap<&str, &Origin> =
         imports.iter().rev().map(|[by, of]| (&*of.label, by)).collect();
     let (mut counted, mut modules) = (HashSet::default(), Vec::new());

@@ -5,9 +5,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::libraries::Module;
-use super::vocabulary::{FAILED, IMPORTED_BY, MODULE, PART, Vocabulary};
-use crate::model::{Classify, Draft, Nanos, Run, Steps, StepsBuilder, Thread};
+use crate::model::{Draft, Nanos, Run, Steps, StepsBuilder, Thread};
+use crate::runtime;
 use crate::runtime::trace::{MAIN, Part};
+use crate::runtime::vocabulary::{FAILED, IMPORTED_BY, MODULE, PART, Vocabulary};
 
 /// A line without a time gets that of its arrival, which is no later than this.
 const ARRIVAL: Nanos = Nanos::from_millis(100);
@@ -66,7 +67,7 @@ impl<'a> Span<'a> {
 }
 
 /// The run's own spans, and these.
-pub fn together(run: &Run, traced: Vec<Span>, classify: Classify) -> Steps {
+pub fn together(run: &Run, traced: Vec<Span>) -> Steps {
     let own = &run.steps;
     let own_spans = own.iter().enumerate().map(|(index, step)| {
         let (thread, end) =
@@ -112,7 +113,9 @@ pub fn together(run: &Run, traced: Vec<Span>, classify: Classify) -> Steps {
         let Ok(handle) = builder.add(span.name, draft) else { break };
         span.tags.iter().for_each(|(key, value)| builder.tag(handle, key, value));
     }
-    builder.build(Nanos::ZERO, run.total, threads.into_iter().map(Some).collect(), classify).steps
+    builder
+        .build(Nanos::ZERO, run.total, threads.into_iter().map(Some).collect(), runtime::classify)
+        .steps
 }
 
 /// A span around an import may seem to begin inside it, and would then take its time.

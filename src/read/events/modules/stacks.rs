@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::libraries::Libraries;
-use super::vocabulary::Vocabulary;
 use crate::model::sampling::{DEEPEST_STACK, Sample};
-use crate::model::{Sampling, secrets};
-use crate::runtime::trace::{Place, Sources, Trace};
+use crate::model::{Cause, Sampling, secrets};
+use crate::runtime::trace::{Place, Sources, State, Trace};
+use crate::runtime::vocabulary::Vocabulary;
 
 pub struct Namer<'a> {
     pub sources: &'a mut dyn Sources,
@@ -24,11 +24,11 @@ impl Namer<'_> {
 
     /// On the trace's clock. None unless the probe sampled.
     pub fn sampling(&mut self, trace: &Trace) -> Option<Sampling> {
-        let interval = trace.facts.time("intervalNs").filter(|it| it.0 > 0)?;
+        let interval = trace.interval()?;
         let gc = Some(trace.pauses.iter().map(|(_, time)| time.end - time.start).sum());
-        let from = trace.facts.time("sampledFrom").unwrap_or(trace.attached);
+        let from = trace.facts.time("why.from").unwrap_or(trace.attached);
         let mut sampling =
-            Sampling { interval, from, until: trace.done, gc, ..Sampling::default() };
+            Sampling { interval, from, until: trace.exit, gc, ..Sampling::default() };
         let mut frames = HashMap::<&Place, u32>::default();
         for sample in &trace.samples {
             let call = sample.stack.iter().take(DEEPEST_STACK).rev().fold(None, |caller, place| {
@@ -37,8 +37,14 @@ impl Namer<'_> {
                     .or_insert_with(|| sampling.calls.add_frame(self.frame(place)));
                 Some(sampling.calls.add_call(caller, frame))
             });
-            let (at, cpu, known) = (sample.at, sample.cpu, sample.known);
-            sampling.samples.push(Sample { at, call, cpu, known, ..Sample::default() });
+            let known = (sample.state == State::Blocked).then_some(Cause::Waiting);
+            sampling.samples.push(Sample {
+                at: sample.at,
+                call,
+                cpu: sample.cpu,
+                known,
+                ..Sample::default()
+            });
         }
         Some(sampling)
     }

@@ -1,0 +1,74 @@
+//! A forked process has its parent's past.
+
+use crate::model::Nanos;
+use crate::runtime::trace::{Load, MAIN, Trace};
+
+/// More forks in a row than any daemon makes.
+const DEEPEST: usize = 16;
+
+/// A trace and those that it was forked from, each with the instant up to which it counts.
+pub fn lineage(traces: &[Trace], index: usize) -> impl Iterator<Item = (&Trace, Nanos)> {
+    let line = std::iter::successors(Some((index, Nanos::MAX)), |(child, _)| {
+        let fork = traces[*child].fork.as_ref()?;
+        Some((child.checked_sub(fork.back)?, fork.at))
+    });
+    line.take(DEEPEST).map(|(index, until)| (&traces[index], until))
+}
+
+pub fn with_past(traces: &[Trace], index: usize) -> Trace {
+    let mut whole = Trace::default();
+    for (trace, until) in Vec::from_iter(lineage(traces, index)).into_iter().rev() {
+        let (mut past, carried) = (whole.loads, whole.readings.last().copied().unwrap_or_default());
+        let open = past.iter_mut().rev().filter(|it| it.thread == MAIN && it.end.is_none());
+        for (load, ended) in open.zip(trace.fork.iter().flat_map(|it| &it.ends)) {
+            (load.end, load.has_failed, load.file) =
+                (ended.end, ended.has_failed, ended.file.clone());
+        }
+        let own = trace.clone();
+        let loads = past.into_iter().chain(own.loads).filter(|it| it.start < until);
+        let readings = own.readings.iter().map(|it| it.on_top_of(carried));
+        whole = Trace {
+            loads: loads.map(|it| Load { end: it.end.filter(|end| *end < until), ..it }).collect(),
+            pauses: whole
+                .pauses
+                .into_iter()
+                .chain(own.pauses)
+                .filter(|it| it.1.start < until)
+                .collect(),
+            samples: whole
+                .samples
+                .into_iter()
+                .chain(own.samples)
+                .filter(|it| it.at < until)
+                .collect(),
+            readings: whole
+                .readings
+                .into_iter()
+                .chain(readings)
+                .filter(|it| it.at < until)
+                .collect(),
+            last_reading: own.last_reading.map(|it| it.on_top_of(carried)),
+            ..own
+        };
+    }
+    whole
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::lines::tests::{loads, traces};
+    use super::*;
+    use crate::made_up::ms;
+
+    #[test]
+    fn a_fork_has_its_parents_past_and_not_its_future() {
+        let all = traces(
+            "10 1 process 0, 20 1 load a, 25 1 usage 9 1 9, 50 1 loaded a.py, 60 1 load later, \
+             30 2 process 30, 30 2 fork 1, 40 2 loaded a.py, 41 2 usage 2 1 2, 45 2 load b",
+        );
+        let trace = with_past(&all, 1);
+        assert_eq!(loads(&trace), [("a", ms(20), Some(ms(40))), ("b", ms(45), None)]);
+        assert_eq!((trace.pid, trace.origin, trace.start), (2, 1, Nanos(0)));
+        assert_eq!((trace.readings[1].cpu, trace.readings[1].queued), (Nanos(11), Some(Nanos(2))));
+    }
+}

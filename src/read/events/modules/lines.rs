@@ -1,0 +1,165 @@
+//! Gathers the lines of the threads `probe:...` into a trace for each process.
+
+use foldhash::HashMap;
+
+use crate::model::Nanos;
+use crate::model::sampling::DEEPEST_STACK;
+use crate::read::events::line::Fields;
+use crate::runtime::trace::{Fork, Load, MAIN, Part, Place, Reading, Sample, Trace, file_of};
+
+#[derive(Default)]
+pub struct Traces {
+    /// In the order of their headers.
+    pub all: Vec<Trace>,
+    by_pid: HashMap<u32, Writer>,
+}
+
+/// What the next lines of a process build on.
+#[derive(Default)]
+struct Writer {
+    trace: usize,
+    /// By thread: indexes into the loads.
+    open: HashMap<u64, Vec<usize>>,
+    compiling: Option<usize>,
+    frames: HashMap<u32, Place>,
+}
+
+impl Traces {
+    /// None for a line that cannot be read.
+    pub fn take(&mut self, at: Nanos, pid: u32, thread: u64, mut fields: Fields) -> Option<()> {
+        let verb = fields.word()?;
+        // A second header is that of a program which replaced the first, or of a later start.
+        if verb == "process" || !self.by_pid.contains_key(&pid) {
+            let start = if verb == "process" { fields.time()?.min(at) } else { at };
+            self.by_pid.insert(pid, Writer { trace: self.all.len(), ..Writer::default() });
+            self.all.push(Trace {
+                pid,
+                origin: pid,
+                start,
+                attached: at,
+                last_event: at,
+                ..Trace::default()
+            });
+        }
+        if verb == "fork" {
+            return self.fork(pid, fields.number()?, at);
+        }
+        let writer = self.by_pid.get_mut(&pid)?;
+        writer.take(&mut self.all[writer.trace], at, thread, &verb, fields)
+    }
+
+    fn fork(&mut self, pid: u32, parent: u32, at: Nanos) -> Option<()> {
+        let own = self.by_pid.get(&pid)?.trace;
+        let back = own.checked_sub(self.by_pid.get(&parent)?.trace).filter(|it| *it > 0)?;
+        let Trace { origin, start, attached, ref facts, .. } = self.all[own - back];
+        let (mut facts, fork) = (facts.clone(), Some(Fork { back, at, ends: Vec::new() }));
+        facts.set("parent", parent.to_string());
+        self.all[own] =
+            Trace { pid, origin, fork, start, attached, last_event: at, facts, ..Trace::default() };
+        Some(())
+    }
+}
+
+impl Writer {
+    fn take(
+        &mut self,
+        trace: &mut Trace,
+        at: Nanos,
+        thread: u64,
+        verb: &str,
+        mut fields: Fields,
+    ) -> Option<()> {
+        trace.last_event = trace.last_event.max(at);
+        if thread == MAIN
+            && matches!(verb, "load" | "loaded" | "threw" | "compile" | "turn" | "exit")
+            && let Some(compiling) = self.compiling.take()
+        {
+            trace.loads[compiling].end = Some(at);
+        }
+        let begun = Load { thread, start: at, ..Load::default() };
+        match verb {
+            "fact" => trace.facts.add(&fields.word()?, fields.rest()),
+            "load" => {
+                let (name, importer) = (fields.word()?, fields.word());
+                self.open.entry(thread).or_default().push(trace.loads.len());
+                trace.loads.push(Load { name, importer, ..begun });
+            }
+            "loaded" | "threw" => {
+                let load = match (self.open.get_mut(&thread).and_then(Vec::pop), &mut trace.fork) {
+                    (Some(open), _) => &mut trace.loads[open],
+                    (None, Some(fork)) => fork.ends.push_mut(begun),
+                    (None, None) => return None,
+                };
+                (load.end, load.has_failed) = (Some(at), verb == "threw");
+                (load.file, load.bytes) = (fields.word(), fields.number());
+            }
+            "compile" => {
+                let (name, end) = (file_of(&fields.word()?), (thread != MAIN).then_some(at));
+                self.compiling = (thread == MAIN).then_some(trace.loads.len()).or(self.compiling);
+                trace.loads.push(Load { name, part: Part::Compiling, end, ..begun });
+            }
+            "pause" => trace.pauses.push((thread, at..fields.time()?)),
+            "profiler" => trace.profiler_start = Some(at..fields.time()?),
+            "usage" => trace.readings.extend(reading(at, fields)),
+            "frame" => _ = self.frames.insert(fields.number()?, place(&fields.rest())?),
+            "sample" => {
+                let (state, cpu) = (fields.word()?.parse().unwrap_or_default(), fields.time());
+                // There is no holder of a lock, and no frame is kept from the last sample.
+                let ids = fields.0.split(' ').skip(2).take(DEEPEST_STACK);
+                let places = ids.map(|id| self.frames.get(&id.parse().ok()?).cloned());
+                let mut stack = places.collect::<Option<Vec<_>>>()?;
+                stack.reverse();
+                trace.samples.push(Sample { at, cpu, state, stack });
+            }
+            "failed" => trace.exception.push(fields.rest().replace(['\n', '\t'], " ")),
+            "stack" if trace.printed.is_empty() => {
+                trace.printed = fields.rest().lines().map(str::to_owned).collect();
+            }
+            "listen" => _ = trace.listen.get_or_insert(at),
+            "alive" => (trace.is_alive, trace.last_reading) = (true, reading(at, fields)),
+            "exit" => trace.exit = Some(at),
+            "done" => trace.done = Some(at),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+fn reading(at: Nanos, mut fields: Fields) -> Option<Reading> {
+    Some(Reading { at, cpu: fields.time()?, queued: fields.time(), cpu_of_all: fields.time()? })
+}
+
+/// Of `main(/srv/app.py:3)`.
+fn place(frame: &str) -> Option<Place> {
+    let (function, location) = frame.strip_suffix(')')?.split_once('(')?;
+    location.rsplit_once(':').map(|(file, line)| Place::in_file(file, function, line))
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::made_up::ms;
+
+    /// Of lines as milliseconds, pid and the rest, between commas.
+    pub fn traces(lines: &str) -> Vec<Trace> {
+        let mut traces = Traces::default();
+        for line in lines.split(',') {
+            let mut fields = Fields(line.trim());
+            let (at, pid) = (ms(fields.number().unwrap()), fields.number().unwrap());
+            traces.take(at, pid, MAIN, fields).expect(line);
+        }
+        traces.all
+    }
+
+    pub fn loads(trace: &Trace) -> Vec<(&str, Nanos, Option<Nanos>)> {
+        trace.loads.iter().map(|it| (&*it.name, it.start, it.end)).collect()
+    }
+
+    #[test]
+    fn an_es_module_is_compiled_until_the_next_event_of_its_thread() {
+        let all = traces(
+            "1 1 process 0, 2 1 compile file:///a%20b.js?x, 3 1 usage 1 1 1, 5 1 compile c, 9 1 turn",
+        );
+        assert_eq!(loads(&all[0]), [("/a b.js", ms(2), Some(ms(5))), ("c", ms(5), Some(ms(9)))]);
+    }
+}

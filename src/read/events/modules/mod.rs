@@ -1,0 +1,11 @@
+//! The event lines that are about a process, and not its own word: its modules, and what is seen of it from outside.
+
+mod forks;
+mod gauges;
+mod libraries;
+pub mod lines;
+mod stacks;
+pub mod starts;
+mod steps;
+pub mod subject;
+pub mod traced;

@@ -1,0 +1,259 @@
+//! From the trace of a process to the steps, gauges, samples and libraries of a run.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::stacks::Namer;
+use super::steps::{self, Span};
+use super::{forks, gauges, libraries};
+use crate::model::launch::wrapper;
+use crate::model::{
+    Cause, Code, Environment, Extent, Launched, Nanos, Outcome, Run, Sampling, Warning, Work,
+    secrets,
+};
+use crate::runtime;
+use crate::runtime::trace::{Load, MAIN, Reading, Sources, Trace};
+use crate::runtime::vocabulary::{AFTER_EXIT, COLLECTION, EXIT, PROFILER, Vocabulary};
+
+/// Makes the run that of the process `subject`. The run's own spans nest with its modules.
+pub fn report(
+    traces: &[Trace],
+    subject: usize,
+    extent: &Extent,
+    run: &mut Run,
+    environment: &mut Environment,
+) {
+    let mut trace = forks::with_past(traces, subject);
+    let is_direct = extent.launched.is_some_and(|it| it.direct == Some(trace.runtime()));
+    // A runtime knows its start only roughly.
+    let is_leader = is_direct && extent.launched.is_some_and(|it| it.leader == trace.origin);
+    trace.start = if is_leader { extent.zero } else { trace.start.max(extent.zero) };
+    // A program's marks have said what its phases are.
+    if trace.start > extent.zero && run.marks.is_empty() {
+        run.instants.program_start = Some(trace.start - extent.zero);
+        let launcher = if is_direct { wrapper::PARENT } else { wrapper::SCRIPT };
+        environment.launcher = extent.launched.map(|_| launcher.to_owned());
+    }
+    let kin = traces
+        .iter()
+        .enumerate()
+        .filter(|(at, it)| *at != subject && it.runtime() == trace.runtime());
+    let kin = Vec::from_iter(kin.map(|(_, it)| it));
+    let Some(mut traced) = Traced::of(trace, extent.launched) else { return };
+    for request in &mut run.first_requests {
+        request.seen = request.time.clone().map(|time| traced.during(time, &kin));
+    }
+    traced.fill(run, extent);
+    traced.describe(run, environment);
+    if extent.is_inexact && run.is_ready() {
+        run.loaded_outside = traced.late(extent, &kin);
+    }
+    if extent.launched.is_none() {
+        traced.add_what_no_one_watched(run, extent);
+    }
+    let early = traced.trace.facts.all("preloaded").iter().flat_map(|names| names.split(' '));
+    run.loaded_outside.extend(early.map(secrets::masked));
+}
+
+/// What any other process did. No file is read for it, so its libraries are named by their folders.
+pub fn beside(trace: &Trace, extent: &Extent) -> Option<Run> {
+    let mut trace = trace.clone();
+    if let Some(fork) = &trace.fork {
+        (trace.start, trace.attached) = (fork.at, fork.at);
+    }
+    let mut run = Run { clock: extent.clock, total: extent.end - extent.zero, ..Run::default() };
+    run.failure = (!trace.exception.is_empty()).then(Default::default);
+    Traced::of(trace, None)?.fill(&mut run, extent);
+    Some(run)
+}
+
+/// A trace that its runtime has interpreted.
+struct Traced {
+    trace: Trace,
+    vocabulary: &'static Vocabulary,
+    sources: Box<dyn Sources>,
+    has_files: bool,
+}
+
+/// From then on, what is loaded is a request's.
+fn asked(extent: &Extent) -> Nanos {
+    extent.launched.and_then(|it| it.asked).unwrap_or(Nanos::MAX)
+}
+
+impl Traced {
+    fn of(mut trace: Trace, launched: Option<Launched>) -> Option<Self> {
+        trace.loads.sort_by_key(|load| load.start);
+        trace.known =
+            trace.facts.get("busy").map(|it| if it { Cause::Computing } else { Cause::Waiting });
+        let (vocabulary, sources) = runtime::of(trace.runtime()).interpret(&mut trace, launched)?;
+        Some(Self { trace, vocabulary, sources, has_files: launched.is_some() })
+    }
+
+    fn fill(&mut self, run: &mut Run, extent: &Extent) {
+        self.trace.loads.retain(|load| load.start < asked(extent));
+        self.trace.pauses.retain(|(_, time)| time.start < asked(extent));
+        self.reopen_what_threw();
+        let Self { trace, sources, vocabulary, has_files } = self;
+        let (zero, end) = (extent.zero, extent.zero + run.total);
+        let (modules, mut libraries) = libraries::modules(trace, &mut **sources, end, *has_files);
+
+        let own = |label, thread, time: &Range<Nanos>| {
+            Span::of_runtime(label, thread, time.start - zero..time.end - zero, vocabulary)
+        };
+        let mut spans = vec![own(vocabulary.start, MAIN, &(trace.start..trace.attached))];
+        spans.extend(modules.iter().map(|it| Span::of_module(it, zero, vocabulary)));
+        spans.extend(trace.pauses.iter().map(|(thread, time)| own(COLLECTION, *thread, time)));
+        spans.extend(trace.profiler_start.iter().map(|time| own(PROFILER, MAIN, time)));
+        let label = if extent.launched.is_some_and(|it| it.leader == trace.pid) {
+            EXIT
+        } else {
+            AFTER_EXIT
+        };
+        spans.extend(
+            trace.exit.filter(|exit| *exit < end).map(|exit| own(label, MAIN, &(exit..end))),
+        );
+        run.steps = steps::together(run, spans);
+
+        run.gauges = gauges::at_steps(run, &modules, &readings(trace), zero);
+        let counted = Work {
+            allocated_bytes: modules
+                .iter()
+                .filter_map(|it| it.load.bytes)
+                .reduce(i64::saturating_add),
+            loaded: Some(modules.iter().filter(|it| it.counts).count() as i64),
+            ..Work::default()
+        };
+        run.work = counted.or(run.work);
+
+        let mut namer = Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
+        if let Some(sampling) = namer.sampling(trace).filter(|it| it.from < asked(extent)) {
+            let is_light = trace.facts.says("why.light", "true");
+            run.sampling = Some(Sampling { is_light, ..sampling.clipped(zero, run.total) });
+        }
+        if let Some(failure) = run.failure.as_mut().filter(|it| it.exception.is_empty()) {
+            failure.exception =
+                trace.exception.iter().map(|it| secrets::mask_message(it)).collect();
+            failure.stack = trace.stack.iter().map(|it| namer.frame(it).into()).collect();
+            failure.known = trace.known;
+        }
+        run.libraries = libraries.finish();
+        run.warnings.extend(trace.warnings.iter().cloned());
+    }
+
+    fn describe(&self, run: &Run, environment: &mut Environment) {
+        let (words, facts) = (&self.vocabulary.words, &self.trace.facts);
+        let fact = |key| facts.get::<String>(key).map(|it| secrets::masked(&it));
+        (environment.runtime, environment.runtime_version) = (words.kind, fact("version"));
+        let asked_for = run.sampling.as_ref().filter(|it| !it.is_light);
+        environment.sampling = asked_for.map(|it| format!("every {}", it.interval));
+        let line = format!("{} {}", words.title, fact("line").unwrap_or_default());
+        let system = self.has_files.then_some(("system", std::env::consts::OS));
+        let conditions =
+            self.trace.conditions.iter().copied().chain([("runtime", &*line)]).chain(system);
+        environment.counted_under =
+            conditions.map(|(name, value)| (name.into(), value.into())).collect();
+    }
+
+    /// What a request set off, as a run of its own. It is of the process that did the most meanwhile, since any
+    /// worker may have answered.
+    fn during(&mut self, time: Range<Nanos>, kin: &[&Trace]) -> Run {
+        let Self { trace, sources, vocabulary, has_files } = self;
+        let parts = kin.iter().copied().chain([&*trace]).map(|trace| {
+            let loads = trace.loads.iter().filter(|it| time.contains(&it.start));
+            Trace {
+                facts: trace.facts.clone(),
+                loads: loads.map(|load| Load { thread: MAIN, ..load.clone() }).collect(),
+                samples: trace.samples.iter().filter(|it| time.contains(&it.at)).cloned().collect(),
+                ..Trace::default()
+            }
+        });
+        let part = parts.max_by_key(|it| (it.loads.len(), it.samples.len())).unwrap_or_default();
+
+        let (modules, mut libraries) =
+            libraries::modules(&part, &mut **sources, time.end, *has_files);
+        let mut run =
+            Run { outcome: Outcome::Ready, total: time.end - time.start, ..Run::default() };
+        let spans = modules.iter().map(|it| Span::of_module(it, time.start, vocabulary));
+        run.steps = steps::together(&run, spans.collect());
+        run.work.loaded = Some(modules.iter().filter(|it| it.counts).count() as i64);
+        let mut namer = Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
+        run.sampling = namer.sampling(&part).map(|it| it.clipped(time.start, run.total));
+        run.libraries = libraries.finish();
+        run
+    }
+
+    /// The modules that a start whose end is noticed a moment later would have.
+    fn late(&mut self, extent: &Extent, kin: &[&Trace]) -> BTreeSet<String> {
+        let Self { trace, sources, .. } = self;
+        let forks = kin
+            .iter()
+            .copied()
+            .filter(|it| it.origin == trace.origin || it.attached > trace.attached);
+        let loads = forks.chain([&*trace]).flat_map(|it| &it.loads);
+        let loads = loads.filter(|it| !it.has_failed && it.start < asked(extent));
+        let mut all = BTreeSet::from_iter(loads.map(|load| sources.of_load(load).label));
+        for load in trace.loads.iter().filter(|it| it.start <= extent.end) {
+            all.remove(&sources.of_load(load).label);
+        }
+        all.iter().map(|label| secrets::masked(label)).collect()
+    }
+
+    /// What coldstart sees from outside at a launch, a log has to give by itself.
+    fn add_what_no_one_watched(&self, run: &mut Run, extent: &Extent) {
+        let Trace { readings, exit, done, .. } = &self.trace;
+        let at_end = readings.iter().find(|it| it.at >= extent.end).or(readings.last());
+        run.usage.cpu = run.usage.cpu.or(at_end.map(|it| it.cpu_of_all));
+        // A program that gets KILL has no last words, but its last sample says the same.
+        if let Some(failure) =
+            run.failure.as_mut().filter(|it| it.stack.is_empty() && exit.is_none())
+        {
+            failure.stack =
+                run.sampling.as_ref().and_then(|it| it.stack_at(run.total)).unwrap_or_default();
+        }
+        if exit.is_none() && done.is_some_and(|done| done < extent.end) {
+            let message = "the probe had fallen silent before the start ended, so its last modules may be missing";
+            run.warnings.push(Warning::new(Code::PartialTrace, message));
+        }
+    }
+
+    /// An exception ends each import on its way out. Others fail in any start, and are caught, so only one
+    /// that the exception or its stack names was open, with those around it.
+    fn reopen_what_threw(&mut self) {
+        let Trace { loads, exception, stack, .. } = &mut self.trace;
+        let is_named = |name: &str| {
+            let path = name.replace('.', "/");
+            exception.iter().any(|it| it.contains(&format!("'{name}'")))
+                || stack.iter().any(|it| {
+                    it.source == name
+                        || [".py", "/__init__.py"]
+                            .iter()
+                            .any(|end| it.source.ends_with(&format!("/{path}{end}")))
+                })
+        };
+        let innermost =
+            loads.iter().rfind(|it| it.has_failed && !exception.is_empty() && is_named(&it.name));
+        let Some((thread, start, end)) = innermost.map(|it| (it.thread, it.start, it.end)) else {
+            return;
+        };
+        for load in loads.iter_mut().filter(|it| it.has_failed && it.thread == thread) {
+            load.end = load.end.filter(|_| load.start > start || load.end < end);
+        }
+    }
+}
+
+/// With one at its start, when nothing had been done, and one at the end.
+fn readings(trace: &Trace) -> Vec<Reading> {
+    let Some(first) = trace.readings.first() else { return Vec::new() };
+    let zero = Reading {
+        at: trace.start,
+        queued: first.queued.map(|_| Nanos::ZERO),
+        ..Reading::default()
+    };
+    // A probe reads its counters just before it says that the program's code has ended.
+    let at_exit = trace.readings.last().zip(trace.exit).map(|(last, at)| Reading { at, ..*last });
+    let last = at_exit.or(trace.last_reading);
+    let mut all =
+        Vec::from_iter([zero].into_iter().chain(trace.readings.iter().copied()).chain(last));
+    all.sort_by_key(|reading| reading.at);
+    all
+}
