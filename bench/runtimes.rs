@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
+use crate::earlier::Earlier;
 use crate::measure::{COLDSTART, chosen, median, millis, percent_above, rounds};
 use crate::programs::{self, Program, folder};
+
+const RELEASE: &str = "7e77eb3";
 
 type Times = BTreeMap<String, f64>;
 
 /// The report, and what the program printed.
-fn start(program: &Program, flag: &str, with_own_tool: bool) -> (Value, String) {
-    let mut command = Command::new(COLDSTART);
+fn start(binary: &Path, program: &Program, flag: &str, with_own_tool: bool) -> (Value, String) {
+    let mut command = Command::new(binary);
     command.args([
         "run",
         "--format=json",
@@ -128,16 +132,19 @@ fn assert_adds_up(report: &Value) {
 }
 
 pub fn run() {
+    let (own, release) = (Path::new(COLDSTART), Earlier::at(RELEASE));
     for program in programs::all().into_iter().filter(|it| chosen(it.name)) {
-        start(&program, "--attach=auto", false);
+        start(own, &program, "--attach=auto", false);
         let (mut totals, mut rankings, mut loaded) =
             (Vec::new(), [const { Vec::new() }; 3], Value::Null);
-        for round in 0..rounds(30) {
-            let mut total = [0.0; 3];
-            for way in (0..3).map(|it| (it + round) % 3) {
+        for round in 0..rounds(32) {
+            let mut total = [0.0; 4];
+            // Untraced, traced, with the runtime's own tool, and traced by the release. Each follows each equally often.
+            for way in [0, 1, 3, 2].map(|it| (it + round) % 4) {
                 let (report, printed) = start(
+                    if way == 3 { &release.binary } else { own },
                     &program,
-                    if way == 1 { "--attach=auto" } else { "--attach=none" },
+                    if way % 2 == 1 { "--attach=auto" } else { "--attach=none" },
                     way == 2,
                 );
                 total[way] = millis(&report["totalNs"]);
@@ -151,9 +158,9 @@ pub fn run() {
             }
             totals.push(total);
         }
-        let [probe, tool] = [1, 2].map(|way| {
+        let [probe, tool, earlier, change] = [(1, 0), (2, 0), (3, 0), (1, 3)].map(|(way, base)| {
             let (added, error) =
-                percent_above(&Vec::from_iter(totals.iter().map(|it| it[way] / it[0])));
+                percent_above(&Vec::from_iter(totals.iter().map(|it| it[way] / it[base])));
             format!("{added:+.1}% ± {error:.1}%")
         });
         let [one, other, with_collections] = rankings.each_ref().map(|it| top_five(it));
@@ -163,6 +170,7 @@ pub fn run() {
             "{}: {plain:.0} ms, {loaded} loaded; coldstart {probe}, its own tool {tool}; {shared} of the top five agree",
             program.name
         );
+        println!("  the release costs {earlier}, and this build is {change} beside it");
         println!("  coldstart: {one:.1?}\n  its own:   {other:.1?}");
         if program.runtime == "python" {
             println!("  coldstart, with collections: {with_collections:.1?}");
