@@ -21,8 +21,8 @@ const MAY_USE: [(&str, &[&str]); 11] = [
     ("cli/", &[""]),
 ];
 
-/// The list of runtimes, the readers of the JVM's formats, the wiring, and the JVM's own command.
-const MAY_KNOW_THE_JVM: [&str; 9] = [
+/// The list of runtimes, the readers of the JVM's formats, and the wiring.
+const MAY_KNOW_THE_JVM: [&str; 8] = [
     "read/events/wiring",
     "runtime/jvm/",
     "runtime/mod.rs",
@@ -31,7 +31,6 @@ const MAY_KNOW_THE_JVM: [&str; 9] = [
     "read/wiring",
     "analysis/wiring/",
     "render/reports/wiring/",
-    "cli/commands/probe",
 ];
 
 fn sources(folder: &str, extension: &str) -> Vec<(String, String)> {
@@ -58,6 +57,34 @@ fn is_in(file: &str, places: &[&str]) -> bool {
 #[test]
 fn no_files_import_one_another() {
     assert_eq!(circles(&imports::graph(&sources("src", ".rs"))), [[""; 0]; 0]);
+}
+
+/// Among the entries of each folder, where a folder uses all that its files use.
+fn of_folders(files: &Graph) -> Graph {
+    let mut graph = Graph::new();
+    for (from, to) in edges(files) {
+        let shared = from.split('/').zip(to.split('/')).take_while(|(a, b)| a == b).count();
+        let [from, to] =
+            [from, to].map(|file| Vec::from_iter(file.split('/').take(shared + 1)).join("/"));
+        graph.entry(to.clone()).or_default();
+        graph.entry(from).or_default().insert(to);
+    }
+    graph
+}
+
+#[test]
+fn nor_do_any_folders() {
+    assert_eq!(circles(&of_folders(&imports::graph(&sources("src", ".rs")))), [[""; 0]; 0]);
+}
+
+#[test]
+fn a_circle_of_folders_is_found_where_the_files_have_none() {
+    let files = [("x/a/1.rs", "x/b/1.rs"), ("x/b/2.rs", "x/a/2.rs"), ("x/a/2.rs", "y.rs")];
+    let files = Graph::from_iter(files.map(|(from, to)| (from.into(), [to.into()].into())));
+    let folders = of_folders(&files);
+    let mut found = circles(&folders).concat();
+    found.sort();
+    assert_eq!(found, ["x/a", "x/b"]);
 }
 
 #[test]
