@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use procfs_core::{CpuInfo, FromRead};
+
 use crate::model::{Cpus, Environment};
 
 pub fn describe(environment: &mut Environment, cpus: Option<Cpus>) {
@@ -17,20 +19,20 @@ pub fn describe(environment: &mut Environment, cpus: Option<Cpus>) {
 
 pub fn commit(folder: Option<&Path>) -> Option<String> {
     let mut git = Command::new("git");
-    git.current_dir(folder.unwrap_or(Path::new("."))).args(["rev-parse", "--verify", "HEAD"]);
-    let output = git.output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
+    git.current_dir(folder.unwrap_or(Path::new(".")));
+    answer_of(git.args(["rev-parse", "--verify", "HEAD"]))
 }
 
 fn cpu_model() -> Option<String> {
     if cfg!(target_os = "macos") {
-        let mut sysctl = Command::new("sysctl");
-        let output = sysctl.args(["-n", "machdep.cpu.brand_string"]).output().ok()?;
-        return Some(String::from_utf8(output.stdout).ok()?.trim().to_owned());
+        return answer_of(Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"]));
     }
-    let processors = fs::read_to_string("/proc/cpuinfo").ok()?;
-    let line = processors.lines().find(|line| line.starts_with("model name"))?;
-    Some(line.split_once(':')?.1.trim().to_owned())
+    Some(CpuInfo::from_file("/proc/cpuinfo").ok()?.model_name(0)?.to_owned())
+}
+
+fn answer_of(command: &mut Command) -> Option<String> {
+    let output = command.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
 }
 
 /// The control group's limit, in processors, as a container sees it.

@@ -1,14 +1,22 @@
-//! The CPU time that a family has used, cheap enough to be read many times a second.
+//! The CPU time that a family or a process has used, cheap enough to be read many times a second.
 
 use foldhash::HashMap;
 
 use super::family::{Family, Members};
 use super::request::Request;
-use super::{system, table};
+use super::{proc, system, table};
 use crate::model::Nanos;
+use crate::runtime::trace::Reading;
 
 /// A member may also have ended, or left its parent.
 const LOOK_EVERY: Nanos = Nanos::from_millis(100);
+
+/// Of its first thread, which `/proc` lists first.
+pub fn reading(pid: u32) -> Option<Reading> {
+    let threads = table::scheduling(pid)?.threads;
+    let (&(cpu, queued), cpu_of_all) = (threads.first()?, threads.iter().map(|it| it.0).sum());
+    Some(Reading { at: system::now(), cpu, queued: Some(queued), cpu_of_all })
+}
 
 pub struct Account<'a> {
     members: Members<'a>,
@@ -29,7 +37,7 @@ impl<'a> Account<'a> {
 
     /// It never falls, though a child is in no count from its end until its parent has waited for it.
     pub fn used(&mut self) -> Nanos {
-        let (now, newest) = (system::now(), table::newest_pid());
+        let (now, newest) = (system::now(), proc::newest_pid());
         if newest != self.looked.1 || now - self.looked.0 >= LOOK_EVERY {
             self.looked = (now, newest);
             self.members.look_again();

@@ -5,79 +5,60 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use procfs_core::FromRead;
+use procfs_core::process::{LimitValue, Limits, Schedstat, Stat, Status};
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::now;
 use super::scheduling::Scheduling;
+use super::{now, proc};
 use crate::model::{Cpus, Nanos};
 use crate::read::events::EVENTS_VARIABLE;
-use crate::runtime::trace::Reading;
 
-/// A line of `/proc/PID/stat`; see proc(5).
 pub struct Process {
     pub pid: u32,
     pub name: String,
     pub parent: u32,
     pub group: u32,
-    /// A process whose first thread has ended is shown as a zombie while its others still run.
-    is_dead: bool,
     /// Its own, and that of the children that it has waited for.
     pub cpu: Nanos,
     children_cpu: Nanos,
-    has_ended_children: bool,
     /// In ticks since the boot.
     pub start: u64,
 }
 
 pub fn younger_than_us() -> Vec<Process> {
-    let since = Process::of(std::process::id()).map_or(0, |own| own.start);
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter_map(Process::of).filter(|it| it.start >= since && !it.is_dead).collect()
-}
-
-/// It changes whenever a process or a thread is born.
-pub fn newest_pid() -> Option<u32> {
-    fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
+    let stat = |pid| proc::read::<Stat>(pid, "stat");
+    let since = stat(std::process::id()).map_or(0, |own| own.starttime);
+    // A process whose first thread has ended is shown as a zombie while its others still run.
+    let is_alive = |it: &Stat| !matches!(it.state, 'Z' | 'X') || it.num_threads > 1;
+    let all = proc::pids().filter_map(stat);
+    all.filter(|it| it.starttime >= since && is_alive(it)).map(Process::of).collect()
 }
 
 impl Process {
-    fn of(pid: u32) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let (before, after) = stat.rsplit_once(") ")?;
-        let fields: Vec<&str> = after.split(' ').collect();
-        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
-        Some(Self {
-            pid,
-            name: before.split_once('(')?.1.to_owned(),
-            parent: number(1)? as u32,
-            group: number(2)? as u32,
-            is_dead: matches!(fields[0], "Z" | "X") && number(17)? <= 1,
-            cpu: time_of((11..=14).map(number).sum::<Option<u64>>()?),
-            children_cpu: time_of(number(13)? + number(14)?),
-            // The page faults of the children that it has waited for.
-            has_ended_children: number(8)? > 0,
-            start: number(19)?,
-        })
+    fn of(stat: Stat) -> Self {
+        let children_cpu = time_of((stat.cutime + stat.cstime) as u64);
+        Self {
+            pid: stat.pid as u32,
+            name: stat.comm,
+            parent: stat.ppid as u32,
+            group: stat.pgrp as u32,
+            cpu: time_of(stat.utime + stat.stime) + children_cpu,
+            children_cpu,
+            start: stat.starttime,
+        }
     }
 
     fn has_word(&self, file: &str, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
-        let words = fs::read(format!("/proc/{}/{file}", self.pid)).unwrap_or_default();
+        let words = fs::read(proc::path(self.pid, file)).unwrap_or_default();
         words.split(|byte| *byte == 0).any(is_wanted)
-    }
-
-    fn has_tag(&self, tag: &str) -> bool {
-        let limits = fs::read_to_string(format!("/proc/{}/limits", self.pid)).unwrap_or_default();
-        let locks = limits.lines().find_map(|line| line.strip_prefix("Max file locks"));
-        locks.and_then(|limits| limits.split_whitespace().next()) == Some(tag)
     }
 
     pub fn has_argument(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
@@ -86,7 +67,8 @@ impl Process {
 
     pub fn is_of_run(&self, events: &Path) -> bool {
         let mark = [EVENTS_VARIABLE.as_bytes(), b"=", events.as_os_str().as_bytes()].concat();
-        self.has_tag(&RunTag::number(events).to_string())
+        let locks = proc::read::<Limits>(self.pid, "limits").map(|it| it.max_file_locks.soft_limit);
+        matches!(locks, Some(LimitValue::Value(tag)) if tag == RunTag::number(events))
             || self.has_word("environ", |word| word == mark)
     }
 
@@ -112,28 +94,19 @@ impl Process {
     }
 
     pub fn peak_bytes(&self) -> Option<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.pid)).ok()?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-        Some(peak.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+        Some(proc::read::<Status>(self.pid, "status")?.vmhwm? * 1024)
     }
 }
 
 /// It also tells of a child that has exited and is not yet reaped.
 pub fn scheduling(pid: u32) -> Option<Scheduling> {
-    let Process { cpu, has_ended_children, .. } = Process::of(pid)?;
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().filter_map(|thread| {
-        let line = fs::read_to_string(thread.path().join("schedstat")).ok()?;
-        let mut numbers = line.split(' ').map(|number| number.parse().ok().map(Nanos));
-        Some((numbers.next()??, numbers.next()??))
-    });
-    Some(Scheduling { cpu, has_ended_children, threads: threads.collect() })
-}
-
-/// Of its first thread, which `/proc` lists first.
-pub fn reading(pid: u32) -> Option<Reading> {
-    let threads = scheduling(pid)?.threads;
-    let (&(cpu, queued), cpu_of_all) = (threads.first()?, threads.iter().map(|it| it.0).sum());
-    Some(Reading { at: now(), cpu, queued: Some(queued), cpu_of_all })
+    let stat: Stat = proc::read(pid, "stat")?;
+    let threads = proc::entries(pid, "task")
+        .filter_map(|thread| Schedstat::from_file(thread.join("schedstat")).ok())
+        .map(|it| (Nanos(it.sum_exec_runtime as i64), Nanos(it.run_delay as i64)));
+    // The page faults of the children that it has waited for.
+    let has_ended_children = stat.cminflt > 0;
+    Some(Scheduling { cpu: Process::of(stat).cpu, has_ended_children, threads: threads.collect() })
 }
 
 fn time_of(ticks: u64) -> Nanos {
@@ -192,14 +165,6 @@ impl Drop for Confinement {
 pub fn join_when_spawned(command: &mut Command, members: File) {
     // SAFETY: between fork and exec it makes one system call, and allocates nothing.
     unsafe { command.pre_exec(move || (&members).write_all(b"0")) };
-}
-
-pub fn executable(pid: u32) -> Option<PathBuf> {
-    fs::read_link(format!("/proc/{pid}/exe")).ok()
-}
-
-pub fn executable_name(pid: u32) -> Option<String> {
-    Some(executable(pid)?.file_name()?.to_string_lossy().into_owned())
 }
 
 /// Gives the disk back the part of a file that has been read, so that a flood cannot fill it.

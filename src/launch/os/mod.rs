@@ -6,6 +6,7 @@ mod family;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+pub mod proc;
 mod request;
 mod scheduling;
 #[cfg(unix)]
@@ -13,8 +14,9 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use account::Account;
+pub use account::{Account, reading};
 pub use family::Family;
+pub use proc::{executable, executable_name};
 
 // How the processes of the machine are seen.
 #[cfg(target_os = "linux")]
@@ -31,6 +33,4 @@ pub use system::{
     SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel,
     pass_script, reap,
 };
-pub use table::{
-    Confinement, RunTag, executable, executable_name, join_when_spawned, reading, release_space,
-};
+pub use table::{Confinement, RunTag, join_when_spawned, release_space};

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -10,7 +10,6 @@ use super::scheduling::Scheduling;
 use super::system::group_of;
 use crate::model::{Cpus, Nanos};
 use crate::read::events::EVENTS_VARIABLE;
-use crate::runtime::trace::Reading;
 
 pub struct Process {
     pub pid: u32,
@@ -100,21 +99,5 @@ impl Confinement {
 }
 
 pub fn join_when_spawned(_command: &mut std::process::Command, _members: File) {}
-
-pub fn newest_pid() -> Option<u32> {
-    None
-}
-
-pub fn reading(_pid: u32) -> Option<Reading> {
-    None
-}
-
-pub fn executable(_pid: u32) -> Option<PathBuf> {
-    None
-}
-
-pub fn executable_name(_pid: u32) -> Option<String> {
-    None
-}
 
 pub fn release_space(_file: &File, _length: u64) {}

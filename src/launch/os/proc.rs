@@ -1,0 +1,41 @@
+//! Reads `/proc`; see proc(5). Only Linux has it, and elsewhere nothing is found.
+//!
+//! `procfs-core` parses. The `procfs` crate around it builds only for Linux, opens a folder before
+//! each file, and takes four system calls for each descriptor.
+
+use std::fs;
+use std::path::PathBuf;
+
+use procfs_core::{FromRead, LoadAverage};
+
+pub fn path(pid: u32, file: &str) -> PathBuf {
+    format!("/proc/{pid}/{file}").into()
+}
+
+pub fn read<T: FromRead>(pid: u32, file: &str) -> Option<T> {
+    T::from_file(path(pid, file)).ok()
+}
+
+/// Of every process of the machine.
+pub fn pids() -> impl Iterator<Item = u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// What a folder of the process holds, such as `task` or `fd`.
+pub fn entries(pid: u32, folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(path(pid, folder)).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// It changes whenever a process or a thread is born.
+pub fn newest_pid() -> Option<u32> {
+    Some(LoadAverage::from_file("/proc/loadavg").ok()?.latest_pid)
+}
+
+pub fn executable(pid: u32) -> Option<PathBuf> {
+    fs::read_link(path(pid, "exe")).ok()
+}
+
+pub fn executable_name(pid: u32) -> Option<String> {
+    Some(executable(pid)?.file_name()?.to_string_lossy().into_owned())
+}
