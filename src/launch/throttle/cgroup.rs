@@ -6,10 +6,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use procfs_core::{FromRead, ProcessCGroups};
+
 use crate::launch::os;
 use crate::model::{Cpus, Nanos};
 
 const MOUNT: &str = "/sys/fs/cgroup";
+/// That of Kubernetes and Docker.
+pub const PERIOD: Nanos = Nanos::from_millis(100);
+
+/// The CPU time for each period.
+pub fn quota(limit: Cpus) -> Nanos {
+    Nanos((PERIOD.0 as f64 * limit.as_f64()).round() as i64)
+}
 
 pub struct Cgroup {
     path: PathBuf,
@@ -19,18 +28,12 @@ pub struct Cgroup {
 
 /// Where the launcher with that private folder has its group, and whether that is of version 1.
 fn place(folder: &Path) -> io::Result<(PathBuf, bool)> {
-    let groups = fs::read_to_string("/proc/self/cgroup")?;
-    let own = |controller: &str| {
-        groups.lines().find_map(|line| {
-            let (controllers, path) = line.split_once(':')?.1.split_once(":/")?;
-            controllers.split(',').any(|it| it == controller).then_some(path)
-        })
-    };
-    let parent = match (own("cpu"), own("")) {
-        (Some(path), _) => Path::new(MOUNT).join("cpu").join(path),
-        (None, path) => Path::new(MOUNT).join(path.ok_or(io::ErrorKind::Unsupported)?),
-    };
-    Ok((parent.join(folder.file_name().unwrap_or_default()), own("cpu").is_some()))
+    let groups = ProcessCGroups::from_file("/proc/self/cgroup").map_err(io::Error::other)?.0;
+    let of_version_1 = groups.iter().find(|it| it.controllers.contains(&"cpu".to_owned()));
+    let own = of_version_1.or(groups.iter().find(|it| it.controllers.is_empty()));
+    let own = &own.ok_or(io::ErrorKind::Unsupported)?.pathname;
+    let parent = format!("{MOUNT}{}{own}", of_version_1.map_or("", |_| "/cpu"));
+    Ok((Path::new(&parent).join(folder.file_name().unwrap_or_default()), of_version_1.is_some()))
 }
 
 /// For the watchdog, once the group is empty.
@@ -40,16 +43,11 @@ pub fn remove_cgroup(folder: &Path) {
 
 impl Cgroup {
     /// The command will run in it from its first instruction.
-    pub fn around(
-        command: &mut Command,
-        folder: &Path,
-        limit: Cpus,
-        times: [Nanos; 2],
-    ) -> io::Result<Self> {
+    pub fn around(command: &mut Command, folder: &Path, limit: Cpus) -> io::Result<Self> {
         let (path, is_version_1) = place(folder)?;
         fs::create_dir(&path)?;
         let cgroup = Self { path, is_version_1, processors: limit.processors() };
-        let [quota, period] = times.map(|time| time.to_duration().as_micros());
+        let [quota, period] = [quota(limit), PERIOD].map(|time| time.to_duration().as_micros());
         if is_version_1 {
             cgroup.set("cpu.cfs_period_us", &period.to_string())?;
             cgroup.set("cpu.cfs_quota_us", &quota.to_string())?;
@@ -57,10 +55,8 @@ impl Cgroup {
             cgroup.set("cpu.max", &format!("{quota} {period}"))?;
         }
         // To move one thread takes no lock that all others must leave first.
-        os::join_when_spawned(
-            command,
-            cgroup.open(if is_version_1 { "tasks" } else { "cgroup.procs" })?,
-        );
+        let members = cgroup.open(if is_version_1 { "tasks" } else { "cgroup.procs" })?;
+        os::join_when_spawned(command, members);
         Ok(cgroup)
     }
 

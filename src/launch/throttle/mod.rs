@@ -10,19 +10,11 @@ use std::process::Command;
 use super::os::Family;
 use super::{LaunchError, Result};
 use crate::model::launch::Settings;
-use crate::model::{Cpus, Nanos, Run, Throttler, Throttling};
+use crate::model::{Nanos, Run, Throttler, Throttling};
 use cgroup::Cgroup;
 pub use cgroup::remove_cgroup;
 use pauses::Pauses;
 use pausing::Pauser;
-
-/// That of Kubernetes and Docker.
-const PERIOD: Nanos = Nanos::from_millis(100);
-
-/// The CPU time for each period.
-fn quota(limit: Cpus) -> Nanos {
-    Nanos((PERIOD.0 as f64 * limit.as_f64()).round() as i64)
-}
 
 /// Dropping it leaves nothing paused.
 pub enum Throttle {
@@ -47,13 +39,13 @@ impl Throttle {
             return Ok(None);
         };
         let may_use = settings.throttler != Some(Throttler::Pause);
-        match may_use.then(|| Cgroup::around(command, folder, limit, [quota(limit), PERIOD])) {
+        match may_use.then(|| Cgroup::around(command, folder, limit)) {
             Some(Ok(cgroup)) => Ok(Some(Self::Cgroup(cgroup))),
             Some(Err(cause)) if settings.throttler.is_some() => Err(LaunchError::Setting(format!(
                 "--throttle cgroup: no control group can be made here: {cause}\n\
                  Without that flag the program is paused instead."
             ))),
-            _ => Ok(Some(Self::Pause(Pauser::new(limit, [quota(limit), PERIOD])))),
+            _ => Ok(Some(Self::Pause(Pauser::new(limit)))),
         }
     }
 
