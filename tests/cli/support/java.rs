@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
+use std::sync::Mutex;
 
 use super::{in_project, skip_unless_required};
 
@@ -13,8 +15,12 @@ fn refuse_under_make_quick(what: &str) {
 
 /// What a script finds or fetches. A test is skipped where it cannot be had, unless NO_SKIPS is set.
 pub(super) fn found_by(script: &str, arguments: &[&str]) -> Option<String> {
-    refuse_under_make_quick(&format!("{script} {}", arguments.join(" ")));
-    let found = Command::new(in_project(script)).args(arguments).output().unwrap();
+    // A search for a JDK starts each `javac` of the machine.
+    static ANSWERS: Mutex<BTreeMap<String, Output>> = Mutex::new(BTreeMap::new());
+    let question = format!("{script} {}", arguments.join(" "));
+    refuse_under_make_quick(&question);
+    let ask = || Command::new(in_project(script)).args(arguments).output().unwrap();
+    let found = ANSWERS.lock().unwrap().entry(question).or_insert_with(ask).clone();
     if !found.status.success() {
         skip_unless_required(String::from_utf8_lossy(&found.stderr).trim());
         return None;

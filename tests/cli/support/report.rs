@@ -1,5 +1,8 @@
+use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::sync::{Arc, Mutex};
 
+use jsonschema::Validator;
 use serde_json::Value;
 
 use super::{MS, in_project};
@@ -15,11 +18,18 @@ impl Deref for Report {
     }
 }
 
+/// To compile a schema takes longer than most of the commands whose output it checks.
+fn validator(schema: &str) -> Arc<Validator> {
+    static COMPILED: Mutex<BTreeMap<String, Arc<Validator>>> = Mutex::new(BTreeMap::new());
+    let text = std::fs::read(in_project(&format!("schemas/{schema}.schema.json"))).unwrap();
+    let compile = || jsonschema::validator_for(&serde_json::from_slice(&text).unwrap()).unwrap();
+    COMPILED.lock().unwrap().entry(schema.to_owned()).or_insert_with(|| compile().into()).clone()
+}
+
 #[track_caller]
 pub fn validated(text: &str, schema: &str) -> Value {
     let document: Value = serde_json::from_str(text).unwrap_or_else(|e| panic!("{e}:\n{text}"));
-    let schema = std::fs::read(in_project(&format!("schemas/{schema}.schema.json"))).unwrap();
-    if let Err(fault) = jsonschema::validate(&serde_json::from_slice(&schema).unwrap(), &document) {
+    if let Err(fault) = validator(schema).validate(&document) {
         panic!("{fault} at {}", fault.instance_path());
     }
     document
