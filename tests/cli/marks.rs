@@ -243,7 +243,7 @@ fn a_java_window_alone_and_under_run() {
 #[test]
 #[ignore = "needs a JVM"]
 fn a_spring_applications_own_marks_join_its_steps() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let main = r#"
         import dev.coldstart.marks.Marks;
         import org.springframework.boot.SpringApplication;

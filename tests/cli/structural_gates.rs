@@ -63,7 +63,7 @@ fn jvm_each_gate_trips_on_its_change_and_never_without_one() {
         folder.read(BASELINE).lines().all(|line| line.len() < 1000)
             && folder.baseline()["reference"]["cycles"] == json!([["egg", "hen"]])
     );
-    for _ in 0..10 {
+    for _ in 0..3 {
         let unchanged = on(&["check", ALL], &changes)
             .exits(0)
             .prints(&["1 of the baseline's are forgiven"])

@@ -94,7 +94,7 @@ fn jvm_each_cause_on_jdk_25() {
 #[ignore = "needs a JVM"]
 fn jvm_a_background_bean_has_the_samples_of_its_own_thread() {
     let command = ["java", "-Dsmall.scenario=background", "-Dsmall.index=1500", "-jar", &plain()];
-    let report = Folder::new().run(&["--why", "--why-interval=20ms"], &command).exits(0).report();
+    let report = Folder::quick().run(&["--why", "--why-interval=20ms"], &command).exits(0).report();
     let background = list(&report["steps"]).iter().filter(|step| step["background"] == true);
     let slowest = background.max_by_key(|step| ms(&step["selfNs"])).unwrap();
     assert_eq!(
@@ -104,7 +104,7 @@ fn jvm_a_background_bean_has_the_samples_of_its_own_thread() {
 }
 
 fn stopped_when_stuck(scenario: &str, times: usize) -> (Ran, Folder) {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let command = [
         "run",
         "--show-output",
