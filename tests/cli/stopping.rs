@@ -76,11 +76,12 @@ fn after_coldstart_is_killed() {
 #[test]
 #[ignore = "needs a JVM"]
 fn a_hung_jvm_does_not_outlive_a_killed_coldstart() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     let script = format!("java -Dsmall.scenario=hang -jar '{}' & echo $! > pids; wait", plain());
     let mut child =
         folder.command(&["run", "--show-output", "--", "sh", "-c", &script]).spawn().unwrap();
     await_stderr(&mut child, "waiting for ever");
+    assert_eq!(survivors(&folder).len(), 1);
     signal(child.id(), "KILL");
     finish(child);
     eventually("the JVM is gone", || survivors(&folder).is_empty());

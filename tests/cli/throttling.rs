@@ -58,7 +58,9 @@ fn all_its_processes_share_the_quota_however_short_their_lives() {
     let script = format!("for n in 1 2 3 4 5; do setsid {each} & {each}; wait; done");
     for way in ways() {
         let report = quarter(way, &["--attach=none"], &["sh", "-c", &script]);
-        assert!(ms(&report["totalNs"]) > 1600, "{way}: {}", report["totalNs"]);
+        // By what they used, since a slow machine needs seconds for them with no quota at all.
+        let [total, cpu] = [&report["totalNs"], &report["usage"]["cpuNs"]].map(ms);
+        assert!(cpu >= 480 && total > 3 * cpu, "{way}: {cpu} ms of CPU time in {total} ms");
     }
 }
 
