@@ -26,9 +26,8 @@ fn project() -> Folder {
     let folder = Folder::new()
         .with("COLDSTART_RUNS", "1")
         .with("COLDSTART_WARMUP", "0")
-        .with("COLDSTART_MAX_INCREASE", "5m")
-        .with("COLDSTART_MAX_BLOCKED", "5m")
-        .with("COLDSTART_MAX_STEP_CPU", "5m");
+        // The tests beside this one can double a JVM's time, which the gate on time is right to fail.
+        .with("COLDSTART_MAX_INCREASE", "5m");
     let home = folder.path("home");
     let folder = folder
         .with("HOME", home.to_str().unwrap())

@@ -143,7 +143,7 @@ fn the_sample_of_a_program_with_marks() {
 fn the_sample_of_a_target_that_fails() {
     let folder = Folder::new();
     let config = "command = 'sh start.sh'\ncwd = '{target}'\nruns = 1\n\
-                  [targets.orders]\nmax-increase = '5m'\n[targets.billing]";
+                  [targets.orders]\n[targets.billing]";
     folder.write("coldstart.toml", config);
     folder.write("orders/start.sh", "true").write("billing/start.sh", "true");
     folder.coldstart(&["baseline"]).exits(0);

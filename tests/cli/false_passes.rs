@@ -13,7 +13,7 @@ fn fault(name: &str) -> String {
 const SAYS_READY: &str = "echo ready >> $COLDSTART_EVENTS; exec sleep 60";
 
 fn once(folder: &Folder, words: &[&str]) -> crate::support::Ran {
-    folder.coldstart(&[&words[..1], &["--runs=1", "--max-increase=1m"], &words[1..]].concat())
+    folder.coldstart(&[&words[..1], &["--runs=1"], &words[1..]].concat())
 }
 
 #[test]

@@ -127,19 +127,20 @@ fn check_gates_it_and_still_sees_an_import_that_moves_into_the_start() {
             &[&["check", "--runs=1"], &flags[..], more, &["--"], &command(variable)].concat(),
         )
     };
-    let gate = ["--fail-on=first-request", "--max-request-increase=1s"];
+    let gate = ["--fail-on=first-request"];
     folder.write_baseline(&flags[..1], &command("DELAY=0"));
     check(&gate, "DELAY=0").exits(2).says(&["the baseline has no first request"]);
 
     folder.write_baseline(&flags, &command("DELAY=0"));
     check(&gate, "DELAY=0").exits(0).prints(&["First requests"]);
-    check(&gate, "DELAY=2").exits(1).prints(&["s in reports; that reaches 1.00 s and 50%"]);
+    check(&gate, "DELAY=2").exits(1).prints(&["s in reports; that reaches 200 ms and 50%"]);
     check(&gate, "LOST=/report").exits(2).says(&["404 Not Found"]);
-    check(&["--max-increase=1m"], "DELAY=2").exits(0);
-    check(&["--max-increase=1m", "--budget=first-request=1s"], "DELAY=2")
-        .exits(1)
-        .prints(&["over 1.00 s"]);
-    folder.check_counts(&flags, &command("EAGER=1")).exits(1).prints(&["reports is new"]);
+    check(&["--budget=first-request=1s"], "DELAY=2").exits(1).prints(&["over 1.00 s"]);
+    folder.check_work(&flags, &command("EAGER=1")).exits(1).prints(&["reports is new"]);
+
+    // The gate on time has two seconds to spare for a busy machine, and the request would use them up.
+    folder.write_baseline(&flags, &["env", "EAGER=1", "DELAY=2", "python3", "server.py"]);
+    check(&[], "DELAY=5").exits(0);
 }
 
 #[test]

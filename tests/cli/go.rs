@@ -116,12 +116,12 @@ fn an_init_that_panics_or_hangs_is_open_with_its_stack() {
 fn a_new_module_fails_the_gate_and_is_named_with_the_package_that_brought_it() {
     let Some((folder, go)) = service() else { return };
     folder.write_baseline(&[], &["./service"]);
-    folder.check_counts(&[], &["./service"]).exits(0);
+    folder.check_work(&[], &["./service"]).exits(0);
     build(
         folder.write("prices/prices.go", PRICES.replace("// MORE", "_ \"example.org/tax.v2\"")),
         &go,
     );
     let finding =
         "example.org/tax.v2 is new, and loads 1 package; imported by example.com/shop/prices";
-    folder.check_counts(&[], &["./service"]).exits(1).prints(&[finding, "The libraries differ"]);
+    folder.check_work(&[], &["./service"]).exits(1).prints(&[finding, "The libraries differ"]);
 }

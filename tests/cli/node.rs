@@ -189,10 +189,10 @@ fn a_new_package_fails_the_gate_and_is_named_with_the_module_that_brought_it() {
                 (routes, ""),
             ]);
             folder.write_baseline(&[], &[&node, main]);
-            folder.check_counts(&[], &[&node, main]).exits(0);
+            folder.check_work(&[], &[&node, main]).exits(0);
             folder.write(routes, import.replace("NAME", finding.split(' ').next().unwrap()));
             folder
-                .check_counts(&[], &[&node, main])
+                .check_work(&[], &[&node, main])
                 .exits(1)
                 .prints(&[&format!("FAIL: more work: {finding}")]);
         }

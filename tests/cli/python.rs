@@ -273,25 +273,25 @@ fn a_new_import_fails_the_gate_and_is_named_with_the_module_that_brought_it() {
     ]);
     let command = [&*python, "main.py"];
     folder.write_baseline(&[], &command);
-    folder.check_counts(&[], &command).exits(0).prints(&["the same work, by modules loaded"]);
-    folder.write("views.py", "import aide # renamed\n").check_counts(&[], &command).exits(0);
+    folder.check_work(&[], &command).exits(0).prints(&["the same work, by modules loaded"]);
+    folder.write("views.py", "import aide # renamed\n").check_work(&[], &command).exits(0);
 
     folder.write("views.py", "import helper, tariffs\n");
     folder
-        .check_counts(&[], &command)
+        .check_work(&[], &command)
         .exits(1)
         .prints(&["FAIL: more work: py-tariffs is new, and loads 3 modules; imported by views"]);
-    let check = folder.check_counts(&["--format=json"], &command).changes("check");
+    let check = folder.check_work(&["--format=json"], &command).changes("check");
     assert_eq!(
         (&check["newLibraries"], &check["work"]["findings"][0]["importedBy"]),
         (&json!(["py-tariffs"]), &json!("views"))
     );
-    folder.check_counts(&["--max-new-modules=3"], &command).exits(0);
+    folder.check_work(&["--max-new-modules=3"], &command).exits(0);
 
     folder.write_baseline(&[], &command);
     folder.coldstart(&["trend"]).exits(0).prints(&["modules loaded +3"]);
     let Some(older) = runtime("python", "3.9") else { return };
-    folder.check_counts(&[], &[&older, "main.py"]).exits(2).says(&["Python 3.15 → Python 3.9"]);
+    folder.check_work(&[], &[&older, "main.py"]).exits(2).says(&["Python 3.15 → Python 3.9"]);
 }
 
 #[test]
@@ -307,10 +307,10 @@ fn what_is_imported_just_after_the_port_opens_is_never_new() {
     let (flags, command) = (["--ready-listen"], [&*python, "main.py"]);
     folder.write_baseline(&flags, &command);
     assert!(folder.read(BASELINE).contains("\"asyncio.tasks\""));
-    (0..3).for_each(|_| _ = folder.check_counts(&flags, &command).exits(0));
+    (0..3).for_each(|_| _ = folder.check_work(&flags, &command).exits(0));
     folder
         .write("main.py", main(", new"))
-        .check_counts(&flags, &command)
+        .check_work(&flags, &command)
         .exits(1)
         .prints(&["new is new, and loads 1 module; imported by main.py"]);
 }
@@ -324,16 +324,16 @@ fn neither_a_pth_file_nor_an_update_of_python_makes_a_module_new() {
     let (command, file) =
         (["venv/bin/python", "main.py"], "venv/lib/python3.15/site-packages/editable.pth");
     folder.write(file, "import json\n").write_baseline(&[], &command);
-    folder.write(file, "").check_counts(&[], &command).exits(0);
+    folder.write(file, "").check_work(&[], &command).exits(0);
 
     folder
         .write("main.py", "import json, colorsys\n")
-        .check_counts(&[], &command)
+        .check_work(&[], &command)
         .exits(1)
         .prints(&["colorsys is new"]);
     let mut baseline = folder.baseline();
     baseline["reference"]["environment"]["runtimeVersion"] = json!("3.15.99");
-    folder.write(BASELINE, baseline.to_string()).check_counts(&[], &command).exits(0);
+    folder.write(BASELINE, baseline.to_string()).check_work(&[], &command).exits(0);
 }
 
 #[test]

@@ -9,7 +9,6 @@ const CONFIG: &str = r#"
 command = "sh start.sh"
 cwd = "services/{target}"
 runs = 1
-max-increase = "1500ms"
 
 [targets.orders]
 runs = 2
@@ -135,10 +134,7 @@ fn from_a_subdirectory_the_baseline_is_the_same() {
     folder.coldstart(&["check", "--target=orders"]).exits(0);
 
     let folder = Folder::new();
-    folder
-        .write("coldstart.toml", "command = 'true'\nruns = 1\nmax-increase = '1m'")
-        .coldstart(&["baseline"])
-        .exits(0);
+    folder.write("coldstart.toml", "command = 'true'\nruns = 1").coldstart(&["baseline"]).exits(0);
     folder.coldstart_in("deep/er", &["check"]).exits(0);
     folder.coldstart_in("deep", &["trend"]).exits(0);
 }

@@ -94,14 +94,12 @@ fn what_the_sampler_allocates_is_not_the_programs() {
 fn one_start_names_each_planted_cost_and_an_unlike_one_is_refused() {
     let (folder, jar) = (Folder::quick(), plain());
     folder.json(&format!("baseline --runs=3 -- java -jar {jar}")).exits(0);
-    // The other tests starve this one far more than any runner would.
-    let check = |flag: &str| {
-        folder.json(&format!("check --fail-on=work --max-blocked=500ms --max-step-cpu=500ms -- java {flag} -jar {jar}"))
-    };
+    let check =
+        |flag: &str| folder.json(&format!("check --fail-on=work -- java {flag} -jar {jar}"));
     assert_eq!(check("-Xmx300m").exits(0).changes("check")["after"]["runs"], 1);
     for (flag, measure) in [
         ("-Dsmall.allocate=30", "allocatedBytes"),
-        ("-Dsmall.bean=5000", "blockedNs"),
+        ("-Dsmall.bean=3000", "blockedNs"),
         ("-Dsmall.compute=2000", "cpuNs"),
     ] {
         let first = &check(flag).exits(1).changes("check")["work"]["findings"][0];
@@ -121,9 +119,7 @@ fn a_jar_in_a_longer_path_is_the_same_work() {
         .write(&deep, &jar)
         .json("baseline --runs=1 -- java -jar small.jar")
         .exits(0);
-    let check = folder.json(&format!(
-        "check --fail-on=work --max-blocked=5s --max-step-cpu=5s -- java -jar {deep}"
-    ));
+    let check = folder.json(&format!("check --fail-on=work -- java -jar {deep}"));
     let work = &check.exits(0).changes("check")["work"];
     assert!(
         work["loaderBytes"].as_i64().unwrap() / 1_000_000 > megabytes(&work["before"]) / 20,
@@ -135,9 +131,8 @@ fn a_jar_in_a_longer_path_is_the_same_work() {
 #[ignore = "needs a JVM"]
 fn compare_on_work_alone_stops_after_two_pairs() {
     let [a, b] = [0, 30].map(|planted| format!("java -Dsmall.allocate={planted} -jar {}", plain()));
-    let ran = Folder::quick()
-        .coldstart(&["compare", "--fail-on=work", "--warmup=0", "--max-blocked=2s", &a, &b])
-        .exits(1);
+    let ran =
+        Folder::quick().coldstart(&["compare", "--fail-on=work", "--warmup=0", &a, &b]).exits(1);
     assert!(ran.stdout.starts_with("MORE WORK: slowBean allocates 3"), "{}", ran.stdout);
     assert!(ran.stdout.contains("in 2 pairs") && !ran.stderr.contains("no verdict"), "{ran:?}");
 }
@@ -156,12 +151,8 @@ fn a_watched_program_gets_what_the_system_counts() {
     let check = folder.json("check --fail-on=work -- sleep 1.5").exits(1).changes("check");
     assert_eq!(texts(&check["work"]["findings"], "measure"), ["blockedNs"]);
     assert_eq!(
-        folder
-            .json(
-                "check --fail-on=work,startup-time --max-blocked=2s --max-increase=9s -- sleep 0.1"
-            )
-            .exits(0)
-            .changes("check")["after"]["runs"],
+        folder.json("check --fail-on=work,startup-time -- sleep 0.1").exits(0).changes("check")["after"]
+            ["runs"],
         5
     );
 }

@@ -44,10 +44,7 @@ pub fn runner() -> Folder {
         .with("GITHUB_SHA", "abc");
     let folder = folder.with("GIT_CONFIG_GLOBAL", "/dev/null");
     folder.write("temp/x", "").write("repo/my service/source.sh", "true");
-    folder.write(
-        "repo/my service/coldstart.toml",
-        "command = 'sh built.sh'\nruns = 1\nmax-increase = '1500ms'",
-    );
+    folder.write("repo/my service/coldstart.toml", "command = 'sh built.sh'\nruns = 1");
     let script = "git init -q --bare -b main origin; cd repo; git init -q -b main; git remote add origin ../origin
                   git config user.name a; git config user.email a@invalid; git add .; git commit -qm first; git push -q origin main";
     folder.sh(script).exits(0);
@@ -178,10 +175,7 @@ fn the_nightly_history_grows_beside_a_protected_main() {
     let job = &yaml("examples/ci/nightly.yml")["jobs"]["history"];
     for night in ["first", "second"] {
         folder.sh(&format!("git clone -q --depth 1 file://$PWD/origin {night}")).exits(0);
-        folder.write(
-            &format!("{night}/coldstart.toml"),
-            "command = 'true'\nruns = 1\nmax-increase = '1m'",
-        );
+        folder.write(&format!("{night}/coldstart.toml"), "command = 'true'\nruns = 1");
         for script in job["steps"].as_vec().unwrap().iter().filter_map(|step| step["run"].as_str())
         {
             let mut step = folder.shell(script);
@@ -198,10 +192,7 @@ fn the_nightly_history_grows_beside_a_protected_main() {
 #[test]
 fn the_gitlab_job_writes_the_artifacts_that_it_names() {
     let (folder, job) = (Folder::new(), &yaml("examples/ci/gitlab-ci.yml")["start-up"]);
-    folder
-        .write("coldstart.toml", "command = 'true'\nmax-blocked = '1m'")
-        .json("baseline")
-        .exits(0);
+    folder.write("coldstart.toml", "command = 'true'").json("baseline").exits(0);
     folder.sh(job["script"][0].as_str().unwrap()).exits(0);
     assert!(folder.has(job["artifacts"]["paths"][0].as_str().unwrap()));
     assert_eq!(

@@ -38,9 +38,7 @@ impl Folder {
         self.coldstart(&[&["baseline", "--runs=2"], flags, &["--"], command].concat()).exits(0);
     }
 
-    /// On the counts alone, since other tests run beside this one.
-    pub fn check_counts(&self, flags: &[&str], command: &[&str]) -> Ran {
-        let check = ["check", "--fail-on=work", "--max-blocked=5m", "--max-step-cpu=5m"];
-        self.coldstart(&[&check[..], flags, &["--"], command].concat())
+    pub fn check_work(&self, flags: &[&str], command: &[&str]) -> Ran {
+        self.coldstart(&[&["check", "--fail-on=work"], flags, &["--"], command].concat())
     }
 }
