@@ -21,6 +21,7 @@ fn with_input(variables: &[(&str, &str)]) -> Folder {
 }
 
 #[test]
+#[ignore = "needs many seconds"]
 fn a_trace_past_20_mib_goes_in_several_requests_with_each_span_once() {
     let names: Vec<_> = (0..12_000).map(|number| format!("{}{number}", "ab".repeat(400))).collect();
     let beans: Vec<_> = names.iter().map(|name| (name.as_str(), 1)).collect();

@@ -1,8 +1,8 @@
 //! Runs the `coldstart` binary as a user would. `make test` builds the applications that it needs.
 //!
-//! A test that needs a JVM, a planted wait or a fetched tool has `#[ignore = "needs ..."]`, which
-//! keeps it out of `make quick`. `make test` runs those too, and one runs by itself with
-//! `cargo test --workspace --all-features NAME -- --include-ignored`.
+//! A test that needs a JVM, a planted wait, a fetched tool or many seconds has
+//! `#[ignore = "needs ..."]`, which keeps it out of `make quick`. `make test` runs those too, and one
+//! runs by itself with `cargo test --workspace --all-features NAME -- --include-ignored`.
 
 mod advice;
 mod archives;

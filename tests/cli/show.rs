@@ -125,6 +125,7 @@ fn secrets_in_tags_are_masked() {
 }
 
 #[test]
+#[ignore = "needs many seconds"]
 fn steps_nest_to_any_depth() {
     let depth = 50_000;
     let events = (1..=depth).map(|n| bean(n, n - 1, &format!("b{n}"), n, 2 * (depth - n) + 1));

@@ -53,6 +53,7 @@ fn the_first_row_that_fits_is_the_verdict() {
 }
 
 #[test]
+#[ignore = "needs many seconds"]
 fn on_a_noisy_machine_alarms_are_rare_and_a_tenth_is_caught() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut series = |ratio, count| {

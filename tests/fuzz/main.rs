@@ -1,4 +1,4 @@
-//! A quick, seeded version of the targets in `fuzz/`.
+//! A short, seeded version of the targets in `fuzz/`.
 
 mod harness;
 
@@ -34,6 +34,7 @@ fn survives(reader: Reader, whole: &[u8], pieces: &[&[u8]], cases: usize) {
 }
 
 #[test]
+#[ignore = "needs many seconds"]
 fn damaged_jfr_recordings() {
     survives(
         Reader::Jfr,
@@ -44,6 +45,7 @@ fn damaged_jfr_recordings() {
 }
 
 #[test]
+#[ignore = "needs many seconds"]
 fn damaged_event_lines() {
     let pieces: [&[u8]; 6] =
         [b"9223372036854775807", b" -9223372036854775808 ", b"\n", b" ", b"0", b" lead\n"];
