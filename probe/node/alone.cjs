@@ -59,7 +59,7 @@ exports.births = () => {
 exports.look = (trace) => {
   if (!hasListened && process.getActiveResourcesInfo().includes("TCPServerWrap")) {
     hasListened = true;
-    trace.write(trace.line("listen") + trace.counters());
+    trace.write(trace.counters() + trace.line("listen"));
   }
   // The counters are read as modules load, so their time tells when the last one did.
   return now() > deadline || (hasListened && now() > trace.nextReading + QUIET_NS);

@@ -72,7 +72,8 @@ def look(trace: "Trace") -> bool:
         trace.next_reading = at
         if os.path.exists(MAIN_COUNTERS):
             with open_file(MAIN_COUNTERS, "rb") as file:
-                trace.say("usage", *map(int, file.read().split()[:2]), time.process_time_ns())
+                cpu, queued = map(int, file.read().split()[:2])
+            trace.lines.append((at, trace.main_writer, "usage", cpu, queued, time.process_time_ns()))
     # The counters are read at imports, so their time tells when the last one was.
     is_over = at > deadline or (has_listened and trace.depth <= 0 and at > trace.next_reading + QUIET_NS)
     if is_over:

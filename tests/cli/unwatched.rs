@@ -142,6 +142,17 @@ fn an_entrypoints_time_counts_and_of_two_starts_the_last_is_read() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn a_helper_of_the_entrypoint_is_part_of_the_start_and_of_its_cpu_time() {
+    let Some(it) = services().next() else { return };
+    it.folder.write("migrate.py", "import time\nwhile time.process_time() < 0.8:\n    pass\n");
+    let log = it.log(&format!("{} migrate.py;", it.program), "main", "probe:main done\n");
+    let report = it.folder.show(log).exits(0).report();
+    assert!(report.phase_ms("launcher") >= 800 && ms(&report["work"]["cpuNs"]) >= 800);
+    assert_planted(&report, it.slow, 400);
+}
+
+#[test]
 #[ignore = "needs Python and Node"]
 fn a_failure_has_its_modules_and_its_stack_and_its_message_is_not_saved() {
     for it in services() {

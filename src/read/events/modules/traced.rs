@@ -49,7 +49,7 @@ pub fn report(
         run.loaded_outside = traced.late(extent, &kin);
     }
     if extent.launched.is_none() {
-        traced.add_what_no_one_watched(run, extent);
+        traced.add_what_no_one_watched(run, extent, traces);
     }
     let early = traced.trace.facts.all("preloaded").iter().flat_map(|names| names.split(' '));
     run.loaded_outside.extend(early.map(secrets::masked));
@@ -199,10 +199,10 @@ impl Traced {
     }
 
     /// What coldstart sees from outside at a launch, a log has to give by itself.
-    fn add_what_no_one_watched(&self, run: &mut Run, extent: &Extent) {
-        let Trace { readings, exit, done, .. } = &self.trace;
-        let at_end = readings.iter().find(|it| it.at >= extent.end).or(readings.last());
-        run.usage.cpu = run.usage.cpu.or(at_end.map(|it| it.cpu_of_all));
+    fn add_what_no_one_watched(&self, run: &mut Run, extent: &Extent, all: &[Trace]) {
+        let Trace { exit, done, .. } = &self.trace;
+        let at_end = all.iter().filter_map(|it| it.readings.iter().rfind(|it| it.at <= extent.end));
+        run.usage.cpu = at_end.map(|it| it.cpu_of_all).reduce(|sum, it| sum + it).or(run.usage.cpu);
         // A program that gets KILL has no last words, but its last sample says the same.
         if let Some(failure) =
             run.failure.as_mut().filter(|it| it.stack.is_empty() && exit.is_none())
