@@ -26,7 +26,13 @@ TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TARGET ?= $(shell uname -m)-unknown-linux-musl
 OTHER_SYSTEMS := aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: demo quick test packages dist cross lint format schemas bench fuzz examples jdks runtimes
+# These wait for the network while Rust compiles. No two share an installer, since none can run twice at once.
+SET_UP := set-up-java set-up-tools set-up-runtimes
+AT_ONCE := --no-print-directory --jobs
+IN_TURN := --no-print-directory --jobs=1
+
+.PHONY: demo quick test ci packages dist cross lint format schemas bench fuzz examples jdks runtimes
+.PHONY: $(SET_UP) builds suites lint-rust lint-rest
 
 ## Builds everything, and profiles the example service.
 demo: $(ORDERS)
@@ -38,12 +44,39 @@ quick:
 	QUICK_TESTS=1 PATH="$(CURDIR)/tests/no-jvm:$$PATH" $(CARGO_TEST) --quiet -- --test-threads $(TEST_THREADS)
 
 ## Runs every check and every test, and installs what they need.
-test: packages lint quick examples jdks runtimes
+test:
+	scripts/need cc:gcc
+	$(MAKE) $(AT_ONCE) lint-rust $(SET_UP)
+	$(MAKE) $(IN_TURN) builds suites
+
+## Does test, cross and dist, in less time than one after the other.
+ci:
+	scripts/need cc:gcc
+	$(MAKE) $(AT_ONCE) lint-rust cross $(SET_UP)
+	$(MAKE) $(AT_ONCE) builds dist
+	$(MAKE) $(IN_TURN) suites
+
+set-up-java:
+	$(MAKE) $(IN_TURN) $(JAVA_FORMAT) examples
+
+set-up-tools:
+	$(MAKE) $(IN_TURN) packages $(NODE_TOOLS) $(PYTHON_TOOLS)/mypy
+
+set-up-runtimes:
+	$(MAKE) $(IN_TURN) jdks runtimes
+
+# The tests come last, since an installation overwrites a part of what they are built from.
+builds:
+	$(MAKE) $(IN_TURN) lint-rest
+	scripts/test-install $(PLAIN)
+	$(CARGO_TEST) --no-run
+
+# These hold times against planted costs, so nothing may compile beside them.
+suites: quick
 	$(MVN) --file marks-java test
 	$(MVN) --file probe test
 	$(CARGO_TEST) -- --ignored --test-threads $(TEST_THREADS)
 	npm --prefix page --silent test
-	scripts/test-install $(PLAIN)
 
 ## Builds the archive of a release under dist/, by default with a static binary for Linux, and its wheel and npm package.
 dist: $(PLAIN)
@@ -61,12 +94,16 @@ packages:
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1 \
 	  $$(python3 -c 'import ensurepip' 2>/dev/null || echo ensurepip:python3-venv)
 
-lint: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
-	scripts/need shellcheck
+lint: lint-rust lint-rest
+
+lint-rust:
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/*.rs
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
+
+lint-rest: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
+	scripts/need shellcheck
 	@echo "javac and google-java-format"
 	@javac --release 8 -Xlint:all,-options -Werror -d target/lint/probe $(call sources,probe/src probe/stubs,*.java)
 	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA)

@@ -23,4 +23,4 @@ jobs:
           rustup component add clippy rustfmt
           scripts/need javac:default-jdk mvn:maven
           # Not .ci/run, which allows no skip: other people's samples are not in the repository.
-          make test cross dist
+          make ci
