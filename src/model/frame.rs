@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 /// Written as `MODULE.FUNCTION(LOCATION)`, of which the module and the location may be missing. After
 /// a module that is a file, `#` stands for the dot.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(from = "String")]
 #[schemars(with = "String", inline, description = "")]
 pub struct Frame {

@@ -52,7 +52,7 @@ pub trait Owners {
 }
 
 /// The frame of a stack that a person would go to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Nearest<'a> {
     pub frame: &'a Frame,
     pub is_own: bool,

@@ -9,14 +9,15 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::samples::{FEWEST_SAMPLES, WeightedSample, summed};
+use super::samples::{FEWEST_SAMPLES, WeightedSample};
+use crate::analysis::stats::sums::summed;
 use crate::model::sampling::{Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
 use crate::runtime::catalog::{Catalog, OWN};
 use crate::runtime::interface::Runtime;
 
 /// What another thread did meanwhile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Task<'a> {
     pub thread: &'a str,
     pub method: &'a str,
@@ -72,13 +73,10 @@ impl<'a> Waits<'a> {
         Self(tasks)
     }
 
-    pub fn behind<'s>(
-        &self,
-        samples: impl Iterator<Item = &'s WeightedSample>,
-    ) -> Option<Awaited<'a>> {
-        let waiting = samples.filter(|it| it.cause == Cause::Waiting);
+    pub fn behind(&self, samples: &[&WeightedSample]) -> Option<Awaited<'a>> {
+        let waiting = samples.iter().filter(|it| it.cause == Cause::Waiting);
         let tasks =
-            Vec::from_iter(waiting.filter_map(|it| Some((*self.0.get(&it.sample)?, it.time))));
+            Vec::from_iter(waiting.filter_map(|it| Some((*self.0.get(&it.index)?, it.time))));
         let (thread, time) =
             *summed(tasks.iter().map(|(task, time)| (task.thread, *time))).first()?;
         let its = || tasks.iter().copied().filter(|(task, _)| task.thread == thread);

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,21 +39,19 @@ pub struct LibraryCost<'a> {
 
 /// The artifact of the bean that a step creates.
 fn maker(profile: &Profile, item: Item) -> Option<usize> {
-    let is_bean = matches!(item, Item::Step(at) if profile.run.steps[at].kind == StepKind::Bean);
+    let is_bean = profile.kind(item) == Some(StepKind::Bean);
     let name = profile.label(item).trim_start_matches('&');
     profile.catalog.by_bean.get(name).copied().filter(|_| is_bean)
 }
 
 /// The library whose bean a step creates, or whose module it loads.
 pub fn of_step<'a>(profile: &Profile<'a>, step: usize) -> Option<&'a str> {
-    let is_module = profile.run.steps[step].kind == StepKind::Module;
-    let of_module = profile
-        .catalog
-        .by_package
-        .get(profile.label(Item::Step(step)))
-        .copied()
-        .filter(|_| is_module);
-    Some(profile.catalog.artifacts[of_module.or_else(|| maker(profile, Item::Step(step)))?].library)
+    let item = Item::Step(step);
+    let at = match profile.kind(item)? {
+        StepKind::Module => *profile.catalog.by_package.get(profile.label(item))?,
+        _ => maker(profile, item)?,
+    };
+    Some(profile.catalog.artifacts[at].library)
 }
 
 /// For each artifact of the catalog: how many beans it has, and their self time.
@@ -69,10 +68,8 @@ pub fn beans_by_artifact(profile: &Profile) -> Vec<(usize, Nanos)> {
 
 /// For each artifact of the catalog: the self time and the total time of its modules on the start-up thread.
 pub fn modules_by_artifact(Profile { run, catalog, self_times, .. }: &Profile) -> Vec<[Nanos; 2]> {
-    let (mut sums, mut covered) = (
-        vec![[Nanos::ZERO; 2]; catalog.artifacts.len()],
-        vec![Nanos::ZERO; catalog.artifacts.len()],
-    );
+    let mut sums = vec![[Nanos::ZERO; 2]; catalog.artifacts.len()];
+    let mut covered = vec![Nanos::ZERO; sums.len()];
     let steps = run.steps.iter().zip(self_times);
     for (step, self_time) in
         steps.filter(|(it, _)| it.kind == StepKind::Module && !run.steps.is_background(it))
@@ -88,13 +85,11 @@ pub fn modules_by_artifact(Profile { run, catalog, self_times, .. }: &Profile) -
 
 /// The costliest first. Those from which nothing was loaded come last.
 pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
-    let mut artifacts =
-        Vec::from_iter(profile.catalog.artifacts.iter().zip(beans_by_artifact(profile)));
-    artifacts.sort_by_key(|(artifact, _)| Reverse(artifact.loaded));
+    let artifacts = profile.catalog.artifacts.iter().zip(beans_by_artifact(profile));
     let has_modules = profile.runtime.traces_loads();
-    let none_yet = (has_modules || profile.samples.is_some()).then_some(Nanos::ZERO);
+    let none_yet = (has_modules || profile.run.sampling.is_some()).then_some(Nanos::ZERO);
     let mut costs = BTreeMap::<&str, LibraryCost>::new();
-    for (artifact, (beans, beans_time)) in artifacts {
+    for (artifact, (beans, beans_time)) in artifacts.sorted_by_key(|(it, _)| Reverse(it.loaded)) {
         let cost = costs.entry(artifact.library).or_insert_with(|| LibraryCost {
             name: artifact.library,
             version: artifact.version,
@@ -116,26 +111,23 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
             (cost.self_time, cost.total) = (Some(self_time), Some(total));
         }
     }
-    add_samples(profile, &mut costs);
+    if profile.run.sampling.is_some() && !costs.is_empty() {
+        add_samples(profile, &mut costs);
+    }
     let mut costs = Vec::from_iter(costs.into_values());
     costs.sort_by_key(|it| Reverse((it.self_time, it.beans_time, it.loaded)));
     costs
 }
 
 fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
-    let (Some(placed), Some(sampling), false) =
-        (&profile.samples, &profile.run.sampling, costs.is_empty())
-    else {
-        return;
-    };
     let Profile { catalog, runtime, .. } = profile;
     let library = |at: usize| catalog.artifacts[at].library;
     let add = |sum: &mut Option<Nanos>, time: Nanos| *sum = sum.map(|sum| sum + time);
     // A module's time is its library's already.
     let is_open = |item: &Item| !profile.runtime.traces_loads() || matches!(item, Item::Gap(_));
     for item in profile.start_up_items().filter(is_open) {
-        for it in placed.of_item(item) {
-            let stack = sampling.calls.stack(sampling.samples[it.sample].call);
+        for it in profile.samples.of_item(item) {
+            let stack = it.stack();
             let of_frames = |depth: usize| {
                 let working = stack[..depth].iter().filter(|frame| !runtime.is_plumbing(frame));
                 working.filter_map(|frame| catalog.artifact_of(frame.module())).map(library)
@@ -143,15 +135,13 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
             let working = || of_frames(stack.len());
             let running = working().find(|it| *it != STANDARD_LIBRARY).or(working().next());
             let calling = of_frames(runtime.inside_step(&stack).len());
-            for name in
-                BTreeSet::from_iter(calling.chain(running).chain(maker(profile, item).map(library)))
-            {
+            let made_by = maker(profile, item).map(library);
+            for name in BTreeSet::from_iter(calling.chain(running).chain(made_by)) {
                 let Some(cost) = costs.get_mut(name) else { continue };
                 add(&mut cost.total, it.weight);
-                add(
-                    &mut cost.self_time,
-                    if running == Some(name) { it.weight } else { Nanos::ZERO },
-                );
+                if running == Some(name) {
+                    add(&mut cost.self_time, it.weight);
+                }
             }
         }
     }

@@ -11,7 +11,7 @@ pub mod samples;
 pub mod self_time;
 pub mod stacks;
 
-use crate::model::{Environment, Nanos, Recording, Run, Work};
+use crate::model::{Environment, Nanos, Recording, Run, StepKind, Work};
 use crate::runtime;
 use crate::runtime::catalog::Catalog;
 use crate::runtime::interface::{Framework, Runtime};
@@ -37,8 +37,7 @@ pub struct Profile<'a> {
     pub phases: Vec<Slice>,
     pub gaps: Vec<Slice>,
     pub work_by_item: WorkByItem,
-    /// Only for a run that was sampled.
-    pub samples: Option<SamplesByItem>,
+    pub samples: SamplesByItem<'a>,
     pub waits: Waits<'a>,
 }
 
@@ -49,55 +48,43 @@ impl<'a> Profile<'a> {
     }
 
     pub fn of_run(run: &'a Run, environment: &'a Environment) -> Self {
-        let runtime = runtime::of(environment.runtime);
-        Self::by(
-            runtime,
-            runtime.framework(run),
-            runtime.catalog(run, environment),
-            run,
-            environment,
-        )
+        let framework = runtime::of(environment.runtime).framework(run);
+        Self::new(run, environment, framework, run)
     }
 
     /// Of what a request set off. It has libraries of its own only where it has loaded modules.
     pub fn of_request(&self, seen: &'a Run) -> Self {
         let listing = if seen.libraries.is_empty() { self.run } else { seen };
-        Self::by(
-            self.runtime,
-            None,
-            self.runtime.catalog(listing, self.environment),
-            seen,
-            self.environment,
-        )
+        Self::new(seen, self.environment, None, listing)
     }
 
-    fn by(
-        runtime: &'static dyn Runtime,
-        framework: Option<&'static dyn Framework>,
-        catalog: Catalog<'a>,
+    /// `listing` is the run that has the libraries.
+    fn new(
         run: &'a Run,
         environment: &'a Environment,
+        framework: Option<&'static dyn Framework>,
+        listing: &'a Run,
     ) -> Self {
+        let runtime = runtime::of(environment.runtime);
+        let catalog = runtime.catalog(listing, environment);
         let Attribution { self_times, uncovered } = attribute(run, |_| true);
         let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
         let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
         let samples = run.sampling.as_ref().map(|it| SamplesByItem::of(run, runtime, it, &gaps));
-        let owners = framework.map(|it| it.owners(run, environment));
-        let work_by_item = WorkByItem::of(run, &gaps);
         let waits = run.sampling.as_ref().map(|it| Waits::of(it, runtime, &catalog));
         Self {
             run,
             environment,
             runtime,
             framework,
-            owners,
+            owners: framework.map(|it| it.owners(run, environment)),
+            work_by_item: WorkByItem::of(run, &gaps),
+            samples: samples.unwrap_or_default(),
+            waits: waits.unwrap_or_default(),
             catalog,
             self_times,
             phases,
             gaps,
-            work_by_item,
-            samples,
-            waits: waits.unwrap_or_default(),
         }
     }
 
@@ -121,6 +108,15 @@ impl<'a> Profile<'a> {
             Item::Step(step) => self.run.steps.label(&self.run.steps[step]),
             Item::Gap(gap) => &self.gaps[gap].name,
         }
+    }
+
+    /// None for a gap.
+    pub fn kind(&self, item: Item) -> Option<StepKind> {
+        item.step().map(|step| self.run.steps[step].kind)
+    }
+
+    pub fn parent(&self, item: Item) -> Option<Item> {
+        self.run.steps[item.step()?].parent().map(Item::Step)
     }
 
     pub fn self_time(&self, item: Item) -> Nanos {

@@ -7,13 +7,15 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use itertools::Itertools;
 
 use super::{Item, Profile};
+use crate::analysis::stats::sums::summed;
 use crate::model::{Nanos, Step, StepKind};
 use crate::runtime::terms::Owner;
 
 /// All the steps, or all the gaps, of one label.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Row {
     pub self_time: Nanos,
     /// A step inside another of the same label does not count twice.
@@ -40,14 +42,7 @@ impl Row {
     }
 
     fn new(index: u32, is_gap: bool) -> Self {
-        Self {
-            self_time: Nanos::ZERO,
-            total: Nanos::ZERO,
-            count: 0,
-            is_gap,
-            index,
-            covered_until: Nanos::ZERO,
-        }
+        Self { is_gap, index, ..Self::default() }
     }
 
     /// Spans must come in the order of their starts.
@@ -115,14 +110,10 @@ pub fn top<'a>(
     most: usize,
     key: impl Fn(&Row) -> Nanos,
 ) -> Vec<Row> {
-    let mut rows: Vec<&Row> = rows.filter(|row| key(row) > Nanos::ZERO).collect();
-    let order = |row: &&Row| (Reverse(key(row)), row.is_gap, row.index);
-    if most < rows.len() {
-        rows.select_nth_unstable_by_key(most, order);
-        rows.truncate(most);
-    }
-    rows.sort_unstable_by_key(order);
-    rows.into_iter().copied().collect()
+    let rows = rows.filter(|row| key(row) > Nanos::ZERO);
+    rows.k_smallest_by_key(most, |row| (Reverse(key(row)), row.is_gap, row.index))
+        .copied()
+        .collect()
 }
 
 /// Finds the step that holds most of the time inside another.
@@ -162,13 +153,8 @@ impl<'a> HeaviestInside<'a> {
 
 /// Self time by owner, the largest first. Empty for a run whose runtime knows no owners.
 pub fn by_owner<'a>(rows: &[Row], profile: &'a Profile) -> Vec<(Owner<'a>, Nanos)> {
-    let mut sums = foldhash::HashMap::<Owner, Nanos>::default();
-    for row in rows.iter().filter(|row| row.self_time > Nanos::ZERO && profile.owners.is_some()) {
-        *sums.entry(profile.owner(row.item())).or_default() += row.self_time;
-    }
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|&(owner, time)| (Reverse(time), owner));
-    sums
+    let rows = rows.iter().filter(|row| row.self_time > Nanos::ZERO && profile.owners.is_some());
+    summed(rows.map(|row| (profile.owner(row.item()), row.self_time)))
 }
 
 #[cfg(test)]

@@ -1,15 +1,14 @@
 //! Gives each sample to the step or gap that it fell in, with the time that it stands for.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::phases::Slice;
 use super::self_time::{self, Item, Stretch};
-use crate::model::sampling::Sample;
-use crate::model::{Cause, Nanos, Run, Sampling};
+use crate::model::sampling::{Calls, Sample};
+use crate::model::{Cause, Frame, Nanos, Run, Sampling};
 use crate::runtime::interface::Runtime;
 
 /// Fewer samples are no evidence.
@@ -26,10 +25,12 @@ const STALLED_AFTER: usize = 3;
 const SHORT: i64 = 2;
 
 /// A sample, or the part of a timed event, in one step or gap.
-#[derive(Clone, Debug)]
-pub struct WeightedSample {
-    /// An index into the run's samples.
-    pub sample: usize,
+#[derive(Clone)]
+pub struct WeightedSample<'a> {
+    /// Its place among the run's samples.
+    pub index: usize,
+    pub sample: &'a Sample,
+    calls: &'a Calls,
     pub cause: Cause,
     /// The part of the item's self time that it stands for.
     pub time: Nanos,
@@ -40,9 +41,21 @@ pub struct WeightedSample {
     pub place: Range<Nanos>,
 }
 
+impl<'a> WeightedSample<'a> {
+    /// From the innermost frame outwards.
+    pub fn stack(&self) -> Vec<&'a Frame> {
+        self.calls.stack(self.sample.call)
+    }
+
+    /// Whether it is an event with a length, and no sample.
+    pub fn is_timed(&self) -> bool {
+        self.sample.length.is_some()
+    }
+}
+
 #[derive(Default)]
-struct Placed {
-    weighted: Vec<WeightedSample>,
+struct Placed<'a> {
+    weighted: Vec<WeightedSample<'a>>,
 
     /// The self time that lies where there was sampling.
     watched: Nanos,
@@ -50,14 +63,13 @@ struct Placed {
     covered: Nanos,
 }
 
-pub struct SamplesByItem(HashMap<Item, Placed>);
+/// Empty for a run that was not sampled.
+#[derive(Default)]
+pub struct SamplesByItem<'a>(HashMap<Item, Placed<'a>>);
 
-impl SamplesByItem {
-    pub fn of(run: &Run, runtime: &dyn Runtime, sampling: &Sampling, gaps: &[Slice]) -> Self {
-        let mut samples = HashMap::<Option<usize>, Vec<usize>>::default();
-        for (index, sample) in sampling.samples.iter().enumerate() {
-            samples.entry(sample.thread).or_default().push(index);
-        }
+impl<'a> SamplesByItem<'a> {
+    pub fn of(run: &Run, runtime: &dyn Runtime, sampling: &'a Sampling, gaps: &[Slice]) -> Self {
+        let samples = sampling.samples.iter().map(|it| it.thread).zip(0..).into_group_map();
 
         let mut all = HashMap::default();
         for (thread, stretches) in self_time::stretches(run, gaps) {
@@ -74,12 +86,11 @@ impl SamplesByItem {
                     (time.end.min(until) - time.start.max(sampling.from)).max(Nanos::ZERO);
 
                 while let Some(it) = weighted.get(next) {
-                    let sample = &sampling.samples[it.sample];
+                    let (sample, is_timed) = (it.sample, it.is_timed());
                     if sample.at >= time.end {
                         break;
                     }
                     let place = it.place.start.max(time.start)..it.place.end.min(time.end);
-                    let is_timed = sample.length.is_some();
                     if if is_timed { !place.is_empty() } else { sample.at >= time.start } {
                         let time = if is_timed { place.end - place.start } else { it.time };
                         placed.weighted.push(WeightedSample { place, time, weight: time, ..*it });
@@ -102,20 +113,19 @@ impl SamplesByItem {
     }
 
     /// In time order.
-    pub fn of_item(&self, item: Item) -> &[WeightedSample] {
+    pub fn of_item(&self, item: Item) -> &[WeightedSample<'a>] {
         self.0.get(&item).map_or(&[], |placed| &placed.weighted)
     }
 }
 
-impl Placed {
+impl Placed<'_> {
     /// Of its timed events, or of its samples.
-    fn sum(&self, sampling: &Sampling, timed: bool) -> Nanos {
-        let is_timed = |it: &&WeightedSample| sampling.samples[it.sample].length.is_some();
-        self.weighted.iter().filter(|it| is_timed(it) == timed).map(|it| it.weight).sum()
+    fn sum(&self, timed: bool) -> Nanos {
+        self.weighted.iter().filter(|it| it.is_timed() == timed).map(|it| it.weight).sum()
     }
 
-    fn left(&self, sampling: &Sampling) -> Nanos {
-        (self.watched - self.sum(sampling, true)).max(Nanos::ZERO)
+    fn left(&self) -> Nanos {
+        (self.watched - self.sum(true)).max(Nanos::ZERO)
     }
 }
 
@@ -124,34 +134,23 @@ impl Placed {
 fn share_out(items: Vec<&mut Placed>, sampling: &Sampling) {
     let is_short = |it: &Placed| it.watched.0 < sampling.interval.0.saturating_mul(SHORT);
     let short = || items.iter().filter(|it| is_short(it));
-    let pool: Nanos = short().map(|it| it.left(sampling)).sum();
-    let reach: Nanos = short().map(|it| it.sum(sampling, false)).sum();
+    let pool: Nanos = short().map(|it| it.left()).sum();
+    let reach: Nanos = short().map(|it| it.sum(false)).sum();
     let seen = pool.min(reach);
     for placed in items {
-        let (left, own_reach) = (placed.left(sampling), placed.sum(sampling, false));
+        let (left, own_reach) = (placed.left(), placed.sum(false));
         let is_short = is_short(placed);
         let shared = match is_short {
             true => scaled(left, seen, pool),
             false => scaled(left, own_reach, own_reach),
         };
-        placed.covered = placed.sum(sampling, true) + shared;
+        placed.covered = placed.sum(true) + shared;
         let samples = placed.weighted.iter_mut();
-        for it in samples.filter(|it| sampling.samples[it.sample].length.is_none()) {
+        for it in samples.filter(|it| !it.is_timed()) {
             it.time = scaled(it.weight, left, own_reach);
             it.weight = if is_short { scaled(it.weight, seen, reach) } else { it.time };
         }
     }
-}
-
-/// The largest first.
-pub fn summed<K: Ord>(times: impl Iterator<Item = (K, Nanos)>) -> Vec<(K, Nanos)> {
-    let mut sums = BTreeMap::<K, Nanos>::new();
-    for (key, time) in times {
-        *sums.entry(key).or_default() += time;
-    }
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|(_, time)| Reverse(*time));
-    sums
 }
 
 /// Rounded down, and nothing where `by` is nothing.
@@ -161,7 +160,11 @@ fn scaled(time: Nanos, times: Nanos, by: Nanos) -> Nanos {
 }
 
 /// Of one thread. A sample reaches halfway to its neighbours, and none lies inside a timed event.
-fn weigh(runtime: &dyn Runtime, sampling: &Sampling, indexes: &[usize]) -> Vec<WeightedSample> {
+fn weigh<'a>(
+    runtime: &dyn Runtime,
+    sampling: &'a Sampling,
+    indexes: &[usize],
+) -> Vec<WeightedSample<'a>> {
     let end_of = |sample: &Sample| sample.at + sample.length.unwrap_or_default();
     let (mut kept, mut busy_until) = (Vec::<(usize, &Sample)>::new(), Nanos::ZERO);
     for (index, sample) in indexes.iter().map(|index| (*index, &sampling.samples[*index])) {
@@ -178,14 +181,13 @@ fn weigh(runtime: &dyn Runtime, sampling: &Sampling, indexes: &[usize]) -> Vec<W
             Some((_, other)) => Nanos(distance(other).0 / 2).min(reach),
             None => Nanos(sampling.interval.0.max(0) / 2),
         };
-    let mut weighted = Vec::new();
+    let (mut weighted, calls) = (Vec::new(), &sampling.calls);
     let is_stalled = |one: &(usize, &Sample), other: &(usize, &Sample)| {
         one.1.call == other.1.call && one.1.cpu.is_some() && one.1.cpu == other.1.cpu
     };
     for same in kept.chunk_by(is_stalled) {
-        let cause = match runtime
-            .cause(&sampling.calls.stack(same[0].1.call), same[same.len() / 2].1.known)
-        {
+        let known = same[same.len() / 2].1.known;
+        let cause = match runtime.cause(&calls.stack(same[0].1.call), known) {
             Cause::Computing if same.len() >= STALLED_AFTER => Cause::Waiting,
             cause => cause,
         };
@@ -199,7 +201,15 @@ fn weigh(runtime: &dyn Runtime, sampling: &Sampling, indexes: &[usize]) -> Vec<W
                 None => sample.at - before..sample.at + after,
             };
             let time = (place.end - place.start).max(Nanos(1));
-            weighted.push(WeightedSample { sample: index, cause, time, weight: time, place });
+            weighted.push(WeightedSample {
+                index,
+                sample,
+                calls,
+                cause,
+                time,
+                weight: time,
+                place,
+            });
         }
     }
     weighted

@@ -22,6 +22,12 @@ pub enum Item {
     Gap(usize),
 }
 
+impl Item {
+    pub fn step(self) -> Option<usize> {
+        if let Self::Step(step) = self { Some(step) } else { None }
+    }
+}
+
 /// Time of one thread that belongs to one step or gap.
 pub struct Stretch {
     pub item: Item,

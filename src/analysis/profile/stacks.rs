@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::samples::SamplesByItem;
+use super::samples::WeightedSample;
 use super::self_time::{self, Stretch};
 use super::{Item, Profile};
 use crate::model::{Cause, Nanos};
@@ -29,11 +29,8 @@ fn start_up_thread<'a>(profile: &Profile<'a>) -> &'a str {
 }
 
 /// Light samples would blur the exact times of all but the longest steps.
-fn exported<'a>(profile: &'a Profile) -> Option<&'a SamplesByItem> {
-    profile
-        .samples
-        .as_ref()
-        .filter(|_| profile.run.sampling.as_ref().is_some_and(|it| !it.is_light))
+fn is_exported(profile: &Profile) -> bool {
+    profile.run.sampling.as_ref().is_some_and(|it| !it.is_light)
 }
 
 /// Each stack from its thread's name inwards, and its time. A stack can come many times. Steps that
@@ -41,7 +38,7 @@ fn exported<'a>(profile: &'a Profile) -> Option<&'a SamplesByItem> {
 pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, Nanos)> {
     let (steps, start_up) = (&profile.run.steps, start_up_thread(profile));
     profile.items().filter(|item| profile.self_time(*item) > Nanos::ZERO).flat_map(move |item| {
-        let around = std::iter::successors(Some(item), |item| parent(profile, *item));
+        let around = std::iter::successors(Some(item), |item| profile.parent(*item));
         let mut path: Vec<_> = around.map(|item| profile.label(item)).collect();
         path.push(match item {
             Item::Step(at) if steps.is_background(&steps[at]) => {
@@ -50,23 +47,16 @@ pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, N
             _ => start_up,
         });
         path.reverse();
-        let (samples, covered) = match exported(profile) {
-            Some(placed) => (placed.of_item(item), placed.covered(item)),
-            None => (&[][..], Nanos::ZERO),
+        let (samples, covered) = match is_exported(profile) {
+            true => (profile.samples.of_item(item), profile.samples.covered(item)),
+            false => (&[][..], Nanos::ZERO),
         };
         let bare = (path.clone(), profile.self_time(item) - covered);
         let sampled = samples
             .iter()
-            .map(move |it| ([path.clone(), methods(profile, it.sample)].concat(), it.weight));
+            .map(move |it| ([path.clone(), methods(profile, it)].concat(), it.weight));
         sampled.chain([bare]).filter(|(_, time)| *time > Nanos::ZERO)
     })
-}
-
-fn parent(profile: &Profile, item: Item) -> Option<Item> {
-    match item {
-        Item::Step(step) => profile.run.steps[step].parent().map(Item::Step),
-        Item::Gap(_) => None,
-    }
 }
 
 /// The start-up thread first, and then each background thread that took time.
@@ -86,7 +76,7 @@ fn moves<'a>(
     stretches: &[Stretch],
     is_entered: &mut [bool],
 ) -> Vec<(Nanos, Move<'a>)> {
-    let parent = |item: &Item| parent(profile, *item);
+    let parent = |item: &Item| profile.parent(*item);
     let (mut moves, mut stack, mut now) = (Vec::new(), Vec::new(), Nanos::ZERO);
     let items = stretches.iter().map(|Stretch { item, time }| (time.start, time.end, Some(*item)));
     for (start, end, item) in items.chain([(Nanos::MAX, Nanos::MAX, None)]) {
@@ -116,15 +106,8 @@ fn moves<'a>(
 }
 
 /// The methods of a sample inside its step, outermost first.
-fn methods<'a>(profile: &Profile<'a>, sample: usize) -> Vec<&'a str> {
-    let stack = profile.run.sampling.as_ref().map(|it| it.calls.stack(it.samples[sample].call));
-    profile
-        .runtime
-        .inside_step(&stack.unwrap_or_default())
-        .iter()
-        .rev()
-        .map(|frame| frame.name())
-        .collect()
+fn methods<'a>(profile: &Profile, sample: &WeightedSample<'a>) -> Vec<&'a str> {
+    profile.runtime.inside_step(&sample.stack()).iter().rev().map(|frame| frame.name()).collect()
 }
 
 /// Of the frames that were sampled in an item, in that time. They are balanced by themselves.
@@ -133,11 +116,11 @@ fn sampled_moves<'a>(
     item: Item,
     time: Range<Nanos>,
 ) -> Vec<(Nanos, Move<'a>)> {
-    let sightings = exported(profile).map_or(&[][..], |placed| placed.of_item(item));
+    let sightings = if is_exported(profile) { profile.samples.of_item(item) } else { &[] };
     let later = &sightings[sightings.partition_point(|it| it.place.start < time.start)..];
     let inside =
         later.iter().take_while(|it| it.place.start < time.end).filter(|it| !it.place.is_empty());
-    let stacks = inside.map(|it| (it.place.clone(), methods(profile, it.sample)));
+    let stacks = inside.map(|it| (it.place.clone(), methods(profile, it)));
     let (mut moves, mut entered, mut now) = (Vec::new(), Vec::new(), time.start);
     for (place, stack) in stacks.chain([(time.end..time.end, Vec::new())]) {
         // Halving the odd nanoseconds between two samples leaves one over.
@@ -160,10 +143,10 @@ pub type Stack<'a> = (Nanos, Cause, Vec<&'a str>);
 /// For each step and then each gap, of a run that was sampled.
 pub fn samples<'a>(profile: &Profile<'a>) -> Vec<Vec<Stack<'a>>> {
     let of_item = |item| {
-        let samples = profile.samples.as_ref()?.of_item(item).iter();
-        Some(samples.map(|it| (it.time, it.cause, methods(profile, it.sample))).collect())
+        let samples = profile.samples.of_item(item).iter();
+        samples.map(|it| (it.time, it.cause, methods(profile, it))).collect()
     };
-    profile.items().map_while(of_item).collect()
+    profile.items().take_while(|_| profile.run.sampling.is_some()).map(of_item).collect()
 }
 
 /// By step or gap: the stretches in which each method was sampled. Of two with the same times, the

@@ -41,21 +41,19 @@ impl<'a> Reasons<'a> {
         let of_rows = culprits.iter().zip(&items);
         let culprits: Vec<_> =
             of_rows.filter_map(|(row, items)| Some((*row, why(items)?))).collect();
-        let (run, placed) = (profile.run, profile.samples.as_ref()?);
+        let (run, placed) = (profile.run, &profile.samples);
         let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
-        let stack = |sample: usize| sampling.calls.stack(sampling.samples[sample].call);
         let with_one_cause = culprits.iter().zip(&items).filter_map(|((row, why), items)| {
             let cause = why.causes.first().filter(|main| main.share >= 0.5)?.kind;
             let samples = items.iter().flat_map(|item| placed.of_item(*item));
-            let samples =
-                samples.filter(|it| it.cause == cause).map(|it| (stack(it.sample), it.time));
+            let samples = samples.filter(|it| it.cause == cause).map(|it| (it.stack(), it.time));
             Some(Culprit { step: &run.steps[row.step()?], cause, samples: samples.collect() })
         });
         let advice = profile.runtime.advise(&Observations {
             run,
             environment: profile.environment,
             sampling,
-            samples: samples.map(|it| (stack(it.sample), it.cause, it.time)).collect(),
+            samples: samples.map(|it| (it.stack(), it.cause, it.time)).collect(),
             causes: whole.causes.iter().map(|cause| (cause.kind, cause.share)).collect(),
             culprits: with_one_cause.collect(),
         });
@@ -78,8 +76,8 @@ impl<'a> Reasons<'a> {
 /// A bean is named well enough by itself, unless the time is in other code of the program's, or it
 /// only happened to ask first.
 fn behind<'a>(profile: &Profile<'a>, row: &Row, items: &[Item]) -> Vec<Method<'a>> {
-    let is_bean = row.step().is_some_and(|step| profile.run.steps[step].kind == StepKind::Bean);
-    let is_module = row.step().is_some_and(|step| profile.run.steps[step].kind == StepKind::Module);
+    let is_bean = profile.kind(row.item()) == Some(StepKind::Bean);
+    let is_module = profile.kind(row.item()) == Some(StepKind::Module);
     let name = row.label(profile).trim_start_matches('&');
     let bean = profile.run.beans.iter().find(|bean| is_bean && bean.name == name);
     let classes =

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -46,60 +47,42 @@ pub fn costs<'a>(start: &Profile<'a>) -> Vec<RequestCost<'a>> {
 }
 
 fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
-    let methods = |all: Vec<Method>| {
-        Vec::from_iter(all.into_iter().filter(|it| it.samples >= FEWEST_SAMPLES).map(|it| Part {
-            label: it.name.to_owned(),
-            kind: "method",
-            self_time: it.self_time,
-            library: Some(it.library.to_owned()),
-        }))
+    let part = |label: &str, kind, self_time| Part {
+        label: label.to_owned(),
+        kind,
+        self_time,
+        library: None,
     };
+    let method = |it: Method| Part {
+        library: Some(it.library.to_owned()),
+        ..part(it.name, "method", it.self_time)
+    };
+    let is_named = |it: &Method| it.samples >= FEWEST_SAMPLES;
     let outside = code::as_seen(profile, (0..profile.gaps.len()).map(Item::Gap));
-    let mut culprits = libraries(&outside);
-    culprits.extend(methods(outside));
-    culprits.extend(ranking::rows(profile).iter().filter_map(|row| {
-        let kind = match profile.run.steps[row.step()?].kind {
+    let (named, smaller): (Vec<_>, Vec<_>) = outside.into_iter().partition(is_named);
+    let by_library = BTreeMap::from_iter(smaller.into_iter().into_group_map_by(|it| it.library));
+    let libraries = by_library.into_iter().filter_map(|(name, methods)| {
+        let samples: usize = methods.iter().map(|it| it.samples).sum();
+        (samples >= FEWEST_SAMPLES)
+            .then(|| part(name, "library", methods.iter().map(|it| it.self_time).sum()))
+    });
+    let steps = ranking::rows(profile).into_iter().filter_map(|row| {
+        let kind = match profile.kind(row.item())? {
             StepKind::Bean => "bean",
             StepKind::Module => "module",
             StepKind::Span | StepKind::Framework => "step",
         };
-        Some(Part {
-            label: row.label(profile).to_owned(),
-            kind,
-            self_time: row.self_time,
-            library: None,
-        })
-    }));
-    culprits.sort_by_key(|it| Reverse(it.self_time));
-    (culprits, methods(code::as_seen(profile, profile.items())))
-}
-
-/// Of the methods that have too few samples to be named.
-fn libraries(methods: &[Method]) -> Vec<Part> {
-    let mut sums = BTreeMap::<&str, (Nanos, usize)>::new();
-    for method in methods.iter().filter(|it| it.samples < FEWEST_SAMPLES) {
-        let (time, samples) = sums.entry(method.library).or_default();
-        (*time, *samples) = (*time + method.self_time, *samples + method.samples);
-    }
-    let known = sums.into_iter().filter(|(_, (_, samples))| *samples >= FEWEST_SAMPLES);
-    known
-        .map(|(name, (self_time, _))| Part {
-            label: name.to_owned(),
-            kind: "library",
-            self_time,
-            library: None,
-        })
-        .collect()
+        Some(part(row.label(profile), kind, row.self_time))
+    });
+    let culprits = libraries.chain(named.into_iter().map(method)).chain(steps);
+    let code = code::as_seen(profile, profile.items()).into_iter().filter(is_named).map(method);
+    (culprits.sorted_by_key(|it| Reverse(it.self_time)).collect(), code.collect())
 }
 
 /// In any of the runs. Each is said once.
 pub fn failures(recording: &Recording) -> Vec<Warning> {
     let answers = recording.runs().iter().flat_map(|run| &run.first_requests).map(|it| &it.answer);
-    let mut failures =
-        Vec::from_iter(answers.filter_map(|it| Some((&it.path, it.failure.as_ref()?))));
-    failures.sort();
-    failures.dedup();
-    let told =
-        failures.into_iter().map(|(path, why)| format!("the request for {path} failed: {why}"));
+    let failures = answers.filter_map(|it| Some((&it.path, it.failure.as_ref()?))).sorted().dedup();
+    let told = failures.map(|(path, why)| format!("the request for {path} failed: {why}"));
     told.map(|message| Warning::new(Code::RequestFailed, message)).collect()
 }

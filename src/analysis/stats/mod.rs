@@ -4,4 +4,5 @@ pub mod creep;
 pub mod median;
 pub mod signed_rank;
 pub mod spread;
+pub mod sums;
 pub mod verdict;

@@ -1,15 +1,16 @@
 //! Sums samples by method, and ranks the methods.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::profile::awaited::Awaited;
-use crate::analysis::profile::samples::{WeightedSample, summed};
+use crate::analysis::profile::samples::WeightedSample;
 use crate::analysis::profile::{Item, Profile};
+use crate::analysis::stats::sums::summed;
 use crate::model::{Cause, Nanos};
 use crate::runtime::catalog::OWN;
 
@@ -65,37 +66,25 @@ fn ranked<'a>(
     items: impl Iterator<Item = Item>,
     time_of: fn(&WeightedSample) -> Nanos,
 ) -> Vec<Method<'a>> {
-    let Some((placed, sampling)) = profile.samples.as_ref().zip(profile.run.sampling.as_ref())
-    else {
-        return Vec::new();
-    };
-    let mut sums = BTreeMap::<&str, (Method, Vec<&WeightedSample>, Option<Item>)>::new();
-    for (item, it) in items.flat_map(|item| placed.of_item(item).iter().map(move |it| (item, it))) {
-        let stack = sampling.calls.stack(sampling.samples[it.sample].call);
-        let Some(charge) = profile.runtime.charge(&stack, &profile.catalog) else { continue };
-        let (name, class, library) = (charge.frame.name(), charge.frame.module(), charge.library);
-        let new = Method {
+    let samples =
+        items.flat_map(|item| profile.samples.of_item(item).iter().map(move |it| (item, it)));
+    let charged = samples.filter_map(|(item, it)| {
+        let charge = profile.runtime.charge(&it.stack(), &profile.catalog)?;
+        Some((charge.frame.name(), (charge, item, it)))
+    });
+    let methods = charged.into_group_map().into_iter().map(|(name, all)| {
+        let (charge, samples) = (&all[0].0, Vec::from_iter(all.iter().map(|it| it.2)));
+        Method {
             name,
-            class,
-            library,
-            self_time: Nanos::ZERO,
-            samples: 0,
-            cause: it.cause,
-            steps: 0,
+            class: charge.frame.module(),
+            library: charge.library,
+            self_time: samples.iter().map(|it| time_of(it)).sum(),
+            samples: samples.len(),
+            cause: summed(samples.iter().map(|it| (it.cause, time_of(it))))[0].0,
+            steps: all.iter().map(|it| it.1).dedup().count(),
             first_use: charge.first_use,
-            awaited: None,
-        };
-        let (method, samples, last_seen_in) = sums.entry(name).or_insert((new, Vec::new(), None));
-        method.self_time += time_of(it);
-        method.steps += usize::from(last_seen_in.replace(item) != Some(item));
-        samples.push(it);
-    }
-    let mut methods = Vec::from_iter(sums.into_values().map(|(method, samples, _)| Method {
-        samples: samples.len(),
-        cause: summed(samples.iter().map(|it| (it.cause, time_of(it))))[0].0,
-        awaited: profile.waits.behind(samples.into_iter()),
-        ..method
-    }));
-    methods.sort_by_key(|method| Reverse(method.self_time));
-    methods
+            awaited: profile.waits.behind(&samples),
+        }
+    });
+    methods.sorted_by_key(|method| (Reverse(method.self_time), method.name)).collect()
 }

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::profile::awaited::Awaited;
-use super::profile::samples::{FEWEST_SAMPLES, WeightedSample, summed};
+use super::profile::samples::FEWEST_SAMPLES;
 use super::profile::{Item, Profile};
+use super::stats::sums::summed;
 use crate::model::{Cause, Frame, Nanos};
 use crate::runtime::terms::Nearest;
 
@@ -52,24 +53,20 @@ pub struct FrameShare<'a> {
 impl<'a> Why<'a> {
     /// None for a run that was not sampled.
     pub fn of(profile: &Profile<'a>, items: &[Item]) -> Option<Self> {
-        let (placed, sampling) = profile.samples.as_ref().zip(profile.run.sampling.as_ref())?;
-        let weighted: Vec<&WeightedSample> =
-            items.iter().flat_map(|item| placed.of_item(*item)).collect();
+        profile.run.sampling.as_ref()?;
+        let weighted = Vec::from_iter(items.iter().flat_map(|item| profile.samples.of_item(*item)));
         let self_time: Nanos = items.iter().map(|item| profile.self_time(*item)).sum();
         let work = profile.work_by_item.of_items(items);
         let (cpu_ns, classes_loaded) = (work.cpu_ns.map(Nanos), work.loaded);
         let mut why = Self { samples: weighted.len(), cpu_ns, classes_loaded, ..Self::default() };
 
         // An event that was timed is no guess, however few there are.
-        let sample = |it: &WeightedSample| &sampling.samples[it.sample];
-        let timed: Nanos =
-            weighted.iter().filter(|it| sample(it).length.is_some()).map(|it| it.time).sum();
+        let timed: Nanos = weighted.iter().filter(|it| it.is_timed()).map(|it| it.time).sum();
         if why.samples < FEWEST_SAMPLES && timed.share_of(self_time) < 0.5 {
             return Some(why);
         }
-        let nearest = weighted.iter().map(|it| {
-            profile.runtime.nearest(&sampling.calls.stack(sample(it).call), &profile.catalog)
-        });
+        let nearest =
+            weighted.iter().map(|it| profile.runtime.nearest(&it.stack(), &profile.catalog));
         let placed: Vec<_> = weighted.iter().copied().zip(nearest).collect();
         let frames_of = |cause: Option<Cause>| {
             let of_cause =
@@ -80,7 +77,7 @@ impl<'a> Why<'a> {
             frame: frame.frame,
             share: time.share_of(self_time),
         };
-        why.awaited = profile.waits.behind(weighted.iter().copied());
+        why.awaited = profile.waits.behind(&weighted);
         why.frames = frames_of(None).iter().take(MOST_FRAMES).map(share).collect();
         for (kind, time) in summed(weighted.iter().map(|it| (it.cause, it.time))) {
             let frames = frames_of(Some(kind));
@@ -89,7 +86,7 @@ impl<'a> Why<'a> {
                 .find(|(frame, own)| frame.is_own && own.share_of(time) >= OWN_FRAME_COUNTS);
             let held = weighted.iter().filter(|it| it.cause == kind);
             let holders =
-                summed(held.filter_map(|it| Some((sample(it).holder.as_deref()?, it.time))));
+                summed(held.filter_map(|it| Some((it.sample.holder.as_deref()?, it.time))));
             why.causes.push(CauseShare {
                 kind,
                 share: time.share_of(self_time),

@@ -9,10 +9,8 @@ pub mod modules;
 pub mod structure;
 pub mod targets;
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use super::profile::Profile;
+use super::stats::sums::summed;
 use crate::model::{
     Code, Condition, ConditionOutcome, Conditions, EdgeKind, Nanos, Recording, Run, Warning,
 };
@@ -78,13 +76,7 @@ impl<'a> Analysis<'a> {
 
     /// How many beans have each value, the most frequent first.
     pub fn count_by(&self, value: impl Fn(&Node<'a>) -> Option<&'a str>) -> Vec<(&'a str, usize)> {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for value in self.graph.nodes.iter().filter_map(value) {
-            *counts.entry(value).or_default() += 1;
-        }
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|(_, count)| Reverse(*count));
-        counts
+        summed(self.graph.nodes.iter().filter_map(value).map(|value| (value, 1)))
     }
 
     /// Those of its method, of the classes around that, and of its auto-configuration, innermost first.

@@ -72,10 +72,7 @@ pub fn write<'a>(
 
 /// The labels of the steps around an item, outermost first, and then its own.
 fn nesting<'a>(profile: &'a Profile, item: Item) -> impl Iterator<Item = &'a str> {
-    let parent = |item: &Item| match item {
-        Item::Step(step) => profile.run.steps[*step].parent().map(Item::Step),
-        Item::Gap(_) => None,
-    };
+    let parent = |item: &Item| profile.parent(*item);
     let items = Vec::from_iter(std::iter::successors(Some(item), parent).take(DEEPEST));
     items.into_iter().rev().map(|item| profile.label(item))
 }
