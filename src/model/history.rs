@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Clock, Measure, Nanos, RuntimeKind, SourceKind, Summary, WIREDOCTOR, Work};
+use super::{Clock, Nanos, RuntimeKind, SourceKind, Summary, WIREDOCTOR, Work};
 
 /// Raised only when an older coldstart would misread the file. New fields do not raise it.
 pub const BASELINE_VERSION: u32 = 1;
@@ -111,11 +111,6 @@ impl Entry {
     /// As for a [`Summary`].
     pub fn lacks_its_zero(&self) -> bool {
         self.clock() == Clock::Application && self.source == Some(SourceKind::Events.to_string())
-    }
-
-    /// Only time has a clock.
-    pub fn amount(&self, measure: Measure, clock: Clock) -> Option<i64> {
-        measure.pick(self.time_on(clock), &self.work)
     }
 
     /// WireDoctor's count has its own few beans in it.

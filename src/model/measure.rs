@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::Nanos;
 
 /// Named as its field in `work`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub enum Measure {
+    #[default]
     #[serde(rename = "totalNs")]
     Time,
     #[serde(rename = "allocatedBytes")]

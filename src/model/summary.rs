@@ -72,7 +72,7 @@ pub struct PhaseTime {
     pub total: Nanos,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Cost {
     #[serde(rename = "selfNs")]
@@ -102,7 +102,7 @@ pub struct Cost {
     pub imported_by: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CostKind {
     Bean,
@@ -112,6 +112,7 @@ pub enum CostKind {
     /// One that was loaded.
     Module,
     /// Any other step of a runtime's or of Spring's.
+    #[default]
     Step,
 }
 
@@ -126,9 +127,9 @@ impl Summary {
         measure.pick(Some(self.total), &self.work)
     }
 
-    pub fn amount_on(&self, measure: Measure, clock: Clock) -> Option<i64> {
+    pub fn time_on(&self, clock: Clock) -> Option<Nanos> {
         let on_other = self.application.filter(|_| clock == Clock::Application);
-        measure.pick(if clock == self.clock { Some(self.total) } else { on_other }, &self.work)
+        if clock == self.clock { Some(self.total) } else { on_other }
     }
 
     /// The self time of each bean. None for a source that times no beans.

@@ -1,12 +1,17 @@
 //! Counts and lists, as a sentence says them.
 
+use std::fmt::Display;
+
 const MOST_NAMED: usize = 5;
 
-pub fn count(number: impl Into<u64>, noun: &str) -> String {
-    match number.into() {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// Empty for None.
+pub fn optional(text: Option<impl Display>) -> String {
+    text.map(|it| it.to_string()).unwrap_or_default()
 }
 
 pub fn some_of(items: &[String], separator: &str) -> String {

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::diff::Diff;
 use crate::analysis::wiring::graph::graph_of;
 use crate::analysis::wiring::modules::{self, Module, Violation};
@@ -37,16 +39,13 @@ impl BeanRules {
             false => is - was >= SLOW_BEANS_INCREASE.max(Nanos(was.0 / 2)),
         };
         let beans = after.into_iter().map(|(bean, is)| (bean, before.get(bean).copied(), is));
-        let mut worse: Vec<_> =
-            beans.filter(|(_, was, is)| is_worse(was.unwrap_or_default(), *is)).collect();
-        worse.sort_by_key(|(_, was, is)| Reverse(*is - was.unwrap_or_default()));
-        let worse: Vec<_> = (worse.into_iter())
-            .map(|(bean, was, is)| match was {
-                Some(was) => format!("{bean} takes {is}, and took {was}"),
-                None => format!("{bean} is new, and takes {is}"),
-            })
-            .collect();
-        judged(worse, "no bean became slow, and no slow one much slower".to_owned())
+        let worse = beans.filter(|(_, was, is)| is_worse(was.unwrap_or_default(), *is));
+        let worse = worse.sorted_by_key(|(_, was, is)| Reverse(*is - was.unwrap_or_default()));
+        let worse = worse.map(|(bean, was, is)| match was {
+            Some(was) => format!("{bean} takes {is}, and took {was}"),
+            None => format!("{bean} is new, and takes {is}"),
+        });
+        judged(worse.collect(), "no bean became slow, and no slow one much slower".to_owned())
     }
 
     pub fn bean_count(&self, diff: &Diff) -> Judgement {
@@ -83,14 +82,9 @@ fn judged(failures: Vec<String>, otherwise: String) -> Judgement {
 }
 
 pub fn new_cycles(diff: &Diff) -> Judgement {
-    let new = diff
-        .wiring
-        .new_cycles
-        .as_ref()
-        .ok_or_else(|| lacks("bean graph", diff.before.structure.cycles.is_some()))?;
-    let named = new.iter().map(|cycle| {
-        format!("a new cycle of {}", Vec::from_iter(cycle.iter().cloned()).join(", "))
-    });
+    let has_them = diff.before.structure.cycles.is_some();
+    let new = diff.wiring.new_cycles.as_ref().ok_or_else(|| lacks("bean graph", has_them))?;
+    let named = new.iter().map(|cycle| format!("a new cycle of {}", cycle.iter().join(", ")));
     judged(named.collect(), "no cycle is new".to_owned())
 }
 

@@ -65,10 +65,8 @@ impl Part {
             Self::Whole => vec![("the start".to_owned(), total)],
             Self::Between(from, to) => {
                 let times = recording.runs().iter().map(|run| stretch(run, from, to));
-                vec![(
-                    format!("{from}..{to}"),
-                    median(times.collect::<Result<Vec<_>, _>>()?).unwrap_or_default(),
-                )]
+                let time = median(times.collect::<Result<Vec<_>, _>>()?).unwrap_or_default();
+                vec![(format!("{from}..{to}"), time)]
             }
             Self::FirstRequest => {
                 let all = requests::all_medians(recording)?.into_iter();

@@ -1,15 +1,15 @@
 //! How far the amounts of one measure moved between two summaries.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{Measure, Nanos, Summary};
 
 /// Of a step's self time, a phase, or an owner's sum.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     pub label: String,
     #[serde(rename = "deltaNs")]
@@ -44,17 +44,12 @@ impl Changes {
         }));
         // A dump knows fewer owners than the probe does, and amounts would seem to move among them.
         let has_like_owners = before.beans.is_some() == after.beans.is_some();
+        let moved = step_pairs(before, after, measure).into_iter().filter(|(_, was, is)| was != is);
         Some(Self {
             measure,
             before: before.amount(measure)?,
             after: after.amount(measure)?,
-            steps: ranked(
-                step_pairs(before, after, measure)
-                    .iter()
-                    .filter(|(_, was, is)| was != is)
-                    .map(Change::of)
-                    .collect(),
-            ),
+            steps: ranked(moved.map(|pair| Change::of(&pair)).collect()),
             owners: if has_like_owners { ranked(owners) } else { Vec::new() },
         })
     }
@@ -82,30 +77,22 @@ pub fn step_pairs<'a>(
     let amounts = |side: &'a Summary| {
         side.steps.iter().filter_map(move |(label, cost)| Some((label, cost.amount(measure)?)))
     };
-    let (mut earlier, mut pairs, mut gone) = (amounts(before).peekable(), Vec::new(), Vec::new());
-    if earlier.peek().is_none() || amounts(after).next().is_none() {
-        return pairs;
+    if amounts(before).next().is_none() || amounts(after).next().is_none() {
+        return Vec::new();
     }
-    for (label, is) in amounts(after) {
-        gone.extend(std::iter::from_fn(|| earlier.next_if(|(old, _)| *old < label)));
-        pairs.push((
-            label,
-            earlier.next_if(|(old, _)| *old == label).map(|(_, was)| was),
-            Some(is),
-        ));
-    }
-    pairs.extend(gone.into_iter().chain(earlier).map(|(label, was)| (label, Some(was), None)));
-    pairs
+    let pairs =
+        amounts(before).merge_join_by(amounts(after), |was, is| was.0.cmp(is.0)).map(|sides| {
+            let (was, is) = sides.clone().left_and_right();
+            (sides.into_left().0, was.map(|it| it.1), is.map(|it| it.1))
+        });
+    let (kept, gone): (Vec<_>, Vec<_>) = pairs.partition(|(.., is)| is.is_some());
+    [kept, gone].concat()
 }
 
 impl Change {
     pub fn of(&(label, before, after): &StepPair) -> Self {
-        Self {
-            label: label.clone(),
-            delta: after.unwrap_or(0).saturating_sub(before.unwrap_or(0)),
-            before,
-            after,
-        }
+        let delta = after.unwrap_or(0).saturating_sub(before.unwrap_or(0));
+        Self { label: label.clone(), delta, before, after }
     }
 }
 
@@ -114,20 +101,10 @@ pub fn paired([before, after]: [Vec<(&String, i64)>; 2]) -> Vec<Change> {
     if before.is_empty() || after.is_empty() {
         return Vec::new();
     }
-    let (mut changes, mut places) = (Vec::<Change>::new(), BTreeMap::new());
-    for (is_after, side) in [(true, after), (false, before)] {
-        for (label, amount) in side {
-            let place = *places.entry(label).or_insert_with(|| {
-                changes.push(Change { label: label.clone(), ..Change::default() });
-                changes.len() - 1
-            });
-            let change = &mut changes[place];
-            let sum = if is_after { &mut change.after } else { &mut change.before };
-            *sum = Some(sum.unwrap_or(0).saturating_add(amount));
-            change.delta = change.after.unwrap_or(0).saturating_sub(change.before.unwrap_or(0));
-        }
-    }
-    changes
+    let labels = after.iter().chain(&before).map(|(label, _)| *label).unique();
+    let [was, is] = [&before, &after]
+        .map(|side| side.iter().copied().into_grouping_map().reduce(|a, _, b| a.saturating_add(b)));
+    labels.map(|it| Change::of(&(it, was.get(it).copied(), is.get(it).copied()))).collect()
 }
 
 fn ranked(mut changes: Vec<Change>) -> Vec<Change> {

@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -127,9 +128,7 @@ impl Evidence {
 }
 
 pub fn name_some<'a>(steps: impl Iterator<Item = &'a Change>) -> String {
-    let named: Vec<_> =
-        steps.take(3).map(|step| format!("{} ({:+})", step.label, Nanos(step.delta))).collect();
-    named.join(", ")
+    steps.take(3).map(|step| format!("{} ({:+})", step.label, Nanos(step.delta))).join(", ")
 }
 
 pub fn explain(
@@ -183,8 +182,8 @@ pub fn explain(
         message = format!("The libraries differ, most of all in {}. {message}", library.name);
     }
     if !environment.is_empty() {
-        let names: Vec<_> = environment.iter().map(|difference| difference.name).collect();
-        message = format!("The two sides differ in {}. {message}", names.join(", "));
+        let names = environment.iter().map(|difference| difference.name).join(", ");
+        message = format!("The two sides differ in {names}. {message}");
     }
     let suspects = suspects.iter().map(|step| step.label.clone()).collect();
     Explanation { kind, message, median_ratio: ratio, suspects }

@@ -110,11 +110,8 @@ fn growth(diff: &Diff, limits: Limits) -> Judgement {
     let changes = diff.by(limits.measure).ok_or_else(lack)?;
     let passed = !limits.is_more(changes.before, changes.after);
     let percent = share(changes.delta(), changes.before) * 100.0;
-    let (delta, against) = (
-        limits.measure.amount(changes.delta()),
-        if passed { "it fails at" } else { "that reaches" },
-    );
-    Ok((passed, format!("{delta:+} ({percent:+.1}%); {against} {limits}")))
+    let delta = limits.measure.amount(changes.delta());
+    Ok((passed, format!("{delta:+} ({percent:+.1}%); {}", limits.against(passed))))
 }
 
 fn work(diff: &Diff) -> Judgement {
@@ -130,19 +127,14 @@ fn refusal(incomparable: &Incomparable, words: &Words) -> String {
 
 /// What can be told before any start.
 pub fn require_work(reference: &Summary) -> Result<(), LacksData> {
-    let lack = Some(Incomparable::Lacks(0, None)).filter(|_| reference.work.is_unknown());
-    lack.map_or(Ok(()), |lack| {
-        Err(LacksData { gate: Gate::Work, lack: refusal(&lack, &Words::OTHER) })
-    })
+    let lack = refusal(&Incomparable::Lacks(0, None), &Words::OTHER);
+    if reference.work.is_unknown() { Err(LacksData { gate: Gate::Work, lack }) } else { Ok(()) }
 }
 
 pub fn require_requests(reference: &Summary) -> Result<(), LacksData> {
     let lack = format!("the baseline has no first request\n{}", requests::NOT_IN_BASELINE);
-    if reference.first_requests.is_empty() {
-        Err(LacksData { gate: Gate::FirstRequest, lack })
-    } else {
-        Ok(())
-    }
+    let lack = LacksData { gate: Gate::FirstRequest, lack };
+    if reference.first_requests.is_empty() { Err(lack) } else { Ok(()) }
 }
 
 #[cfg(test)]

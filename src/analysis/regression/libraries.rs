@@ -67,10 +67,8 @@ pub fn changes(before: &Summary, after: &Summary) -> Vec<LibraryChange> {
     let gone = was.iter().filter(|(name, _)| !is.contains_key(*name));
     for (name, jar) in is.iter().chain(gone) {
         let library = jar.library.as_ref().unwrap_or(name);
-        by_library
-            .entry(library)
-            .or_default()
-            .push((of_jar(name, was.get(name), is.get(name)), jar.loaded));
+        let change = of_jar(name, was.get(name), is.get(name));
+        by_library.entry(library).or_default().push((change, jar.loaded));
     }
     let mut all = Vec::new();
     for (library, mut jars) in by_library {
@@ -99,13 +97,14 @@ fn of_jar(name: &str, was: Option<&JarCost>, is: Option<&JarCost>) -> Option<Lib
         _ if before.version != after.version => Kind::Upgraded,
         _ => return None,
     };
+    let more =
+        |is: Option<Nanos>, was: Option<Nanos>| is.unwrap_or_default() - was.unwrap_or_default();
     Some(LibraryChange {
         name: name.to_owned(),
         kind,
         loaded: after.loaded.saturating_sub(before.loaded),
-        beans_time: after.beans_time.unwrap_or_default() - before.beans_time.unwrap_or_default(),
-        modules_time: after.modules_time.unwrap_or_default()
-            - before.modules_time.unwrap_or_default(),
+        beans_time: more(after.beans_time, before.beans_time),
+        modules_time: more(after.modules_time, before.modules_time),
         before: before.version,
         after: after.version,
     })

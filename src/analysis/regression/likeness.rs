@@ -16,12 +16,8 @@ const NONE: &str = "none";
 
 /// A fact that one side does not know is no difference.
 pub fn differences(before: &Summary, after: &Summary) -> Vec<Difference> {
-    let facts = before
-        .environment
-        .facts(&before.source)
-        .into_iter()
-        .zip(after.environment.facts(&after.source));
-    let differing = facts.filter_map(|((name, before), (_, after))| {
+    let [before, after] = [before, after].map(|side| side.environment.facts(&side.source));
+    let differing = before.into_iter().zip(after).filter_map(|((name, before), (_, after))| {
         let (before, after) = (before?, after?);
         // Of two long lists of flags, only what the other lacks is worth reading.
         let only_in = |one: &[String], other: &[String]| {

@@ -26,6 +26,11 @@ impl Limits {
         later.saturating_sub(earlier) >= self.threshold(earlier)
     }
 
+    /// The end of a gate's message.
+    pub fn against(self, passed: bool) -> String {
+        format!("{} {self}", if passed { "it fails at" } else { "that reaches" })
+    }
+
     pub fn is_less(self, earlier: i64, later: i64) -> bool {
         earlier.saturating_sub(later) >= self.threshold(earlier)
     }

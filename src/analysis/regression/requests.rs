@@ -8,6 +8,7 @@ use crate::analysis::profile::Profile;
 use crate::analysis::report::requests;
 use crate::analysis::stats::median::median;
 use crate::model::{Answer, Nanos, Recording, RequestTimes, Summary, share};
+use crate::text::phrases::optional;
 
 pub const NOT_IN_BASELINE: &str = "Write the baseline with the same --first-request.";
 
@@ -23,10 +24,8 @@ pub fn medians(recording: &Recording) -> BTreeMap<String, RequestTimes> {
         let middle = |time: fn(&Answer) -> Option<Nanos>| {
             median(all().map(time).collect::<Option<Vec<_>>>()?)
         };
-        Some((
-            path.clone(),
-            RequestTimes { first: middle(|it| it.first)?, warm: middle(|it| it.warm) },
-        ))
+        let (first, warm) = (middle(|it| it.first)?, middle(|it| it.warm));
+        Some((path.clone(), RequestTimes { first, warm }))
     });
     timed.collect()
 }
@@ -65,12 +64,10 @@ pub fn judge(reference: &Summary, recording: &Recording, limits: Limits) -> Judg
         let percent = share(delta.0, before.0) * 100.0;
         let largest =
             cost.culprits.first().filter(|it| is_more && it.self_time.share_of(delta) >= 0.5);
-        let largest = largest
-            .map(|it| format!(", with {} in {}", it.self_time, it.label))
-            .unwrap_or_default();
+        let largest =
+            optional(largest.map(|it| format!(", with {} in {}", it.self_time, it.label)));
         messages.push(format!("{path} {delta:+} ({percent:+.1}%){largest}"));
         passed &= !is_more;
     }
-    let against = if passed { "it fails at" } else { "that reaches" };
-    Ok((passed, format!("{}; {against} {limits}", messages.join("; "))))
+    Ok((passed, format!("{}; {}", messages.join("; "), limits.against(passed))))
 }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::work::{self, history};
 use super::{libraries, requests, rounding};
 use crate::analysis::profile::ranking::{self, Row};
@@ -43,15 +45,12 @@ pub fn summarize(recording: &Recording) -> Summary {
         }
         steps = merged(&mut of_steps, median_cost);
         phases = merged(&mut of_phases, |(place, _), all| {
-            (
-                *place,
-                median(all.iter().map(|it| it.map_or(Nanos::ZERO, |it| it.1))).unwrap_or_default(),
-            )
+            let times = all.iter().map(|it| it.map_or(Nanos::ZERO, |it| it.1));
+            (*place, median(times).unwrap_or_default())
         });
     }
-    let mut phases = Vec::from_iter(phases);
-    phases.sort_by_key(|(_, (place, _))| *place);
-    let phases = phases.into_iter().map(|(name, (_, total))| PhaseTime { name, total });
+    let phases = phases.into_iter().sorted_by_key(|(_, (place, _))| *place);
+    let phases = phases.map(|(name, (_, total))| PhaseTime { name, total });
     let amounts = |measure| works.iter().filter_map(move |work| work.get(measure));
 
     let mut environment = head.environment.clone();
@@ -95,7 +94,7 @@ pub fn summarize(recording: &Recording) -> Summary {
         let environment = summary.environment.clone();
         work::steady_bytes(&summary, &Summary { steps, work, environment, ..Summary::default() })
     });
-    summary.work_spread.allocated_bytes = range(Vec::from_iter(steady).into_iter());
+    summary.work_spread.allocated_bytes = range(steady);
     summary
 }
 
@@ -119,7 +118,7 @@ impl Parts {
         let mut items =
             has_more_than_time.then(|| ranking::items_of(&rows, profile)).into_iter().flatten();
         for row in &rows {
-            let is_module = row.step().is_some_and(|step| run.steps[step].kind == StepKind::Module);
+            let is_module = profile.kind(row.item()) == Some(StepKind::Module);
             let (label, items) = (row.label(profile), items.next().unwrap_or_default());
             let label = if is_module { label.to_owned() } else { stable::key(label) };
             let cost = steps.entry(label).or_insert_with(|| first_seen(profile, row));
@@ -153,8 +152,8 @@ fn add_span_times(Profile { run, .. }: &Profile, costs: &mut ByLabel<Cost>) {
     }
 }
 
-fn range(amounts: impl Iterator<Item = i64> + Clone) -> Option<i64> {
-    Some(amounts.clone().max()? - amounts.min()?)
+fn range(amounts: impl Iterator<Item = i64>) -> Option<i64> {
+    amounts.minmax().into_option().map(|(least, most)| most - least)
 }
 
 /// The reported run is the first, and the others are aligned with it. `middle` gets a label's first value, and
@@ -176,19 +175,14 @@ fn median_cost(first: &Cost, all: &[Option<&Cost>]) -> Cost {
     let amounts =
         |measure| all.iter().map(move |cost| cost.and_then(|it| it.amount(measure)).unwrap_or(0));
     let middle = |measure| first.amount(measure).and_then(|_| median(amounts(measure)));
+    let is_wide = |spread: &i64| {
+        middle(Measure::Cpu).is_some_and(|cpu| *spread > (cpu / 2).max(LEAST_CPU_SPREAD.0))
+    };
     Cost {
         self_time: Nanos(middle(Measure::Time).unwrap_or(0)),
         work: Work::from_fn(middle),
-        blocked_spread: first
-            .work
-            .blocked_ns
-            .and_then(|_| range(amounts(Measure::Blocked)))
-            .map(Nanos),
-        cpu_spread: range(amounts(Measure::Cpu))
-            .filter(|spread| {
-                middle(Measure::Cpu).is_some_and(|cpu| *spread > (cpu / 2).max(LEAST_CPU_SPREAD.0))
-            })
-            .map(Nanos),
+        blocked_spread: first.work.blocked_ns.and(range(amounts(Measure::Blocked))).map(Nanos),
+        cpu_spread: range(amounts(Measure::Cpu)).filter(is_wide).map(Nanos),
         span_time: first.span_time.and_then(|_| {
             median(all.iter().map(|it| it.and_then(|it| it.span_time).unwrap_or_default()))
         }),
@@ -198,8 +192,8 @@ fn median_cost(first: &Cost, all: &[Option<&Cost>]) -> Cost {
 }
 
 fn first_seen(profile: &Profile, row: &Row) -> Cost {
-    let steps = &profile.run.steps;
-    let kind = match row.step().map(|step| profile.run.steps[step].kind) {
+    let (steps, step) = (&profile.run.steps, row.step().map(|at| &profile.run.steps[at]));
+    let kind = match step.map(|step| step.kind) {
         None => CostKind::Gap,
         Some(StepKind::Bean) => CostKind::Bean,
         Some(StepKind::Module) if profile.catalog.by_package.contains_key(row.label(profile)) => {
@@ -210,23 +204,9 @@ fn first_seen(profile: &Profile, row: &Row) -> Cost {
         Some(_) => CostKind::Span,
     };
     let owner = profile.owners.is_some().then(|| profile.owner(row.item()).name().to_owned());
-    let background =
-        row.step().is_some_and(|step| profile.run.steps.is_background(&profile.run.steps[step]));
-    Cost {
-        self_time: Nanos::ZERO,
-        kind,
-        owner,
-        cause: None,
-        work: Work::default(),
-        blocked_spread: None,
-        cpu_spread: None,
-        background,
-        span_time: None,
-        imported_by: row
-            .step()
-            .and_then(|at| steps.tag(&steps[at], IMPORTED_BY))
-            .map(str::to_owned),
-    }
+    let background = step.is_some_and(|step| steps.is_background(step));
+    let imported_by = step.and_then(|step| steps.tag(step, IMPORTED_BY)).map(str::to_owned);
+    Cost { kind, owner, background, imported_by, ..Cost::default() }
 }
 
 /// It has no timestamp and no note yet.
@@ -236,12 +216,11 @@ pub fn entry(summary: &Summary) -> Entry {
     let millis = |time: Nanos| Millis(time.rounded_to(resolution));
     let beans = || summary.steps.values().filter(|cost| cost.kind == CostKind::Bean);
     let slow_beans = beans().filter(|cost| cost.self_time >= SLOW_BEAN).count() as u64;
-    let mut top: Vec<_> = summary.steps.iter().collect();
-    top.sort_by_key(|(_, cost)| Reverse(cost.self_time));
-    let top = top
-        .into_iter()
-        .take(Entry::TOP)
-        .map(|(label, cost)| (label.clone(), millis(cost.self_time)));
+    let top = summary
+        .steps
+        .iter()
+        .k_smallest_by_key(Entry::TOP, |(label, cost)| (Reverse(cost.self_time), *label));
+    let top = top.map(|(label, cost)| (label.clone(), millis(cost.self_time)));
     Entry {
         total_startup_ms: Some(millis(summary.total)),
         slow_bean_count: beans().next().map(|_| slow_beans),

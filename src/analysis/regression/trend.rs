@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
@@ -104,7 +105,7 @@ pub struct WorkCreep {
 pub struct Trend {
     pub clock: Clock,
     pub limits: Limits,
-    /// The entries that have the limits' measure, on that clock.
+    /// The entries that have a time on that clock.
     pub points: Vec<Point>,
     pub intervals: Vec<Interval>,
     pub creep: Option<Creep>,
@@ -122,13 +123,8 @@ impl Trend {
         let is_bad =
             |it: &&Interval| it.verdict > TrendVerdict::Steady || it.work == WorkVerdict::More;
         let interval = self.intervals.iter().rfind(is_bad)?;
-        let [good, bad] = [interval.from, interval.to].map(|at| {
-            self.points[at]
-                .entry
-                .commit
-                .as_deref()
-                .filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        });
+        let is_hash = |it: &&str| it.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let [good, bad] = self.ends(interval).map(|it| it.entry.commit.as_deref().filter(is_hash));
         Some([good?, bad?]).filter(|_| good != bad)
     }
 
@@ -152,17 +148,12 @@ impl Trend {
         let point = |entry: &Entry| {
             let mut entry = entry.clone();
             entry.unknown.shift_remove("ms");
-            Some(Point { amount: entry.amount(limits.measure, clock)?, entry })
+            Some(Point { amount: entry.time_on(clock)?.0, entry })
         };
         let points: Vec<Point> = shown.into_iter().filter_map(point).collect();
-        let intervals = points.windows(2).enumerate().map(|(from, pair)| {
-            let [earlier, later] = [&pair[0], &pair[1]];
-            let work = history::verdict(
-                (&earlier.entry, earlier.amount),
-                (&later.entry, later.amount),
-                limits,
-                work_limits,
-            );
+        let intervals = points.iter().tuple_windows().zip(0..).map(|((earlier, later), from)| {
+            let [was, is] = [earlier, later].map(|it| (&it.entry, it.amount));
+            let work = history::verdict(was, is, limits, work_limits);
             Interval {
                 from,
                 to: from + 1,
@@ -189,6 +180,10 @@ impl Trend {
         bean_counts(&self.points[interval.from].entry, &self.points[interval.to].entry)
     }
 
+    pub fn ends(&self, interval: &Interval) -> [&Point; 2] {
+        [&self.points[interval.from], &self.points[interval.to]]
+    }
+
     /// The one that a chart shows beside the time.
     pub fn work_shown(&self) -> Option<Measure> {
         let is_kept =
@@ -204,8 +199,8 @@ impl Trend {
     /// undone nor accepted by a `reference` as slow as the latest entry.
     pub fn standing(&self, reference: Option<&Summary>) -> impl Iterator<Item = &Interval> {
         let now = self.points.last().map_or(0, |last| last.amount);
-        let accepted = reference.and_then(|it| it.amount_on(self.limits.measure, self.clock));
-        let is_accepted = accepted.is_some_and(|accepted| !self.limits.is_more(accepted, now));
+        let accepted = reference.and_then(|it| it.time_on(self.clock));
+        let is_accepted = accepted.is_some_and(|accepted| !self.limits.is_more(accepted.0, now));
         let slowdowns = self.intervals.iter().filter(|it| it.verdict > TrendVerdict::Steady);
         slowdowns.filter(move |it| {
             // One lucky start is no level to have risen from.
@@ -223,11 +218,8 @@ impl Trend {
         let share =
             self.intervals.last().map(|last| share(last.delta, self.points[last.from].amount));
         let slowdown = self.latest_verdict().filter(|verdict| *verdict > TrendVerdict::Steady);
-        (
-            slowdown,
-            self.creep.is_some() || self.work_creep.is_some(),
-            share.map(|share| (share * 1e6) as i64),
-        )
+        let creeps = self.creep.is_some() || self.work_creep.is_some();
+        (slowdown, creeps, share.map(|share| (share * 1e6) as i64))
     }
 }
 
@@ -278,19 +270,14 @@ fn moved(earlier: &Point, later: &Point, clock: Clock) -> Vec<Moved> {
     let unlisted = if fast.len() < Entry::TOP { Nanos::ZERO } else { smallest };
     let off = if clock == Clock::Process { Vec::new() } else { off_application_clock() };
     let is_on_clock = |label: &str| off.iter().all(|phase| phase.gap_name != label);
-    let increases = slow
-        .iter()
-        .map(|(label, time)| (label, time.0 - fast.get(label).map_or(unlisted, |time| time.0)));
-    let is_weighty =
-        |increase: Nanos| increase > Nanos::ZERO && increase.share_of(delta).abs() >= WEIGHTY;
-    let mut increases: Vec<_> =
-        increases.filter(|(label, increase)| is_on_clock(label) && is_weighty(*increase)).collect();
-    increases.sort_by_key(|(_, increase)| Reverse(*increase));
-    let signed = |increase: Nanos| Millis(Nanos(increase.0 * delta.0.signum()));
-    let named = increases.into_iter().take(MOST_NAMED).filter(|_| slow.len() > 1);
-    named
-        .map(|(label, increase)| Moved { label: label.clone(), delta_ms: signed(increase) })
-        .collect()
+    let before = |label| fast.get(label).map_or(unlisted, |time| time.0);
+    let rises = slow.iter().map(|(label, time)| (label, time.0 - before(label)));
+    let is_weighty = |rise: Nanos| rise > Nanos::ZERO && rise.share_of(delta).abs() >= WEIGHTY;
+    let rises = rises.filter(|(label, rise)| is_on_clock(label) && is_weighty(*rise));
+    let signed = |rise: Nanos| Millis(Nanos(rise.0 * delta.0.signum()));
+    let named = rises.sorted_by_key(|(_, rise)| Reverse(*rise)).take(MOST_NAMED);
+    let named = named.filter(|_| slow.len() > 1);
+    named.map(|(label, rise)| Moved { label: label.clone(), delta_ms: signed(rise) }).collect()
 }
 
 /// Creep is what stays under the limits. A change that reached them has a band of its own, and the
@@ -348,12 +335,8 @@ fn find_work_creep(points: &[Point], limits: Limits) -> Option<WorkCreep> {
     let mut alike = Vec::from_iter(alike);
     alike.reverse();
     let Creep { from, per_entry, share_per_entry, .. } = find_creep(&alike, limits)?;
-    Some(WorkCreep {
-        measure: limits.measure,
-        from: points.len() - alike.len() + from,
-        per_entry,
-        share_per_entry,
-    })
+    let from = points.len() - alike.len() + from;
+    Some(WorkCreep { measure: limits.measure, from, per_entry, share_per_entry })
 }
 
 /// A baseline's file, as it was named, and its trend.

@@ -105,7 +105,7 @@ pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>
     let checked = check.and_then(|check| {
         let diff = check.diff.as_ref()?;
         Some(CheckedData {
-            ns: diff.after.amount_on(trend.limits.measure, trend.clock)?,
+            ns: diff.after.time_on(trend.clock)?.0,
             passed: check.failed().is_empty(),
             status: check.status(),
             work: work_in(&diff.after.work).filter(|_| {
@@ -123,13 +123,8 @@ pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>
         let entry = &point.entry;
         let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
         let before = interval.map(|interval| &trend.points[interval.from].entry);
-        let changed = interval.map(|it| {
-            format!(
-                "{:+}. {}",
-                trend.limits.measure.amount(it.delta),
-                what_changed(trend, it).join(" ")
-            )
-        });
+        let changed = interval
+            .map(|it| format!("{:+}. {}", Nanos(it.delta), what_changed(trend, it).join(" ")));
         PointData {
             ns: point.amount,
             beans: entry.bean_count,

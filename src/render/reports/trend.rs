@@ -28,7 +28,7 @@ fn tone(verdict: TrendVerdict) -> Tone {
 
 fn latest(trend: &Trend, interval: &Interval) -> String {
     let (earlier, later) = (&trend.points[interval.from], &trend.points[interval.to]);
-    let delta = trend.limits.measure.amount(interval.delta);
+    let delta = Nanos(interval.delta);
     let beans = match (interval.verdict, earlier.entry.bean_count.zip(later.entry.bean_count)) {
         (TrendVerdict::Steady, _) => format!(", within the limits of {}", trend.limits),
         (TrendVerdict::Faster, _) => String::new(),
@@ -123,7 +123,7 @@ fn creep(trend: &Trend) -> Option<String> {
     };
     Some(format!(
         "Creep: {:+} ({:.1}%) an entry since {}{commit}. {crossing}",
-        trend.limits.measure.amount(creep.per_entry),
+        Nanos(creep.per_entry),
         creep.share_per_entry * 100.0,
         date(since.timestamp)
     ))
@@ -253,9 +253,10 @@ pub fn document(services: &[Service]) -> Document {
     let row = |Service { file, trend }: &Service| {
         let (last, interval) = (trend.points.last(), trend.intervals.last());
         let figure = |amount| trend.limits.measure.figure(amount);
-        let creep = trend.creep.as_ref().map(|creep| {
-            format!("creep, {:+} an entry", trend.limits.measure.amount(creep.per_entry))
-        });
+        let creep = trend
+            .creep
+            .as_ref()
+            .map(|creep| format!("creep, {:+} an entry", Nanos(creep.per_entry)));
         let creep = creep.or(trend.work_creep.as_ref().map(|_| "creep in work".to_owned()));
         vec![
             Cell::name(file),

@@ -1,7 +1,8 @@
 //! CPU time. A slower processor stretches it everywhere, so a step is held against the other steps.
 
 use super::finding::{Finding, WHOLE_START};
-use super::sides::{Pair, Sides, moved};
+use super::sides::{Pair, Sides};
+use super::suspects::Suspects;
 use crate::analysis::stats::median::midway;
 use crate::model::{Measure, Nanos, Work, share};
 
@@ -38,9 +39,8 @@ fn of_whole(sides: Sides, limit: f64) -> Option<Vec<Finding>> {
     let totals @ [from, to] = sides.totals(Measure::Cpu).filter(|_| model == other)?;
     let spread = sides.reference.work_spread.get(Measure::Cpu).unwrap_or(0);
     let excess = to as f64 - from as f64 * SCATTER_OF_WHOLE - spread as f64;
-    Some(Vec::from_iter(
-        (excess >= limit).then(|| Finding::new(WHOLE_START, Measure::Cpu, totals, excess / limit)),
-    ))
+    let finding = Finding::new(WHOLE_START, Measure::Cpu, totals, excess / limit);
+    Some(Vec::from_iter((excess >= limit).then_some(finding)))
 }
 
 fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
@@ -57,7 +57,7 @@ fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
     let [processors, other] = [sides.from, sides.to].map(|side| side.environment.processors);
     let scatter = if processors == other { SCATTER } else { SCATTER_ACROSS_PROCESSORS };
 
-    let (mut suspects, mut increases, mut lost) = (Vec::new(), Vec::new(), 0.0);
+    let mut suspects = Suspects::default();
     for step in sides.steps() {
         let [from, to] = step.amounts(Measure::Cpu).map(|amount| amount as f64);
         let taken = step.increase(Measure::Allocated).clamp(0, taken_over) as f64 * for_a_byte;
@@ -65,19 +65,10 @@ fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
         let excess =
             to / pace - from * scatter - taken * SCATTER - spread.unwrap_or_default().0 as f64;
         if excess >= limit {
-            suspects.push((step, excess));
-            increases.push(to / pace - from);
+            suspects.steps.push((step, to / pace - from, excess));
         } else if from - to / pace >= (from / 2.0).max(limit / 2.0) {
-            lost += from - to / pace;
+            suspects.lost += from - to / pace;
         }
     }
-    let left = suspects
-        .into_iter()
-        .zip(moved(&increases, lost))
-        .map(|((step, excess), moved)| (step, excess - SCATTER * moved));
-    let findings = left.filter(|(_, excess)| *excess >= limit).map(|(step, excess)| Finding {
-        is_new: step.from.is_none(),
-        ..Finding::new(step.label, Measure::Cpu, step.amounts(Measure::Cpu), excess / limit)
-    });
-    findings.collect()
+    suspects.findings(Measure::Cpu, SCATTER, limit)
 }

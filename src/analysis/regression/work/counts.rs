@@ -84,10 +84,7 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
     let least = whole * WEIGHTY;
     increases.discount_moves(least);
 
-    let finding = |step: Pair, increase: f64| Finding {
-        is_new: step.from.is_none(),
-        ..Finding::new(step.label, measure, step.amounts(measure), increase / limit)
-    };
+    let finding = |step, increase: f64| Finding::of_step(step, measure, increase / limit);
     let (new, old): (Vec<_>, Vec<_>) =
         increases.steps.into_iter().partition(|(step, _)| step.from.is_none());
     let mut findings: Vec<_> =
@@ -101,12 +98,8 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
         findings.push(Finding { with_others, ..finding(heaviest, sum) });
     }
     if sides.have_step_work() {
-        findings.push(Finding::new(
-            OTHER_THREADS,
-            measure,
-            increases.outside.0,
-            increases.outside.1 / limit,
-        ));
+        let (amounts, increase) = increases.outside;
+        findings.push(Finding::new(OTHER_THREADS, measure, amounts, increase / limit));
     }
     findings.retain(|finding| finding.strength * limit >= least);
     let unnamed = whole - findings.iter().map(|finding| finding.strength * limit).sum::<f64>();

@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::Display;
 
+use super::sides::Pair;
 use crate::analysis::regression::limits::Limits;
 use crate::model::{Measure, Nanos};
 use crate::runtime::words::Words;
-use crate::text::phrases::count;
+use crate::text::phrases::{count, optional};
 
 /// Labels for what no step holds.
 pub const WHOLE_START: &str = "the whole start";
@@ -51,7 +52,7 @@ pub enum WorkVerdict {
     Unknown,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Finding {
     pub label: String,
     pub measure: Measure,
@@ -69,15 +70,13 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(label: &str, measure: Measure, [before, after]: [i64; 2], strength: f64) -> Self {
+        Self { label: label.to_owned(), measure, before, after, strength, ..Self::default() }
+    }
+
+    pub(super) fn of_step(step: Pair, measure: Measure, strength: f64) -> Self {
         Self {
-            label: label.to_owned(),
-            measure,
-            before,
-            after,
-            is_new: false,
-            with_others: None,
-            imported_by: None,
-            strength,
+            is_new: step.from.is_none(),
+            ..Self::new(step.label, measure, step.amounts(measure), strength)
         }
     }
 
@@ -96,15 +95,10 @@ impl Finding {
             Measure::Blocked => ("is blocked for", " longer", " less"),
             _ => ("computes for", " longer", " less"),
         };
-        let noun = match self.measure {
-            Measure::Loaded => format!(
-                " {}",
-                words.noun(self.with_others.map_or(self.after - self.before, |(_, sum)| sum))
-            ),
-            _ => String::new(),
-        };
-        let by =
-            self.imported_by.as_ref().map_or(String::new(), |it| format!("; imported by {it}"));
+        let loaded = self.with_others.map_or(self.after - self.before, |(_, sum)| sum);
+        let noun =
+            optional((self.measure == Measure::Loaded).then(|| format!(" {}", words.noun(loaded))));
+        let by = optional(self.imported_by.as_ref().map(|it| format!("; imported by {it}")));
         let with_others = self.with_others.map_or(String::new(), |(others, sum)| {
             let (kind, sum) = (if is_more { "new" } else { "removed" }, self.measure.amount(sum));
             format!(", or {sum}{noun} with {}", count(others as u64, &format!("other {kind} step")))

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::finding::WorkLimits;
 use crate::model::{Measure, Summary};
 use crate::runtime::words::Words;
@@ -44,18 +46,12 @@ impl Incomparable {
         fmt::from_fn(move |f| match self {
             Self::Lacks(side, None) => write!(f, "{} has no work recorded", names[*side]),
             Self::Lacks(side, Some(measure)) => {
-                write!(
-                    f,
-                    "{} has no count of {}, which {} has",
-                    names[*side],
-                    words.name_of(*measure),
-                    names[1 - side]
-                )
+                let (one, other, what) = (names[*side], names[1 - side], words.name_of(*measure));
+                write!(f, "{one} has no count of {what}, which {other} has")
             }
             Self::Conditions(all) => {
-                let all: Vec<_> =
-                    all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})")).collect();
-                write!(f, "the two differ in what moves the counts: {}", all.join(", "))
+                let all = all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})"));
+                write!(f, "the two differ in what moves the counts: {}", all.format(", "))
             }
             Self::Processors => {
                 f.write_str("the two have only CPU time, and not from one model of processor")

@@ -8,9 +8,12 @@ pub mod incomparable;
 mod loader;
 mod modules;
 mod sides;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod waiting;
+
+use itertools::Itertools;
 
 use crate::model::{Measure, Summary};
 use crate::runtime;
@@ -30,7 +33,6 @@ pub struct WorkChange {
     pub incomparable: Option<Incomparable>,
     /// The bytes that are put down to class loading.
     pub loader_effect: Option<i64>,
-    pub limits: WorkLimits,
     pub words: &'static Words,
 }
 
@@ -38,22 +40,16 @@ impl WorkChange {
     /// The steps of the two have been aligned.
     pub fn between(before: &Summary, after: &Summary, limits: WorkLimits) -> Self {
         let words = runtime::of(after.environment.runtime).words();
-        let unknown = |incomparable| Self {
-            verdict: WorkVerdict::Unknown,
-            findings: Vec::new(),
-            judged: Vec::new(),
-            incomparable: Some(incomparable),
-            loader_effect: None,
-            limits,
-            words,
-        };
-        if let Some(incomparable) = Incomparable::between([before, after]) {
-            return unknown(incomparable);
+        let (verdict, findings, judged) = (WorkVerdict::Unknown, Vec::new(), Vec::new());
+        let incomparable = Incomparable::between([before, after]);
+        let unknown = Self { verdict, findings, judged, incomparable, loader_effect: None, words };
+        if unknown.incomparable.is_some() {
+            return unknown;
         }
         let sides = Sides { from: before, to: after, reference: before };
         let (judged, increases) = increases_of(sides, limits);
         if judged.is_empty() {
-            return unknown(Incomparable::Processors);
+            return Self { incomparable: Some(Incomparable::Processors), ..unknown };
         }
         let (verdict, findings) = if increases.is_empty() {
             let (_, decreases) = increases_of(Sides { from: after, to: before, ..sides }, limits);
@@ -62,15 +58,7 @@ impl WorkChange {
         } else {
             (WorkVerdict::More, increases)
         };
-        Self {
-            verdict,
-            findings,
-            judged,
-            incomparable: None,
-            loader_effect: counts::loader_effect(sides),
-            limits,
-            words,
-        }
+        Self { verdict, findings, judged, loader_effect: counts::loader_effect(sides), ..unknown }
     }
 
     /// One sentence, without its full stop. `names` are those of the sides.
@@ -81,8 +69,7 @@ impl WorkChange {
             }
             (_, Some(first)) => format!("{} work: {}", self.verdict, first.message(self.words)),
             _ => {
-                let names: Vec<_> =
-                    self.judged.iter().map(|measure| self.words.name_of(*measure)).collect();
+                let mut names = self.judged.iter().map(|measure| self.words.name_of(*measure));
                 format!("the same work, by {}", names.join(", "))
             }
         }

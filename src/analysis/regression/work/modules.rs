@@ -39,20 +39,14 @@ pub fn findings(Sides { from, to, .. }: Sides, allowed: usize) -> Vec<Finding> {
         let brought_along =
             importers(label).take_while(|it| !is_own(it) && new.binary_search(it).is_ok());
         let root = brought_along.last().filter(|_| !is_own(&label)).unwrap_or(label);
+        let was_loaded = |library: &str| Some(from.jars.as_ref()?.get(library)?.loaded != 0);
         let is_new = |library: &&str| {
-            ![OWN, STANDARD_LIBRARY].contains(library)
-                && from
-                    .jars
-                    .as_ref()
-                    .and_then(|it| it.get(*library))
-                    .is_none_or(|it| it.loaded == 0)
+            ![OWN, STANDARD_LIBRARY].contains(library) && was_loaded(library) != Some(true)
         };
-        let group = groups.entry(owner(root).filter(is_new).unwrap_or(root)).or_default();
-        *group = (
-            group.0 + 1,
-            group.1 + to.steps[label].self_time,
-            group.2.or_else(|| importers(root).find(is_own)),
-        );
+        let (count, time, by) =
+            groups.entry(owner(root).filter(is_new).unwrap_or(root)).or_default();
+        (*count, *time) = (*count + 1, *time + to.steps[label].self_time);
+        *by = by.or_else(|| importers(root).find(is_own));
     }
     let mut groups = Vec::from_iter(groups);
     // Where imports are known only from the program's own text, what has no importer came along with the rest.

@@ -58,17 +58,3 @@ impl Pair<'_> {
         to.saturating_sub(from)
     }
 }
-
-/// How much of each increase may be what other steps have lost. The increase that it fits best has it first.
-pub fn moved(increases: &[f64], mut lost: f64) -> Vec<f64> {
-    let mut order = Vec::from_iter(0..increases.len());
-    order.sort_by(|one, other| {
-        (increases[*one] - lost).abs().total_cmp(&(increases[*other] - lost).abs())
-    });
-    let mut moved = vec![0.0; increases.len()];
-    for at in order {
-        moved[at] = increases[at].min(lost).max(0.0);
-        lost -= moved[at];
-    }
-    moved
-}

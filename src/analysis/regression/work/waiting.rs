@@ -1,7 +1,8 @@
 //! Blocked time on the start-up thread. What a background step waits for counts once the start waits too.
 
 use super::finding::{Finding, WHOLE_START};
-use super::sides::{Pair, Sides, moved};
+use super::sides::{Pair, Sides};
+use super::suspects::Suspects;
 use crate::analysis::regression::explanation::ENOUGH_RUNS;
 use crate::model::{Measure, Nanos, Summary, share};
 
@@ -29,16 +30,14 @@ pub fn findings(sides: Sides, limit: Nanos) -> Option<Vec<Finding>> {
     let excess = (to - from) as f64
         - spread as f64
         - INCIDENTAL * sides.to.total.0.saturating_sub(to - from).max(0) as f64;
-    Some(Vec::from_iter(
-        (excess >= limit)
-            .then(|| Finding::new(WHOLE_START, Measure::Blocked, totals, excess / limit)),
-    ))
+    let finding = Finding::new(WHOLE_START, Measure::Blocked, totals, excess / limit);
+    Some(Vec::from_iter((excess >= limit).then_some(finding)))
 }
 
 /// `stretch` is how many times as long the start took over all that is no wait.
 fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
     let is_background = |step: &Pair| step.to.or(step.from).is_some_and(|cost| cost.background);
-    let (mut suspects, mut increases, mut lost) = (Vec::new(), Vec::new(), 0.0);
+    let mut suspects = Suspects::default();
     for step in sides.steps().filter(|step| !is_background(step)) {
         let [from, to] = step.amounts(Measure::Blocked).map(|amount| amount as f64);
         let spread = sides.reference.steps.get(step.label).and_then(|cost| cost.blocked_spread);
@@ -51,19 +50,10 @@ fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
         };
         let excess = to - allowed - INCIDENTAL * unblocked(1, to);
         if excess >= limit {
-            suspects.push((step, excess));
-            increases.push(to - allowed);
+            suspects.steps.push((step, to - allowed, excess));
         } else if from - to - INCIDENTAL * unblocked(0, from) >= (from / 2.0).max(limit / 3.0) {
-            lost += allowed - to;
+            suspects.lost += allowed - to;
         }
     }
-    let left = suspects
-        .into_iter()
-        .zip(moved(&increases, lost))
-        .map(|((step, excess), moved)| (step, excess - moved));
-    let findings = left.filter(|(_, excess)| *excess >= limit).map(|(step, excess)| Finding {
-        is_new: step.from.is_none(),
-        ..Finding::new(step.label, Measure::Blocked, step.amounts(Measure::Blocked), excess / limit)
-    });
-    findings.collect()
+    suspects.findings(Measure::Blocked, 1.0, limit)
 }
