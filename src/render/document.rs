@@ -1,6 +1,11 @@
 //! A report's content, free of any format. All its strings are plain text, which each format
 //! escapes in its own way.
 
+use std::fmt::Display;
+
+use crate::model::Nanos;
+use crate::text::phrases::optional;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tone {
@@ -37,6 +42,16 @@ impl Cell {
 
     pub fn faint(text: impl ToString) -> Self {
         Self::Text(text.to_string(), Tone::Faint)
+    }
+
+    /// Empty for None.
+    pub fn optional(text: Option<impl Display>) -> Self {
+        Self::faint(optional(text))
+    }
+
+    /// In milliseconds, and drawn beside the others of its table.
+    pub fn time(time: Nanos) -> Self {
+        Self::Measure(format!("{:.2}", time.as_millis_f64()), time.as_millis_f64())
     }
 
     pub fn name(name: impl ToString) -> Self {
@@ -94,6 +109,11 @@ impl Document {
 impl Document {
     pub fn line(&mut self, line: impl Into<Option<String>>, tone: Tone) {
         self.lines(line.into().map(|line| (line, tone)));
+    }
+
+    /// Of the lines that there are.
+    pub fn paragraph(&mut self, lines: impl IntoIterator<Item = (Option<String>, Tone)>) {
+        self.lines(lines.into_iter().filter_map(|(line, tone)| Some((line?, tone))));
     }
 
     pub fn lines(&mut self, lines: impl IntoIterator<Item = (String, Tone)>) {

@@ -91,13 +91,18 @@ impl<'a> Report<'a> {
         let run = self.profile.run;
         let is_bare =
             self.profile.framework.is_none() && run.steps.is_empty() && run.marks.is_empty();
-        is_bare && self.methods().any(|method| method.samples >= FEWEST_SAMPLES)
+        is_bare && self.named_methods().next().is_some()
     }
 
     /// Those that pass the filter, the largest first.
     pub fn methods(&self) -> impl Iterator<Item = &Method<'a>> {
         let all = self.reasons.iter().flat_map(|reasons| &reasons.code);
         all.filter(|it| self.view.passes(it.name) || self.view.passes(it.library))
+    }
+
+    /// Those of them that have the samples to be shown.
+    pub fn named_methods(&self) -> impl Iterator<Item = &Method<'a>> {
+        self.methods().filter(|method| method.samples >= FEWEST_SAMPLES)
     }
 
     /// A filter hides culprits, whose time would then seem to be spread thin.
@@ -110,10 +115,8 @@ impl<'a> Report<'a> {
     }
 
     pub fn behind(&self, culprit: usize) -> &[Method<'a>] {
-        self.reasons
-            .as_ref()
-            .and_then(|it| it.behind_culprits.get(culprit))
-            .map_or(&[], Vec::as_slice)
+        let methods = self.reasons.as_ref().and_then(|it| it.behind_culprits.get(culprit));
+        methods.map_or(&[], Vec::as_slice)
     }
 
     /// `profile` is that of the recording's reported run.

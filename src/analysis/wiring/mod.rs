@@ -64,19 +64,24 @@ impl<'a> Analysis<'a> {
         Some(Self::of(graph, profile.run.conditions.as_ref(), Some(profile), &[]))
     }
 
-    /// The weight of all the beans, and that of the critical path.
-    pub fn creation_and_path(&self) -> (Nanos, Nanos) {
-        let graph = &self.graph;
-        let on_path = self
-            .critical_path
-            .iter()
-            .map(|component| graph.weight_of(&graph.components[*component]));
-        (graph.nodes.iter().map(|node| node.weight).sum(), on_path.sum())
+    /// The beans of each component of the critical path.
+    pub fn path(&self) -> impl Iterator<Item = &[usize]> {
+        self.critical_path.iter().map(|component| &*self.graph.components[*component])
     }
 
-    /// How many beans have each value, the most frequent first.
-    pub fn count_by(&self, value: impl Fn(&Node<'a>) -> Option<&'a str>) -> Vec<(&'a str, usize)> {
-        summed(self.graph.nodes.iter().filter_map(value).map(|value| (value, 1)))
+    /// The weight of all the beans, and that of the critical path.
+    pub fn creation_and_path(&self) -> (Nanos, Nanos) {
+        let on_path = self.path().map(|beans| self.graph.weight_of(beans));
+        (self.graph.nodes.iter().map(|node| node.weight).sum(), on_path.sum())
+    }
+
+    /// How many beans have each role, thread and kind of proxy, the most frequent first.
+    pub fn tallies(&self) -> [Vec<(&'a str, usize)>; 3] {
+        let values = |Node { bean, creation, .. }: &Node<'a>| {
+            [bean.role.as_deref(), creation.map(|it| it.thread), bean.proxy.as_deref()]
+        };
+        let all = || self.graph.nodes.iter().map(values);
+        [0, 1, 2].map(|at| summed(all().filter_map(|values| Some((values[at]?, 1)))))
     }
 
     /// Those of its method, of the classes around that, and of its auto-configuration, innermost first.

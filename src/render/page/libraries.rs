@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::analysis::profile::libraries::{self, LibraryCost};
 use crate::analysis::profile::ranking;
-use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::report::Report;
 use crate::model::Nanos;
+use crate::render::reports::libraries::importers;
 use crate::render::reports::wording;
-use crate::text::phrases::{count, some_of};
+use crate::text::phrases::count;
 
 /// Of one library's steps, and of its methods.
 const MOST_INSIDE: usize = 15;
@@ -43,9 +43,8 @@ pub fn data<'a>(report: &'a Report<'a>) -> Vec<LibraryData<'a>> {
         Some((libraries::of_step(profile, step)?, (row.label(profile), row.self_time, step)))
     }));
     let all = used(report).map(|it| {
-        let methods = report
-            .methods()
-            .filter(|method| method.library == it.name && method.samples >= FEWEST_SAMPLES);
+        let methods = report.named_methods().filter(|method| method.library == it.name);
+        let steps = steps.iter().filter(|(library, _)| *library == it.name);
         LibraryData {
             name: it.name,
             own: it.own,
@@ -54,20 +53,11 @@ pub fn data<'a>(report: &'a Report<'a>) -> Vec<LibraryData<'a>> {
                 it.version.map(str::to_owned),
                 it.total.map(|total| format!("{total} with what it calls")),
                 Some(format!("{} {}", it.loaded, profile.runtime.words().noun(it.loaded))),
-                (it.beans > 0).then(|| count(it.beans as u64, "bean")),
-                (!it.imported_by.is_empty())
-                    .then(|| format!("imported by {}", some_of(it.imported_by, ", "))),
+                (it.beans > 0).then(|| count(it.beans, "bean")),
+                importers(it),
             ]),
-            steps: steps
-                .iter()
-                .filter(|(library, _)| *library == it.name)
-                .map(|(_, step)| *step)
-                .take(MOST_INSIDE)
-                .collect(),
-            methods: methods
-                .map(|method| (method.name, method.self_time))
-                .take(MOST_INSIDE)
-                .collect(),
+            steps: steps.map(|(_, step)| *step).take(MOST_INSIDE).collect(),
+            methods: methods.map(|it| (it.name, it.self_time)).take(MOST_INSIDE).collect(),
         }
     });
     all.collect()

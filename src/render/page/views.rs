@@ -111,7 +111,7 @@ pub fn code<'a>(report: &Report) -> Option<Blocks<'a>> {
 pub fn contexts<'a>(report: &Report) -> Option<Blocks<'a>> {
     let (all, run) = (&report.contexts, report.profile.run);
     let mut document = headed(
-        format!("Starting {} took {}", count(all.len() as u64, "context"), of_run::time_in(run)),
+        format!("Starting {} took {}", count(all.len(), "context"), of_run::time_in(run)),
         "",
     );
     contexts::add(&mut document, report, Some(usize::MAX));

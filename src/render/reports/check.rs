@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -45,22 +46,17 @@ impl Reportable for Checked<'_> {
         document.line(check.recording.head.found.as_ref().map(wording::found), Tone::Doubtful);
         let rows = check.gates.iter().map(|gate| {
             let (word, tone) = outcome(gate.passed);
-            vec![
-                Cell::name(gate.name),
-                Cell::Text(word.to_owned(), tone),
-                Cell::plain(&gate.message),
-            ]
+            let status = Cell::Text(word.to_owned(), tone);
+            vec![Cell::name(gate.name), status, Cell::plain(&gate.message)]
         });
         document.table(&[Left("Gates"), Left(""), Left("")], rows);
         if let Some(diff) = &check.diff {
             work::add(&mut document, diff, *top, diff::IN_TIME, SIDES);
             // The times of one start are mostly noise.
-            let add = if is_on_work(check) && top.is_none() {
-                diff::add_structure
-            } else {
-                diff::add_changes
-            };
-            add(&mut document, diff, *top, diff::IN_TIME);
+            match is_on_work(check) && top.is_none() {
+                true => diff::add_structure(&mut document, diff, *top, diff::IN_TIME),
+                false => diff::add_changes(&mut document, diff, *top, diff::IN_TIME),
+            }
         }
         document.line(advice(check, accept), Tone::Plain);
         document
@@ -122,11 +118,9 @@ fn outcome(passed: bool) -> (&'static str, Tone) {
 fn advice(check: &Check, accept: &str) -> Option<String> {
     let failed = check.failed();
     let by_baseline = failed.iter().any(|gate| gate.needs_baseline()).then_some(accept);
-    let ways: Vec<_> = by_baseline
-        .into_iter()
-        .chain(failed.contains(&Gate::Budget).then_some("raise --budget"))
-        .collect();
-    (!ways.is_empty()).then(|| format!("To accept this change, {}.", ways.join("; and ")))
+    let by_budget = failed.contains(&Gate::Budget).then_some("raise --budget");
+    let ways = by_baseline.into_iter().chain(by_budget).join("; and ");
+    (!ways.is_empty()).then(|| format!("To accept this change, {ways}."))
 }
 
 /// What `coldstart check` prints for a program that became ready.

@@ -2,7 +2,6 @@
 
 use super::wording;
 use crate::analysis::profile::awaited::Awaited;
-use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
@@ -25,7 +24,7 @@ fn note(method: &Method) -> Cell {
     Cell::faint(wording::join([
         method.first_use.or((!method.is_own()).then_some(method.library)).map(str::to_owned),
         Some(method.cause.to_string()),
-        (method.steps > 1).then(|| format!("in {}", count(method.steps as u64, "step"))),
+        (method.steps > 1).then(|| format!("in {}", count(method.steps, "step"))),
     ]))
 }
 
@@ -37,8 +36,12 @@ pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
 
 /// The same for a method that is a culprit by the sum of many steps.
 pub fn thin_culprit(method: &Method) -> Vec<Cell> {
-    let time = Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
-    vec![Cell::name(short(method.name)), time, Cell::faint(""), note(method)]
+    vec![
+        Cell::name(short(method.name)),
+        Cell::time(method.self_time),
+        Cell::faint(""),
+        note(method),
+    ]
 }
 
 /// The same for what another thread did while the culprit waited for it.
@@ -53,10 +56,8 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
         true => ("Culprits, by self time", CULPRITS),
         false => ("Code, by self time", METHODS),
     };
-    let known = report.methods().filter(|method| method.samples >= FEWEST_SAMPLES);
-    let rows = known.take(top.unwrap_or(most)).flat_map(|method| {
-        let time =
-            Cell::Measure(wording::millis(method.self_time), method.self_time.as_millis_f64());
+    let rows = report.named_methods().take(top.unwrap_or(most)).flat_map(|method| {
+        let time = Cell::time(method.self_time);
         let row =
             vec![Cell::name(short(method.name)), time, Cell::faint(method.samples), note(method)];
         std::iter::once(row).chain(method.awaited.as_ref().map(awaited))

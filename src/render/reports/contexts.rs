@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::wording::{self, label_cell, percent};
 use crate::analysis::report::Report;
 use crate::analysis::report::contexts::{self, ContextRow};
@@ -14,12 +16,9 @@ const CONTEXTS: usize = 8;
 
 pub fn headline(run: &Run) -> String {
     let time = contexts::time_in(run);
-    format!(
-        "Starting {} took {time} of the suite's {} ({})",
-        count(run.contexts.len() as u64, "context"),
-        run.total,
-        percent(time.share_of(run.total))
-    )
+    let (contexts, share) =
+        (count(run.contexts.len(), "context"), percent(time.share_of(run.total)));
+    format!("Starting {contexts} took {time} of the suite's {} ({share})", run.total)
 }
 
 pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
@@ -27,21 +26,14 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     if all.len() < 2 && !report.profile.run.is_suite() {
         return;
     }
-    let mut shown = Vec::from_iter(all);
-    shown.sort_by_key(|it| Reverse(it.context.total));
-    shown.truncate(top.unwrap_or(CONTEXTS));
-    shown.sort_by_key(|it| it.context.start);
+    let longest = all.iter().sorted_by_key(|it| Reverse(it.context.total));
+    let shown = longest.take(top.unwrap_or(CONTEXTS)).sorted_by_key(|it| it.context.start);
     let more = all.len() - shown.len();
     let more =
         (more > 0).then(|| vec![Cell::faint(format!("and {more} quicker, which --top shows"))]);
-    let rows = shown.into_iter().map(|row| {
-        let time = row.context.total;
-        vec![
-            label_cell(name(row)),
-            Cell::Measure(wording::millis(time), time.as_millis_f64()),
-            Cell::faint(row.context.bean_count.map(|it| it.to_string()).unwrap_or_default()),
-            Cell::name(note(row, all)),
-        ]
+    let rows = shown.map(|row| {
+        let [time, beans] = [Cell::time(row.context.total), Cell::optional(row.context.bean_count)];
+        vec![label_cell(name(row)), time, beans, Cell::name(note(row, all))]
     });
     document.table(&[Left("Contexts"), Right("ms"), Right("beans"), Left("")], rows.chain(more));
 }

@@ -1,12 +1,14 @@
 //! What changed, as `diff` and `check` show it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::wording::{self, label_cell};
+use super::wording::{self, Titles, label_cell};
 use super::work_json::WorkChangeJson;
 use super::{libraries, requests, wiring, work};
 use crate::analysis::regression::change::{Change, Changes};
@@ -20,7 +22,7 @@ use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
 use crate::text::json;
-use crate::text::phrases::{capitalized, count};
+use crate::text::phrases::{capitalized, count, optional};
 
 /// What two sides are called when one came after the other.
 pub const IN_TIME: [&str; 2] = ["before", "after"];
@@ -51,11 +53,8 @@ pub fn add_sides(
     headlines: impl IntoIterator<Item = (String, Tone)>,
 ) {
     let side = |name: &str, side: &Summary| {
-        let runs = count(side.runs as u64, "run");
-        let runs = side
-            .min
-            .zip(side.max)
-            .map_or(runs.clone(), |(min, max)| format!("{runs}, {min} to {max}"));
+        let range = side.min.zip(side.max).map(|(min, max)| format!(", {min} to {max}"));
+        let runs = count(side.runs, "run") + &optional(range);
         let beans = side.bean_count.map(|beans| count(beans, "bean"));
         let facts = wording::join([Some(runs), beans, side.commit.as_deref().map(wording::commit)]);
         (format!("{name}: {facts}"), Tone::Faint)
@@ -67,7 +66,7 @@ pub fn add_sides(
 }
 
 /// And the libraries, and the first requests.
-pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: [&'static str; 2]) {
+pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: Titles) {
     let rows = diff.environment.iter().map(|Difference { name, before, after }| {
         vec![Cell::Text((*name).to_owned(), Tone::Doubtful), Cell::name(before), Cell::name(after)]
     });
@@ -79,12 +78,9 @@ pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: [&'st
 /// The `most` that moved furthest either way, in the order that they have.
 fn furthest(changes: &[Change], most: usize, at_least: u64) -> Vec<&Change> {
     let size = |change: &Change| change.delta.unsigned_abs();
-    let mut places: Vec<usize> =
-        (0..changes.len()).filter(|at| size(&changes[*at]) >= at_least).collect();
-    places.sort_by_key(|at| std::cmp::Reverse(size(&changes[*at])));
-    places.truncate(most);
-    places.sort_unstable();
-    places.into_iter().map(|at| &changes[at]).collect()
+    let large = changes.iter().enumerate().filter(|(_, it)| size(it) >= at_least);
+    let largest = large.k_smallest_by_key(most, |(at, it)| (Reverse(size(it)), *at));
+    largest.sorted_by_key(|(at, _)| *at).map(|(_, it)| it).collect()
 }
 
 /// Unless its rows cover the whole start, a last one has what they leave of the difference.
@@ -100,12 +96,8 @@ fn add_table(
         amount.map_or(Cell::faint("-"), |it| Cell::faint(of.measure.figure(it)))
     };
     let rows = shown.iter().map(|it| {
-        vec![
-            label_cell(&it.label),
-            change(it.delta, it.delta as f64),
-            side(it.before),
-            side(it.after),
-        ]
+        let change = change(it.delta, it.delta as f64);
+        vec![label_cell(&it.label), change, side(it.before), side(it.after)]
     });
     let (unit, rest) = (of.measure.definition().unit, of.remainder(shown.iter().copied()));
     let (heading, least) = match unit {
@@ -119,22 +111,12 @@ fn add_table(
     document.table(&columns, rows.chain(rest));
 }
 
-pub fn add_changes(
-    document: &mut Document,
-    diff: &Diff,
-    top: Option<usize>,
-    sides: [&'static str; 2],
-) {
+pub fn add_changes(document: &mut Document, diff: &Diff, top: Option<usize>, sides: Titles) {
     add_times(document, diff, top, sides);
     add_structure(document, diff, top, sides);
 }
 
-fn add_times(
-    document: &mut Document,
-    diff: &Diff,
-    top: Option<usize>,
-    [one, other]: [&'static str; 2],
-) {
+fn add_times(document: &mut Document, diff: &Diff, top: Option<usize>, [one, other]: Titles) {
     document.line(diff.explanation.message.clone(), Tone::Plain);
 
     if diff.phases.len() > 1 {
@@ -149,11 +131,8 @@ fn add_times(
         let floor = if top.is_some() { 0 } else { (diff.time.before as f64 * WORTH_A_ROW) as u64 };
         let is_wanted = |it: &&Changes| top.is_some() && it.measure != Measure::Queued;
         for of in std::iter::once(&diff.time).chain(diff.measures.iter().filter(is_wanted)) {
-            table(
-                diff.work.words.title_of(of.measure),
-                of,
-                furthest(&of.steps, top.unwrap_or(STEPS), floor),
-            );
+            let shown = furthest(&of.steps, top.unwrap_or(STEPS), floor);
+            table(diff.work.words.title_of(of.measure), of, shown);
         }
         table("Owners", &diff.time, furthest(&diff.time.owners, top.unwrap_or(OWNERS), floor));
     }
@@ -163,12 +142,7 @@ fn add_times(
     document.table(&[Left("The cause changed"), Left(one), Left(other)], causes);
 }
 
-pub fn add_structure(
-    document: &mut Document,
-    diff: &Diff,
-    top: Option<usize>,
-    sides: [&'static str; 2],
-) {
+pub fn add_structure(document: &mut Document, diff: &Diff, top: Option<usize>, sides: Titles) {
     wiring::changes::add(document, diff, top.unwrap_or(STEPS), sides);
 }
 
@@ -279,11 +253,8 @@ impl Reportable for Diffed {
         let mut document = Document::default();
         let work = work::headline(&self.diff.work).filter(|_| !self.diff.work.findings.is_empty());
         let work = work.map(|(words, tone)| (capitalized(&words), tone));
-        add_sides(
-            &mut document,
-            &self.diff,
-            work.into_iter().chain([(headline(&self.diff), Tone::Strong)]),
-        );
+        let time = (headline(&self.diff), Tone::Strong);
+        add_sides(&mut document, &self.diff, work.into_iter().chain([time]));
         work::add(&mut document, &self.diff, self.top, IN_TIME, NAMES);
         add_changes(&mut document, &self.diff, self.top, IN_TIME);
         document

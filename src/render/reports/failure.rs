@@ -4,6 +4,7 @@ use super::wording::{self, millis_cell};
 use crate::analysis::report::Report;
 use crate::model::{Cause, Failure, Outcome, Wait};
 use crate::render::document::{Cell, Column, Document, Tone};
+use crate::text::phrases::optional;
 
 /// The frames that say where; the recording has more.
 const FRAMES: usize = 14;
@@ -23,15 +24,10 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
 
     let open_step = |step: usize, depth: usize| {
         let step = &steps[step];
-        let note = match steps.is_background(step) {
-            true => format!("on {}", steps.threads()[step.thread()].name),
-            false => String::new(),
-        };
-        vec![
-            Cell::Name(wording::label(steps.label(step)), depth),
-            millis_cell(step.total(), Tone::Plain),
-            Cell::faint(note),
-        ]
+        let thread = &steps.threads()[step.thread()];
+        let name = Cell::Name(wording::label(steps.label(step)), depth);
+        let note = thread.background.then(|| format!("on {}", thread.name));
+        vec![name, millis_cell(step.total(), Tone::Plain), Cell::optional(note)]
     };
     let chain = report.chain.iter().enumerate();
     let chain = chain.map(|(depth, step)| open_step(*step, depth));
@@ -40,16 +36,13 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
         [Column::Left("Steps that were open"), Column::Right("total ms"), Column::Left("")];
     document.table(&columns, chain.chain(beside.map(|step| open_step(step, 0))));
 
-    let mut frames: Vec<_> =
-        failure.stack.iter().take(FRAMES).map(|f| format!("at {}", f.text())).collect();
-    if failure.stack.len() > FRAMES {
-        frames.push("...".to_owned());
-    }
+    let frames = failure.stack.iter().take(FRAMES).map(|frame| format!("at {}", frame.text()));
+    let frames = frames.chain((failure.stack.len() > FRAMES).then(|| "...".to_owned()));
     let title = match run.outcome {
         Outcome::Failed | Outcome::Exited if !failure.exception.is_empty() => "Where it was thrown",
         _ => "Stack of the start-up thread",
     };
-    document.verbatim(title, frames);
+    document.verbatim(title, frames.collect());
     document.verbatim("Last lines of output", failure.output.clone());
 }
 
@@ -68,8 +61,7 @@ fn waits(report: &Report, failure: &Failure) -> Vec<(String, Tone)> {
         (format!("The start-up thread was {doing}{place}."), Tone::Strong)
     });
     let waits = failure.waits.iter().map(|Wait { thread, lock, holder, deadlocked }| {
-        let held =
-            holder.as_ref().map(|holder| format!(", which \"{holder}\" holds")).unwrap_or_default();
+        let held = optional(holder.as_ref().map(|holder| format!(", which \"{holder}\" holds")));
         let (start, tone) = if *deadlocked { ("Deadlock: ", Tone::Bad) } else { ("", Tone::Plain) };
         (format!("{start}\"{thread}\" waits for a {lock}{held}."), tone)
     });

@@ -24,8 +24,7 @@ impl Reportable for Written {
         let [Service { file, trend }] = &self.service;
         let what =
             if self.has_new_reference { "a new reference, and a history" } else { "a history" };
-        let wrote =
-            format!("Wrote {file}: {what} of {}.", count(trend.points.len() as u64, "write"));
+        let wrote = format!("Wrote {file}: {what} of {}.", count(trend.points.len(), "write"));
         let headline = self.recording.as_ref().map(|recording| run::headline(recording.reported()));
         let mut document = Document::default();
         document.lines([(headline.unwrap_or_default(), Tone::Strong), (wrote, Tone::Plain)]);

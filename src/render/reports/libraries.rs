@@ -1,13 +1,14 @@
 //! The part of a report that names libraries.
 
 use super::wording::{self, millis_cell};
+use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::libraries::Kind;
 use crate::analysis::report::Report;
 use crate::model::Nanos;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
-use crate::text::phrases::{count, some_of};
+use crate::text::phrases::{count, optional, some_of};
 
 const LIBRARIES: usize = 6;
 const CHANGES: usize = 6;
@@ -16,51 +17,38 @@ const CHANGES: usize = 6;
 pub fn add(document: &mut Document, report: &Report) -> bool {
     let (has_modules, words) =
         (report.profile.runtime.traces_loads(), report.profile.runtime.words());
-    let used = report
-        .libraries
-        .iter()
-        .filter(|it| it.loaded > 0 || (has_modules && it.self_time > Some(Nanos::ZERO)));
+    let all = || report.libraries.iter();
+    let used =
+        all().filter(|it| it.loaded > 0 || (has_modules && it.self_time > Some(Nanos::ZERO)));
     let rows = Vec::from_iter(used.take(report.view.top.unwrap_or(LIBRARIES)).filter_map(|it| {
         let (self_time, total) = it.self_time.zip(it.total)?;
-        let importers = (!it.imported_by.is_empty())
-            .then(|| format!("imported by {}", some_of(it.imported_by, ", ")));
         Some(vec![
             Cell::name(it.name),
-            Cell::Measure(wording::millis(self_time), self_time.as_millis_f64()),
+            Cell::time(self_time),
             millis_cell(total, Tone::Faint),
             Cell::faint(it.loaded),
-            Cell::faint(if words.has_beans { it.beans.to_string() } else { String::new() }),
-            Cell::faint(wording::join([it.version.map(str::to_owned), importers])),
+            Cell::optional(words.has_beans.then_some(it.beans)),
+            Cell::faint(wording::join([it.version.map(str::to_owned), importers(it)])),
         ])
     }));
     if rows.is_empty() {
         return false;
     }
-    let title = Left("Libraries, by self time");
-    document.table(
-        &[
-            title,
-            Right("self ms"),
-            Right("total ms"),
-            Right(words.loaded[1]),
-            Right(if words.has_beans { "beans" } else { "" }),
-            Left(""),
-        ],
-        rows,
-    );
+    let (title, beans) = ("Libraries, by self time", if words.has_beans { "beans" } else { "" });
+    let [own, total, loaded, beans] = ["self ms", "total ms", words.loaded[1], beans].map(Right);
+    document.table(&[Left(title), own, total, loaded, beans, Left("")], rows);
     // A starter never has a class.
-    let unused = report
-        .libraries
-        .iter()
-        .filter(|it| it.loaded == 0 && !it.own && !it.name.contains("starter"));
+    let unused = all().filter(|it| it.loaded == 0 && !it.own && !it.name.contains("starter"));
     let unused = Vec::from_iter(unused.map(|it| it.name.to_owned()));
-    let hint = format!(
-        "No class was loaded from {} so far: {}",
-        count(unused.len() as u64, "jar"),
-        some_of(&unused, ", ")
-    );
+    let (jars, names) = (count(unused.len(), "jar"), some_of(&unused, ", "));
+    let hint = format!("No class was loaded from {jars} so far: {names}");
     document.line((!unused.is_empty() && !has_modules).then_some(hint), Tone::Faint);
     true
+}
+
+pub fn importers(library: &LibraryCost) -> Option<String> {
+    let all = library.imported_by;
+    (!all.is_empty()).then(|| format!("imported by {}", some_of(all, ", ")))
 }
 
 pub fn add_changes(document: &mut Document, diff: &Diff) {
@@ -72,16 +60,10 @@ pub fn add_changes(document: &mut Document, diff: &Diff) {
             Kind::Removed => format!("removed {before}"),
             Kind::Upgraded => format!("{before} → {after}"),
         };
-        let time = Some(it.beans_time + it.modules_time)
-            .filter(|time| *time != Nanos::ZERO)
-            .map(|time| format!("{time:+}"));
-        let (classes, time) = (format!("{:+}", it.loaded), time.unwrap_or_default());
-        vec![
-            Cell::name(&it.name),
-            Cell::name(what.trim_end()),
-            Cell::plain(classes),
-            Cell::plain(time),
-        ]
+        let time = it.beans_time + it.modules_time;
+        let time = Cell::plain(optional((time != Nanos::ZERO).then(|| format!("{time:+}"))));
+        let loaded = Cell::plain(format!("{:+}", it.loaded));
+        vec![Cell::name(&it.name), Cell::name(what.trim_end()), loaded, time]
     });
     let more = changes.len().saturating_sub(CHANGES);
     let more =

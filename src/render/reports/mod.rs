@@ -8,7 +8,7 @@ pub mod contexts;
 pub mod diff;
 pub mod failure;
 pub mod history;
-mod libraries;
+pub mod libraries;
 pub mod requests;
 pub mod run;
 pub mod run_json;

@@ -1,6 +1,6 @@
 //! The parts of a report that tell of the first requests.
 
-use super::wording::{self, label_cell, millis_cell};
+use super::wording::{label_cell, millis_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::report::Report;
 use crate::analysis::report::requests::{Part, RequestCost};
@@ -8,6 +8,7 @@ use crate::model::{Answer, Nanos};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::runtime::catalog::OWN;
+use crate::text::phrases::optional;
 
 const CULPRITS: usize = 5;
 
@@ -31,14 +32,9 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
         let loaded = loaded.filter(|it| *it > 0);
         let loaded = loaded
             .map(|it| format!(", and loads {it} {}", report.profile.runtime.words().noun(it)));
-        let line = format!(
-            "The first request for {path} takes {first}{}{}",
-            warm.unwrap_or_default(),
-            loaded.unwrap_or_default()
-        );
-        document.lines(
-            [(line, Tone::Strong)].into_iter().chain(polled.clone().map(|it| (it, Tone::Faint))),
-        );
+        let (warm, loaded) = (optional(warm), optional(loaded));
+        let line = format!("The first request for {path} takes {first}{warm}{loaded}");
+        document.paragraph([(Some(line), Tone::Strong), (polled.clone(), Tone::Faint)]);
         let shown = culprits
             .iter()
             .filter(|it| top.is_some() || it.self_time.share_of(first) >= WORTH_A_ROW);
@@ -48,11 +44,8 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
 }
 
 fn row(Part { label, kind, self_time, library }: &Part) -> Vec<Cell> {
-    vec![
-        label_cell(label),
-        Cell::Measure(wording::millis(*self_time), self_time.as_millis_f64()),
-        Cell::faint(library.as_deref().filter(|it| *it != OWN).unwrap_or(kind)),
-    ]
+    let whose = library.as_deref().filter(|it| *it != OWN).unwrap_or(kind);
+    vec![label_cell(label), Cell::time(*self_time), Cell::faint(whose)]
 }
 
 pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: [&'static str; 2]) {
@@ -71,5 +64,5 @@ pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: [&'static
 
 /// Without a remedy, and with it.
 pub fn price_cell(times: Option<[Nanos; 2]>) -> Cell {
-    Cell::plain(times.map(|[without, with]| format!("{without} → {with}")).unwrap_or_default())
+    Cell::plain(optional(times.map(|[without, with]| format!("{without} → {with}"))))
 }

@@ -140,43 +140,32 @@ fn add_summary(document: &mut Document, report: &Report) {
     ]);
     let work = report.profile.work();
     let said = |measure: Measure, least: i64, words: &str| {
-        Some(format!(
-            "{} {words}",
-            measure.amount(work.get(measure).filter(|amount| *amount >= least)?)
-        ))
+        let amount = work.get(measure).filter(|amount| *amount >= least)?;
+        Some(format!("{} {words}", measure.amount(amount)))
     };
     let work = wording::join([
         said(Measure::Allocated, 1, "allocated"),
         said(Measure::Loaded, 1, report.profile.runtime.words().noun(work.loaded.unwrap_or(0))),
         said(Measure::Blocked, NOTABLE_WAIT.0, "blocked"),
     ]);
-    let plain = [
-        reason,
-        framework.and_then(|it| it.own_clocks(run)),
-        own_ready,
-        throttling(report),
-        runs(report),
-    ];
-    let faint = [
-        wording::environment(&report.recording.head.environment),
-        wording::join([Some(usage), Some(work)]),
-    ];
-    document.lines(
-        std::iter::once((headline(run), tone))
-            .chain(plain.into_iter().flatten().map(|line| (line, Tone::Plain)))
-            .chain(faint.map(|line| (line, Tone::Faint))),
-    );
+    document.paragraph([
+        (Some(headline(run)), tone),
+        (reason, Tone::Plain),
+        (framework.and_then(|it| it.own_clocks(run)), Tone::Plain),
+        (own_ready, Tone::Plain),
+        (throttling(report), Tone::Plain),
+        (runs(report), Tone::Plain),
+        (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),
+        (Some(wording::join([Some(usage), Some(work)])), Tone::Faint),
+    ]);
 }
 
 fn throttling(report: &Report) -> Option<String> {
     let (run, limit) = (report.profile.run, report.profile.environment.cpu_limit?);
     let Throttling { by, time } = run.throttling?;
-    let (limit, share) =
-        (Cpus::from_millis((limit * 1000.0).round() as u32), percent(time.share_of(run.total)));
-    Some(format!(
-        "The limit of {limit} throttled it for {time} ({share}), {}.",
-        wording::throttler(by)
-    ))
+    let limit = Cpus::from_millis((limit * 1000.0).round() as u32);
+    let (share, by) = (percent(time.share_of(run.total)), wording::throttler(by));
+    Some(format!("The limit of {limit} throttled it for {time} ({share}), {by}."))
 }
 
 fn runs(report: &Report) -> Option<String> {
@@ -212,12 +201,9 @@ fn add_phases(document: &mut Document, report: &Report) {
 fn add_rankings(document: &mut Document, report: &Report) {
     let profile = report.profile;
     let ranked = |row: &Row, first: Nanos, second: Nanos, carries: Option<&str>| {
-        vec![
-            label_cell(row.label(profile)),
-            Cell::Measure(wording::millis(first), first.as_millis_f64()),
-            millis_cell(second, Tone::Faint),
-            Cell::faint(note(report, row, carries)),
-        ]
+        let (label, note) =
+            (label_cell(row.label(profile)), Cell::faint(note(report, row, carries)));
+        vec![label, Cell::time(first), millis_cell(second, Tone::Faint), note]
     };
     let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
     for (at, row) in report.culprits.iter().enumerate() {
@@ -266,12 +252,10 @@ fn step_note(report: &Report, step: usize) -> String {
     let steps = &report.profile.run.steps;
     let step = &steps[step];
     let thread = &steps.threads()[step.thread()];
+    let has_failed = step.kind == StepKind::Module && steps.tag(step, FAILED).is_some();
     wording::join([
         step.open.then(|| "never ended".to_owned()),
-        steps
-            .tag(step, FAILED)
-            .filter(|_| step.kind == StepKind::Module)
-            .map(|_| "failed".to_owned()),
+        has_failed.then(|| "failed".to_owned()),
         steps.tag(step, IMPORTED_BY).map(|it| format!("imported by {}", wording::label(it))),
         thread.background.then(|| format!("background, on {}", thread.name)),
     ])
@@ -295,7 +279,7 @@ fn add_owners(document: &mut Document, report: &Report) {
         }
     }
     if !others.is_empty() {
-        let name = Cell::faint(count(others.len() as u64, "other"));
+        let name = Cell::faint(count(others.len(), "other"));
         rows.push(share_row(name, others.into_iter().sum(), total));
     }
     document.table(&[Left("Self time by owner"), Right("self ms"), Right(""), Left("")], rows);

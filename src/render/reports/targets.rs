@@ -79,7 +79,7 @@ impl TargetsReport {
 impl Reportable for TargetsReport {
     /// A row for each target, and then the reports. A gate that passed has only its row.
     fn document(&self) -> Document {
-        let (failed, all) = (self.failed(), count(self.targets.len() as u64, "target"));
+        let (failed, all) = (self.failed(), count(self.targets.len(), "target"));
         let mut document = Document::default();
         document.lines([match (failed.len(), self.is_gate()) {
             (0, true) => (format!("PASS: {all}"), Tone::Good),

@@ -1,13 +1,17 @@
 //! A history in words and as a chart, and several services side by side.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
+
 use super::wording::{self, date};
-use crate::analysis::regression::trend::{Interval, Point, Service, Trend, TrendVerdict};
+use crate::analysis::regression::trend::{Interval, Moved, Point, Service, Trend, TrendVerdict};
 use crate::analysis::regression::work::finding::WorkVerdict;
 use crate::model::{Clock, Code, Entry, Measure, Nanos, share};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::runtime;
-use crate::text::phrases::count;
+use crate::text::phrases::{count, optional};
 
 pub const TOO_SHORT: &str = "Need at least 2 baseline writes";
 
@@ -27,7 +31,7 @@ fn tone(verdict: TrendVerdict) -> Tone {
 }
 
 fn latest(trend: &Trend, interval: &Interval) -> String {
-    let (earlier, later) = (&trend.points[interval.from], &trend.points[interval.to]);
+    let [earlier, later] = trend.ends(interval);
     let delta = Nanos(interval.delta);
     let beans = match (interval.verdict, earlier.entry.bean_count.zip(later.entry.bean_count)) {
         (TrendVerdict::Steady, _) => format!(", within the limits of {}", trend.limits),
@@ -44,15 +48,14 @@ fn latest(trend: &Trend, interval: &Interval) -> String {
 
 /// What its work says of an interval.
 fn by_work(trend: &Trend, interval: &Interval) -> Option<String> {
-    let [earlier, later] = [interval.from, interval.to].map(|at| trend.points[at].entry.work);
+    let [earlier, later] = trend.ends(interval).map(|it| it.entry.work);
     let increase = |measure| Some(later.get(measure)? - earlier.get(measure)?);
-    let moved =
-        Measure::WORK.into_iter().filter(|it| *it != Measure::Queued).filter_map(|measure| {
-            let increase = increase(measure).filter(|increase| *increase != 0)?;
-            Some(format!("{} {:+}", trend.words().name_of(measure), measure.amount(increase)))
-        });
-    let (moved, is_slower) =
-        (Vec::from_iter(moved).join(", "), interval.verdict > TrendVerdict::Steady);
+    let judged = Measure::WORK.into_iter().filter(|it| *it != Measure::Queued);
+    let moved = judged.filter_map(|it| Some((it, increase(it).filter(|by| *by != 0)?)));
+    let moved = moved
+        .map(|(it, by)| format!("{} {:+}", trend.words().name_of(it), it.amount(by)))
+        .join(", ");
+    let is_slower = interval.verdict > TrendVerdict::Steady;
     let queued =
         increase(Measure::Queued).filter(|increase| *increase >= interval.delta / 2).map(Nanos);
     Some(match (interval.work, queued) {
@@ -70,7 +73,7 @@ fn by_work(trend: &Trend, interval: &Interval) -> Option<String> {
 
 /// What else differs between the two entries of an interval.
 pub fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
-    let (earlier, later) = (&trend.points[interval.from].entry, &trend.points[interval.to].entry);
+    let [earlier, later] = trend.ends(interval).map(|it| &it.entry);
     let versions = [
         ("JDK", &earlier.jdk, &later.jdk),
         ("Boot", &earlier.boot, &later.boot),
@@ -80,39 +83,31 @@ pub fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
         let (was, is) = was.as_ref().zip(is.as_ref()).filter(|(was, is)| was != is)?;
         Some(format!("{name} went from {was} to {is}."))
     });
-    let steps = interval
-        .moved
-        .iter()
-        .map(|step| format!("{} ({:+})", wording::label(&step.label), step.delta_ms.0));
-    let steps = Some(steps.collect::<Vec<_>>().join(", ")).filter(|steps| !steps.is_empty());
-    by_work(trend, interval)
-        .into_iter()
-        .chain(upgrades)
-        .chain(steps.map(|steps| format!("Moved most: {steps}.")))
-        .collect()
+    let step = |it: &Moved| format!("{} ({:+})", wording::label(&it.label), it.delta_ms.0);
+    let steps = interval.moved.iter().map(step).join(", ");
+    let steps = (!steps.is_empty()).then(|| format!("Moved most: {steps}."));
+    by_work(trend, interval).into_iter().chain(upgrades).chain(steps).collect()
 }
 
 /// In time, and in work.
 pub fn creeps(trend: &Trend) -> impl Iterator<Item = (String, Tone)> {
     let in_work = trend.work_creep.as_ref().map(|creep| {
-        format!(
-            "Creep in work: {} {:+} ({:.1}%) an entry since {}.",
-            trend.words().name_of(creep.measure),
-            creep.measure.amount(creep.per_entry),
-            creep.share_per_entry * 100.0,
-            date(trend.points[creep.from].entry.timestamp)
-        )
+        let (name, by) =
+            (trend.words().name_of(creep.measure), creep.measure.amount(creep.per_entry));
+        let rise = rise(by, creep.share_per_entry, &trend.points[creep.from].entry);
+        format!("Creep in work: {name} {rise}.")
     });
     creep(trend).into_iter().chain(in_work).map(|line| (line, Tone::Doubtful))
+}
+
+fn rise(by: impl Display, share: f64, since: &Entry) -> String {
+    format!("{by:+} ({:.1}%) an entry since {}", share * 100.0, date(since.timestamp))
 }
 
 fn creep(trend: &Trend) -> Option<String> {
     let creep = trend.creep.as_ref()?;
     let since = &trend.points[creep.from].entry;
-    let commit = since
-        .commit
-        .as_deref()
-        .map_or(String::new(), |commit| format!(" ({})", wording::commit(commit)));
+    let commit = optional(since.commit.as_deref().map(|it| format!(" ({})", wording::commit(it))));
     let (limits, when) = (trend.limits, date(creep.crosses_at));
     let crossing = match creep.entries_to_limits {
         0 => format!("In all it passed the limits of {limits} on {when}."),
@@ -121,12 +116,8 @@ fn creep(trend: &Trend) -> Option<String> {
             "In all it reaches the limits of {limits} in {more} more entries, about {when}."
         ),
     };
-    Some(format!(
-        "Creep: {:+} ({:.1}%) an entry since {}{commit}. {crossing}",
-        Nanos(creep.per_entry),
-        creep.share_per_entry * 100.0,
-        date(since.timestamp)
-    ))
+    let rise = rise(Nanos(creep.per_entry), creep.share_per_entry, since);
+    Some(format!("Creep: {rise}{commit}. {crossing}"))
 }
 
 pub fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
@@ -134,29 +125,23 @@ pub fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
         return vec![(format!("{TOO_SHORT} to show a trend."), Tone::Plain)];
     };
     let is_steady = interval.verdict == TrendVerdict::Steady;
-    let mut lines = vec![(
-        latest(trend, interval),
-        if is_steady { Tone::Strong } else { tone(interval.verdict) },
-    )];
+    let tone = if is_steady { Tone::Strong } else { tone(interval.verdict) };
+    let mut lines = vec![(latest(trend, interval), tone)];
     lines.extend(what_changed(trend, interval).into_iter().map(|line| (line, Tone::Plain)));
     lines.extend(creeps(trend));
-    if trend.warnings.iter().any(|warning| warning.is(Code::ApplicationClock)) {
-        lines
-            .push(("All entries are compared on the application's clock.".to_owned(), Tone::Plain));
-    }
-    lines.extend(trend.to_bisect().map(|ends| {
-        let [good, bad] = ends.map(wording::commit);
-        (
-            format!("`coldstart bisect {good} {bad}` finds the commit behind the latest rise."),
-            Tone::Plain,
-        )
-    }));
+    let is_on_application = trend.warnings.iter().any(|warning| warning.is(Code::ApplicationClock));
+    let clock = is_on_application
+        .then(|| "All entries are compared on the application's clock.".to_owned());
+    let bisect = trend.to_bisect().map(|ends| ends.map(wording::commit).join(" "));
+    let bisect = bisect
+        .map(|ends| format!("`coldstart bisect {ends}` finds the commit behind the latest rise."));
+    lines.extend(clock.into_iter().chain(bisect).map(|line| (line, Tone::Plain)));
     lines.push((CANNOT_PROVE.to_owned(), Tone::Faint));
     lines
 }
 
 pub fn caption(trend: &Trend) -> String {
-    caption_lines(trend).into_iter().map(|(line, _)| line).collect::<Vec<_>>().join(" ")
+    caption_lines(trend).into_iter().map(|(line, _)| line).join(" ")
 }
 
 pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
@@ -172,17 +157,17 @@ fn work_cell(entry: &Entry, (measure, least, most): (Measure, i64, i64)) -> Cell
     let drawn = |amount| {
         format!("{} {}", measure.figure(amount), BLOCKS[(height(amount) * 7.0).round() as usize])
     };
-    Cell::faint(entry.work.get(measure).map(drawn).unwrap_or_default())
+    Cell::optional(entry.work.get(measure).map(drawn))
 }
 
 /// Time runs down the page, and each dot stands where its time lies in the observed range.
 pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
-    let measure = trend.limits.measure;
-    let times = || trend.points.iter().map(|point| point.amount);
-    let (least, most) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
+    let measure = Measure::Time;
+    let (least, most) =
+        trend.points.iter().map(|it| it.amount).minmax().into_option().unwrap_or_default();
     let work = trend.work_shown().and_then(|measure| {
-        let amounts = || trend.points.iter().filter_map(|point| point.entry.work.get(measure));
-        Some((measure, amounts().min()?, amounts().max()?))
+        let amounts = trend.points.iter().filter_map(|point| point.entry.work.get(measure));
+        amounts.minmax().into_option().map(|(least, most)| (measure, least, most))
     });
     let row = |(index, Point { amount, entry }): (usize, &Point)| {
         let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
@@ -196,17 +181,13 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
         ]);
         let mut cells = vec![
             Cell::plain(date(entry.timestamp)),
-            Cell::faint(entry.commit.as_deref().map(wording::commit).unwrap_or_default()),
+            Cell::optional(entry.commit.as_deref().map(wording::commit)),
             Cell::plain(measure.figure(*amount)),
             Cell::Dot(share(amount - least, most - least)),
-            Cell::faint(
-                interval
-                    .map(|interval| format!("{:+}", measure.figure(interval.delta)))
-                    .unwrap_or_default(),
-            ),
-            Cell::faint(entry.bean_count.map(|beans| beans.to_string()).unwrap_or_default()),
+            Cell::optional(interval.map(|it| format!("{:+}", measure.figure(it.delta)))),
+            Cell::optional(entry.bean_count),
             Cell::Text(words, verdict.map_or(Tone::Plain, tone)),
-            Cell::faint(entry.note.clone().unwrap_or_default()),
+            Cell::optional(entry.note.as_ref()),
         ];
         if let Some(work) = work {
             cells.insert(WORK_COLUMN, work_cell(entry, work));
@@ -252,31 +233,24 @@ pub fn document(services: &[Service]) -> Document {
     }
     let row = |Service { file, trend }: &Service| {
         let (last, interval) = (trend.points.last(), trend.intervals.last());
-        let figure = |amount| trend.limits.measure.figure(amount);
+        let figure = |amount| Measure::Time.figure(amount);
         let creep = trend
             .creep
             .as_ref()
             .map(|creep| format!("creep, {:+} an entry", Nanos(creep.per_entry)));
         let creep = creep.or(trend.work_creep.as_ref().map(|_| "creep in work".to_owned()));
+        let verdict = trend.latest_verdict().map(|it| Cell::Text(it.to_string(), tone(it)));
         vec![
             Cell::name(file),
             Cell::plain(last.map_or(String::new(), |last| figure(last.amount).to_string())),
             Cell::plain(interval.map_or(String::new(), |it| format!("{:+}", figure(it.delta)))),
-            trend
-                .latest_verdict()
-                .map_or(Cell::faint(TOO_SHORT), |v| Cell::Text(v.to_string(), tone(v))),
-            Cell::faint(count(trend.points.len() as u64, "write")),
+            verdict.unwrap_or(Cell::faint(TOO_SHORT)),
+            Cell::faint(count(trend.points.len(), "write")),
             Cell::Text(creep.unwrap_or_default(), Tone::Doubtful),
         ]
     };
-    let columns = [
-        Left("Services, the worst first"),
-        Right("ms"),
-        Right("change"),
-        Left("latest"),
-        Right(""),
-        Left(""),
-    ];
+    let title = Left("Services, the worst first");
+    let columns = [title, Right("ms"), Right("change"), Left("latest"), Right(""), Left("")];
     document.table(&columns, services.iter().map(row));
     document.line(CANNOT_PROVE.to_owned(), Tone::Faint);
     document

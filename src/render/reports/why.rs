@@ -22,29 +22,31 @@ pub fn add(document: &mut Document, report: &Report, reasons: &Reasons) {
     shares.extend(
         (rest >= 0.005 && !shares.is_empty()).then(|| format!("not sampled {}", percent(rest))),
     );
-    let samples = count(whole.samples as u64, "sample");
+    let samples = count(whole.samples, "sample");
     let how = match report.recording.head.source {
         SourceKind::Jfr => format!("{samples} and timed events of JFR."),
         _ => format!("{samples}, one every {}.", sampling.interval),
     };
     let gc = sampling.gc.filter(|gc| gc.share_of(total) >= LARGE_GC).map(|gc| {
+        let (share, advice) =
+            (percent(gc.share_of(total)), report.profile.runtime.against_pauses(sampling));
+        format!("Garbage collection paused the start for {gc} ({share}). {advice}")
+    });
+    let throttled = sampling.throttled.filter(|share| *share >= LARGE_THROTTLING).map(percent);
+    let throttled = throttled.map(|share| {
         format!(
-            "Garbage collection paused the start for {gc} ({}). {}",
-            percent(gc.share_of(total)),
-            report.profile.runtime.against_pauses(sampling)
+            "The CPU quota ran out in {share} of its periods, which stretches all that computes."
         )
     });
-    let throttled = sampling.throttled.filter(|share| *share >= LARGE_THROTTLING).map(|share| {
-        format!(
-            "The CPU quota ran out in {} of its periods, which stretches all that computes.",
-            percent(share)
-        )
-    });
-    let summary = (!shares.is_empty())
-        .then(|| (format!("The whole start: {}", shares.join(" · ")), Tone::Strong));
-    let doubts = gc.into_iter().chain(throttled).map(|line| (line, Tone::Doubtful));
-    let method = (format!("{how} No cause is given on fewer than {FEWEST_SAMPLES}."), Tone::Faint);
-    document.lines(summary.into_iter().chain(doubts).chain([method]));
+    document.paragraph([
+        (
+            (!shares.is_empty()).then(|| format!("The whole start: {}", shares.join(" · "))),
+            Tone::Strong,
+        ),
+        (gc, Tone::Doubtful),
+        (throttled, Tone::Doubtful),
+        (Some(format!("{how} No cause is given on fewer than {FEWEST_SAMPLES}.")), Tone::Faint),
+    ]);
 
     let rows = reasons.culprits.iter().filter_map(|(row, why)| {
         let main = why.causes.first()?;

@@ -1,8 +1,13 @@
 //! Numbers and names as a report says them.
 
+use itertools::Itertools;
+
 use crate::model::{Environment, Found, Frame, Nanos, Throttler, agent_name};
 use crate::render::document::{Cell, Tone};
 use crate::text::phrases::count;
+
+/// What the columns of a table call the two sides of a comparison.
+pub type Titles = [&'static str; 2];
 
 /// The longest of Spring's own step names fits in this.
 const LONGEST_LABEL: usize = 46;
@@ -57,7 +62,7 @@ pub fn interval(interval: Option<(f64, f64)>) -> String {
 
 /// The words as a shell would need them.
 pub fn command(words: &[String]) -> String {
-    words.iter().map(|word| crate::text::shell::quote(word)).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| crate::text::shell::quote(word)).join(" ")
 }
 
 /// Shortens the packages of a long class name, as a Java log does: `o.s.boot.SpringApplication`.
@@ -80,14 +85,14 @@ fn shortened(label: &str, mut excess: usize) -> String {
     if !is_class {
         return label.to_owned();
     }
-    let parts = parts.iter().enumerate().map(|(index, part)| {
+    let mut parts = parts.iter().enumerate().map(|(index, part)| {
         if index >= packages || excess == 0 {
             return *part;
         }
         excess = excess.saturating_sub(part.len() - 1);
         &part[..1]
     });
-    parts.collect::<Vec<_>>().join(".")
+    parts.join(".")
 }
 
 /// The same for a frame, whose file and line stay.
@@ -110,22 +115,15 @@ pub fn fatal_cycle(beans: &[&str]) -> String {
 pub fn environment(environment: &Environment) -> String {
     let profiles = environment.profiles.as_ref().filter(|all| !all.is_empty());
     let agents = environment.agents.as_ref().filter(|all| !all.is_empty());
+    let runtime = crate::runtime::of(environment.runtime).words().title;
     let parts = [
-        environment
-            .runtime_version
-            .as_ref()
-            .map(|it| format!("{} {it}", crate::runtime::of(environment.runtime).words().title)),
+        environment.runtime_version.as_ref().map(|version| format!("{runtime} {version}")),
         environment.boot.as_ref().map(|boot| format!("Boot {boot}")),
         environment.jdk.as_ref().map(|jdk| format!("JDK {jdk}")),
         environment.packaging.clone(),
         environment.launcher.as_ref().map(|launcher| format!("started by {launcher}")),
         profiles.map(|profiles| format!("profiles {}", profiles.join(","))),
-        agents.map(|agents| {
-            format!(
-                "with {}",
-                agents.iter().map(|flag| agent_name(flag)).collect::<Vec<_>>().join(", ")
-            )
-        }),
+        agents.map(|all| format!("with {}", all.iter().map(|flag| agent_name(flag)).join(", "))),
         environment.sampling.as_ref().map(|how| format!("sampled {how}")),
         environment.processors.map(|number| count(number, "processor")),
     ];
@@ -133,8 +131,7 @@ pub fn environment(environment: &Environment) -> String {
 }
 
 pub fn join(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
-    parts.join(" · ")
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).join(" · ")
 }
 
 pub fn label_cell(name: &str) -> Cell {

@@ -1,6 +1,6 @@
 //! The part of a comparison that says whether the start does more.
 
-use super::wording::{self, label_cell};
+use super::wording::{self, Titles, label_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::work::WorkChange;
 use crate::analysis::regression::work::finding::WorkVerdict;
@@ -24,11 +24,8 @@ pub fn headline(work: &WorkChange) -> Option<(String, Tone)> {
     let words = match (work.verdict, work.findings.first()) {
         (WorkVerdict::Unknown, _) => return None,
         (verdict, Some(first)) => {
-            format!(
-                "{verdict} work: {} {}",
-                wording::label(&first.label),
-                first.predicate(work.words)
-            )
+            let (label, what) = (wording::label(&first.label), first.predicate(work.words));
+            format!("{verdict} work: {label} {what}")
         }
         (_, None) => "the same work".to_owned(),
     };
@@ -40,7 +37,7 @@ pub fn add(
     document: &mut Document,
     diff: &Diff,
     top: Option<usize>,
-    [one, other]: [&'static str; 2],
+    [one, other]: Titles,
     names: [&str; 2],
 ) {
     let work = &diff.work;
@@ -50,12 +47,8 @@ pub fn add(
     let findings = work.findings.iter().take(top.unwrap_or(FINDINGS)).map(|it| {
         let [before, after] =
             [it.before, it.after].map(|amount| Cell::faint(it.measure.amount(amount)));
-        vec![
-            label_cell(&it.label),
-            Cell::Text(it.predicate(work.words), tone(work.verdict)),
-            before,
-            after,
-        ]
+        let what = Cell::Text(it.predicate(work.words), tone(work.verdict));
+        vec![label_cell(&it.label), what, before, after]
     });
     let title = if work.verdict == WorkVerdict::More { "More work" } else { "Less work" };
     document.table(&[Left(title), Left(""), Right(one), Right(other)], findings);
@@ -74,10 +67,7 @@ pub fn add(
     // The counts come first, and decide most verdicts.
     let (counts, times) =
         totals.split_at(totals.len().min(if diff.by(Measure::Loaded).is_some() { 2 } else { 3 }));
-    let totals = [
-        (format!("{lead}: {}", counts.join(" · ")), Tone::Plain),
-        (times.join(" · "), Tone::Faint),
-    ];
+    let counts = (!counts.is_empty()).then(|| format!("{lead}: {}", counts.join(" · ")));
 
     let incomparable = work.incomparable.as_ref().map(|incomparable| {
         format!("Work is not compared: {}.", incomparable.reason(names, work.words))
@@ -90,7 +80,11 @@ pub fn add(
             Measure::Allocated.amount(bytes)
         )
     });
-    let doubt = incomparable.map(|it| (it, Tone::Doubtful));
-    let totals = totals.into_iter().filter(|_| !counts.is_empty());
-    document.lines(totals.chain(doubt.or(loader.map(|it| (it, Tone::Faint)))));
+    let times = Some(times.join(" · "));
+    document.paragraph([
+        (counts, Tone::Plain),
+        (times, Tone::Faint),
+        (incomparable, Tone::Doubtful),
+        (loader, Tone::Faint),
+    ]);
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::regression::diff::Diff;
-use crate::analysis::regression::work::finding::WorkVerdict;
+use crate::analysis::regression::work::finding::{Finding, WorkVerdict};
 use crate::model::{Measure, Work};
 
 /// What a source cannot give is null.
@@ -62,21 +62,20 @@ struct FindingJson<'a> {
 
 impl<'a> WorkChangeJson<'a> {
     pub fn of(diff: Option<&'a Diff>, names: [&str; 2]) -> Self {
-        let findings = diff
-            .iter()
-            .flat_map(|diff| diff.work.findings.iter().map(|it| (it, diff.work.words)))
-            .map(|(it, words)| FindingJson {
-                label: &it.label,
-                measure: it.measure,
-                before: it.before,
-                after: it.after,
-                message: it.message(words),
-                imported_by: it.imported_by.as_deref(),
-            });
+        let finding = |it: &'a Finding, words| FindingJson {
+            label: &it.label,
+            measure: it.measure,
+            before: it.before,
+            after: it.after,
+            message: it.message(words),
+            imported_by: it.imported_by.as_deref(),
+        };
+        let work = diff.map(|diff| &diff.work);
+        let findings =
+            work.iter().flat_map(|work| work.findings.iter().map(|it| finding(it, work.words)));
         Self {
-            verdict: diff.map_or(WorkVerdict::Unknown, |diff| diff.work.verdict),
-            message: diff
-                .map_or("there is no baseline".to_owned(), |diff| diff.work.message(names)),
+            verdict: work.map_or(WorkVerdict::Unknown, |it| it.verdict),
+            message: work.map_or("there is no baseline".to_owned(), |it| it.message(names)),
             findings: findings.collect(),
             judged: diff.map_or(&[], |diff| &diff.work.judged),
             before: diff.map(|diff| diff.before.work).unwrap_or_default().into(),

@@ -3,11 +3,12 @@
 use super::cells::{exclusion, how, some_beans, weight_cell};
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::focus::Focus;
-use crate::analysis::wiring::graph::{Link, Node};
+use crate::analysis::wiring::graph::{Creation, Link, Node};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reports::wording::{self, label, label_cell};
 use crate::runtime::jvm::classes::short_name;
+use crate::text::phrases::optional;
 
 pub fn document(analysis: &Analysis, bean: usize, focus: Focus) -> Document {
     let (graph, node) = (&analysis.graph, &analysis.graph.nodes[bean]);
@@ -22,10 +23,8 @@ pub fn document(analysis: &Analysis, bean: usize, focus: Focus) -> Document {
     );
 
     let conditions = analysis.conditions_of(node).into_iter().map(|(name, condition)| {
-        vec![
-            Cell::name(short_name(name)),
-            Cell::plain(condition.reason.clone().unwrap_or(condition.outcome.to_string())),
-        ]
+        let reason = condition.reason.clone().unwrap_or(condition.outcome.to_string());
+        vec![Cell::name(short_name(name)), Cell::plain(reason)]
     });
     document.table(&[Left("Let in by"), Left("")], conditions);
 
@@ -61,17 +60,12 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
     let (graph, node) = (&analysis.graph, &analysis.graph.nodes[bean]);
     let creation = match node.creation {
         _ if !node.is_created() => Some("It was not created.".to_owned()),
-        Some(creation) => Some(match creation.during {
-            Some(step) => format!(
-                "It was first asked for by {}, on the thread {}.",
-                label(step),
-                creation.thread
-            ),
-            None => format!(
-                "It was created on the thread {}, before any bean asked for it.",
-                creation.thread
-            ),
-        }),
+        Some(Creation { during: Some(step), thread, .. }) => {
+            Some(format!("It was first asked for by {}, on the thread {thread}.", label(step)))
+        }
+        Some(Creation { thread, .. }) => {
+            Some(format!("It was created on the thread {thread}, before any bean asked for it."))
+        }
         None => None,
     };
     let alone = node.needed_by.is_empty().then(|| match &node.bean.entry_point {
@@ -79,11 +73,8 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
         None => "No bean needs it.".to_owned(),
     });
     let lazy = analysis.lazy.iter().find(|lazy| lazy.bean == bean).map(|lazy| {
-        let with = if lazy.with.is_empty() {
-            String::new()
-        } else {
-            format!(", with {} lazy too,", some_beans(graph, &lazy.with))
-        };
+        let with = (!lazy.with.is_empty()).then(|| some_beans(graph, &lazy.with));
+        let with = optional(with.map(|beans| format!(", with {beans} lazy too,")));
         format!("Making it lazy{with} would save an estimated {}.", lazy.saves)
     });
     let cycle = analysis.cycles.iter().find(|cycle| cycle.members.contains(&bean));

@@ -3,7 +3,7 @@
 use crate::analysis::wiring::graph::{Graph, Link};
 use crate::model::{EdgeKind, Nanos};
 use crate::render::document::Cell;
-use crate::render::reports::wording::{join, label, millis};
+use crate::render::reports::wording::{join, label};
 use crate::text::phrases::some_of;
 
 pub fn exclusion(auto_configuration: &str) -> String {
@@ -24,7 +24,7 @@ pub fn how(link: &Link) -> String {
 
 pub fn weight_cell(graph: &Graph, weight: Nanos) -> Cell {
     match graph.is_timed {
-        true => Cell::Measure(millis(weight), weight.as_millis_f64()),
+        true => Cell::time(weight),
         false => Cell::faint("-"),
     }
 }

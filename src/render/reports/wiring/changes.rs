@@ -3,21 +3,18 @@
 use crate::analysis::regression::diff::Diff;
 use crate::render::document::Column::Left;
 use crate::render::document::{Cell, Document, Tone};
-use crate::render::reports::wording::label;
+use crate::render::reports::wording::{Titles, label};
 use crate::runtime::jvm::classes::short_name;
 use crate::text::phrases::{count, some_of};
 
-pub fn add(document: &mut Document, diff: &Diff, most: usize, [one, other]: [&'static str; 2]) {
+pub fn add(document: &mut Document, diff: &Diff, most: usize, [one, other]: Titles) {
     let counted = |what: &str, names: Vec<String>| {
-        let line = format!("{}: {}", count(names.len() as u64, what), some_of(&names, ", "));
+        let line = format!("{}: {}", count(names.len(), what), some_of(&names, ", "));
         (!names.is_empty()).then_some((line, Tone::Plain))
     };
     let beans = |what, beans: &[String]| counted(what, beans.iter().map(|it| label(it)).collect());
-    document.lines(
-        beans("new bean", &diff.new_beans)
-            .into_iter()
-            .chain(beans("removed bean", &diff.removed_beans)),
-    );
+    let all = [beans("new bean", &diff.new_beans), beans("removed bean", &diff.removed_beans)];
+    document.lines(all.into_iter().flatten());
 
     let (wiring, mut lines) = (&diff.wiring, Vec::new());
     for (what, cycles, tone) in [

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::focus::Focus;
 use crate::render::reports::wording::label;
@@ -45,18 +47,12 @@ impl Drawing {
                 }
             }
         }
-        let shown =
-            graph.nodes.iter().enumerate().filter(|(at, _)| is_shown[*at]).map(|(at, node)| {
-                let weight = graph.is_timed.then(|| node.weight.to_string());
-                (
-                    at,
-                    [printable(&label(node.name())).into_owned()]
-                        .into_iter()
-                        .chain(weight)
-                        .collect(),
-                    node.is_own,
-                )
-            });
+        let shown = graph.nodes.iter().enumerate().filter(|(at, _)| is_shown[*at]);
+        let shown = shown.map(|(at, node)| {
+            let mut lines = vec![printable(&label(node.name())).into_owned()];
+            lines.extend(graph.is_timed.then(|| node.weight.to_string()));
+            (at, lines, node.is_own)
+        });
         Self { nodes: shown.collect(), edges }
     }
 
@@ -69,12 +65,9 @@ impl Drawing {
             let escape = |line: &String| {
                 line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
             };
-            let text = lines.iter().map(escape).collect::<Vec<_>>().join("\\n");
-            writeln!(
-                out,
-                "  n{id} [label=\"{text}\"{}];",
-                if *is_own { ", fillcolor=\"#f7b267\"" } else { "" }
-            )?;
+            let text = lines.iter().map(escape).join("\\n");
+            let fill = if *is_own { ", fillcolor=\"#f7b267\"" } else { "" };
+            writeln!(out, "  n{id} [label=\"{text}\"{fill}];")?;
         }
         for (from, to, is_cyclic) in &self.edges {
             writeln!(out, "  n{from} -> n{to}{};", if *is_cyclic { " [color=red]" } else { "" })?;
@@ -90,14 +83,8 @@ impl Drawing {
             false => format!("#{};", u32::from(letter)),
         };
         for (id, lines, is_own) in &self.nodes {
-            let text: Vec<String> =
-                lines.iter().map(|line| line.chars().map(escape).collect()).collect();
-            writeln!(
-                out,
-                "  n{id}[\"{}\"]{}",
-                text.join("<br>"),
-                if *is_own { ":::own" } else { "" }
-            )?;
+            let text = lines.iter().map(|line| line.chars().map(escape).join("")).join("<br>");
+            writeln!(out, "  n{id}[\"{text}\"]{}", if *is_own { ":::own" } else { "" })?;
         }
         self.edges.iter().try_for_each(|(from, to, is_cyclic)| {
             writeln!(out, "  n{from} {} n{to}", if *is_cyclic { "==>" } else { "-->" })

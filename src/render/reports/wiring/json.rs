@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::cells::exclusion;
 use crate::analysis::wiring::Analysis;
+use crate::analysis::wiring::costs::Lazy;
 use crate::analysis::wiring::cycles::Cycle;
 use crate::analysis::wiring::focus::Focus;
 use crate::analysis::wiring::graph::{Graph, Link, Node};
@@ -158,7 +159,16 @@ pub fn write(
     let graph = &analysis.graph;
     let timed = |time: Nanos| graph.is_timed.then_some(time);
     let (creation, path) = analysis.creation_and_path();
-    let groups = analysis.critical_path.iter().map(|component| &graph.components[*component]);
+    let group = |members| GroupJson {
+        label: graph.names(members).join(" + "),
+        self_ns: graph.weight_of(members),
+        beans: graph.names(members),
+    };
+    let lazy = |Lazy { bean, saves, with }: &Lazy| {
+        let node = &graph.nodes[*bean];
+        LazyJson { bean: node.name(), own: node.is_own, saves_ns: *saves, with: graph.names(with) }
+    };
+    let [roles, threads, proxies] = analysis.tallies().map(BTreeMap::from_iter);
     let (own, others) = graph.nodes.iter().partition::<Vec<_>, _>(|node| node.is_own);
     let document = WiringJson {
         schema_version: SCHEMA_VERSION,
@@ -173,26 +183,10 @@ pub fn write(
         cycles: analysis.cycles.iter().map(|cycle| graph.names(&cycle.members)).collect(),
         cycle_edges: analysis.cycles.iter().map(|cycle| edges(graph, cycle)).collect(),
         fatal_cycle: Some(&analysis.fatal_cycle[..]).filter(|cycle| !cycle.is_empty()),
-        critical_path: groups
-            .map(|members| GroupJson {
-                label: graph.names(members).join(" + "),
-                self_ns: graph.weight_of(members),
-                beans: graph.names(members),
-            })
-            .collect(),
+        critical_path: analysis.path().map(group).collect(),
         critical_path_ns: timed(path),
         bean_creation_ns: timed(creation),
-        lazy: (analysis.lazy.iter())
-            .map(|lazy| {
-                let node = &graph.nodes[lazy.bean];
-                LazyJson {
-                    bean: node.name(),
-                    own: node.is_own,
-                    saves_ns: lazy.saves,
-                    with: graph.names(&lazy.with),
-                }
-            })
-            .collect(),
+        lazy: analysis.lazy.iter().map(lazy).collect(),
         auto_configurations: (analysis.auto_configurations.iter())
             .map(|part| AutoConfigurationJson {
                 name: part.name,
@@ -204,12 +198,9 @@ pub fn write(
             .collect(),
         unneeded: graph.names(&analysis.unneeded),
         boundary_violations: &analysis.violations,
-        proxies: analysis.count_by(|node| node.bean.proxy.as_deref()).into_iter().collect(),
-        roles: analysis.count_by(|node| node.bean.role.as_deref()).into_iter().collect(),
-        threads: analysis
-            .count_by(|node| node.creation.map(|creation| creation.thread))
-            .into_iter()
-            .collect(),
+        proxies,
+        roles,
+        threads,
         warnings,
         conditions: analysis.conditions,
         beans: own.into_iter().chain(others).map(|node| bean(graph, node)).collect(),

@@ -9,12 +9,14 @@ pub mod json;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::wording::{self, label, label_cell, millis_cell, percent};
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::cycles::Cycle;
 use crate::analysis::wiring::focus::Focus;
-use crate::analysis::wiring::graph::Graph;
-use crate::model::{Nanos, Warning};
+use crate::analysis::wiring::graph::{Graph, Node};
+use crate::model::{Condition, Nanos, Warning};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::reportable::{Contents, Reportable};
@@ -74,12 +76,8 @@ pub fn document(analysis: &Analysis, focus: Focus) -> Document {
 fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let graph = &analysis.graph;
     let edges: usize = graph.nodes.iter().map(|node| node.needs.len()).sum();
-    let cycles = count(analysis.cycles.len() as u64, "cycle");
-    let headline = format!(
-        "{}, {}, {cycles}",
-        count(graph.nodes.len() as u64, "bean"),
-        count(edges as u64, "edge")
-    );
+    let sizes = [(graph.nodes.len(), "bean"), (edges, "edge"), (analysis.cycles.len(), "cycle")];
+    let headline = sizes.map(|(number, noun)| count(number, noun)).join(", ");
     let fatal =
         (!analysis.fatal_cycle.is_empty()).then(|| wording::fatal_cycle(&analysis.fatal_cycle));
     let own = graph.application_package.map(|package| {
@@ -104,37 +102,28 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
         "There are no self times, so no critical path: --timings takes /actuator/startup."
             .to_owned()
     });
-    let counts = |title: &str, counts: Vec<(&str, usize)>| {
-        let counts: Vec<_> = counts.iter().map(|(name, count)| format!("{name} {count}")).collect();
-        (!counts.is_empty()).then(|| format!("{title}: {}", counts.join(" · ")))
+    let counts = |title: &str, counts: &[(&str, usize)]| {
+        let counts = counts.iter().map(|(name, count)| format!("{name} {count}")).join(" · ");
+        ((!counts.is_empty()).then(|| format!("{title}: {counts}")), Tone::Faint)
     };
-    let faint = [
-        counts("By role", analysis.count_by(|node| node.bean.role.as_deref())),
-        counts(
-            "Created, by thread",
-            analysis.count_by(|node| node.creation.map(|creation| creation.thread)),
-        ),
-        counts("Proxies", analysis.count_by(|node| node.bean.proxy.as_deref())),
-    ];
-    document.lines(
-        std::iter::once((headline, Tone::Strong))
-            .chain(fatal.map(|line| (line, Tone::Bad)))
-            .chain(own.into_iter().chain(untimed).map(|line| (line, Tone::Plain)))
-            .chain(faint.into_iter().flatten().map(|line| (line, Tone::Faint))),
-    );
+    let [roles, threads, proxies] = analysis.tallies();
+    document.paragraph([
+        (Some(headline), Tone::Strong),
+        (fatal, Tone::Bad),
+        (own, Tone::Plain),
+        (untimed, Tone::Plain),
+        counts("By role", &roles),
+        counts("Created, by thread", &threads),
+        counts("Proxies", &proxies),
+    ]);
 }
 
 fn add_conditions(document: &mut Document, analysis: &Analysis, text: &str) {
     let all = analysis.conditions.into_iter().flatten();
-    let rows: Vec<_> = (all.filter(|(name, _)| name.to_lowercase().contains(&text.to_lowercase())))
-        .map(|(name, it)| {
-            vec![
-                Cell::name(short_name(name)),
-                Cell::plain(it.outcome),
-                Cell::faint(it.reason.clone().unwrap_or_default()),
-            ]
-        })
-        .collect();
+    let all = all.filter(|(name, _)| name.to_lowercase().contains(&text.to_lowercase()));
+    let rows = Vec::from_iter(all.map(|(name, Condition { outcome, reason })| {
+        vec![Cell::name(short_name(name)), Cell::plain(outcome), Cell::optional(reason.as_ref())]
+    }));
     let none = match analysis.conditions {
         Some(_) => format!("No condition has \"{text}\" in its name."),
         None => {
@@ -171,19 +160,15 @@ fn add_cycle(document: &mut Document, graph: &Graph, cycle: &Cycle) {
 
 fn add_critical_path(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let graph = &analysis.graph;
-    let path: Vec<_> =
-        analysis.critical_path.iter().map(|component| &graph.components[*component]).collect();
+    let path = Vec::from_iter(analysis.path());
     let mut by_weight: Vec<usize> = (0..path.len()).collect();
     by_weight.sort_by_cached_key(|at| Reverse(graph.weight_of(path[*at])));
     let lighter = by_weight.split_off((2 * focus.rows()).min(path.len()));
     by_weight.sort_unstable();
     let rows = by_weight.iter().map(|at| {
         let note = if path[*at].len() > 1 { "a cycle" } else { "" };
-        vec![
-            Cell::name(some_beans(graph, path[*at])),
-            weight_cell(graph, graph.weight_of(path[*at])),
-            Cell::faint(note),
-        ]
+        let weight = weight_cell(graph, graph.weight_of(path[*at]));
+        vec![Cell::name(some_beans(graph, path[*at])), weight, Cell::faint(note)]
     });
     let rest = (!lighter.is_empty()).then(|| {
         let weight = lighter.iter().map(|at| graph.weight_of(path[*at])).sum();
@@ -254,17 +239,13 @@ fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: 
 
 fn add_shape(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let graph = &analysis.graph;
-    let mut linked: Vec<_> = graph
-        .nodes
-        .iter()
-        .filter(|node| focus.shows(node) && node.instability().is_some())
-        .collect();
+    let is_linked = |node: &&Node| focus.shows(node) && node.instability().is_some();
+    let mut linked = Vec::from_iter(graph.nodes.iter().filter(is_linked));
     linked.sort_by_key(|node| (!node.is_own, Reverse(node.needed_by.len() + node.needs.len())));
     let own = linked.partition_point(|node| node.is_own);
     let (own, others) = linked.split_at(own);
     let rows = own.iter().take(focus.rows()).chain(others.iter().take(focus.rows())).map(|node| {
-        let counts =
-            [node.needed_by.len(), node.needs.len()].map(|count| Cell::plain(count.to_string()));
+        let counts = [node.needed_by.len(), node.needs.len()].map(Cell::plain);
         let instability = Cell::faint(format!("{:.2}", node.instability().unwrap_or_default()));
         [label_cell(node.name())].into_iter().chain(counts).chain([instability]).collect()
     });
