@@ -147,14 +147,10 @@ fn write_page(result: &impl Reportable, out: &mut dyn Write) -> io::Result<()> {
     let analysis = run.and_then(|(recording, profile)| Analysis::of_recording(recording, profile));
     let page = Page {
         answer: contents.answer.map(|name| (name, result.document())),
-        comparison: contents.comparison,
-        chart: contents.chart.as_ref(),
-        diff: contents.diff,
-        check: contents.check,
+        contents: &contents,
         report: report.as_ref(),
         samples: profile.as_ref().map(stacks::samples).unwrap_or_default(),
         wiring: contents.wiring.or(analysis.as_ref().map(|it| (it, Focus::default()))),
-        services: contents.services,
         warnings: result.warnings(),
     };
     page::write(&page, out)

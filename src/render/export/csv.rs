@@ -2,8 +2,11 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use crate::analysis::profile::{Item, Profile};
 use crate::model::Measure;
+use crate::text::phrases::optional;
 use crate::text::printable::printable;
 
 /// A spreadsheet takes a cell that begins with one of these for a formula, even in quotes.
@@ -19,37 +22,26 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let steps = &profile.run.steps;
     let work = |item| {
         let work = profile.work_by_item.of_item(item);
-        Measure::WORK
-            .map(|it| work.get(it).map(|amount| amount.to_string()).unwrap_or_default())
-            .join(",")
+        Measure::WORK.map(|it| optional(work.get(it))).join(",")
     };
     write!(
         out,
         "kind,id,parent,label,name,thread,background,open,startNs,totalNs,selfNs,tags,allocatedBytes,loaded,cpuNs,blockedNs,queuedNs\r\n"
     )?;
     for (id, (step, self_time)) in steps.iter().zip(&profile.self_times).enumerate() {
-        let parent = step.parent().map(|parent| parent.to_string()).unwrap_or_default();
+        let parent = optional(step.parent());
         let thread = &steps.threads()[step.thread()];
         let texts = [steps.label(step), steps.name(step), &thread.name].map(text).join(",");
         let times = [step.start, step.total(), *self_time].map(|time| time.0.to_string()).join(",");
-        let tags: Vec<_> =
-            steps.tags(step).map(|tag| format!("{}={}", tag.key, tag.value)).collect();
-        let tags = text(&tags.join(" "));
-        write!(
-            out,
-            "step,{id},{parent},{texts},{},{},{times},{tags},{}\r\n",
-            thread.background,
-            step.open,
-            work(Item::Step(id))
-        )?;
+        let tags =
+            text(&steps.tags(step).map(|tag| format!("{}={}", tag.key, tag.value)).join(" "));
+        let (background, open, work) = (thread.background, step.open, work(Item::Step(id)));
+        write!(out, "step,{id},{parent},{texts},{background},{open},{times},{tags},{work}\r\n")?;
     }
     for (index, gap) in profile.gaps.iter().enumerate() {
         let (name, start, total) = (text(&gap.name), gap.start.0, gap.total.0);
-        write!(
-            out,
-            "gap,,,{name},{name},,false,false,{start},{total},{total},,{}\r\n",
-            work(Item::Gap(index))
-        )?;
+        let work = work(Item::Gap(index));
+        write!(out, "gap,,,{name},{name},,false,false,{start},{total},{total},,{work}\r\n")?;
     }
     Ok(())
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use crate::model::Nanos;
 use crate::text::printable::printable;
 
@@ -23,7 +25,7 @@ pub fn write<'a>(
 ) -> io::Result<()> {
     let mut sums = BTreeMap::<String, Nanos>::new();
     for (stack, time) in stacks {
-        *sums.entry(Vec::from_iter(stack.into_iter().map(frame)).join(";")).or_default() += time;
+        *sums.entry(stack.into_iter().map(frame).join(";")).or_default() += time;
     }
     sums.iter().try_for_each(|(stack, time)| writeln!(out, "{stack} {}", time.0))
 }

@@ -1,11 +1,12 @@
 //! OTLP/JSON, a trace for each start: <https://opentelemetry.io/docs/specs/otlp/#json-protobuf-encoding>.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
 use crate::analysis::profile::{Item, Profile};
-use crate::model::{Nanos, RecordingHead, Work};
+use crate::model::{Nanos, RecordingHead, Tag, Work};
 use crate::render::reports::run;
 
 const INTERNAL_SPAN: u8 = 1;
@@ -77,12 +78,10 @@ fn envelope(head: &RecordingHead, context: &ExportContext, spans: Vec<Value>) ->
     let class = environment.main_class.as_deref().and_then(|class| class.rsplit('.').next());
     let program =
         head.command.iter().flatten().next().and_then(|program| program.rsplit(['/', '\\']).next());
+    let version = environment.jdk.as_deref().or(environment.runtime_version.as_deref());
     let own = [
         ("service.name", class.or(program).or(Some("unknown_service"))),
-        (
-            "process.runtime.version",
-            environment.jdk.as_deref().or(environment.runtime_version.as_deref()),
-        ),
+        ("process.runtime.version", version),
         ("vcs.ref.head.revision", head.commit.as_deref()),
         ("coldstart.boot", environment.boot.as_deref()),
         ("coldstart.packaging", environment.packaging.as_deref()),
@@ -109,7 +108,7 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
     let trace_id = format!("{:016x}{:016x}", hash(0), hash(1));
     let id = |number: usize| format!("{:08x}{:08x}", hash(2) as u32, number + 1);
     let time = |at: Nanos| (zero + at).0.max(0).to_string();
-    let span = |number: usize, name: &str, start: Nanos, end: Nanos, attributes: Vec<Value>| {
+    let span = |number: usize, name: &str, Range { start, end }, attributes: Vec<Value>| {
         json!({
             "traceId": trace_id, "spanId": id(number), "parentSpanId": id(0), "name": name, "kind": INTERNAL_SPAN,
             "startTimeUnixNano": time(start), "endTimeUnixNano": time(end), "attributes": attributes,
@@ -123,43 +122,38 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
     facts.extend(run.bean_count.map(|count| attribute("coldstart.bean_count", count)));
     facts.extend(run.application_time().map(|time| attribute("coldstart.application_ns", time.0)));
     facts.extend(work_attributes(profile.work()));
-    let mut root = span(0, "start-up", Nanos::ZERO, run.total, facts);
+    let mut root = span(0, "start-up", Nanos::ZERO..run.total, facts);
     root["parentSpanId"] = "".into();
-    root["events"] = run
-        .marks
-        .iter()
-        .map(|mark| json!({"timeUnixNano": time(mark.at), "name": mark.name}))
-        .collect();
+    let marks = run.marks.iter().map(|it| json!({"timeUnixNano": time(it.at), "name": it.name}));
+    root["events"] = marks.collect();
     if !run.is_ready() {
         root["status"] = json!({"code": STATUS_ERROR, "message": run::headline(run)});
     }
 
-    let of_steps =
-        steps.iter().zip(&profile.self_times).zip(1..).map(|((step, self_time), number)| {
+    let of_items = profile.items().zip(1..).map(|(item, number)| {
+        let mut attributes = vec![attribute("coldstart.self_ns", profile.self_time(item).0)];
+        if let Some(step) = item.step().map(|at| &steps[at]) {
             let thread = &steps.threads()[step.thread()];
-            let mut attributes = vec![
-                attribute("coldstart.self_ns", self_time.0),
+            let tag = |tag: Tag| attribute(&format!("coldstart.tag.{}", tag.key), tag.value);
+            attributes.extend([
                 attribute("coldstart.step", steps.name(step)),
                 attribute("coldstart.background", thread.background),
                 attribute("coldstart.open", step.open),
                 attribute("thread.name", thread.name.as_str()),
-            ];
-            attributes.extend(
-                steps
-                    .tags(step)
-                    .map(|tag| attribute(&format!("coldstart.tag.{}", tag.key), tag.value)),
-            );
-            attributes
-                .extend(work_attributes(profile.work_by_item.of_item(Item::Step(number - 1))));
-            let mut span = span(number, steps.label(step), step.start, step.end, attributes);
-            span["parentSpanId"] = id(step.parent().map_or(0, |parent| parent + 1)).into();
-            span
-        });
-    let of_gaps = profile.gaps.iter().enumerate().map(|(index, gap)| {
-        let mut attributes =
-            vec![attribute("coldstart.self_ns", gap.total.0), attribute("coldstart.gap", true)];
-        attributes.extend(work_attributes(profile.work_by_item.of_item(Item::Gap(index))));
-        span(steps.len() + 1 + index, &gap.name, gap.start, gap.end(), attributes)
+            ]);
+            attributes.extend(steps.tags(step).map(tag));
+        } else {
+            attributes.push(attribute("coldstart.gap", true));
+        }
+        attributes.extend(work_attributes(profile.work_by_item.of_item(item)));
+        let time = match item {
+            Item::Step(at) => steps[at].start..steps[at].end,
+            Item::Gap(at) => profile.gaps[at].start..profile.gaps[at].end(),
+        };
+        let mut span = span(number, profile.label(item), time, attributes);
+        span["parentSpanId"] =
+            id(profile.parent(item).and_then(Item::step).map_or(0, |at| at + 1)).into();
+        span
     });
-    std::iter::once(root).chain(of_steps).chain(of_gaps).collect()
+    std::iter::once(root).chain(of_items).collect()
 }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use foldhash::HashMap;
-use serde_json::json;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use serde_json::{Value, json};
 
 use crate::analysis::profile::stacks::{Lane, Move};
 use crate::analysis::profile::{Item, Profile};
@@ -13,18 +14,9 @@ use crate::text::json;
 /// Each sample repeats its whole stack, so a deeper one would make the file grow with the square.
 const DEEPEST: usize = 64;
 
-pub fn write<'a>(
-    profile: &'a Profile,
-    lanes: Vec<Lane<'a>>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (run, mut frames, mut indexes) = (profile.run, Vec::new(), HashMap::default());
-    let mut frame_of = |name: &'a str| {
-        *indexes.entry(name).or_insert_with(|| {
-            frames.push(json!({"name": name}));
-            frames.len() - 1
-        })
-    };
+pub fn write(profile: &Profile, lanes: Vec<Lane>, out: &mut dyn Write) -> io::Result<()> {
+    let (run, mut frames) = (profile.run, IndexSet::<&str, RandomState>::default());
+    let mut frame_of = |name| frames.insert_full(name).0;
     let mut profiles = Vec::new();
     for lane in lanes {
         let events = lane.moves.into_iter().map(|(at, change)| {
@@ -64,7 +56,7 @@ pub fn write<'a>(
         "$schema": "https://www.speedscope.app/file-format-schema.json",
         "name": run::headline(run),
         "exporter": concat!("coldstart ", env!("CARGO_PKG_VERSION")),
-        "shared": {"frames": frames},
+        "shared": {"frames": Value::from_iter(frames.iter().map(|name| json!({"name": name})))},
     });
     file["profiles"] = profiles.into();
     json::write(&file, 4, out)

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::libraries::{self, LibraryData};
@@ -11,33 +13,26 @@ use super::trend::{self, TrendData};
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::stacks::Stack;
 use crate::analysis::profile::{Item, Profile};
-use crate::analysis::regression::check::Check;
-use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::regression::diff::Diff;
-use crate::analysis::regression::trend::Service;
 use crate::analysis::report::Report;
 use crate::analysis::stable;
 use crate::analysis::why::Why;
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::focus::Focus;
-use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Tag, Thread, Warning};
-use crate::render::chart::Chart;
+use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Thread, Warning};
 use crate::render::document::Document;
+use crate::render::reportable::Contents;
 use crate::runtime::terms::Owner;
 
 /// All that one page shows.
 pub struct Page<'a> {
     /// The name of its view, and what a command has to say that is not about one run alone.
     pub answer: Option<(&'static str, Document)>,
-    pub comparison: Option<&'a Comparison>,
-    pub chart: Option<&'a Chart>,
-    pub diff: Option<&'a Diff>,
-    pub check: Option<&'a Check<'a>>,
+    pub contents: &'a Contents<'a>,
     pub report: Option<&'a Report<'a>>,
     /// For each step and gap of the report's run, if that was sampled.
     pub samples: Vec<Vec<Stack<'a>>>,
     pub wiring: Option<(&'a Analysis<'a>, Focus<'a>)>,
-    pub services: &'a [Service],
     pub warnings: &'a [Warning],
 }
 
@@ -97,10 +92,11 @@ struct WhyData<'a> {
 type StepData = (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<usize>);
 
 pub fn json(page: &Page) -> io::Result<String> {
+    let Contents { services, check, .. } = page.contents;
     let data = Data {
-        run: page.report.map(|report| run(report, &page.samples, page.diff)),
+        run: page.report.map(|report| run(report, &page.samples, page.contents.diff)),
         libraries: page.report.map(libraries::data).unwrap_or_default(),
-        trends: page.services.iter().filter_map(|it| trend::data(&it.trend, page.check)).collect(),
+        trends: services.iter().filter_map(|it| trend::data(&it.trend, *check)).collect(),
         wiring: page.wiring.map(|(analysis, focus)| wiring(analysis, focus)),
     };
     // `<` occurs only in strings, and without it nothing can end the script element.
@@ -111,36 +107,16 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
     let profile = report.profile;
     let (run, steps) = (profile.run, &profile.run.steps);
 
-    let (mut texts, mut indexes) = (Vec::new(), HashMap::default());
-    let mut index_of = |text: Cow<'a, str>| {
-        *indexes.entry(text).or_insert_with_key(|text| {
-            texts.push(text.clone());
-            texts.len() - 1
-        })
-    };
-    let step_data =
-        steps.iter().zip(&profile.self_times).enumerate().map(|(index, (step, self_time))| {
-            let owner =
-                Some(profile.owner(Item::Step(index))).filter(|owner| *owner != Owner::Unknown);
-            let tags = steps
-                .tags(step)
-                .flat_map(|Tag { key, value }| [key, value].map(&mut index_of))
-                .collect();
-            let names = [steps.label(step), steps.name(step), owner.map_or("", Owner::name)];
-            let [label, name, owner] = names.map(|text| index_of(text.into()));
-            (
-                label,
-                name,
-                owner,
-                step.parent(),
-                step.thread(),
-                step.start,
-                step.total(),
-                *self_time,
-                step.open,
-                tags,
-            )
-        });
+    let mut texts = IndexSet::<Cow<str>, RandomState>::default();
+    let mut index_of = |text| texts.insert_full(text).0;
+    let step_data = steps.iter().zip(&profile.self_times).zip(0..).map(|((step, own), index)| {
+        let owner = Some(profile.owner(Item::Step(index))).filter(|it| *it != Owner::Unknown);
+        let tags = steps.tags(step).flat_map(|it| [it.key, it.value].map(&mut index_of)).collect();
+        let names = [steps.label(step), steps.name(step), owner.map_or("", Owner::name)];
+        let [label, name, owner] = names.map(|text| index_of(text.into()));
+        let (parent, thread) = (step.parent(), step.thread());
+        (label, name, owner, parent, thread, step.start, step.total(), *own, step.open, tags)
+    });
     let step_data = step_data.collect();
     let why = profile.items().zip(samples).filter_map(|(item, samples)| {
         let stacks = samples.iter().map(|(time, cause, methods)| {
@@ -161,7 +137,7 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
         gaps: &profile.gaps,
         marks: &run.marks,
         threads: steps.threads(),
-        texts,
+        texts: texts.into_iter().collect(),
         steps: step_data,
     }
 }
@@ -198,22 +174,12 @@ fn changes<'a>(profile: &'a Profile, diff: &Diff) -> ChangeData<'a> {
 fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {
     let graph = &analysis.graph;
     let beans = graph.nodes.iter().map(|node| {
-        (
-            node.name(),
-            node.is_own,
-            graph.is_timed.then_some(node.weight),
-            node.needs.iter().map(|link| link.to).collect(),
-        )
+        let needs = node.needs.iter().map(|link| link.to).collect();
+        (node.name(), node.is_own, graph.is_timed.then_some(node.weight), needs)
     });
     let cycles = analysis.cycles.iter().map(|cycle| {
         cycle.marked_edges().map(|(from, link, is_cut)| (from, link.to, is_cut)).collect::<Vec<_>>()
     });
-    let path =
-        analysis.critical_path.iter().map(|component| graph.components[*component].as_slice());
-    WiringData {
-        beans: beans.collect(),
-        cycles: cycles.collect(),
-        path: path.collect(),
-        focus: focus.bean,
-    }
+    let (beans, cycles, path) = (beans.collect(), cycles.collect(), analysis.path().collect());
+    WiringData { beans, cycles, path, focus: focus.bean }
 }

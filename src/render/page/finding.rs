@@ -33,16 +33,13 @@ fn of_failure(report: &Report) -> (String, String) {
 
 fn of_ready(report: &Report) -> (String, String) {
     let (profile, total) = (report.profile, report.profile.run.total);
-    let method = report
-        .methods()
-        .next()
-        .filter(|_| report.ranks_methods())
-        .map(|it| (wording::label(it.name).to_string(), it.self_time));
+    let method = report.methods().next().filter(|_| report.ranks_methods());
+    let method = method.map(|it| (wording::label(it.name), it.self_time));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
     let step = report.culprits.first().filter(|_| !is_bare).map(|row| {
         let label = wording::label(row.label(profile));
         // A gap's name is a phrase, such as "before Spring".
-        let name = if row.is_gap { format!("the gap \"{label}\"") } else { label.to_string() };
+        let name = if row.is_gap { format!("the gap \"{label}\"") } else { label };
         (name, row.self_time)
     });
     let Some((name, time)) = method.or(step) else {

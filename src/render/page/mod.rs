@@ -16,6 +16,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::chart::Chart;
+use super::reportable::Contents;
 use super::reports::wiring;
 use crate::analysis::profile::ranking;
 use crate::analysis::wiring::partial_warning;
@@ -50,12 +51,13 @@ struct Html<'a> {
 }
 
 pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
+    let &Contents { comparison, ref chart, services, check, .. } = page.contents;
     let rows = page.report.map(|report| ranking::rows(report.profile)).unwrap_or_default();
     let links = page.report.map(|report| views::links(report, &rows));
     let linked = |blocks| Blocks { links: links.as_ref(), ..blocks };
     let mut views = Vec::new();
     if let Some((name, document)) = &page.answer {
-        let picture = match (page.comparison, page.chart) {
+        let picture = match (comparison, chart) {
             (Some(comparison), _) => Picture::Pairs(Pairs::of(comparison)),
             (_, Some(Chart::Curve(curve))) => Picture::Curve(curve),
             (_, Some(Chart::Bars(bars))) => Picture::Bars(bars.clone()),
@@ -82,9 +84,7 @@ pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
     }
     let first = views.first().and_then(|(_, parts)| parts[0].document.headline());
     let title = &first.unwrap_or("Trend").to_owned();
-    views.extend(
-        (!page.services.is_empty()).then(|| ("Trend", trend::blocks(page.services, page.check))),
-    );
+    views.extend((!services.is_empty()).then(|| ("Trend", trend::blocks(services, check))));
     if let Some((_, parts)) = views.first_mut() {
         parts[0].warnings = page.warnings;
     }

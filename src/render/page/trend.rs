@@ -1,5 +1,6 @@
 //! The Trend view, and what `page/src/trend.js` draws from.
 
+use itertools::{Itertools, chain};
 use serde::Serialize;
 
 use super::blocks::{Blocks, Picture};
@@ -59,31 +60,21 @@ pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>
         Some((format!("This run {word}: {}", diff::headline(check.diff.as_ref()?)), tone))
     });
     let each = services.iter().map(|Service { file, trend }| {
-        let mut document = Document::default();
-        let latest =
-            trend::caption_lines(trend).into_iter().take(1).map(|(line, tone)| match verdict {
-                Some(_) => (format!("The history ends before this run. {line}"), Tone::Plain),
-                None => (line, tone),
-            });
-        document.lines(
-            verdict
-                .clone()
-                .into_iter()
-                .chain(latest)
-                .chain(trend::creeps(trend))
-                .chain([(file.clone(), Tone::Faint)]),
-        );
+        let (mut document, creeps) = (Document::default(), Vec::from_iter(trend::creeps(trend)));
+        let mut caption = trend::caption_lines(trend).into_iter();
+        let latest = caption.next().map(|(line, tone)| match verdict {
+            Some(_) => (format!("The history ends before this run. {line}"), Tone::Plain),
+            None => (line, tone),
+        });
+        document.lines(chain!(
+            verdict.clone(),
+            latest,
+            creeps.clone(),
+            [(file.clone(), Tone::Faint)]
+        ));
         trend::add_entries(&mut document, trend, usize::MAX);
-        let rest = trend::caption_lines(trend)
-            .into_iter()
-            .skip(1)
-            .filter(|it| !trend::creeps(trend).any(|creep| creep == *it))
-            .map(|(line, _)| line);
-        let has_chart = data(trend, check).is_some();
-        Blocks::of(
-            document,
-            if has_chart { Picture::Trend(Vec::from_iter(rest).join(" ")) } else { Picture::None },
-        )
+        let rest = caption.filter(|it| !creeps.contains(it)).map(|(line, _)| line).join(" ");
+        Blocks::of(document, data(trend, check).map_or(Picture::None, |_| Picture::Trend(rest)))
     });
     all.into_iter().chain(each).collect()
 }
@@ -104,16 +95,13 @@ pub fn data<'a>(trend: &'a Trend, check: Option<&Check>) -> Option<TrendData<'a>
     };
     let checked = check.and_then(|check| {
         let diff = check.diff.as_ref()?;
+        let latest = trend.points.last().map(|it| &it.entry.counted_under);
+        let is_alike = latest == Some(&history::conditions(&diff.after));
         Some(CheckedData {
             ns: diff.after.time_on(trend.clock)?.0,
             passed: check.failed().is_empty(),
             status: check.status(),
-            work: work_in(&diff.after.work).filter(|_| {
-                trend
-                    .points
-                    .last()
-                    .is_some_and(|it| it.entry.counted_under == history::conditions(&diff.after))
-            }),
+            work: work_in(&diff.after.work).filter(|_| is_alike),
         })
     });
     if trend.points.len() + usize::from(checked.is_some()) < 2 {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::blocks::{Blocks, Picture};
 use super::{finding, libraries};
@@ -72,17 +73,12 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
         ranking::items_of(rows, profile).iter().map(|items| profile.work_by_item.of_items(items)),
     );
     for measure in Measure::WORK {
-        let amounts = rows
-            .iter()
-            .zip(&works)
-            .filter_map(|(row, work)| Some((row, work.get(measure).filter(|it| *it > 0)?)));
-        let mut amounts = Vec::from_iter(amounts);
-        amounts.sort_by_key(|(_, amount)| Reverse(*amount));
-        let shown = amounts.into_iter().take(STEPS_OF_WORK).map(|(row, amount)| {
-            vec![
-                wording::label_cell(row.label(profile)),
-                Cell::Measure(measure.amount(amount).to_string(), amount as f64),
-            ]
+        let amounts =
+            rows.iter().zip(&works).filter_map(|(row, work)| Some((row, work.get(measure)?)));
+        let largest = amounts.filter(|it| it.1 > 0).sorted_by_key(|(_, amount)| Reverse(*amount));
+        let shown = largest.take(STEPS_OF_WORK).map(|(row, amount)| {
+            let figure = Cell::Measure(measure.amount(amount).to_string(), amount as f64);
+            vec![wording::label_cell(row.label(profile)), figure]
         });
         document.table(&[Left(words.title_of(measure)), Right("")], shown);
     }
@@ -90,11 +86,8 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
 }
 
 pub fn libraries<'a>(report: &Report) -> Option<Blocks<'a>> {
-    let by = if libraries::used(report).next()?.self_time.is_some() {
-        "self time"
-    } else {
-        "the self time of their beans"
-    };
+    let is_timed = libraries::used(report).next()?.self_time.is_some();
+    let by = if is_timed { "self time" } else { "the self time of their beans" };
     let number = libraries::used(report).count();
     let headline =
         format!("{number} {}, by {by}", if number == 1 { "library" } else { "libraries" });
@@ -110,17 +103,15 @@ pub fn code<'a>(report: &Report) -> Option<Blocks<'a>> {
 
 pub fn contexts<'a>(report: &Report) -> Option<Blocks<'a>> {
     let (all, run) = (&report.contexts, report.profile.run);
-    let mut document = headed(
-        format!("Starting {} took {}", count(all.len(), "context"), of_run::time_in(run)),
-        "",
-    );
+    let headline =
+        format!("Starting {} took {}", count(all.len(), "context"), of_run::time_in(run));
+    let mut document = headed(headline, "");
     contexts::add(&mut document, report, Some(usize::MAX));
-    let spans = all.iter().map(|it| {
-        (wording::label(contexts::name(it)), it.context.start..it.context.start + it.context.total)
-    });
-    (document.blocks.len() > 1).then(|| {
-        Blocks::of(document, Picture::Bars(Bars::of("When each was starting", spans.collect())))
-    })
+    let spans = all
+        .iter()
+        .map(|it| (wording::label(contexts::name(it)), it.context.start..it.context.end()));
+    let bars = Picture::Bars(Bars::of("When each was starting", spans.collect()));
+    (document.blocks.len() > 1).then(|| Blocks::of(document, bars))
 }
 
 pub fn requests<'a>(report: &Report) -> Option<Blocks<'a>> {
@@ -132,8 +123,6 @@ pub fn requests<'a>(report: &Report) -> Option<Blocks<'a>> {
             .map(|(which, time)| Some((format!("{}, {which}", it.answer.path), Nanos::ZERO..time?)))
     });
     let bars = Bars::of("The first and the warm ones", times.flatten().collect());
-    Some(Blocks::of(
-        document,
-        if bars.bars.is_empty() { Picture::None } else { Picture::Bars(bars) },
-    ))
+    let picture = if bars.bars.is_empty() { Picture::None } else { Picture::Bars(bars) };
+    Some(Blocks::of(document, picture))
 }
