@@ -49,7 +49,7 @@ pub struct StepsBuilder {
     tags: Vec<TagText>,
     texts: Texts,
     /// For each key of a tag: its masked form, and whether it is plain.
-    keys: HashMap<Text, (Text, bool)>,
+    keys: HashMap<String, (Text, bool)>,
 }
 
 /// The steps, and what had to be mended to make them.
@@ -76,12 +76,14 @@ impl StepsBuilder {
         if handle == MAX_STEPS {
             return Err(TooManySteps);
         }
+        // Most steps have the name of the one before.
+        let same = self.pending.last().map(|it| it.name).filter(|it| self.texts.get(*it) == name);
         self.pending.push(Pending {
             id: draft.id,
             parent: draft.parent.unwrap_or(ROOT),
             start: draft.start,
             end: draft.end.unwrap_or(NEVER),
-            name: self.texts.share(&secrets::mask(name)),
+            name: same.unwrap_or_else(|| self.texts.share(&secrets::mask(name))),
             thread: draft.thread as u32,
             handle: handle as u32,
             first_tag: 0,
@@ -91,12 +93,13 @@ impl StepsBuilder {
     }
 
     pub fn tag(&mut self, handle: usize, key: &str, value: &str) {
-        let (step, shared) = (handle as u32, self.texts.share(key));
         // A few keys come a million times, and most are neither secret nor a message's.
-        let (shared, is_plain) = *(self.keys.entry(shared))
-            .or_insert_with(|| (self.texts.share(&secrets::mask(key)), secrets::is_plain_key(key)));
+        let (shared, is_plain) = self.keys.get(key).copied().unwrap_or_else(|| {
+            let known = (self.texts.share(&secrets::mask(key)), secrets::is_plain_key(key));
+            *self.keys.entry(key.to_owned()).or_insert(known)
+        });
         let value = if is_plain { secrets::mask(value) } else { secrets::mask_tag(key, value) };
-        self.tags.push(TagText { step, key: shared, value: self.texts.add(&value) });
+        self.tags.push(TagText { step: handle as u32, key: shared, value: self.texts.add(&value) });
     }
 
     pub fn end(&mut self, handle: usize, at: Nanos) {

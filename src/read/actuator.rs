@@ -8,8 +8,9 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::java_time::{self, InstantReader};
 use super::json::{self, JsonStream};
-use super::{Result, Unreadable, java_time};
+use super::{Result, Unreadable};
 use crate::model::{
     Code, Draft, Failure, Instants, Nanos, Outcome, Recording, RecordingHead, Run, SourceKind,
     Steps, StepsBuilder, Thread, Warning, secrets,
@@ -59,13 +60,13 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Event<'_> {
     /// Where `duration` and `endTime` disagree, `duration` wins.
-    fn span(&self) -> Result<(Nanos, Nanos)> {
+    fn span(&self, instants: &mut InstantReader) -> Result<(Nanos, Nanos)> {
         let unread = |field: &str, raw: &RawValue| {
             Unreadable::because(format!("this step's {field}, {raw}, is not a time"))
                 .advise("Times are ISO-8601, as Spring writes them, or decimal seconds.")
         };
-        let instant =
-            |field, raw: &RawValue| java_time::instant(raw.get()).ok_or_else(|| unread(field, raw));
+        let mut instant =
+            |field, raw: &RawValue| instants.read(raw.get()).ok_or_else(|| unread(field, raw));
         let duration = |raw: &RawValue, beside: &RawValue| {
             java_time::duration(raw.get(), java_time::unit_of_instant(beside.get()))
                 .map(|duration| duration.max(Nanos::ZERO))
@@ -93,6 +94,7 @@ impl Event<'_> {
 #[derive(Default)]
 pub struct Timeline {
     steps: StepsBuilder,
+    instants: InstantReader,
     /// From the first start to the last end.
     span: Option<(Nanos, Nanos)>,
     ready: Option<Nanos>,
@@ -116,7 +118,7 @@ pub fn timeline(json: &mut JsonStream) -> Result<Timeline> {
 
 impl Timeline {
     fn add(&mut self, event: &Event) -> Result<()> {
-        let (start, end) = event.span()?;
+        let (start, end) = event.span(&mut self.instants)?;
         let step = &event.startup_step;
         let draft = Draft { id: step.id, parent: step.parent_id, thread: 0, start, end: Some(end) };
         let handle = self.steps.add(&step.name, draft)?;

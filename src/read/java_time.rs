@@ -15,7 +15,7 @@ pub enum Unit {
 
 /// As seconds, twelve digits would be past the year 5000.
 pub fn unit_of_instant(json: &str) -> Unit {
-    let text = json.trim_matches('"');
+    let text = unquoted(json);
     if (12..=13).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_digit()) {
         Unit::Millis
     } else {
@@ -23,9 +23,36 @@ pub fn unit_of_instant(json: &str) -> Unit {
     }
 }
 
-/// Nanoseconds since 1970.
-pub fn instant(json: &str) -> Option<Nanos> {
-    let text = json.trim_matches('"');
+fn unquoted(json: &str) -> &str {
+    json.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(json)
+}
+
+/// Reads instants. Most of a dump's lie in the same minute as the one before, whose date is not read again.
+#[derive(Default)]
+pub struct InstantReader {
+    minute: Option<(String, Nanos)>,
+}
+
+impl InstantReader {
+    /// Nanoseconds since 1970.
+    pub fn read(&mut self, json: &str) -> Option<Nanos> {
+        self.in_utc(unquoted(json)).or_else(|| instant(json))
+    }
+
+    fn in_utc(&mut self, text: &str) -> Option<Nanos> {
+        let (minute, seconds) =
+            text.strip_suffix('Z')?.split_at_checked("2023-10-06T18:56:".len())?;
+        let seconds = plain_seconds(seconds)
+            .filter(|it| *it < Nanos::from_secs(60) && minute.ends_with(':'))?;
+        if self.minute.as_ref().is_none_or(|(known, _)| known != minute) {
+            self.minute = Some((minute.to_owned(), instant(&format!("{minute}00Z"))?));
+        }
+        self.minute.as_ref()?.1.0.checked_add(seconds.0).map(Nanos)
+    }
+}
+
+fn instant(json: &str) -> Option<Nanos> {
+    let text = unquoted(json);
     if text.as_bytes().get(4) != Some(&b'-') {
         return decimal(text, unit_of_instant(text));
     }
@@ -34,9 +61,14 @@ pub fn instant(json: &str) -> Option<Nanos> {
 }
 
 pub fn duration(json: &str, unit: Unit) -> Option<Nanos> {
-    let text = json.trim_matches('"');
+    let text = unquoted(json);
     if !text.starts_with(['P', 'p']) {
         return decimal(text, unit);
+    }
+    if let Some(seconds) =
+        text.strip_prefix("PT").and_then(|it| plain_seconds(it.strip_suffix('S')?))
+    {
+        return Some(seconds);
     }
     // Java signs each part (`PT-1M-2.5S`), where the standard signs the whole.
     let duration: SignedDuration = if text.contains('-') {
@@ -45,6 +77,17 @@ pub fn duration(json: &str, unit: Unit) -> Option<Nanos> {
         text.parse().ok()?
     };
     duration.as_nanos().try_into().ok().map(Nanos)
+}
+
+/// The seconds of a minute, as Java writes them in nearly every time.
+fn plain_seconds(text: &str) -> Option<Nanos> {
+    let (whole, fraction) =
+        text.as_bytes().split_at(text.bytes().take(3).position(|it| it == b'.')?);
+    let (mut digits, missing) =
+        (whole.iter().chain(&fraction[1..]), 10usize.checked_sub(fraction.len())?);
+    let number = digits
+        .try_fold(0, |sum, it| it.is_ascii_digit().then(|| sum * 10 + i64::from(it - b'0')))?;
+    (!whole.is_empty() && missing < 9).then(|| Nanos(number * 10i64.pow(missing as u32)))
 }
 
 fn decimal(text: &str, unit: Unit) -> Option<Nanos> {
@@ -90,6 +133,26 @@ mod tests {
         assert_eq!(duration("2", Unit::Millis), Some(Nanos::from_millis(2)));
         for json in ["null", r#""soon""#, "1e400", "[1]", r#""""#] {
             assert_eq!(duration(json, Unit::Seconds), None, "{json}");
+        }
+    }
+
+    #[test]
+    fn the_shortcut_within_a_minute_reads_as_the_whole_parser_does() {
+        let mut reader = InstantReader::default();
+        for time in [
+            "56:56.944722701Z",
+            "56:07.5Z",
+            "57:07.5Z",
+            "57:60.5Z",
+            "57:07Z",
+            "57:07.5+02:00",
+            "57:07.Z",
+            "57:07.1234567891Z",
+            "61:07.5Z",
+            "57:0x.5Z",
+        ] {
+            let json = format!("\"2023-10-06T18:{time}\"");
+            assert_eq!(reader.read(&json), instant(&json), "{json}");
         }
     }
 

@@ -6,7 +6,7 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 use encoding_rs::WINDOWS_1252;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::DecodeReaderBytes;
 use flate2::read::MultiGzDecoder;
 
 use super::{MAX_BYTES, Place, Result, Unreadable, WHAT_READS};
@@ -17,7 +17,6 @@ const LONGEST_LINE: usize = 64 << 20;
 
 pub struct TextStream<'a> {
     input: Box<dyn Read + 'a>,
-
     /// Bytes that are read and not yet text: the first part of a character, between chunks.
     bytes: Vec<u8>,
     bytes_read: u64,
@@ -67,8 +66,10 @@ impl<'a> TextStream<'a> {
                 "To profile a jar: coldstart run -- java -jar FILE. {WHAT_READS}"
             )));
         }
+        // Through the decoder, each chunk is zeroed before it is read.
+        let is_utf16 = matches!(head[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         let mut stream = Self {
-            input: Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input)),
+            input: if is_utf16 { Box::new(DecodeReaderBytes::new(input)) } else { input },
             bytes: Vec::new(),
             bytes_read: 0,
             exhausted: false,

@@ -32,7 +32,7 @@ pub fn package_of(class: &str) -> &str {
     let bytes = class.as_bytes();
     let is_class_start = |dot: &usize| bytes.get(dot + 1).is_some_and(u8::is_ascii_uppercase);
     let dot = memchr::memchr_iter(b'.', bytes).find(is_class_start);
-    &class[..dot.or(class.rfind('.')).unwrap_or_default()]
+    &class[..dot.or_else(|| memchr::memrchr(b'.', bytes)).unwrap_or_default()]
 }
 
 /// What tells its makers apart, such as `org.hibernate` or `org.apache.catalina`.

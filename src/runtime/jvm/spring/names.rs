@@ -32,6 +32,9 @@ pub fn class_in(tag: &str) -> &str {
         Some((class, hash)) if hash.bytes().all(|b| b.is_ascii_hexdigit()) => class,
         _ => class,
     };
+    if !class.contains('$') {
+        return class;
+    }
     // A lambda is not the class that it is written in, which may be a bean of that very name.
     let end = class
         .find("$$")
