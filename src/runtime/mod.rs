@@ -2,6 +2,7 @@
 
 pub mod catalog;
 mod command;
+mod dockerfile;
 mod go;
 pub mod interface;
 pub mod jvm;

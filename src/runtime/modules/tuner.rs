@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::launch::Launch;
 use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
+use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Starter, Tuner};
 use crate::text::shell::masked_line;
 
@@ -111,46 +112,27 @@ impl VariableTuner {
 
     fn dockerfile(&self, remedies: &[Remedy]) -> String {
         let (command, _) = masked_line(&secrets::mask_words(&self.command(remedies)));
-        let seconds = self.program.first.reported().total.to_duration().as_secs() * 3 + 10;
-        let mut lines = vec![
-            "# Written by coldstart tune.".to_owned(),
-            "# These lines follow those that put the application into the image.".to_owned(),
-        ];
+        let seconds = training_seconds(self.program.first.reported().total);
+        let folder = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        let mut file = Dockerfile::default();
+        file.begin_after_the_users_lines();
         for remedy in remedies {
-            let (name, Ok(plan)) = (&remedy.name, self.plan(remedy, Path::new(IN_IMAGE))) else {
-                continue;
-            };
-            let folder = self.folder.file_name().unwrap_or_default().to_string_lossy();
-            lines.extend(plan.file.map(|_| {
-                format!(
-                    "COPY {}",
-                    serde_json::json!([format!("{folder}/{name}"), format!("{IN_IMAGE}/{name}")])
-                )
-            }));
-            lines.extend(plan.variables.iter().map(|(name, value)| {
-                format!("ENV {name}={}", serde_json::json!(secrets::mask(value)))
-            }));
+            let Ok(plan) = self.plan(remedy, Path::new(IN_IMAGE)) else { continue };
+            let own = format!("{IN_IMAGE}/{}", remedy.name);
+            if plan.file.is_some() {
+                file.copy(&format!("{folder}/{}", remedy.name), &own);
+            }
+            plan.variables.iter().for_each(|(name, value)| file.set(name, &secrets::mask(value)));
             if let Some(more) = plan.training {
-                let more = String::from_iter(
-                    assignments(&more)
-                        .filter(|it| !it.starts_with("COLDSTART_"))
-                        .map(|it| it + " "),
-                );
-                let training = format!(
-                    "{more}timeout {seconds} {command}; test -n \"$(find {IN_IMAGE}/{name} -type f)\""
-                );
-                lines.push(
-                    "# The training run starts the application, so it needs what a start needs."
-                        .to_owned(),
-                );
-                lines.push(format!("RUN {}", serde_json::json!(["sh", "-c", training])));
+                let more = more.iter().filter(|(name, _)| !name.starts_with("COLDSTART_"));
+                let more = String::from_iter(more.map(|(name, value)| format!("{name}={value} ")));
+                file.announce_training();
+                file.run_quoted(&format!(
+                    "{more}timeout {seconds} {command}; test -n \"$(find {own} -type f)\""
+                ));
             }
         }
-        lines.push(format!(
-            "ENTRYPOINT {}",
-            serde_json::json!(["sh", "-c", format!("exec {command}")])
-        ));
-        lines.join("\n") + "\n"
+        file.finish(&through_shell(&command))
     }
 }
 

@@ -6,7 +6,7 @@ mod build_file;
 mod class_log;
 mod command;
 mod copies;
-mod dockerfile;
+mod image;
 mod jar;
 mod recipe;
 mod references;

@@ -7,7 +7,7 @@ use super::application::Application;
 use super::archives::{self, Archives};
 use super::command::JavaCommand;
 use super::copies::{self, Copies};
-use super::dockerfile::dockerfile;
+use super::image::dockerfile;
 use super::jar::Jar;
 use super::recipe::{Paths, Recipe};
 use super::remedies::{self, LAZY_BEANS};

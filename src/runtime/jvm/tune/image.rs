@@ -1,6 +1,5 @@
 //! The lines that repeat a recipe in an image.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::application::Application;
@@ -10,6 +9,7 @@ use super::recipe::{EXTRACTED, Paths, Recipe, Variant};
 use super::variant::{self, SOURCES, Step};
 use crate::model::launch::Readiness;
 use crate::model::secrets;
+use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::jvm::environment::jdk_release;
 use crate::text::shell::{self, masked_line};
 
@@ -17,7 +17,7 @@ const SCRATCH: &str = "scratch";
 
 /// An archive fits only the JVM that made it, so the image makes its own.
 pub fn dockerfile(application: &Application, recipe: &Recipe) -> String {
-    let mut image = Image { application, lines: Vec::new(), secrets: BTreeSet::new() };
+    let mut image = Image { application, file: Dockerfile::default() };
     let jar = image.unpack(recipe);
     if let Some((variant, written)) = recipe.variant().zip(application.command.jar()) {
         image.vary(&variant, jar.as_deref().unwrap_or(written));
@@ -29,14 +29,14 @@ pub fn dockerfile(application: &Application, recipe: &Recipe) -> String {
     if recipe.archive.is_some() {
         image.train(recipe, &paths);
     }
-    image.finish(&recipe.to_run(&paths))
+    let start = image.words(&recipe.to_run(&paths));
+    let (line, variables) = masked_line(&start);
+    image.file.finish(&if variables.is_empty() { start } else { through_shell(&line) })
 }
 
 struct Image<'a> {
     application: &'a Application,
-    lines: Vec<String>,
-    /// The variables that its build needs.
-    secrets: BTreeSet<String>,
+    file: Dockerfile,
 }
 
 impl Image<'_> {
@@ -45,21 +45,21 @@ impl Image<'_> {
         let Application { jar, command, environment, .. } = self.application;
         let executable = jar.as_ref().filter(|jar| jar.start_class().is_some());
         let Some((jar, written)) = executable.zip(command.jar()) else {
-            self.comment("These lines follow those that put the application into the image.");
+            self.file.begin_after_the_users_lines();
             return None;
         };
         let name = jar.file_name();
         let in_context = if PathBuf::from(written).is_absolute() { &name } else { written };
-        self.lines.extend([
-            format!("FROM eclipse-temurin:{}", jdk_release(environment).unwrap_or_default()),
-            "WORKDIR /srv".to_owned(),
-            format!("COPY {}", serde_json::json!([in_context, name])),
-        ]);
+        self.file.begin_from(&format!(
+            "eclipse-temurin:{}",
+            jdk_release(environment).unwrap_or_default()
+        ));
+        self.file.copy(in_context, &name);
         if !recipe.extracts {
             return Some(name);
         }
         let quoted = shell::quote(&name);
-        self.run(&match jar.extracts_itself() {
+        self.file.run(&match jar.extracts_itself() {
             true => format!("java -Djarmode=tools -jar {quoted} extract --destination {EXTRACTED}"),
             false => extraction(jar),
         });
@@ -73,17 +73,17 @@ impl Image<'_> {
                 Step::Remove(names) => {
                     let names = names.iter().map(|name| format!("-name {}", shell::quote(name)));
                     let names = Vec::from_iter(names).join(" -o ");
-                    self.run(&format!(r"find {EXTRACTED} \( {names} \) -delete"));
+                    self.file.run(&format!(r"find {EXTRACTED} \( {names} \) -delete"));
                 }
-                Step::Write(name, text) => self.run(&format!(
+                Step::Write(name, text) => self.file.run(&format!(
                     "mkdir -p {SCRATCH}/{SOURCES} && printf %s {} > {SCRATCH}/{SOURCES}/{name}",
                     shell::quote(&text)
                 )),
                 Step::Process(edit) => {
-                    self.comment("Spring AOT fixes profiles and conditions as this run finds them.");
-                    self.run_application(&edit, |line| line);
+                    self.file.comment("Spring AOT fixes profiles and conditions as this run finds them.");
+                    self.run_application(&edit, Vec::new(), |line| line);
                 }
-                Step::Compile => self.run(&format!(
+                Step::Compile => self.file.run(&format!(
                     "javac {} $(find {SCRATCH}/{SOURCES} -name '*.java') && jar {} && rm -r {SCRATCH}",
                     line(variant::compiler_arguments([jar, SCRATCH], ':')),
                     line(variant::packer_arguments([jar, SCRATCH])),
@@ -94,42 +94,25 @@ impl Image<'_> {
 
     fn train(&mut self, recipe: &Recipe, paths: &Paths) {
         let Application { command, environment, run, .. } = self.application;
-        self.comment("The training run starts the application, so it needs what a start needs.");
-        let (seconds, archive) = (run.total.to_duration().as_secs() * 3 + 10, &paths.archive);
+        self.file.announce_training();
+        let (seconds, archive) = (training_seconds(run.total), &paths.archive);
         let url = match &command.launch.settings.readiness {
             Readiness::Http(url) if recipe.trains_to_request => Some(url.to_string()),
             _ => None,
         };
-        let url = url.map(|url| masked_line(&secrets::mask_words(&[url])));
-        if let Some((_, variables)) = &url {
-            self.comment("It goes on until it has answered curl, which the image must have.");
-            self.secrets.extend(variables.iter().cloned());
+        let (url, variables) = url.map(|url| masked_line(&secrets::mask_words(&[url]))).unzip();
+        if url.is_some() {
+            self.file.comment("It goes on until it has answered curl, which the image must have.");
         }
-        self.run_application(&recipe.to_train(paths, environment), |line| match url {
-            Some((url, _)) => format!(
+        let training = recipe.to_train(paths, environment);
+        self.run_application(&training, variables.unwrap_or_default(), |line| match url {
+            Some(url) => format!(
                 "{line} & curl -fsS -o /dev/null --retry {seconds} --retry-delay 1 --retry-all-errors {url}; \
                  kill $!; wait; test -s {archive}"
             ),
             None if recipe.exits_on_refresh(environment) => line,
             None => format!("timeout {seconds} {line}; test -s {archive}"),
         });
-    }
-
-    fn finish(mut self, start: &CommandEdit) -> String {
-        let start = self.words(start);
-        let entry = match masked_line(&start) {
-            (_, variables) if variables.is_empty() => start,
-            (line, _) => vec!["sh".to_owned(), "-c".to_owned(), format!("exec {line}")],
-        };
-        let mut head = vec!["# Written by coldstart tune.".to_owned()];
-        if !self.secrets.is_empty() {
-            // A secret can be a variable since version 1.10 of the syntax.
-            head.insert(0, "# syntax=docker/dockerfile:1".to_owned());
-            let flags = self.secrets.iter().map(|name| format!(" --secret id={name},env={name}"));
-            head.push(format!("# docker build{} .", String::from_iter(flags)));
-        }
-        self.lines.push(format!("ENTRYPOINT {}\n", serde_json::json!(entry)));
-        [head, self.lines].concat().join("\n")
     }
 
     fn words(&self, changes: &CommandEdit) -> Vec<String> {
@@ -142,21 +125,17 @@ impl Image<'_> {
         words
     }
 
-    fn comment(&mut self, text: &str) {
-        self.lines.push(format!("# {text}"));
-    }
-
-    fn run(&mut self, line: &str) {
-        self.lines.push(run_with(&BTreeSet::new(), line));
-    }
-
-    /// `around` makes a script of the command's line.
-    fn run_application(&mut self, changes: &CommandEdit, around: impl FnOnce(String) -> String) {
+    /// `around` makes a script of the command's line, and needs these variables more.
+    fn run_application(
+        &mut self,
+        changes: &CommandEdit,
+        more: Vec<String>,
+        around: impl FnOnce(String) -> String,
+    ) {
         let (line, variables) = masked_line(&self.words(changes));
         let given = self.application.command.launch.settings.variables.iter();
-        let all = given.map(|(name, _)| name.clone()).chain(variables);
-        self.secrets.extend(all.filter(|name| is_an_id(name)));
-        self.lines.push(run_with(&self.secrets, &around(line)));
+        let all = given.map(|(name, _)| name.clone()).chain(variables).chain(more);
+        self.file.run_with_secrets(&around(line), all);
     }
 }
 
@@ -176,22 +155,4 @@ fn extraction(jar: &Jar) -> String {
     ];
     let service = jar.launchers_service.map(|file| format!("rm -f {file}"));
     Vec::from_iter(unpack.into_iter().chain(service).chain(pack)).join(" && ")
-}
-
-/// Whether it can stand in the list of a mount's options.
-fn is_an_id(name: &str) -> bool {
-    name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter))
-}
-
-/// Unlike `ARG` and `ENV`, a mounted secret stays out of the image and its history.
-fn run_with(secrets: &BTreeSet<String>, line: &str) -> String {
-    let mounts: String = secrets
-        .iter()
-        .map(|name| format!("--mount=type=secret,id={name},env={name},required=true "))
-        .collect();
-    // A line break in a word would end the instruction, and in JSON it is none.
-    match line.contains(['\n', '\r']) {
-        true => format!("RUN {mounts}{}", serde_json::json!(["sh", "-c", line])),
-        false => format!("RUN {mounts}{line}"),
-    }
 }
