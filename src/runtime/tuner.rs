@@ -106,9 +106,8 @@ pub struct Difference {
 /// A command with some remedies, ready to be measured.
 #[derive(Clone)]
 pub struct Candidate {
+    /// Its own variables follow those of the command as given.
     pub launch: Launch,
-    /// The same as words that need nothing of coldstart's.
-    pub words: Vec<String>,
     pub dockerfile: String,
     /// What was made for it.
     pub files: Vec<PathBuf>,
@@ -150,6 +149,14 @@ pub trait Starter {
     /// For a program that is not the one to measure, so that no hook comes before it.
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run, Rejection>;
     fn time_left(&mut self) -> Result<Nanos, Rejection>;
+}
+
+/// A changed command as words that need nothing of coldstart's.
+pub fn words_of(changed: &Launch, given: &Launch) -> Vec<String> {
+    let added = &changed.settings.variables[given.settings.variables.len()..];
+    let assignments = added.iter().map(|(name, value)| format!("{name}={value}"));
+    let env = (!added.is_empty()).then(|| "env".to_owned());
+    env.into_iter().chain(assignments).chain(changed.command.clone()).collect()
 }
 
 /// For one program, of which it has seen a start.

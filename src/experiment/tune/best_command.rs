@@ -7,7 +7,7 @@ use super::folder::{DOCKERFILE, SCRIPT, TuneError};
 use crate::model::launch::Launch;
 use crate::model::secrets;
 use crate::replace;
-use crate::runtime::tuner::Candidate;
+use crate::runtime::tuner::{Candidate, words_of};
 use crate::text::shell::{self, masked_line};
 
 pub struct BestCommand {
@@ -22,7 +22,8 @@ pub struct BestCommand {
 }
 
 pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCommand, TuneError> {
-    let (settings, command) = (&given.settings, secrets::mask_words(&best.words));
+    let (settings, command) =
+        (&given.settings, secrets::mask_words(&words_of(&best.launch, given)));
     let (line, mut variables) = masked_line(&command);
     variables.extend(settings.variables.iter().map(|(name, _)| name.clone()));
 

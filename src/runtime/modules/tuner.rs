@@ -140,10 +140,6 @@ fn owned(variables: &[(&str, String)]) -> impl Iterator<Item = (String, String)>
     variables.iter().map(|(name, value)| (name.to_string(), value.clone()))
 }
 
-fn assignments(variables: &[(&str, String)]) -> impl Iterator<Item = String> {
-    variables.iter().map(|(name, value)| format!("{name}={value}"))
-}
-
 impl Tuner for VariableTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
         self.plan(remedy, &self.folder)
@@ -163,13 +159,7 @@ impl Tuner for VariableTuner {
         }
         let mut launch = Launch { command: self.command(remedies), ..self.program.launch.clone() };
         launch.settings.variables.extend(owned(&variables));
-        let env = (!variables.is_empty()).then(|| "env".to_owned());
         Ok(Candidate {
-            words: env
-                .into_iter()
-                .chain(assignments(&variables))
-                .chain(launch.command.clone())
-                .collect(),
             launch,
             dockerfile: self.dockerfile(remedies),
             files: remedies.iter().map(|it| self.folder.join(&it.name)).collect(),

@@ -104,15 +104,6 @@ impl JavaCommand {
         }
         launch
     }
-
-    /// The same as words that need nothing of coldstart's.
-    pub fn words_with(&self, changes: &CommandEdit) -> Vec<String> {
-        let Launch { command, settings } = self.launch_with(changes);
-        let added = &settings.variables[self.launch.settings.variables.len()..];
-        let assignments = added.iter().map(|(name, value)| format!("{name}={value}"));
-        let env = (!added.is_empty()).then(|| "env".to_owned());
-        env.into_iter().chain(assignments).chain(command).collect()
-    }
 }
 
 fn shape_of(command: &[String]) -> Shape {

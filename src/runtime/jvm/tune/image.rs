@@ -11,6 +11,7 @@ use crate::model::launch::Readiness;
 use crate::model::secrets;
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::jvm::environment::jdk_release;
+use crate::runtime::tuner::words_of;
 use crate::text::shell::{self, masked_line};
 
 const SCRATCH: &str = "scratch";
@@ -117,7 +118,8 @@ impl Image<'_> {
 
     fn words(&self, changes: &CommandEdit) -> Vec<String> {
         let command = &self.application.command;
-        let mut words = secrets::mask_words(&command.words_with(changes));
+        let mut words =
+            secrets::mask_words(&words_of(&command.launch_with(changes), &command.launch));
         if !command.is_opaque() {
             let java = words.iter().position(|word| *word == command.launch.command[0]);
             words[java.unwrap_or_default()] = "java".to_owned();

@@ -80,7 +80,6 @@ impl Tuner for JvmTuner {
         });
         Ok(Candidate {
             launch: archives::launch_with(application, &changes),
-            words: application.command.words_with(&changes),
             dockerfile: dockerfile(application, &recipe),
             files: file
                 .into_iter()
