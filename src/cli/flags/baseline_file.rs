@@ -43,15 +43,15 @@ impl BaselineFlags {
         self.baseline.is_some()
     }
 
-    pub fn place(&self, project: &Project) -> Place {
-        Place(self.baseline.clone().unwrap_or_else(|| project.baseline.clone()))
+    pub fn place(&self, project: &Project) -> BaselineName {
+        BaselineName(self.baseline.clone().unwrap_or_else(|| project.baseline.clone()))
     }
 }
 
 /// The baseline's name, which may depend on the run.
-pub struct Place(PathBuf);
+pub struct BaselineName(PathBuf);
 
-impl Place {
+impl BaselineName {
     /// The file, unless its name depends on the run.
     pub fn fixed_file(&self) -> Option<&Path> {
         Some(&*self.0).filter(|pattern| !pattern.to_string_lossy().contains(PROFILES))

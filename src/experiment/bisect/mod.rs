@@ -2,8 +2,8 @@
 
 mod checkout;
 mod git;
-mod line;
 mod metric;
+mod midpoint;
 pub mod results;
 mod revisions;
 mod search;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::line;
 use super::metric::{FOR_A_SPREAD, Method, Metric};
+use super::midpoint;
 use super::results::{Bisection, Culprit, Place, Rise, Tried};
 use super::revisions::{Revisions, Setup, Skip};
 use super::timing::Waits;
@@ -218,7 +218,7 @@ impl Search<'_> {
             };
             let is_out = |at: usize| self.is_out(metric, &line[at]);
             let Some(at) =
-                (good + 1..bad).find(is_free).or_else(|| line::next([good, bad], is_out))
+                (good + 1..bad).find(is_free).or_else(|| midpoint::next([good, bad], is_out))
             else {
                 return Ok([good, bad]);
             };

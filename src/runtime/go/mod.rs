@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::command;
 use super::modules::language::Language;
-use super::modules::tuner::{Cure, Plan, Program};
+use super::modules::tuner::{Plan, Program, VariableRemedy};
 use super::probe::{Probe, Spawn, line};
 use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -38,7 +38,7 @@ impl Language for Go {
         top_level: "init",
         is_file: |_| false,
     };
-    const CURES: &'static [Cure] = &[Cure {
+    const REMEDIES: &'static [VariableRemedy] = &[VariableRemedy {
         name: "rare-gc",
         price: "a heap of up to five times what is live",
         changes_behaviour: true,

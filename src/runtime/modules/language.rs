@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::attribution;
-use super::tuner::{Cure, VariableTuner};
+use super::tuner::{VariableRemedy, VariableTuner};
 use crate::model::launch::{Attach, Launch};
 use crate::model::{
     Code, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps, Warning,
@@ -22,7 +22,7 @@ use crate::runtime::words::Words;
 
 pub trait Language: Sync {
     const VOCABULARY: &'static Vocabulary;
-    const CURES: &'static [Cure];
+    const REMEDIES: &'static [VariableRemedy];
     /// The files of its probe, each with its text.
     const PROBE: &'static [(&'static str, &'static str)];
     const STACK_DUMP: StackDump;
@@ -139,11 +139,11 @@ impl<L: Language> Runtime for L {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        L::CURES.iter().map(Cure::remedy).collect()
+        L::REMEDIES.iter().map(VariableRemedy::remedy).collect()
     }
 
     fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {
         let is_own = first.head.environment.runtime == self.words().kind;
-        is_own.then(|| Box::new(VariableTuner::new(L::CURES, launch, first, folder)) as _)
+        is_own.then(|| Box::new(VariableTuner::new(L::REMEDIES, launch, first, folder)) as _)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::launch::Launch;
+use crate::model::launch::{Launch, wrapper};
 use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Starter, Tuner};
@@ -11,7 +11,8 @@ use crate::text::shell::masked_line;
 /// Where an image keeps what a remedy needs.
 const IN_IMAGE: &str = "/opt/tuned";
 
-pub struct Cure {
+/// A remedy that works through variables of the environment.
+pub struct VariableRemedy {
     pub name: &'static str,
     pub price: &'static str,
     pub changes_behaviour: bool,
@@ -19,7 +20,7 @@ pub struct Cure {
     pub plan: fn(&Program, &str) -> Result<Plan, String>,
 }
 
-impl Cure {
+impl VariableRemedy {
     pub fn remedy(&self) -> Remedy {
         Remedy::new(self.name, self.price, self.changes_behaviour)
     }
@@ -52,7 +53,7 @@ pub struct Plan {
 }
 
 pub struct VariableTuner {
-    cures: &'static [Cure],
+    known: &'static [VariableRemedy],
     program: Program,
     folder: PathBuf,
     /// The remedies whose folders have been filled, and how long that start took.
@@ -60,19 +61,22 @@ pub struct VariableTuner {
 }
 
 impl VariableTuner {
-    pub fn new(cures: &'static [Cure], launch: &Launch, first: &Recording, folder: &Path) -> Self {
+    pub fn new(
+        known: &'static [VariableRemedy],
+        launch: &Launch,
+        first: &Recording,
+        folder: &Path,
+    ) -> Self {
         let program = Program { launch: launch.clone(), first: first.clone() };
-        Self { cures, program, folder: folder.to_owned(), trained: Vec::new() }
+        Self { known, program, folder: folder.to_owned(), trained: Vec::new() }
     }
 
     /// The user's own remedy has no plan, only flags.
     fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
         let runtime = self.program.first.head.environment.runtime.name();
-        match self.cures.iter().find(|cure| cure.name == remedy.name && !remedy.is_users()) {
-            Some(cure) => (cure.plan)(&self.program, &below.join(cure.name).to_string_lossy()),
-            None if crate::model::launch::wrapper::name_of(&self.program.launch.command[0])
-                .starts_with(runtime) =>
-            {
+        match self.known.iter().find(|it| it.name == remedy.name && !remedy.is_users()) {
+            Some(it) => (it.plan)(&self.program, &below.join(it.name).to_string_lossy()),
+            None if wrapper::name_of(&self.program.launch.command[0]).starts_with(runtime) => {
                 Ok(Plan::default())
             }
             None => Err(format!("flags need a command that begins with {runtime}")),
@@ -169,7 +173,7 @@ impl Tuner for VariableTuner {
     }
 
     fn makes(&self, file_name: &str) -> bool {
-        self.cures.iter().any(|cure| cure.name == file_name)
+        self.known.iter().any(|it| it.name == file_name)
     }
 
     fn why_not_ready(&self, run: &Run) -> String {

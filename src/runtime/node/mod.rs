@@ -5,7 +5,7 @@ mod sources;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::tuner::{Cure, Plan, Program};
+use super::modules::tuner::{Plan, Program, VariableRemedy};
 use super::probe::{Probe, Spawn};
 use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -32,7 +32,7 @@ impl Language for Node {
         top_level: TOP_LEVEL,
         is_file: |_| true,
     };
-    const CURES: &'static [Cure] = &[Cure {
+    const REMEDIES: &'static [VariableRemedy] = &[VariableRemedy {
         name: "compile-cache",
         price: "the same Node and files; an empty cache is slower than none",
         changes_behaviour: false,

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::tuner::Cure;
+use super::modules::tuner::VariableRemedy;
 use super::probe::{Probe, Spawn};
 use super::trace::{Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -34,7 +34,7 @@ impl Language for Python {
         top_level: "<module>",
         is_file: |label| label.contains('/') || label.ends_with(".py"),
     };
-    const CURES: &'static [Cure] = &remedies::ALL;
+    const REMEDIES: &'static [VariableRemedy] = &remedies::ALL;
     const PROBE: &'static [(&'static str, &'static str)] = &[
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
         ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),

@@ -4,25 +4,25 @@ use std::path::{Path, PathBuf};
 
 use crate::model::Code;
 use crate::model::launch::Launch;
-use crate::runtime::modules::tuner::{Cure, Plan, Program};
+use crate::runtime::modules::tuner::{Plan, Program, VariableRemedy};
 use crate::runtime::vocabulary::COLLECTION;
 
 pub const PATH: &str = "PYTHONPATH";
 
-pub const ALL: [Cure; 3] = [
-    Cure {
+pub const ALL: [VariableRemedy; 3] = [
+    VariableRemedy {
         name: "bytecode",
         price: "a larger image, and a step in its build",
         changes_behaviour: false,
         plan: bytecode,
     },
-    Cure {
+    VariableRemedy {
         name: "late-gc",
         price: "more memory, and one long pause after ready",
         changes_behaviour: true,
         plan: late_collection,
     },
-    Cure {
+    VariableRemedy {
         name: "lazy-imports",
         price: "cost, errors and side effects move to first use",
         changes_behaviour: true,

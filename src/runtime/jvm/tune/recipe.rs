@@ -34,7 +34,7 @@ impl Archive {
 
 /// What must be made with a flag, and so anew for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shapes {
+pub enum Affects {
     Nothing,
     Archive,
     /// Spring's AOT code, in which conditions are decided.
@@ -48,7 +48,7 @@ pub struct Recipe {
     pub archive: Option<Archive>,
     /// Whether the training goes on until the application has answered a request.
     pub trains_to_request: bool,
-    pub flags: Vec<(String, Shapes)>,
+    pub flags: Vec<(String, Affects)>,
     /// Auto-configurations. They share one flag, since a second would replace the first.
     pub excluded: Vec<String>,
     /// The names of jars.
@@ -76,8 +76,8 @@ pub struct Paths {
 }
 
 impl Recipe {
-    pub fn flag(flag: impl Into<String>, shapes: Shapes) -> Self {
-        Self { flags: vec![(flag.into(), shapes)], ..Self::default() }
+    pub fn flag(flag: impl Into<String>, affects: Affects) -> Self {
+        Self { flags: vec![(flag.into(), affects)], ..Self::default() }
     }
 
     pub fn and(mut self, other: Self) -> Self {
@@ -93,7 +93,7 @@ impl Recipe {
     }
 
     pub fn variant(&self) -> Option<Variant> {
-        let of_code = |shapes| matches!(shapes, Shapes::Code | Shapes::Both);
+        let of_code = |affects| matches!(affects, Affects::Code | Affects::Both);
         let variant = Variant {
             removed: self.removed.clone(),
             background: self.background.clone(),
@@ -114,10 +114,10 @@ impl Recipe {
     /// Without the flags that leave an archive as it is, so that one serves many recipes. Lazy beans would
     /// also keep their classes out of it.
     pub fn to_train(&self, paths: &Paths, environment: &Environment) -> CommandEdit {
-        let flags = self.flags_that(|shapes| match shapes {
-            Shapes::Nothing => false,
-            Shapes::Code => self.makes_spring_aot || !self.background.is_empty(),
-            Shapes::Archive | Shapes::Both => true,
+        let flags = self.flags_that(|affects| match affects {
+            Affects::Nothing => false,
+            Affects::Code => self.makes_spring_aot || !self.background.is_empty(),
+            Affects::Archive | Affects::Both => true,
         });
         let mut changes = self.changes(paths, 0, flags);
         let exit = "-Dspring.context.exit=onRefresh".to_owned();
@@ -125,12 +125,13 @@ impl Recipe {
         CommandEdit { without_agents: true, ..changes }
     }
 
-    fn flags_that(&self, is_wanted: impl Fn(Shapes) -> bool) -> Vec<String> {
+    fn flags_that(&self, is_wanted: impl Fn(Affects) -> bool) -> Vec<String> {
         let excluded = std::collections::BTreeSet::from_iter(self.excluded.iter().map(|it| &**it));
-        let exclusion = (!excluded.is_empty())
-            .then(|| (format!("-D{EXCLUDE}={}", Vec::from_iter(excluded).join(",")), Shapes::Code));
+        let exclusion = (!excluded.is_empty()).then(|| {
+            (format!("-D{EXCLUDE}={}", Vec::from_iter(excluded).join(",")), Affects::Code)
+        });
         let all = self.flags.iter().cloned().chain(exclusion);
-        all.filter(|(_, shapes)| is_wanted(*shapes)).map(|(flag, _)| flag).collect()
+        all.filter(|(_, affects)| is_wanted(*affects)).map(|(flag, _)| flag).collect()
     }
 
     fn changes(&self, paths: &Paths, way: usize, mut flags: Vec<String>) -> CommandEdit {
@@ -145,13 +146,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_flag_goes_only_into_what_it_shapes() {
+    fn a_flag_goes_only_into_what_it_affects() {
         let excluding =
             |name: &str| Recipe { excluded: vec![name.to_owned()], ..Recipe::default() };
-        let recipe = Recipe { archive: Some(Archive::Cds), ..Recipe::flag("-c1", Shapes::Nothing) }
-            .and(Recipe::flag("-headers", Shapes::Archive))
-            .and(excluding("a.B"))
-            .and(excluding("a.A"));
+        let recipe =
+            Recipe { archive: Some(Archive::Cds), ..Recipe::flag("-c1", Affects::Nothing) }
+                .and(Recipe::flag("-headers", Affects::Archive))
+                .and(excluding("a.B"))
+                .and(excluding("a.A"));
         let (paths, exclusion) = (Paths::default(), "-Dspring.autoconfigure.exclude=a.A,a.B");
         let trained = |recipe: &Recipe| recipe.to_train(&paths, &Environment::default()).flags;
         assert_eq!(

@@ -1,7 +1,7 @@
 //! The remedies, and which of them fit an application.
 
 use super::application::{Application, NO_JAR};
-use super::recipe::{Archive, EXCLUDE, Recipe, Shapes};
+use super::recipe::{Affects, Archive, EXCLUDE, Recipe};
 use super::variant::BACKGROUND_CLASS;
 use crate::model::ConditionOutcome;
 use crate::model::launch::{Readiness, wrapper};
@@ -49,15 +49,15 @@ const REMEDIES: [Row; 10] = [
         let steps = &it.run.steps;
         let is_lazy = steps.iter().any(|step| steps.label(step) == MAKES_BEANS_LAZY);
         need(!is_lazy, "the beans are lazy already")?;
-        flag(it, "-Dspring.main.lazy-initialization=true", Shapes::Nothing)
+        flag(it, "-Dspring.main.lazy-initialization=true", Affects::Nothing)
     }),
     ("c1-only", "lower peak throughput", true, |it, _| {
-        flag(it, "-XX:TieredStopAtLevel=1", Shapes::Nothing)
+        flag(it, "-XX:TieredStopAtLevel=1", Affects::Nothing)
     }),
     ("deferred-jpa", "has caused deadlocks", true, |it, _| {
         need(it.has_bean("jpaMappingContext"), "the application has no Spring Data JPA")?;
         need(!it.has_bean(DEFERS_JPA), "JPA is deferred already")?;
-        flag(it, "-Dspring.data.jpa.repositories.bootstrap-mode=deferred", Shapes::Code)
+        flag(it, "-Dspring.data.jpa.repositories.bootstrap-mode=deferred", Affects::Code)
     }),
     (BACKGROUND, "constructors run on other threads", true, background),
     (EXCLUSIONS, LOSES, true, |it, _| {
@@ -81,7 +81,7 @@ pub fn recipe(application: &Application, remedy: &Remedy) -> Fitted {
     let row = REMEDIES.iter().find(|(name, ..)| *name == remedy.name);
     match (&remedy.target, row) {
         (Target::Flags(flags), _) => {
-            let flags = flags.iter().map(|flag| (flag.clone(), Shapes::Both));
+            let flags = flags.iter().map(|flag| (flag.clone(), Affects::Both));
             Ok(Recipe { flags: flags.collect(), ..Recipe::default() })
         }
         (Target::AutoConfiguration(class), _) => exclusion(application, class),
@@ -103,9 +103,9 @@ fn need_jdk(application: &Application, since: u32) -> Result<(), String> {
     need(release >= since, &format!("it needs JDK {since}, and this is {release}"))
 }
 
-fn flag(application: &Application, flag: &str, shapes: Shapes) -> Fitted {
+fn flag(application: &Application, flag: &str, affects: Affects) -> Fitted {
     need(!application.flags().any(|it| it.starts_with(flag)), "the JVM already has this flag")?;
-    Ok(Recipe::flag(flag, shapes))
+    Ok(Recipe::flag(flag, affects))
 }
 
 fn archive(application: &Application, archive: Archive) -> Fitted {
@@ -129,7 +129,7 @@ fn with_more_classes(application: &Application) -> Fitted {
 fn spring_aot(application: &Application) -> Fitted {
     need(spring::is_in(&application.run), NO_SPRING)?;
     let jar = application.jar.as_ref().ok_or(NO_JAR)?;
-    let switch = flag(application, "-Dspring.aot.enabled=true", Shapes::Archive)?;
+    let switch = flag(application, "-Dspring.aot.enabled=true", Affects::Archive)?;
     if jar.has_spring_aot() {
         return Ok(switch);
     }
@@ -142,7 +142,7 @@ fn background(application: &Application, target: &Target) -> Fitted {
     need(has_boot_since(&application.environment, 3, 4), "it needs Boot 3.4")?;
     let beans = if let Target::Beans(beans) = target { beans.clone() } else { Vec::new() };
     need(!beans.is_empty(), "no costly bean of the application's is needed by no other")?;
-    let source = Recipe::flag(format!("-Dspring.main.sources={BACKGROUND_CLASS}"), Shapes::Code);
+    let source = Recipe::flag(format!("-Dspring.main.sources={BACKGROUND_CLASS}"), Affects::Code);
     Ok(Recipe { background: beans, ..with_more_classes(application)? }.and(source))
 }
 
