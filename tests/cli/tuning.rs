@@ -230,6 +230,8 @@ fn what_cannot_be_tuned_is_refused_and_nothing_is_lost() {
         .exits(2)
         .says(&["no remedy `turbo`", "lazy-beans"]);
     tune(&folder, &["--try=-Xmx1g"], &["true"]).exits(2).says(&["write NAME=FLAGS"]);
-    tune(&folder, &["--try=cds=-Xmx1g"], &["true"]).exits(2).says(&["already a remedy"]);
+    tune(&folder, &["--try=heap=-Xmx1g", "--try=HEAP=-Xmx2g"], &["true"])
+        .exits(2)
+        .says(&["already a remedy"]);
     assert_eq!(tune(&folder, &[], &["false"]).exits(3).report()["outcome"], "exited");
 }

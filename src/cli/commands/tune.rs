@@ -25,10 +25,6 @@ const PAIRS: u32 = 12;
 
 const OUT: &str = "coldstart-tuned";
 
-/// `--try` may take the name of any other remedy, and then takes its place.
-const RESERVED: [&str; 7] =
-    ["extract", "cds", "aot-cache", "spring-aot", "lazy-beans", "c1-only", "deferred-jpa"];
-
 const GIVEN: &str = "as given";
 const SUBJECT: &str = "the command as given";
 
@@ -109,10 +105,9 @@ impl Tune {
     fn request(&self) -> Result<Request> {
         let mut remedies: Vec<_> = runtime::ALL.iter().flat_map(|it| it.remedies()).collect();
         for own in &self.own {
-            for other in remedies.extract_if(.., |other| other.is_called(&own.name)) {
-                if other.is_users() || RESERVED.contains(&&*other.name) {
-                    bail!("--try: there is already a remedy called {}", own.name);
-                }
+            // It takes the place of a built-in remedy with its name.
+            if remedies.extract_if(.., |other| other.is_called(&own.name)).any(|it| it.is_users()) {
+                bail!("--try: there is already a remedy called {}", own.name);
             }
             remedies.push(own.clone());
         }

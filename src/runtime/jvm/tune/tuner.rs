@@ -48,6 +48,10 @@ fn is_compared(bean: &&Bean) -> bool {
     bean.role.as_deref() != Some("infrastructure") && bean.name != READS_CLASSES
 }
 
+fn makes_beans_lazy(remedy: &Remedy) -> bool {
+    remedy.name == LAZY_BEANS && !remedy.is_users()
+}
+
 impl Tuner for JvmTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
         let recipe = remedies::recipe(&self.application, remedy)?;
@@ -55,7 +59,7 @@ impl Tuner for JvmTuner {
         Ok(Fit {
             has_archive: recipe.archive.is_some(),
             repackages: (recipe.extracts || recipe.archive.is_some()) && !is_varied,
-            does_less: remedy.family.is_some() || remedy.name == LAZY_BEANS,
+            does_less: remedy.family.is_some() || makes_beans_lazy(remedy),
             is_generated: recipe.makes_spring_aot,
         })
     }
@@ -120,7 +124,7 @@ impl Tuner for JvmTuner {
         const PUT_OFF: &str = "What lazy beans put off is not counted here. With --ready-http the first request counts.";
         let is_asked =
             matches!(self.application.command.launch.settings.readiness, Readiness::Http(_));
-        let lazy = (!is_asked && measured.iter().any(|it| it.name == LAZY_BEANS))
+        let lazy = (!is_asked && measured.iter().any(|it| makes_beans_lazy(it)))
             .then(|| PUT_OFF.to_owned());
         let plain = self.application.what_a_plain_command_allows();
         [plain, self.archives.shortfall.clone(), lazy].into_iter().flatten().collect()
