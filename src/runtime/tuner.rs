@@ -118,7 +118,6 @@ pub struct Candidate {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "Proof")]
 pub struct ArchiveUse {
     /// Whether a class from outside the JDK came from the archive.
     pub used: bool,
