@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::application::Application;
 use super::command::CommandEdit;
 use super::jar::Jar;
@@ -163,11 +165,13 @@ fn compile(
     starter: &mut dyn Starter,
 ) -> Result<(), Rejection> {
     let list = Path::new(scratch).join("list");
-    let sources = files_below(Path::new(scratch).join(SOURCES))
+    let sources = Result::<Vec<_>, _>::from_iter(WalkDir::new(Path::new(scratch).join(SOURCES)))
         .map_err(|_| Rejection::Failed("Spring AOT: the main method wrote no code".to_owned()))?;
     // The file of arguments has JSON's quotes and escapes.
-    let quoted =
-        sources.iter().map(|file| format!("{}\n", serde_json::json!(file.to_string_lossy())));
+    let quoted = sources
+        .iter()
+        .filter(|it| it.file_type().is_file())
+        .map(|file| format!("{}\n", serde_json::json!(file.path().to_string_lossy())));
     fs::write(&list, String::from_iter(quoted)).map_err(failed("listing the sources"))?;
     let mut arguments = variant::compiler_arguments(places, SEPARATOR);
     arguments.extend(["-Xmaxerrs".to_owned(), "1".to_owned(), format!("@{}", list.display())]);
@@ -183,15 +187,4 @@ fn compile(
         )?;
     }
     fs::remove_dir_all(scratch).map_err(failed("clearing up"))
-}
-
-fn files_below(folder: PathBuf) -> io::Result<Vec<PathBuf>> {
-    let (mut files, mut folders) = (Vec::new(), vec![folder]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder)? {
-            let path = entry?.path();
-            if path.is_dir() { &mut folders } else { &mut files }.push(path);
-        }
-    }
-    Ok(files)
 }
