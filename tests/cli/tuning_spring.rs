@@ -1,7 +1,9 @@
 //! The remedies of `tune` that change what Spring does. As in `tuning.rs`, planted sleeps make the winners.
 
 use std::io::{BufRead, BufReader};
+use std::process::Command;
 
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::support::java::{java, plain, small};
@@ -13,25 +15,55 @@ fn tuned(folder: &Folder, flags: &[&str], command: &[&str]) -> Value {
     tune(folder, flags, command).exits(0).valid("tune")
 }
 
-/// The best command as a script and as an image, with no coldstart around.
+/// The lines of a start with no coldstart around, up to that which says that it has started.
+fn printed_until_started(mut start: Command) -> Vec<String> {
+    start.env("JDK_JAVA_OPTIONS", "-Xlog:class+load");
+    start.env("LOGGING_LEVEL_ORG_SPRINGFRAMEWORK_BEANS_FACTORY_SUPPORT", "debug");
+    start.env("LOGGING_PATTERN_CONSOLE", "%thread: %m%n");
+    let (mut child, mut lines) = (Owned(start.spawn().unwrap()), Vec::new());
+    // A server does not end by itself.
+    for line in BufReader::new(child.0.stdout.take().unwrap()).lines().map(Result::unwrap) {
+        if line.contains("Started SmallApplication") {
+            return lines;
+        }
+        lines.push(line);
+    }
+    lines.retain(|line| !line.contains(" source: "));
+    panic!("it did not start:\n{}", lines.join("\n"));
+}
+
+/// The best command starts, as a script and as an image. Both have a line for each pattern that is `gained`
+/// and none for those that are `lost`, and the command as `given` is the other way round.
 #[track_caller]
-fn assert_both_print(folder: &Folder, java: &str, texts: &[&str]) {
+fn assert_both_differ(folder: &Folder, given: &[&str], gained: &[&str], lost: &[&str]) {
     let dockerfile = folder.read("coldstart-tuned/Dockerfile");
-    for mut start in
-        [folder.program("coldstart-tuned/start.sh"), image::build(folder, &dockerfile, java)]
-    {
-        let mut child = Owned(start.env("JDK_JAVA_OPTIONS", "-Xlog:class+load").spawn().unwrap());
-        // A server does not end by itself.
-        let lines = BufReader::new(child.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let printed = String::from_iter(lines.take_while(|line| !line.contains("Started Small")));
-        texts.iter().for_each(|text| assert!(printed.contains(text), "{text}\n{dockerfile}"));
+    let mut untuned = folder.program(given[0]);
+    // Less the planted sleeps.
+    let is_sleep = |word: &str| word.starts_with("-Dsmall.") && word.ends_with("000");
+    untuned.args(given[1..].iter().filter(|word| !is_sleep(word)));
+    for (name, start, is_tuned) in [
+        ("the script", folder.program("coldstart-tuned/start.sh"), true),
+        ("the image", image::build(folder, &dockerfile, given[0]), true),
+        ("the command as given", untuned, false),
+    ] {
+        let lines = printed_until_started(start);
+        for (patterns, is_wanted) in [(gained, is_tuned), (lost, !is_tuned)] {
+            for pattern in patterns.iter().map(|it| Regex::new(it).unwrap()) {
+                let found = lines.iter().find(|line| pattern.is_match(line));
+                assert_eq!(
+                    found.is_some(),
+                    is_wanted,
+                    "{pattern} in {name}: {found:?}\n{dockerfile}"
+                );
+            }
+        }
     }
 }
 
 #[test]
 #[ignore = "needs a JVM"]
 fn spring_aot_is_made_from_the_jar_and_goes_on_top_of_an_archive() {
-    let (folder, Some(java)) = (Folder::new(), java(25)) else { return };
+    let (folder, Some(java)) = (Folder::quick(), java(25)) else { return };
     folder.write("app.jar", std::fs::read(small("plain", "4.2.0")).unwrap());
     let flags = ["--only=aot-cache,spring-aot", "--allow=spring-aot"];
     let planted = ["-Dsmall.nested=8000", "-Dsmall.conditions=5000", "-Dsmall.scenario=background"];
@@ -42,17 +74,18 @@ fn spring_aot_is_made_from_the_jar_and_goes_on_top_of_an_archive() {
     assert!(best["ladder"][1]["adds"]["ratio"].as_f64().unwrap() < 0.9);
     assert_eq!(trial(&tuned, "spring-aot")["onTopOf"], json!(["aot-cache"]));
     assert_contains(&best["build"].to_string(), &["process-aot", "-Dspring.profiles.active=eu"]);
-    assert_both_print(
+    assert_both_differ(
         &folder,
-        &java,
+        &command.concat(),
         &["Starting AOT-processed", "BackgroundIndex__BeanDefinitions source: shared objects file"],
+        &[],
     );
 }
 
 #[test]
 #[ignore = "needs a JVM"]
 fn code_that_tune_made_needs_leave_and_an_extracted_jar_is_not_touched() {
-    let folder = Folder::new();
+    let folder = Folder::quick();
     folder.sh(&format!("java -Djarmode=tools -jar {} extract --destination x", plain())).exits(0);
     let before = std::fs::read(folder.path("x/small.jar")).unwrap();
     let command = ["java", "-Dsmall.conditions=5000", "-jar", "x/small.jar"];
@@ -91,10 +124,13 @@ fn beans_that_none_needs_start_in_the_background() {
     let tuned = tuned(&folder, &["--only=background", "--allow=background"], &command);
     assert_eq!(tuned["best"]["remedies"], json!(["background"]), "{tuned}");
     assert_eq!(find(&tuned["culprits"], "label", "firstIndex")["advice"], "it already does");
-    assert_both_print(
+    let created =
+        |thread| format!("^{thread}: Creating shared instance of singleton bean 'firstIndex'");
+    assert_both_differ(
         &folder,
-        &java,
-        &["coldstart.Background source:", "SimpleAsyncTaskExecutor source:"],
+        &command,
+        &[&created(r"SimpleAsyncTaskExecutor-\d")],
+        &[&created("main")],
     );
 }
 
@@ -128,7 +164,12 @@ fn an_exclusion_says_what_is_lost_or_why_it_cannot_be() {
     assert_remark(&tuned, "without-nothing", "skipped", "has that name");
 
     assert_eq!(tuned["best"]["remedies"][0], "without-Actuator");
-    assert_both_print(&folder, &java, &["Tomcat started"]);
+    assert_both_differ(
+        &folder,
+        &command,
+        &[],
+        &["bean 'healthEndpoint'", r"boot\.actuate\.\S+ source: "],
+    );
     let left = folder.sh("find image/app coldstart-tuned -name '*.jar'").stdout;
     assert!(left.contains("spring-boot-3") && !left.contains("actuator"), "{left}");
 }
@@ -143,7 +184,7 @@ fn a_training_run_can_go_on_to_the_first_request() {
         &format!("--ready-http=http://127.0.0.1:{port}/actuator/health"),
     ];
     let (jar, port) = (small("web", "3.5.16"), format!("--server.port={port}"));
-    let tuned = tuned(&folder, &flags, &[&java, "-Dsmall.nested=10000", "-jar", &jar, &port]);
+    let tuned = tuned(&folder, &flags, &[&java, "-Dsmall.nested=8000", "-jar", &jar, &port]);
     let [at_refresh, at_request] = ["cds", "request-training"]
         .map(|it| trial(&tuned, it)["archive"]["classesFromArchive"].as_u64().unwrap());
     assert!(at_request > at_refresh + 100, "{at_refresh} and {at_request}");
