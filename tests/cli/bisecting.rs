@@ -1,18 +1,36 @@
-//! `bisect`, on histories of a script that tells its work.
+//! `bisect`, on histories of a script that tells its work. The tests of the search leave that to a fake launcher.
 
+use coldstart::model::launch::Launch;
 use serde_json::{Value, json};
 
+use crate::support::fake::{End, Fake, Planned};
 use crate::support::report::{list, texts, warnings};
 use crate::support::{Folder, Ran, await_stderr, finish, signal};
 
-/// It allocates the megabytes and sleeps the seconds that its files hold.
+/// It allocates the megabytes that its files hold.
 const APP: &str = r#"test -e broken && exit 1
-cat *.delay 2>/dev/null | xargs -r sleep
 bytes=$(cat *.mb lib/*.mb 2>/dev/null | awk '{ sum += $1 } END { print sum }')000000
 printf '@coldstart/1 1 1 1 fact work.allocatedBytes %s\n@coldstart/1 1 1 1 ready\n' $bytes >> $COLDSTART_EVENTS
 "#;
 
 const BUILD: &str = "--build=git rev-parse HEAD >> $LOG && ! test -e unbuildable";
+
+/// The same as a fake. Its steps take 20 ms, and the milliseconds more that the files with their names hold.
+fn app(launch: &Launch) -> Planned {
+    let folder = launch.settings.cwd.as_ref().unwrap();
+    let sum = |ending: &str| -> i64 {
+        let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let files = files.filter(|file| file.to_str().unwrap().ends_with(ending));
+        files
+            .map(|file| std::fs::read_to_string(file).unwrap().trim().parse::<i64>().unwrap())
+            .sum()
+    };
+    Planned {
+        steps: ["cache", "pool"].map(|step| (step, 20 + sum(step))).into(),
+        facts: vec![format!("work.allocatedBytes {}000000", sum(".mb"))],
+        end: if folder.join("broken").exists() { End::Crashes } else { End::Ready },
+    }
+}
 
 /// The repository is `repo`, and the program is in its folder `shop`.
 struct History(Folder);
@@ -58,6 +76,16 @@ impl History {
         self.bisect(&[&["good", "HEAD", "--format=json", BUILD], flags].concat())
             .exits(0)
             .valid("bisect")
+    }
+
+    fn on(&self, fake: &Fake, arguments: &str) -> Ran {
+        let folder = self.0.path("repo/shop");
+        fake.coldstart(&format!("bisect --cwd={} {arguments} -- app", folder.display()))
+    }
+
+    fn searched(&self, arguments: &str) -> Value {
+        let fake = Fake::new(|launch, _| app(launch));
+        self.on(&fake, &format!("--format=json {arguments}")).exits(0).valid("bisect")
     }
 
     fn state(&self) -> String {
@@ -106,7 +134,7 @@ fn skipped_commits_leave_a_range() {
     history.git(
         "idle 3; c before; touch broken; c a; echo 9 > new.mb; c b; rm broken; c after; idle 3",
     );
-    let found = history.found(&[]);
+    let found = history.searched("good HEAD");
     let commits = ["a", "b", "after"].map(|it| history.hash(it));
     assert_eq!(found["range"], json!({"good": history.hash("before"), "commits": commits}));
     assert_eq!((&found["commit"], &found["skipped"]), (&Value::Null, &json!(commits[..2])));
@@ -116,13 +144,13 @@ fn skipped_commits_leave_a_range() {
 fn two_regressions_are_found_and_a_creep_is_pinned_on_none() {
     let history = History::new();
     history.git("idle 3; echo 4 > a.mb; c small; idle 9; echo 6 > b.mb; c large; idle 5");
-    let found = history.found(&[]);
+    let found = history.searched("good HEAD");
     assert_eq!(texts(&found["culprits"], "commit"), ["large", "small"].map(|it| history.hash(it)));
     assert_eq!([0, 1].map(|at| found["culprits"][at]["share"].as_f64().unwrap()), [0.6, 0.4]);
 
     let history = History::new();
     history.git("for n in $(seq 16); do echo 1 > $n.mb; c n$n; done");
-    let found = history.found(&[]);
+    let found = history.searched("good HEAD");
     assert_eq!((&found["commit"], list(&found["range"]["commits"]).len()), (&Value::Null, 16));
 }
 
@@ -134,10 +162,10 @@ fn a_merge_is_followed_into_its_branch_unless_it_did_the_harm_itself() {
          git merge -q --no-ff topic -m merge; git tag merge; idle 2; c calm
          git checkout -qb other; idle 2; git checkout -q main; git merge -q --no-ff --no-commit other; echo 9 > b.mb; c evil",
     );
-    let found = history.found(&[]);
+    let found = history.searched("good HEAD");
     assert_eq!(texts(&found["culprits"], "commit"), ["evil", "culprit"].map(|it| history.hash(it)));
     assert_eq!(found["culprits"][1]["merge"], history.hash("merge"));
-    let from_the_side = history.bisect(&["side", "calm", "--format=json"]).exits(0).valid("bisect");
+    let from_the_side = history.searched("side calm");
     assert_eq!(from_the_side["commit"], history.hash("culprit"));
 }
 
@@ -168,9 +196,9 @@ fn a_shallow_clone_serves_as_far_as_it_goes() {
 fn ends_that_do_not_differ_name_no_commit() {
     let history = History::new();
     history.git("idle 2; echo 9 > a.mb; c up; idle 2; rm a.mb; c down");
-    let found = history.found(&[]);
+    let found = history.searched("good HEAD");
     assert_eq!((&found["commit"], list(&found["culprits"]).len()), (&Value::Null, 0));
-    let found = history.found(&["--measure=allocation"]);
+    let found = history.searched("good HEAD --measure=allocation");
     assert_eq!((&found["ends"]["verdict"], &found["starts"]), (&json!("same"), &json!(4)));
 }
 
@@ -195,31 +223,57 @@ fn a_path_into_the_users_checkout_is_named_unless_it_is_only_the_interpreter() {
 }
 
 #[test]
-#[ignore = "needs a planted wait"]
 fn time_alone_is_found_in_pairs_beside_a_little_more_work() {
     let history = History::new();
-    history.git("echo 0.02 > a.delay; c x; git tag -f good; echo 3 > a.mb; c harmless; idle 4; echo 0.3 > b.delay; c culprit; idle 3");
-    let found = history.found(&["--max-blocked=1m"]);
+    history.git("echo 3 > a.mb; c harmless; idle 4; echo 40 > pool; c culprit; idle 3");
+    let fake = Fake::new(|launch, _| app(launch));
+    let ran = history.on(&fake, "good HEAD --format=json --build=make --prepare=clean");
+    let found = ran.exits(0).valid("bisect");
+    assert_eq!([&found["commit"], &found["measure"]], [&history.hash("culprit"), "totalNs"]);
+    assert!((found["culprits"][0]["low"].as_f64().unwrap() - 2.0).abs() < 1e-9, "{found}");
+    let times = |name: &str| fake.scripts().iter().filter(|it| *it == name).count();
     assert_eq!(
-        [&found["commit"], &found["measure"]],
-        [&history.hash("culprit"), "totalNs"],
-        "{found}"
+        json!([times("build"), times("prepare")]),
+        json!([list(&found["commits"]).len(), found["starts"]])
     );
-    assert!(found["culprits"][0]["low"].as_f64().unwrap() > 1.0);
 }
 
 #[test]
-#[ignore = "needs a planted wait"]
+fn a_commit_that_has_started_before_gets_a_second_try_and_no_third() {
+    let history = History::new();
+    history.git("idle 2; echo 9 > a.mb; c culprit; idle 2");
+    let failing = |starts: &'static [usize]| {
+        let fake = Fake::new(move |launch, at| {
+            app(launch).and(if starts.contains(&at) { End::Crashes } else { End::Ready })
+        });
+        history.on(&fake, "good HEAD --format=json")
+    };
+    assert_eq!(failing(&[2]).exits(0).valid("bisect")["commit"], history.hash("culprit"));
+    failing(&[2, 3]).exits(3).says(&["did not become ready"]);
+}
+
+#[test]
+fn max_time_ends_with_the_range_so_far() {
+    let history = History::new();
+    history.git("idle 3; c middle; idle 3; echo 9 > a.mb; c end");
+    // A start takes 40 ms, so this is for the ends and one commit more.
+    let found = history.searched("good HEAD --max-time=220ms");
+    assert_eq!((&found["commit"], warnings(&found)), (&Value::Null, vec!["out-of-time"]));
+    let range = &found["range"];
+    assert_eq!(
+        [&range["good"], &range["commits"][3]],
+        [&history.hash("middle"), &history.hash("end")]
+    );
+}
+
+#[test]
 fn one_step_can_be_followed() {
     let history = History::new();
-    let app = "for step in cache pool; do echo begin $step >> $COLDSTART_EVENTS; sleep $(cat $step); echo end $step >> $COLDSTART_EVENTS; done";
-    history.0.write("repo/shop/app.sh", app);
-    history.git("echo 0.02 | tee cache > pool; c x; git tag -f good; echo 0.2 > pool; c other; idle 2; echo 0.15 > cache; c culprit; idle 1");
-    assert_eq!(
-        texts(&history.found(&["--step=cache"])["culprits"], "commit"),
-        [history.hash("culprit")]
-    );
-    history.bisect(&["good", "HEAD", "--step=cahce"]).exits(2).says(&["The nearest is `cache`"]);
+    history.git("echo 200 > pool; c other; idle 2; echo 150 > cache; c culprit; idle 1");
+    let found = history.searched("good HEAD --step=cache");
+    assert_eq!(texts(&found["culprits"], "commit"), [history.hash("culprit")]);
+    let ran = history.on(&Fake::new(|launch, _| app(launch)), "good HEAD --step=cahce");
+    ran.exits(2).says(&["The nearest is `cache`"]);
 }
 
 #[test]
@@ -260,21 +314,12 @@ fn what_cannot_be_searched_is_said() {
 }
 
 #[test]
-#[ignore = "needs a planted wait"]
-fn max_time_and_ctrl_c_end_with_the_range_so_far_and_leave_nothing() {
+fn max_time_and_ctrl_c_stop_a_build_and_leave_nothing() {
     let history = History::new();
     history.git("idle 4; touch slow; c slow; idle 1; rm slow; echo 9 > a.mb; c end");
     let build = "--build=! test -e slow || sleep 600";
-    let found = history
-        .bisect(&["good", "HEAD", build, "--max-time=8s", "--format=json"])
-        .exits(0)
-        .valid("bisect");
-    assert_eq!(
-        (&found["commit"], &found["warnings"][0]["code"]),
-        (&Value::Null, &json!("out-of-time"))
-    );
-    assert_eq!(found["range"]["commits"].as_array().unwrap().last().unwrap(), &history.hash("end"));
-    assert_ne!(found["range"]["good"], history.hash("good"));
+    let ran = history.bisect(&["slow", "HEAD", build, "--max-time=1s", "--format=json"]);
+    assert_eq!(warnings(&ran.exits(0).valid("bisect")), ["out-of-time"]);
 
     let mut command = history.0.command(&["bisect", "good", "HEAD", build, "--", "sh", "app.sh"]);
     let mut child = command.current_dir(history.0.path("repo/shop")).spawn().unwrap();

@@ -1,8 +1,133 @@
-//! `coldstart compare`
+//! `coldstart compare`: its verdicts on a fake launcher, and then its real starts.
 
+use serde_json::json;
+
+use crate::support::fake::{End, Fake, Planned, taking};
 use crate::support::java::plain;
-use crate::support::report::{list, ms, texts};
+use crate::support::report::{list, ms, texts, warnings};
 use crate::support::{Folder, await_stderr, finish, signal};
+
+/// Each command is the milliseconds of its step `index`, with up to 4 more that differ from start to start.
+fn timed() -> Fake {
+    Fake::new(|launch, at| {
+        let index = launch.command[0].parse::<i64>().unwrap() + (at * at % 5) as i64;
+        Planned { steps: vec![("load", 100), ("index", index)], ..Planned::default() }
+    })
+}
+
+/// A for each start of the command 900, and B for any other.
+fn order(fake: &Fake) -> String {
+    String::from_iter(fake.started(|launch| if launch.command[0] == "900" { 'A' } else { 'B' }))
+}
+
+#[test]
+fn a_slowdown_fails_as_soon_as_it_is_known_and_is_named() {
+    let fake = timed();
+    let ran = fake.coldstart("compare --format=json 900 1900").exits(1);
+    let json = ran.says(&["Warmed up. 9 to 20 pairs will take 27 s to 60 s."]).changes("compare");
+    assert_eq!((&json["verdict"], &json["passed"]), (&"slower".into(), &false.into()));
+    let [low, ratio, high] = ["low", "ratio", "high"].map(|key| json[key].as_f64().unwrap());
+    assert!([1.99, low, ratio, high, 2.01].is_sorted(), "{json}");
+    assert_eq!((&json["pairs"], list(&json["samples"]).len()), (&9.into(), 9));
+    assert_eq!(json["changes"][0]["label"], "index");
+
+    let order = order(&fake);
+    let (warm_up, measured) = order.split_at(2);
+    assert_eq!((warm_up, measured.len()), ("AB", 18));
+    assert!(
+        measured.as_bytes().chunks_exact(4).all(|four| four == b"ABBA" || four == b"BAAB"),
+        "{order}"
+    );
+}
+
+#[test]
+fn a_gain_passes_and_reads_as_a_comment() {
+    timed().coldstart("compare --format=markdown --runs=7 1900 900").exits(0).prints(&[
+        "**FASTER: B takes 0.50",
+        "in 7 pairs**",
+        "| Runs | median ms |",
+        "`index`",
+        "A: 1900",
+    ]);
+}
+
+#[test]
+fn the_seed_decides_the_order() {
+    let order = |seed: u32| {
+        let fake = timed();
+        fake.coldstart(&format!("compare --runs=16 --seed={seed} 900 901")).exits(0);
+        order(&fake)
+    };
+    assert_eq!(order(5), order(5));
+    assert_ne!(order(5), order(6));
+}
+
+#[test]
+fn same_says_what_it_rules_out() {
+    let ran = timed().coldstart("compare --fail-on=inconclusive 900 900");
+    ran.exits(0).prints(&["SAME: B takes", "in 9 pairs", "That rules out"]);
+}
+
+#[test]
+fn runs_that_ran_out_say_what_they_could_have_seen_and_fail_only_on_request() {
+    let erratic = Fake::new(|_, at| taking([1000, 700, 1400][at % 3]));
+    let json = erratic.coldstart("compare --format=json a b").exits(0).changes("compare");
+    assert_eq!((&json["verdict"], &json["pairs"]), (&"inconclusive".into(), &20.into()));
+    assert!(json["smallestVisibleChange"].as_f64().unwrap() > 0.3, "{json}");
+    erratic.coldstart("compare --fail-on=inconclusive a b").exits(1).prints(&[
+        "INCONCLUSIVE",
+        "leave open anything from",
+        "could have seen a change of about",
+    ]);
+}
+
+#[test]
+fn max_time_begins_no_pair_that_would_end_later_but_for_the_first() {
+    // The warm-up and each pair take 3 s.
+    for (time, pairs) in [("1ms", 1), ("14s", 3), ("16s", 4)] {
+        let ran = timed().coldstart(&format!("compare --format=json --max-time={time} 900 1900"));
+        let json = ran.changes("compare");
+        assert_eq!((&json["pairs"], warnings(&json)), (&pairs.into(), vec!["out-of-time"]));
+    }
+}
+
+#[test]
+fn the_verdict_on_work_comes_early_and_ends_the_pairs_only_where_it_is_armed() {
+    let fake = Fake::new(|launch, _| Planned {
+        facts: vec![format!("work.allocatedBytes {}000000", launch.command[0])],
+        ..taking(1000)
+    });
+    let ran = fake.coldstart("compare --format=json 100 130").exits(0);
+    let unarmed = ran.says(&["So far, more work: "]).changes("compare");
+    assert_eq!((&unarmed["pairs"], &unarmed["work"]["verdict"]), (&9.into(), &"more".into()));
+    let armed = fake.coldstart("compare --format=json --fail-on=work,slower 100 130");
+    assert_eq!(armed.exits(1).changes("compare")["pairs"], 2);
+    fake.coldstart("compare --fail-on=work 100 100").exits(0).prints(&["in 2 pairs"]);
+}
+
+#[test]
+fn a_pair_that_ctrl_c_cuts_short_counts_for_neither_side() {
+    for last in [6, 7] {
+        let fake = Fake::new(move |_, at| {
+            taking(100).and(if at == last { End::Interrupted } else { End::Ready })
+        });
+        let json = fake.coldstart("compare --format=json a b").exits(130).changes("compare");
+        assert_eq!(
+            json!([json["pairs"], json["before"]["runs"], json["after"]["runs"]]),
+            json!([2, 2, 2])
+        );
+    }
+}
+
+#[test]
+fn a_side_that_only_exits_has_failed_where_the_same_command_says_that_it_is_ready() {
+    let fake = Fake::new(|launch, _| {
+        taking(100).and(if launch.settings.cwd.is_some() { End::Ready } else { End::Exits })
+    });
+    let ran = fake.coldstart("compare --cwd-a=. app app").exits(3).prints(&["as A did"]);
+    ran.says(&["B did not become ready"]);
+    fake.coldstart("compare --cwd-a=. app other").exits(0);
+}
 
 /// `sh app NAME SECONDS` notes that it ran, and spends that long in its step `index`.
 fn with_app() -> Folder {
@@ -15,114 +140,23 @@ fn with_app() -> Folder {
 }
 
 const QUICK: &str = "sh app A 0.01";
-const SLOW: &str = "sh app B 0.5";
 
 #[test]
 #[ignore = "needs a planted wait"]
-fn a_slowdown_fails_as_soon_as_it_is_known_and_is_named() {
-    let folder = with_app();
-    let ran = folder.coldstart(&["compare", "--format=json", QUICK, SLOW]).exits(1);
-    let json = ran.says(&["Warmed up. 9 to 20 pairs will take"]).changes("compare");
-    assert_eq!((&json["verdict"], &json["passed"]), (&"slower".into(), &false.into()));
-    let [low, ratio, high] = ["low", "ratio", "high"].map(|key| json[key].as_f64().unwrap());
-    assert!(1.0 < low && low <= ratio && ratio <= high && ratio > 2.0, "{json}");
-    let pairs = json["pairs"].as_u64().unwrap() as usize;
-    assert!(pairs < 20 && list(&json["samples"]).len() == pairs);
-    assert_eq!(json["changes"][0]["label"], "index");
+fn a_real_slowdown_is_named_and_too_few_pairs_have_no_interval() {
+    let (folder, slow) = (with_app(), "sh app B 0.5");
+    let ran = folder.coldstart(&["compare", "--format=json", "--runs=7", QUICK, slow]).exits(1);
+    let json = ran.changes("compare");
+    assert!(json["ratio"].as_f64().unwrap() > 2.0, "{json}");
+    assert_eq!((&json["changes"][0]["label"], folder.read("order").len()), (&"index".into(), 16));
 
-    let order = folder.read("order");
-    let (warm_up, measured) = order.split_at(2);
-    assert_eq!((warm_up, measured.len()), ("AB", 2 * pairs));
-    assert!(
-        measured.as_bytes().chunks_exact(4).all(|four| four == b"ABBA" || four == b"BAAB"),
-        "{order}"
-    );
-}
-
-#[test]
-#[ignore = "needs a planted wait"]
-fn a_gain_passes_and_reads_as_a_comment() {
-    let ran = with_app().coldstart(&["compare", "--format=markdown", "--runs=7", SLOW, QUICK]);
-    ran.exits(0).prints(&[
-        "**FASTER: B takes 0.",
-        "in 7 pairs**",
-        "| Runs | median ms |",
-        "`index`",
-        "A: sh app B 0.5",
-    ]);
-}
-
-#[test]
-fn the_seed_decides_the_order() {
-    let order = |seed: &str| {
-        let folder = with_app();
-        folder
-            .coldstart(&[
-                "compare",
-                "--runs=16",
-                "--min-change=9999",
-                seed,
-                "sh app A 0",
-                "sh app B 0",
-            ])
-            .exits(0);
-        folder.read("order")
-    };
-    assert_eq!(order("--seed=5"), order("--seed=5"));
-    assert_ne!(order("--seed=5"), order("--seed=6"));
-}
-
-#[test]
-#[ignore = "needs a planted wait"]
-fn same_says_what_it_rules_out() {
-    let flags = ["--min-change=900%", "--tolerance=900%", "--ready-exit", "--fail-on=inconclusive"];
-    let ran = Folder::quick()
-        .coldstart(&[&["compare"], &flags[..], &["sleep 0.05", "sleep 0.05"]].concat());
-    ran.exits(0).prints(&["SAME: B takes", "That rules out"]);
-}
-
-#[test]
-#[ignore = "needs a planted wait"]
-fn too_few_pairs_have_no_interval_and_fail_only_on_request() {
-    let folder = with_app();
-    let ran = folder.coldstart(&["compare", "--format=json", "--runs=2", QUICK, SLOW]).exits(0);
-    let json =
-        ran.says(&["can give no verdict", "a verdict takes at least 7 pairs"]).changes("compare");
-    assert_eq!((&json["verdict"], &json["pairs"]), (&"inconclusive".into(), &2.into()));
+    let ran =
+        folder.coldstart(&["compare", "--format=json", "--runs=1", "--warmup=0", QUICK, slow]);
+    let ran = ran.exits(0).says(&["can give no verdict", "a verdict takes at least 7 pairs"]);
+    let json = ran.changes("compare");
+    assert_eq!((&json["verdict"], &json["pairs"]), (&"inconclusive".into(), &1.into()));
     assert!(
         json["low"].is_null() && json["high"].is_null() && json["explanation"]["kind"] == "none"
-    );
-    folder.coldstart(&["compare", "--runs=1", "--fail-on=inconclusive", QUICK, SLOW]).exits(1);
-}
-
-#[test]
-fn runs_that_ran_out_say_what_they_could_have_seen() {
-    let flags = [
-        "compare",
-        "--max-pairs=7",
-        "--tolerance=0",
-        "--min-change=900000",
-        "--ready-exit",
-        "true",
-        "true",
-    ];
-    Folder::quick().coldstart(&flags).exits(0).prints(&[
-        "INCONCLUSIVE",
-        "leave open anything from",
-        "could have seen a change of about 900000.0%",
-    ]);
-}
-
-#[test]
-#[ignore = "needs a planted wait"]
-fn max_time_ends_the_pairs() {
-    let json = with_app()
-        .coldstart(&["compare", "--format=json", "--max-time=1ms", QUICK, SLOW])
-        .exits(0)
-        .changes("compare");
-    assert_eq!(
-        (&json["pairs"], crate::support::report::warnings(&json)),
-        (&1.into(), vec!["out-of-time"])
     );
 }
 

@@ -33,7 +33,7 @@ fn jvm_an_image_has_the_jars_class_path_no_service_of_the_launcher_and_its_secre
     folder.write("settings.env", "API_TOKEN=first-zebra");
     // One pair decides, so the sleep that comes with the executable jar must outlast any noise.
     let tune = "coldstart tune --runs 1 --warmup 0 --only cds --env-file settings.env";
-    let flags = "-Dsmall.nested=20000 -Ddb.password=second-zebra";
+    let flags = "-Dsmall.nested=8000 -Ddb.password=second-zebra";
     folder.sh(&format!("{tune} -- {java} {flags} -jar app.jar")).exits(0);
 
     let dockerfile = folder.read("coldstart-tuned/Dockerfile");

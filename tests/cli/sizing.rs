@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::fake::{End, Fake, taking};
 use crate::support::report::{list, ms};
 use crate::support::{Folder, Ran, finish, in_project};
 
@@ -39,41 +40,70 @@ fn column(sized: &Value, key: &str) -> Value {
     list(&sized["limits"]).iter().map(|it| it[key].clone()).collect()
 }
 
+/// It computes for a second, and waits for half of one.
+fn computing() -> Fake {
+    Fake::new(|launch, _| taking(500 + (1000.0 / launch.settings.cpus.unwrap().as_f64()) as i64))
+}
+
+fn limits_started(fake: &Fake) -> String {
+    fake.started(|launch| launch.settings.cpus.unwrap().to_string()).join(" ")
+}
+
 #[test]
-#[ignore = "needs a planted wait"]
 fn a_limit_that_times_out_is_a_row_and_the_rest_give_the_settings() {
-    let program = "import socket, time\nwhile time.process_time() < 1: pass\ntime.sleep(0.5)\n\
-                   server = socket.create_server(('127.0.0.1', 0))\nprint(server.getsockname()[1], file=open('port', 'w'), flush=True)\ntime.sleep(600)";
-    let flags = "--limits=1,50m,200m --ready-listen --timeout=12s --budget=5s --cpus=200m --margin=50% \
-                 --probe=periodSeconds=1,failureThreshold=5 --throttle=pause -o size.json -o -";
-    let folder = Folder::new();
-    size(&folder, flags, &["python3", "-c", program]).exits(0).prints(&[
+    let arguments = "--limits=1,50m,200m --timeout=12s --budget=5s --cpus=200m --margin=50% \
+                     --probe=periodSeconds=1,failureThreshold=5 app";
+    let fake = computing();
+    let ran = fake.coldstart(&format!("size {arguments}")).exits(0).prints(&[
         "1 is the smallest limit that meets the budget",
         "The pod would be killed at 50m, 200m",
         "timed out at 12.00 s",
-        "stays with any CPU: it waits for",
         "a margin of 50%",
         "A start-up CPU boost to 1 (+400%)",
     ]);
-    let sized = crate::support::report::validated(&folder.read("size.json"), "size");
+    ran.says(&["warm-up at 1: 1.50 s", "run 1 of 3 at 50m: not ready after 12.00 s"]);
+    assert_eq!(limits_started(&fake), "1 1 200m 50m 1 200m 1 200m");
+
+    let sized = fake.coldstart(&format!("size --format=json {arguments}")).exits(0).valid("size");
     assert_eq!(column(&sized, "cpus"), json!([0.05, 0.2, 1.0]));
+    assert_eq!(column(&sized, "runs"), json!([1, 3, 3]));
     assert_eq!(column(&sized, "meetsBudget"), json!([false, false, true]));
     assert_eq!(
         (&sized["limits"][0]["totalNs"], &sized["killedAtCpus"]),
         (&Value::Null, &json!(0.2))
     );
-    assert!((1400..2200).contains(&ms(&sized["floor"]["totalNs"])), "{}", sized["floor"]);
-    assert!((400..900).contains(&ms(&sized["floor"]["blockedNs"])), "{}", sized["floor"]);
-
-    let probe = &sized["startupProbe"];
-    let waits = (probe["failureThreshold"].as_i64().unwrap() - 1)
-        * probe["periodSeconds"].as_i64().unwrap();
-    assert!(
-        (0..1002).contains(&(waits * 1000 - ms(&sized["limits"][1]["totalNs"]) * 3 / 2)),
-        "{probe}"
+    // Its last try is 9 s after the first, which is the next second after 5.5 s and the margin.
+    assert_eq!(
+        sized["startupProbe"],
+        json!({"tcpSocket": {"port": 8000}, "periodSeconds": 1, "timeoutSeconds": 1, "failureThreshold": 10})
     );
-    assert!(probe["tcpSocket"]["port"].as_u64().is_some_and(|port| port != 8080));
     assert_eq!(sized["resources"]["limits"], json!({"cpu": "200m"}));
+}
+
+#[test]
+fn ctrl_c_keeps_the_limits_that_have_had_a_run() {
+    let fake =
+        Fake::new(|_, at| taking(100).and(if at == 3 { End::Interrupted } else { End::Ready }));
+    let sized =
+        fake.coldstart("size --format=json --limits=250m,500m,1 app").exits(130).valid("size");
+    assert_eq!(column(&sized, "cpus"), json!([0.5, 1.0]));
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn a_real_limit_slows_what_computes_and_leaves_what_waits() {
+    let program = "import socket, time\nwhile time.process_time() < 0.5: pass\ntime.sleep(0.5)\n\
+                   server = socket.create_server(('127.0.0.1', 0))\ntime.sleep(600)";
+    let (folder, flags) =
+        (Folder::new(), "--limits=1,200m --ready-listen --throttle=pause -o size.json -o -");
+    size(&folder, flags, &["python3", "-c", program])
+        .exits(0)
+        .prints(&["stays with any CPU: it waits for"]);
+    let sized = crate::support::report::validated(&folder.read("size.json"), "size");
+    assert!(ms(&sized["limits"][0]["totalNs"]) > 2000, "{}", sized["limits"]);
+    assert!((900..1700).contains(&ms(&sized["floor"]["totalNs"])), "{}", sized["floor"]);
+    assert!((400..900).contains(&ms(&sized["floor"]["blockedNs"])), "{}", sized["floor"]);
+    assert!(sized["startupProbe"]["tcpSocket"]["port"].as_u64().is_some_and(|port| port != 8080));
 }
 
 #[test]
@@ -132,16 +162,14 @@ fn what_cannot_be_sized_is_said_before_any_start() {
 
 #[test]
 fn the_exit_code_tells_a_failure_from_a_missed_budget() {
-    let folder = Folder::new();
-    size(&folder, "--limits=1 --budget=1ms", &["sleep", "0.05"])
-        .exits(1)
-        .prints(&["None of these limits"]);
-    size(&folder, "--limits=500m,1 --timeout=50ms", &["sleep", "600"])
-        .exits(3)
-        .prints(&["Not ready at any"]);
-    size(&folder, "--limits=500m,1", &["sh", "-c", "echo no database; exit 1"])
-        .exits(3)
-        .prints(&["no database"]);
+    let fake = computing();
+    fake.coldstart("size --limits=1 --budget=1s app").exits(1).prints(&["None of these limits"]);
+    fake.coldstart("size --limits=500m,1 --timeout=1s app").exits(3).prints(&["Not ready at any"]);
+    assert_eq!(limits_started(&fake), "1 500m");
+
+    let fake = Fake::new(|_, _| taking(100).and(End::Crashes));
+    fake.coldstart("size --limits=500m,1 app").exits(3).prints(&["no database"]);
+    assert_eq!(limits_started(&fake), "1");
 }
 
 #[test]

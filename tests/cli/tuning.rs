@@ -1,4 +1,4 @@
-//! `coldstart tune`, on real JVMs. A planted sleep that a flag removes makes a winner that no noise
+//! `coldstart tune`, on real JVMs; `tuning_search.rs` has the search itself. A planted sleep that a flag removes makes a winner that no noise
 //! can hide, and one that comes with the executable jar does the same for the packaging.
 
 use serde_json::Value;
@@ -34,7 +34,7 @@ fn assert_starts_from_archive(mut command: std::process::Command) {
 }
 
 fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str; 2]) {
-    let (folder, Some(java)) = (Folder::new(), java(jdk)) else { return };
+    let (folder, Some(java)) = (Folder::quick(), java(jdk)) else { return };
     let jar = std::fs::read(small("plain", boot)).unwrap();
     folder.write(name, &jar);
     let modified = || folder.path(name).metadata().unwrap().modified().unwrap();
@@ -43,7 +43,7 @@ fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str;
     // The bean is a culprit only while it holds a hundredth of the start.
     let command = [
         &java,
-        "-Dsmall.nested=20000",
+        "-Dsmall.nested=8000",
         "-Dsmall.bean=1000",
         "-jar",
         name,
@@ -59,7 +59,7 @@ fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str;
     );
     assert!(best["ratio"].as_f64().unwrap() < 0.9, "{best}");
     assert!(best["archive"]["classesFromArchive"].as_u64().unwrap() > 2000, "{best}");
-    assert_eq!(best["command"][1], "-Dsmall.nested=20000");
+    assert_eq!(best["command"][1], "-Dsmall.nested=8000");
     assert!(texts(&tuned["culprits"], "label").contains(&"slowBean"));
     assert!(before == modified() && jar == std::fs::read(folder.path(name)).unwrap());
 
@@ -100,18 +100,26 @@ fn jvm_an_archive_that_holds_little_is_reported() {
 
 #[test]
 #[ignore = "needs a JVM"]
-fn jvm_an_archive_that_is_not_used_is_reported() {
+fn jvm_an_archive_that_is_not_used_and_a_flag_that_is_refused_are_reported() {
     let Some(java) = java(17) else { return };
     // A JVM takes no archive whose jars have another date.
     let spoil = "--prepare=! test -e coldstart-tuned/classes-1.jsa || touch -d 2001-01-01 coldstart-tuned/app/small.jar";
     let folder = Folder::quick();
-    let tuned =
-        tune(&folder, &["--only=cds,aot-cache,deferred-jpa", spoil], &[&java, "-jar", &plain()]);
+    let tuned = tune(
+        &folder,
+        &["--only=cds,aot-cache,deferred-jpa", "--try=typo=-XX:+Nope", spoil],
+        &[&java, "-Dsmall.bean=1000", "-jar", &plain()],
+    );
     let tuned = tuned.exits(0).valid("tune");
     assert_remark(&tuned, "cds", "unused", "carried on without the archive");
     assert_remark(&tuned, "aot-cache", "skipped", "needs JDK 25");
     assert_remark(&tuned, "deferred-jpa", "skipped", "no Spring Data JPA");
-    assert_eq!((&tuned["best"]["ratio"], list(&tuned["best"]["command"]).len()), (&1.0.into(), 3));
+    assert_eq!((&tuned["best"]["ratio"], list(&tuned["best"]["command"]).len()), (&1.0.into(), 4));
+    assert_remark(&tuned, "typo", "failed", "Unrecognized VM option 'Nope'");
+    assert_eq!(
+        find(&tuned["culprits"], "label", "slowBean")["advice"],
+        "yes: declare it with @Bean(bootstrap = BACKGROUND), and give facade a @Lazy reference"
+    );
     assert!(!folder.has("coldstart-tuned/classes-1.jsa") && !folder.has("coldstart-tuned/app"));
 }
 
@@ -129,35 +137,9 @@ fn jvm_a_remedy_that_a_property_has_applied_is_skipped() {
 
 #[test]
 #[ignore = "needs a JVM"]
-fn jvm_winners_are_combined_and_a_change_of_behaviour_needs_leave() {
-    // Lazily, nothing asks for the slow bean.
-    let command = ["java", "-Dsmall.bean=5000", "-Dsmall.main=5000", "-jar", &plain()];
-    let flags = ["--only=lazy", "--try=no-nap=-Dsmall.main=0", "--try=typo=-XX:+Nope"];
-    let tuned = tune(&Folder::quick(), &flags, &command).exits(0).valid("tune");
-    assert_remark(&tuned, "lazy-beans", "inconclusive", "`--allow lazy-beans`");
-    assert_remark(&tuned, "typo", "failed", "Unrecognized VM option 'Nope'");
-    assert_eq!(list(&tuned["best"]["remedies"]), ["no-nap"]);
-    assert_eq!(
-        find(&tuned["culprits"], "label", "slowBean")["advice"],
-        "yes: declare it with @Bean(bootstrap = BACKGROUND), and give facade a @Lazy reference"
-    );
-
-    let allowed = tune(&Folder::quick(), &[&flags[..2], &["--allow=LAZY"]].concat(), &command)
-        .exits(0)
-        .valid("tune");
-    let command = list(&allowed["best"]["command"]);
-    assert!(
-        ["-Dspring.main.lazy-initialization=true", "-Dsmall.main=0"]
-            .iter()
-            .all(|flag| command.contains(&(*flag).into()))
-    );
-}
-
-#[test]
-#[ignore = "needs a JVM"]
 fn jvm_a_script_gets_its_flags_through_the_environment() {
     let folder =
-        Folder::new().with("JAVA_TOOL_OPTIONS", "-Dsmall.main=6000 -Ddb.password=hunter22");
+        Folder::quick().with("JAVA_TOOL_OPTIONS", "-Dsmall.main=6000 -Ddb.password=hunter22");
     folder.write("run.sh", format!("exec java -jar {}", plain()));
     let ran =
         tune(&folder, &["--only=extract,cds", "--try=no-nap=-Dsmall.main=0"], &["sh", "run.sh"])
@@ -184,33 +166,11 @@ fn jvm_a_script_gets_its_flags_through_the_environment() {
 
 #[test]
 #[ignore = "needs a JVM"]
-fn jvm_spring_aot_is_tried_where_the_jar_has_it_and_a_hang_is_a_row() {
-    let flags =
-        ["--only=spring-aot", "--try=stuck=-Dsmall.main=9999999", "--timeout=30s", "--grace=1s"];
-    let tuned = tune(&Folder::quick(), &flags, &["java", "-jar", &small("aot", "3.5.16")])
-        .exits(0)
-        .valid("tune");
-    assert_remark(&tuned, "stuck", "failed", "it hung");
+fn jvm_spring_aot_is_tried_where_the_jar_has_it() {
+    let command = ["java", "-jar", &small("aot", "3.5.16")];
+    let tuned = tune(&Folder::quick(), &["--only=spring-aot"], &command).exits(0).valid("tune");
     let aot = trial(&tuned, "spring-aot");
     assert!(aot["ratio"].is_f64() && aot["remark"].is_null(), "{aot}");
-}
-
-#[test]
-#[ignore = "needs a JVM"]
-fn jvm_max_time_stops_even_a_start_that_is_under_way() {
-    let flags = ["--only=deferred-jpa", "--try=stuck=-Dsmall.main=9999999", "--max-time=19s"];
-    let tuned = tune(&Folder::quick(), &flags, &["java", "-jar", &plain()]).exits(0).valid("tune");
-    assert_remark(&tuned, "stuck", "skipped", "ended before it was measured");
-    assert_eq!(crate::support::report::warnings(&tuned), ["out-of-time"]);
-}
-
-#[test]
-#[ignore = "needs a JVM"]
-fn jvm_what_cannot_win_is_dropped_and_the_users_remedy_may_have_a_known_name() {
-    let flags = ["tune", "--format=json", "--max-pairs=7", "--warmup=0", "--only=deferred"];
-    let command = ["--try=background=-Dsmall.main=3000", "--", "java", "-jar", &plain()];
-    let tuned = Folder::quick().coldstart(&[&flags[..], &command].concat()).exits(0).valid("tune");
-    assert_remark(&tuned, "background", "inconclusive", "dropped after 2 pairs");
 }
 
 #[test]

@@ -159,29 +159,6 @@ fn a_watched_program_gets_what_the_system_counts() {
 
 #[test]
 #[ignore = "needs a planted wait"]
-fn compare_says_its_verdict_on_work_early_and_goes_on_unless_that_is_armed() {
-    let compare = |flag: &str| {
-        Folder::new().coldstart(&[
-            "compare",
-            "--format=json",
-            "--warmup=0",
-            "--max-pairs=3",
-            flag,
-            "sleep 0.05",
-            "sleep 1",
-        ])
-    };
-    let unarmed = compare("--seed=1")
-        .exits(0)
-        .says(&["So far, more work: the whole start is blocked for"])
-        .changes("compare");
-    assert_eq!((&unarmed["pairs"], &unarmed["work"]["verdict"]), (&3.into(), &"more".into()));
-    let armed = compare("--fail-on=work,slower").exits(1).changes("compare");
-    assert_eq!((&armed["pairs"], &armed["passed"]), (&2.into(), &false.into()));
-}
-
-#[test]
-#[ignore = "needs a planted wait"]
 fn a_wait_between_the_last_import_and_the_exit_is_blocked_time() {
     let waits = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600)";
     for command in [["python3", "-c", "import time; time.sleep(0.6)"], ["node", "-e", waits]] {

@@ -1,4 +1,5 @@
 pub mod dump;
+pub mod fake;
 pub mod image;
 pub mod java;
 pub mod noise;
