@@ -15,8 +15,9 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::endings::{as_error, exit_after, report_failure, stop_warning};
 use crate::experiment::scheduler::Deadline;
 use crate::experiment::side::Side;
-use crate::experiment::tune::{Folder, Method, Request, Search};
-use crate::launch;
+use crate::experiment::tune::{self, Folder, Method};
+use crate::launch::{self, Start};
+use crate::model::Recording;
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
 
@@ -70,28 +71,28 @@ impl Command for Tune {
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;
         let launch = self.launch.required("tune", &self.command, project)?;
-        let request = self.request()?;
+        let (remedies, method) = self.request()?;
         destination.check_writable()?;
         launch::check(&launch.settings)?;
         let folder = Folder::claim(
             &self.out.clone().unwrap_or_else(|| for_target(OUT, project.target.as_deref())),
             &launch,
         )?;
-        verdict::warn_if_too_few(&request.method.design);
+        verdict::warn_if_too_few(&method.design);
 
         let mut scheduler = invocation.scheduler(&launch.settings)?;
         scheduler.deadline = self.verdict.deadline(Duration::ZERO).map(Deadline::Hard);
         scheduler.note("One start shows which remedies fit.");
         let mut given = Side::new(GIVEN, launch);
         let first = scheduler.start(&mut given, &format!("a first look: {GIVEN}"));
-        let Some(first) = first.map_err(as_error)? else {
+        let Some(Start { head, run, .. }) = first.map_err(as_error)? else {
             drop(scheduler);
             let failure = given.failure.expect("a start that is not ready has one");
             return report_failure(SUBJECT, failure, destination);
         };
-        let search = Search::new(request, scheduler, given, first, &folder)?;
-        search.announce();
-        let (mut tuning, given, stop) = search.run(&folder)?;
+        let first = Recording::new(head, run);
+        let (mut tuning, given, stop) =
+            tune::run(remedies, method, scheduler, given, first, &folder)?;
         if let Some(failure) = given.failure {
             return report_failure(SUBJECT, failure, destination);
         }
@@ -102,7 +103,7 @@ impl Command for Tune {
 }
 
 impl Tune {
-    fn request(&self) -> Result<Request> {
+    fn request(&self) -> Result<(Vec<Remedy>, Method)> {
         let mut remedies: Vec<_> = runtime::ALL.iter().flat_map(|it| it.remedies()).collect();
         for own in &self.own {
             // It takes the place of a built-in remedy with its name.
@@ -133,10 +134,11 @@ impl Tune {
         let is_own = |name: &String| self.own.iter().any(|own| own.name == *name);
         remedies.retain(|it| only.is_empty() || only.contains(&it.name) || is_own(&it.name));
         let method = Method {
+            allowed,
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),
             seed: self.verdict.seed,
         };
-        Ok(Request { remedies, allowed, method })
+        Ok((remedies, method))
     }
 }

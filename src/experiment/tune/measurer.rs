@@ -12,8 +12,9 @@ use crate::experiment::side::Side;
 use crate::model::{Code, Nanos, Recording, Run};
 use crate::runtime::tuner::{Candidate, Rejection, Remedy, Starter, Tuner};
 
-#[derive(Clone, Copy)]
 pub struct Method {
+    /// The names of the remedies that may change the application's behaviour.
+    pub allowed: Vec<String>,
     pub design: Design,
     pub warmups: u32,
     pub seed: u64,
@@ -112,7 +113,7 @@ impl Measurer {
         }
         let cost = sides[0].cost;
         sides.iter_mut().filter(|it| it.cost.is_zero()).for_each(|it| it.cost = cost);
-        let (Method { design, seed, .. }, scheduler) = (self.method, &mut self.scheduler);
+        let (Method { design, seed, .. }, scheduler) = (&self.method, &mut self.scheduler);
         let (whole, round) =
             (scheduler.deadline, sides.iter().map(|side| side.cost).sum::<Duration>());
         // One round is worth more than any reserve.
@@ -120,7 +121,7 @@ impl Measurer {
             scheduler.time_left().map(|left| left.mul_f64(share).max(round * 2).min(left));
         scheduler.deadline = allowed.map(|allowed| Deadline::Hard(scheduler.now() + allowed));
         let is_settled = |_: &_, sides: &[Side], at| is_settled(sides, at);
-        let ended = pairs::alternate(scheduler, &mut sides, design.most_pairs(), seed, is_settled);
+        let ended = pairs::alternate(scheduler, &mut sides, design.most_pairs(), *seed, is_settled);
         (scheduler.deadline, self.stop) = (whole, ended.err().or(self.stop.take()));
         if base.is_none() {
             self.given.failure = sides[0].failure.clone();

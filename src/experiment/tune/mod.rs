@@ -13,4 +13,4 @@ mod starter;
 pub use folder::Folder;
 pub use measurer::Method;
 pub use results::{Best, Dropped, Rung, Trial, Tuning};
-pub use search::{Request, Search};
+pub use search::run;

@@ -3,7 +3,7 @@
 use super::dropping::FEWEST_PAIRS;
 use super::folder::TuneError;
 use super::measurer::{Measurer, Method};
-use super::stage::{Stage, Winner};
+use super::stage::{self, Winner};
 use super::{Best, Folder, Trial, Tuning, best_command, ladder};
 use crate::analysis::profile::own_culprits::own_culprits;
 use crate::analysis::report;
@@ -11,7 +11,6 @@ use crate::analysis::stats::verdict::Count;
 use crate::analysis::wiring::targets;
 use crate::experiment::scheduler::{EarlyStop, Scheduler};
 use crate::experiment::side::Side;
-use crate::launch::Start;
 use crate::model::{Code, Recording};
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
@@ -19,141 +18,127 @@ use crate::runtime::tuner::{Remedy, WITHOUT};
 /// Of the time that is left when each begins: for the packagings, and for the other remedies.
 const SHARES: [f64; 2] = [0.4, 0.7];
 
-pub struct Request {
-    pub remedies: Vec<Remedy>,
-    /// The names of those that may change the application's behaviour.
-    pub allowed: Vec<String>,
-    pub method: Method,
+/// `first` is a start of the command as given. Also gives that command back, and why the search ended early.
+pub fn run(
+    mut remedies: Vec<Remedy>,
+    method: Method,
+    scheduler: Scheduler,
+    given: Side,
+    first: Recording,
+    folder: &Folder,
+) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
+    let runtime = runtime::of(first.head.environment.runtime);
+    let tuner = runtime.tuner(&given.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
+    let its = runtime.remedies();
+    remedies.retain(|it| {
+        it.is_users() || it.name.starts_with(WITHOUT) || its.iter().any(|own| own.name == it.name)
+    });
+    let remedies = targets::aim(remedies, &first);
+    let mut measurer =
+        Measurer { method, tuner, scheduler, given, first, stop: None, warm: Vec::new() };
+    announce(&measurer, &remedies);
+    folder.clear_but(&[], &*measurer.tuner)?;
+    let (trials, base, winners) = choose(&mut measurer, &remedies);
+    confirm(measurer, trials, base, winners, folder)
 }
 
-pub struct Search {
-    remedies: Vec<Remedy>,
-    allowed: Vec<String>,
-    measurer: Measurer,
+/// Says which remedies fit, and how many starts they take.
+fn announce(measurer: &Measurer, remedies: &[Remedy]) {
+    let Measurer { method: Method { design, warmups, .. }, tuner, given, scheduler, .. } = measurer;
+    let fitting = remedies.iter().filter_map(|it| Some((&*it.name, tuner.fit(it).ok()?)));
+    let (names, fits): (Vec<_>, Vec<_>) = fitting.unzip();
+    // An archive takes a training run, and a start that checks it in place of one warm-up.
+    let to_make = |has_archive: bool| if has_archive { 1 + *warmups.max(&1) } else { *warmups };
+    let making: u32 =
+        fits.iter().filter(|it| it.repackages).map(|it| to_make(it.has_archive)).sum();
+    let (sides, soonest) = (names.len() as u32 + 1, design.soonest());
+    let (fewest, most) = match design.count {
+        Count::Exactly(count) => (count * sides, count * (sides + 2)),
+        // Most remedies are dropped long before a verdict.
+        Count::AtMost(_) => (soonest.min(FEWEST_PAIRS as u32) * sides, soonest * (sides + 2)),
+    };
+    let again = to_make(fits.iter().any(|it| it.has_archive));
+    let (fewest, most) = (making + fewest, making + again + most);
+    if !names.is_empty() {
+        let (names, time) =
+            (names.join(", "), scheduler.estimate([fewest, most].map(|it| given.cost * it)));
+        scheduler.note(&format!("Trying {names}: some {fewest} to {most} more starts, in {time}."));
+    }
 }
 
-impl Search {
-    /// `first` is a start of the command as given.
-    pub fn new(
-        Request { mut remedies, allowed, method }: Request,
-        scheduler: Scheduler,
-        given: Side,
-        first: Start,
-        folder: &Folder,
-    ) -> Result<Self, TuneError> {
-        let first = Recording::new(first.head, first.run);
-        let runtime = runtime::of(first.head.environment.runtime);
-        let tuner =
-            runtime.tuner(&given.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
-        let its = runtime.remedies();
-        remedies.retain(|it| {
-            it.is_users()
-                || it.name.starts_with(WITHOUT)
-                || its.iter().any(|own| own.name == it.name)
-        });
-        let remedies = targets::aim(remedies, &first);
-        let measurer =
-            Measurer { method, tuner, scheduler, given, first, stop: None, warm: Vec::new() };
-        Ok(Self { remedies, allowed, measurer })
-    }
+/// Gives the best packaging and the other winners. On top of an archive a start is short, and a flag
+/// gains what it will gain in the end.
+fn choose(
+    measurer: &mut Measurer,
+    remedies: &[Remedy],
+) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
+    let repackages = |it: &Remedy| measurer.tuner.fit(it).is_ok_and(|fit| fit.repackages);
+    let (packagings, others) = remedies.iter().cloned().partition(repackages);
+    let (mut trials, best) = stage::run(measurer, None, packagings, SHARES[0]);
+    let best = best.into_iter().next();
+    let (more, winners) =
+        stage::run(measurer, best.as_ref().map(|it| &it.combination), others, SHARES[1]);
+    trials.extend(more);
+    trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
+    (trials, best, winners)
+}
 
-    /// Says which remedies fit, and how many starts they take.
-    pub fn announce(&self) {
-        let Measurer { method: Method { design, warmups, .. }, tuner, given, scheduler, .. } =
-            &self.measurer;
-        let fitting = self.remedies.iter().filter_map(|it| Some((&*it.name, tuner.fit(it).ok()?)));
-        let (names, fits): (Vec<_>, Vec<_>) = fitting.unzip();
-        // An archive takes a training run, and a start that checks it in place of one warm-up.
-        let to_make = |has_archive: bool| if has_archive { 1 + *warmups.max(&1) } else { *warmups };
-        let making: u32 =
-            fits.iter().filter(|it| it.repackages).map(|it| to_make(it.has_archive)).sum();
-        let (sides, soonest) = (names.len() as u32 + 1, design.soonest());
-        let (fewest, most) = match design.count {
-            Count::Exactly(count) => (count * sides, count * (sides + 2)),
-            // Most remedies are dropped long before a verdict.
-            Count::AtMost(_) => (soonest.min(FEWEST_PAIRS as u32) * sides, soonest * (sides + 2)),
-        };
-        let again = to_make(fits.iter().any(|it| it.has_archive));
-        let (fewest, most) = (making + fewest, making + again + most);
-        if !names.is_empty() {
-            let (names, time) =
-                (names.join(", "), scheduler.estimate([fewest, most].map(|it| given.cost * it)));
-            scheduler
-                .note(&format!("Trying {names}: some {fewest} to {most} more starts, in {time}."));
+/// Measures the winners together, and leaves the best command in the folder.
+fn confirm(
+    mut measurer: Measurer,
+    mut trials: Vec<Trial>,
+    base: Option<Winner>,
+    winners: Vec<Winner>,
+    folder: &Folder,
+) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
+    let already_tried = 1 + usize::from(base.is_some());
+    let mut winners = Vec::from_iter(base.into_iter().chain(winners));
+    let remedies = winners.iter().filter_map(|it| it.combination.remedies.last().cloned());
+    let ladder = ladder::climb(&mut measurer, remedies.collect(), already_tried);
+    // The best packaging may have left its stage before it had a verdict.
+    if let Some(rung) = ladder.rungs.first()
+        && let Some(trial) = trials.iter_mut().find(|it| it.remedy.name == rung.remedy.name)
+        && trial.on_top_of.is_empty()
+        && trial.result.as_ref().is_ok_and(|it| it.interval.is_none())
+    {
+        trial.result = Ok(rung.whole.clone());
+    }
+    // The first winner is the one whose pairs were with the command as given.
+    let unconfirmed = (ladder.is_out_of_time && !winners.is_empty()).then(|| winners.remove(0));
+    let (finding, best) = match unconfirmed {
+        Some(Winner { combination, finding, recording }) => {
+            (Some(finding), Some((combination, recording)))
         }
-    }
+        None => (ladder.rungs.last().map(|it| it.whole.clone()), ladder.top),
+    };
+    let given = measurer.given.recording.clone().unwrap_or_else(|| measurer.first.clone());
+    let (best, recording) = best.unwrap_or_else(|| {
+        let as_given = measurer.prepare(Vec::new(), false).ok();
+        (as_given.expect("the command as given needs no start"), given.clone())
+    });
 
-    /// Also gives the command as given back, and why the search ended early.
-    pub fn run(mut self, folder: &Folder) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
-        folder.clear_but(&[], &*self.measurer.tuner)?;
-        let (mut trials, base, winners) = self.choose();
-        let mut measurer = self.measurer;
-        let already_tried = 1 + usize::from(base.is_some());
-        let mut winners = Vec::from_iter(base.into_iter().chain(winners));
-        let remedies = winners.iter().filter_map(|it| it.combination.remedies.last().cloned());
-        let ladder = ladder::climb(&mut measurer, remedies.collect(), already_tried);
-        if let Some(rung) = ladder.rungs.first() {
-            let its = trials.iter_mut().find(|it| it.remedy.name == rung.remedy.name);
-            let unsettled =
-                its.filter(|it| it.result.as_ref().is_ok_and(|it| it.interval.is_none()));
-            unsettled
-                .filter(|it| it.on_top_of.is_empty())
-                .into_iter()
-                .for_each(|it| it.result = Ok(rung.whole.clone()));
-        }
-        // The first winner is the one whose pairs were with the command as given.
-        let unconfirmed = (ladder.is_out_of_time && !winners.is_empty()).then(|| winners.remove(0));
-        let (finding, best) = match unconfirmed {
-            Some(Winner { combination, finding, recording }) => {
-                (Some(finding), Some((combination, recording)))
-            }
-            None => (ladder.rungs.last().map(|it| it.whole.clone()), ladder.top),
-        };
-        let given = measurer.given.recording.clone().unwrap_or_else(|| measurer.first.clone());
-        let (best, recording) = best.unwrap_or_else(|| {
-            let as_given = measurer.prepare(Vec::new(), false).ok();
-            (as_given.expect("the command as given needs no start"), given.clone())
-        });
-
-        let Measurer { tuner, scheduler, first, stop, given: side, .. } = measurer;
-        folder.clear_but(&best.candidate.files, &*tuner)?;
-        let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
-        let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));
-        let mut warnings = report::warnings(&given);
-        warnings.retain(|warning| !warning.is(Code::Noisy));
-        let tuning = Tuning {
-            environment: first.head.environment,
-            given: given.reported().total,
-            trials,
-            culprits: own_culprits(&recording, &*tuner),
-            best: Best {
-                remedies: best.remedies.iter().map(|it| it.name.clone()).collect(),
-                finding,
-                ladder: ladder.rungs,
-                archive: best.candidate.archive,
-                command: best_command::write(&side.launch, &best.candidate, folder)?,
-                build: best.candidate.build,
-            },
-            notes: [ladder.notes, notes].concat(),
-            starts: scheduler.starts,
-            warnings,
-        };
-        Ok((tuning, side, stop))
-    }
-
-    /// Gives the best packaging and the other winners. On top of an archive a start is short, and a flag
-    /// gains what it will gain in the end.
-    fn choose(&mut self) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
-        let (Self { remedies, allowed, measurer }, [first, second]) = (self, SHARES);
-        let repackages = |it: &Remedy| measurer.tuner.fit(it).is_ok_and(|fit| fit.repackages);
-        let (packagings, others) = remedies.iter().cloned().partition(repackages);
-        let (mut trials, best) =
-            Stage { base: None, allowed, share: first }.run(measurer, packagings);
-        let best = best.into_iter().next();
-        let base = best.as_ref().map(|it| &it.combination);
-        let (more, winners) = Stage { base, allowed, share: second }.run(measurer, others);
-        trials.extend(more);
-        trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
-        (trials, best, winners)
-    }
+    let Measurer { tuner, scheduler, first, stop, given: side, .. } = measurer;
+    folder.clear_but(&best.candidate.files, &*tuner)?;
+    let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
+    let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));
+    let mut warnings = report::warnings(&given);
+    warnings.retain(|warning| !warning.is(Code::Noisy));
+    let tuning = Tuning {
+        environment: first.head.environment,
+        given: given.reported().total,
+        trials,
+        culprits: own_culprits(&recording, &*tuner),
+        best: Best {
+            remedies: best.remedies.iter().map(|it| it.name.clone()).collect(),
+            finding,
+            ladder: ladder.rungs,
+            archive: best.candidate.archive,
+            command: best_command::write(&side.launch, &best.candidate, folder)?,
+            build: best.candidate.build,
+        },
+        notes: [ladder.notes, notes].concat(),
+        starts: scheduler.starts,
+        warnings,
+    };
+    Ok((tuning, side, stop))
 }
