@@ -49,9 +49,8 @@ impl Used {
     /// Where its probe has not told the same.
     fn enter_into(self, run: &mut Run, ending: Ending, traces_loads: bool) {
         // The probe reads its figures at its own ready, which with a flag is not the run's end.
-        if matches!(ending, Ending::ReadyObserved | Ending::ExitedAsReady)
-            || run.usage.cpu.is_none()
-        {
+        let is_seen_from_outside = matches!(ending, Ending::ReadyObserved | Ending::ExitedAsReady);
+        if is_seen_from_outside || run.usage.cpu.is_none() {
             run.usage = self.usage;
         }
         if run.gauges.is_empty() || traces_loads {
@@ -70,32 +69,23 @@ impl Observation {
     /// A figure for the program's whole life is the start's only if the start was its whole life.
     pub fn add_lifetime(&mut self, lifetime: Usage) {
         let End { ending, used: Used { usage, .. }, .. } = &mut self.end;
-        if ending.is_by_exit()
-            || (usage.peak_memory_bytes.is_none() && self.last_words.exit.is_some())
-        {
+        let is_gone_unseen = usage.peak_memory_bytes.is_none() && self.last_words.exit.is_some();
+        if ending.is_by_exit() || is_gone_unseen {
             *usage = lifetime;
         }
     }
 }
 
-pub fn conclude(
-    Launch { command, settings }: &Launch,
-    program: &Program,
-    log: EventLog,
-    seen: Observation,
-) -> (RecordingHead, Run) {
-    let Observation {
-        end: End { ending, used, handed_over, missing, .. },
-        mut extent,
-        last_words,
-        ..
-    } = seen;
-    let LastWords { has_all_facts, output, exit } = last_words;
+pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (RecordingHead, Run) {
+    let Launch { command, settings } = &program.launch;
+    let End { ending, used, handed_over, missing, .. } = seen.end;
+    let LastWords { has_all_facts, output, exit } = seen.last_words;
+    let mut extent = seen.extent;
     if exit.is_some() {
         extent.end = undelayed(&extent, &log);
     }
     let (subject, probes) = (log.subject(extent.end), &program.probes);
-    let program_start = program_start(command, program, subject, handed_over);
+    let program_start = program_start(program, subject, handed_over);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
     let is_own_ready = matches!(settings.readiness, Readiness::Own);
     let absence =
@@ -131,12 +121,11 @@ pub fn conclude(
     }
 
     // A suite has no other way to be started.
-    let (tool, has_phase) =
-        (tool.filter(|_| !run.is_suite()), run.instants.program_start.is_some());
-    warnings.extend(tool.map(|tool| wrapper::warning(tool, has_phase)));
-    warnings.extend(
-        probes.iter().find_map(|it| it.doubt(&facts, environment, seen.complaint.as_deref())),
-    );
+    if let Some(tool) = tool.filter(|_| !run.is_suite()) {
+        warnings.push(wrapper::warning(tool, run.instants.program_start.is_some()));
+    }
+    let complaint = seen.complaint.as_deref();
+    warnings.extend(probes.iter().find_map(|it| it.doubt(&facts, environment, complaint)));
     if matches!(settings.sampling, Rate::Every(_)) && run.sampling.is_none() {
         let message = "--why samples a JVM, a Python or a Node with coldstart's probe in it, \
                        and this start had none";
@@ -165,16 +154,14 @@ fn undelayed(extent: &Extent, log: &EventLog) -> Nanos {
 
 /// When a wrapper started the program, where there was one and that can be known.
 fn program_start(
-    command: &[String],
     program: &Program,
     subject: Option<&Process>,
     handed_over: Option<Nanos>,
 ) -> Option<Nanos> {
+    let is_wrapped = !runtime::is_executable(&program.launch.command[0]);
     match subject.filter(|subject| subject.has_timeline() && subject.pid.is_some()) {
         Some(child) if child.pid != Some(program.pid()) => child.program_start().or(handed_over),
-        Some(same) if same.has_probe() && !runtime::is_executable(&command[0]) => {
-            same.runtime_start()
-        }
+        Some(same) if same.has_probe() && is_wrapped => same.runtime_start(),
         // The change of program is noticed by polling, so its first line may be earlier still.
         Some(same) => handed_over.map(|at| at.min(same.first_event())),
         None => handed_over,

@@ -11,8 +11,8 @@ pub struct Handover<'a> {
 }
 
 impl<'a> Handover<'a> {
-    pub fn of(command: &[String], program: &'a Program) -> Self {
-        Self { program, tool: wrapper::build_tool(command), replaced: None }
+    pub fn of(program: &'a Program) -> Self {
+        Self { program, tool: wrapper::build_tool(&program.launch.command), replaced: None }
     }
 
     /// To be called all along the start.

@@ -7,7 +7,7 @@ use super::launcher::{LocalLauncher, Stops};
 use super::start::Start;
 use super::{Result, interrupt};
 use crate::model::Run;
-use crate::model::launch::Launch;
+use crate::model::launch::{Launch, Requests};
 
 /// `label` says what is going on, for the line of progress.
 pub trait Launcher {
@@ -39,12 +39,16 @@ pub trait Launcher {
 }
 
 impl Launcher for LocalLauncher {
+    /// The hooks are the launcher's, whatever the settings of this start say.
     fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
-        LocalLauncher::start(self, launch, label, keep_running)
+        self.run_hook("prepare", &self.settings.hooks.prepare, Stops::OnInterrupt)?;
+        self.start_unprepared(launch, label, keep_running)
     }
 
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
-        LocalLauncher::run_tool(self, launch, label)
+        let mut launch = launch.clone();
+        launch.settings.requests = Requests::default();
+        Ok(self.start_unprepared(&launch, label, false)?.run)
     }
 
     fn run_script(

@@ -1,18 +1,16 @@
 //! What this machine cannot do of a launch's settings.
 
-use super::{LaunchError, Result, os};
+use super::LaunchError::Setting;
+use super::{Result, os};
 use crate::model::Cpus;
 use crate::model::launch::{Launch, Settings, wrapper};
 
 pub fn check(settings: &Settings) -> Result<()> {
-    let refusal = match (&settings.cwd, settings.cpus) {
-        (Some(cwd), _) if !cwd.is_dir() => {
-            Some(format!("--cwd {}: there is no such folder", cwd.display()))
-        }
-        (_, Some(cpus)) => can_give(cpus).err().map(|why| format!("--cpus {cpus}: {why}")),
-        _ => None,
-    };
-    refusal.map_or(Ok(()), |why| Err(LaunchError::Setting(why)))
+    if let Some(cwd) = settings.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+        return Err(Setting(format!("--cwd {}: there is no such folder", cwd.display())));
+    }
+    let Some(cpus) = settings.cpus else { return Ok(()) };
+    can_give(cpus).map_err(|why| Setting(format!("--cpus {cpus}: {why}")))
 }
 
 /// Or else why this machine cannot.
@@ -26,7 +24,7 @@ pub fn check_limitable(launch: &Launch) -> Result<()> {
     if !wrapper::is_forwarder(&name) {
         return Ok(());
     }
-    Err(LaunchError::Setting(format!(
+    Err(Setting(format!(
         "a CPU limit would hold {name}, and not the container\nStart the program directly, or give \
          {name} a limit of its own."
     )))

@@ -1,66 +1,55 @@
 //! Where a program that is ready serves.
 
-use super::os::Family;
-use super::ports;
+use itertools::Itertools;
+
+use super::{Program, ports};
 use crate::model::launch::Readiness;
 use crate::read::events::Process;
 use crate::text::url;
 
 pub struct Origin {
     /// The scheme and the host.
-    site: String,
+    pub site: String,
     pub port: u16,
 }
 
 impl Origin {
     /// By the program's own word, by what told that it was ready, or by its only port. Or else why it is not known.
-    pub fn of(
-        subject: Option<&Process>,
-        readiness: &Readiness,
-        family: &Family,
-    ) -> Result<Self, String> {
-        let local = |port| Self { site: "http://localhost".to_owned(), port };
-        let asked = match readiness {
-            Readiness::Http(url) => Some(Self {
-                site: format!(
-                    "{}://{}",
-                    url.scheme_str().unwrap_or("http"),
-                    url.host().unwrap_or_default()
-                ),
-                port: url::port(url),
-            }),
-            Readiness::Port(address) => Some(match &address.host {
-                Some(host) if host.contains(':') => {
-                    Self { site: format!("http://[{host}]"), port: address.port }
-                }
-                Some(host) => Self { site: format!("http://{host}"), port: address.port },
-                None => local(address.port),
-            }),
-            _ => None,
-        };
+    pub fn of(subject: Option<&Process>, program: &Program) -> Result<Self, String> {
+        let asked = Self::asked_by(&program.launch.settings.readiness);
         let told =
             subject.filter(|it| it.local_pid().is_some()).and_then(|it| it.facts.get("port"));
-        match (told, asked) {
-            (Some(port), asked) => {
-                Ok(asked.filter(|it| it.port == port).unwrap_or_else(|| local(port)))
-            }
-            (None, Some(asked)) => Ok(asked),
-            (None, None) => {
-                let held =
-                    ports::all_held_by(&family.pids(), &ports::listeners().unwrap_or_default());
-                match Vec::from_iter(held)[..] {
-                    [port] => Ok(local(port)),
-                    [] => Err("the program was not seen to listen on a port".to_owned()),
-                    ref all => {
-                        Err(format!("the program listens on the ports {all:?}")
-                            .replace(['[', ']'], ""))
-                    }
-                }
-            }
+        let asked = asked.filter(|it| told.is_none_or(|port| it.port == port));
+        if let Some(origin) = asked.or(told.map(Self::local)) {
+            return Ok(origin);
+        }
+        let (pids, listeners) = (program.family.pids(), ports::listeners().unwrap_or_default());
+        match &Vec::from_iter(ports::all_held_by(&pids, &listeners))[..] {
+            [port] => Ok(Self::local(*port)),
+            [] => Err("the program was not seen to listen on a port".to_owned()),
+            all => Err(format!("the program listens on the ports {}", all.iter().join(", "))),
         }
     }
 
-    pub fn url(&self) -> String {
-        format!("{}:{}", self.site, self.port)
+    fn local(port: u16) -> Self {
+        Self { site: "http://localhost".to_owned(), port }
+    }
+
+    fn asked_by(readiness: &Readiness) -> Option<Self> {
+        match readiness {
+            Readiness::Http(url) => {
+                let (scheme, host) = (url.scheme_str().unwrap_or("http"), url.host());
+                let site = format!("{scheme}://{}", host.unwrap_or_default());
+                Some(Self { site, port: url::port(url) })
+            }
+            Readiness::Port(address) => {
+                let site = match address.host.as_deref().unwrap_or("localhost") {
+                    host if host.contains(':') => format!("http://[{host}]"),
+                    host => format!("http://{host}"),
+                };
+                Some(Self { site, port: address.port })
+            }
+            _ => None,
+        }
     }
 }

@@ -94,14 +94,11 @@ impl Output {
 
     pub fn last_lines(&self) -> Vec<String> {
         let tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
-        let shown = tail.iter().map(|line| {
-            let mut line = secrets::mask_message(line);
-            if line.len() > LONGEST_LINE_SHOWN {
-                line.replace_range(line.floor_char_boundary(LONGEST_LINE_SHOWN).., "...");
-            }
-            line
-        });
-        shown.collect()
+        let mut lines = Vec::from_iter(tail.iter().map(|line| secrets::mask_message(line)));
+        for line in lines.iter_mut().filter(|line| line.len() > LONGEST_LINE_SHOWN) {
+            line.replace_range(line.floor_char_boundary(LONGEST_LINE_SHOWN).., "...");
+        }
+        lines
     }
 }
 

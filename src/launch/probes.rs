@@ -62,10 +62,9 @@ impl Probes {
 
     /// Why there is no word from a probe, where nothing else has told of a start-up either.
     pub fn silence(&self, log: &EventLog, output: &[String], is_needed: bool) -> Option<Warning> {
-        let heard =
-            Vec::from_iter(log.processes().iter().filter(|it| it.has_probe()).map(|it| &it.facts));
-        self.iter()
-            .filter(|_| !log.has_timeline())
-            .find_map(|it| it.silence(&heard, output, is_needed))
+        let probed = log.processes().iter().filter(|it| it.has_probe());
+        let heard = Vec::from_iter(probed.map(|it| &it.facts));
+        let mut probes = self.iter().filter(|_| !log.has_timeline());
+        probes.find_map(|it| it.silence(&heard, output, is_needed))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
@@ -11,12 +11,11 @@ use std::{io, thread};
 use super::os::{self, Family};
 use super::output::{self, Output};
 use super::probes::Probes;
-use super::requests::watching;
 use super::signal::Signal;
 use super::throttle::Throttle;
 use super::{Console, LaunchError, Result, interrupt};
 use crate::model::launch::{Launch, Rate, Settings};
-use crate::model::{Cpus, Nanos, Usage, secrets};
+use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::probe::Spawn;
 use crate::text::shell;
@@ -34,10 +33,13 @@ const NO_SAMPLING: &str = "COLDSTART_NO_SAMPLING";
 const STACK_REQUEST: &str = "COLDSTART_STACK_REQUEST";
 /// The same for a probe that traces modules, which then writes what it owes, and stops.
 const FINISH_REQUEST: &str = "COLDSTART_FINISH_REQUEST";
+/// And for one that watches a request.
+const WATCH_REQUEST: &str = "COLDSTART_REQUEST_FILE";
 const IDLE_POLL: Duration = Duration::from_millis(100);
 
 pub struct Program {
     child: Child,
+    pub(super) launch: Launch,
     pub(super) spawned: Nanos,
     pub(super) family: Family,
     pub(super) output: Output,
@@ -45,23 +47,23 @@ pub struct Program {
     pub(super) signals: Receiver<Signal>,
     pub(super) sender: Sender<Signal>,
     pub(super) throttle: Option<Throttle>,
-    grace: Duration,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
 }
 
 impl Program {
     pub(super) fn spawn(
-        Launch { command: words, settings }: &Launch,
-        Spawn { folder, events, words: attached, variables, is_inherited }: Spawn,
+        launch: Launch,
+        Spawn { folder, events, words, variables, is_inherited }: Spawn,
         console: &Arc<dyn Console>,
         probes: Arc<Probes>,
     ) -> Result<Self> {
+        let settings = &launch.settings;
         let system = |error| LaunchError::System("capture the program's output", error);
         let (source, sink) =
             os::output_channel(output::needs_terminal(settings)).map_err(system)?;
-        let mut command = settings.command(&attached[0]);
-        command.args(&attached[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
+        let mut command = settings.command(&words[0]);
+        command.args(&words[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
         let throttle = Throttle::prepare(settings, folder, &mut command)?;
@@ -70,7 +72,7 @@ impl Program {
 
         let (child, spawned) = {
             let _tag = is_inherited.then(|| os::RunTag::of(events));
-            spawn_timed(command, settings.cpus, &words[0], is_inherited)?
+            spawn_timed(command, &launch, is_inherited)?
         };
         let (pid, exits) = (child.id(), sender.clone());
         thread::spawn(move || {
@@ -82,6 +84,7 @@ impl Program {
         throttle.iter().for_each(|throttle| throttle.begin(&family, spawned));
         Ok(Self {
             child,
+            launch,
             spawned,
             family,
             throttle,
@@ -89,7 +92,6 @@ impl Program {
             probes,
             signals,
             sender,
-            grace: settings.grace.to_duration(),
             final_usage: None,
         })
     }
@@ -106,7 +108,7 @@ impl Program {
     pub(super) fn stop(&mut self) -> Usage {
         self.lift_throttle();
         *self.final_usage.get_or_insert_with(|| {
-            self.family.stop(self.grace, interrupt::is_insisted_on);
+            self.family.stop(self.launch.settings.grace.to_duration(), interrupt::is_insisted_on);
             // Only now is the child reaped: until then its id, and its group's, cannot be reused.
             let usage = os::reap(&mut self.child);
             self.output.settle();
@@ -116,7 +118,7 @@ impl Program {
 
     /// Returns at Ctrl-C, or when the program has ended by itself, and then says how.
     pub fn stay(self) -> Option<String> {
-        let mut status: Option<ExitStatus> = None;
+        let mut status = None;
         while !interrupt::is_requested() {
             if let Ok(Signal::Exited(exit, _)) = self.signals.recv_timeout(IDLE_POLL) {
                 status = Some(exit);
@@ -137,24 +139,23 @@ impl Drop for Program {
 
 /// The variables that tell a probe or a marks library of the run.
 pub fn variables(events: &Path, settings: &Settings) -> Vec<(&'static str, OsString)> {
-    let why = match settings.sampling {
-        Rate::Off => vec![(NO_SAMPLING, "1".into())],
-        Rate::Light => Vec::new(),
-        Rate::Every(interval) => {
-            vec![
-                (WHY, "1".into()),
-                (WHY_INTERVAL, format!("{}ms", interval.as_millis_f64()).into()),
-            ]
-        }
-    };
-    let files = [
+    let mut all = vec![
         (EVENTS_VARIABLE, events.into()),
         (STACK_REQUEST, stack_request(events).into()),
         (FINISH_REQUEST, finish_request(events).into()),
     ];
-    let has_requests = !settings.requests.targets.is_empty();
-    let watch = has_requests.then(|| (watching::VARIABLE, watching::file_for(events).into()));
-    files.into_iter().chain(watch).chain(why).collect()
+    if !settings.requests.targets.is_empty() {
+        all.push((WATCH_REQUEST, watch_request(events).into()));
+    }
+    match settings.sampling {
+        Rate::Off => all.push((NO_SAMPLING, "1".into())),
+        Rate::Light => {}
+        Rate::Every(interval) => {
+            let interval = format!("{}ms", interval.as_millis_f64());
+            all.extend([(WHY, "1".into()), (WHY_INTERVAL, interval.into())]);
+        }
+    }
+    all
 }
 
 pub fn stack_request(events: &Path) -> PathBuf {
@@ -165,41 +166,34 @@ pub fn finish_request(events: &Path) -> PathBuf {
     events.with_extension("finish")
 }
 
+pub fn watch_request(events: &Path) -> PathBuf {
+    events.with_extension("request")
+}
+
 /// Takes the command, so that our copies of the output's writing end close with it.
-fn spawn_timed(
-    mut command: Command,
-    cpus: Option<Cpus>,
-    program: &str,
-    tells_when: bool,
-) -> Result<(Child, Nanos)> {
+fn spawn_timed(mut command: Command, launch: &Launch, tells_when: bool) -> Result<(Child, Nanos)> {
+    let (program, cpus) = (&launch.command[0], launch.settings.cpus);
     let _confinement = cpus.map(os::Confinement::to).transpose().map_err(LaunchError::Setting)?;
     let spawned = os::now();
     if tells_when {
         command.env(LAUNCH_VARIABLE, format!("{}:{}", std::process::id(), spawned.0));
     }
-    match command.spawn() {
-        Ok(child) => Ok((child, spawned)),
-        Err(error) => Err(LaunchError::Spawn {
-            program: secrets::masked(program),
-            cause: explain(&error, program),
-        }),
-    }
+    let child = command.spawn().map_err(|error| LaunchError::Spawn {
+        program: secrets::masked(program),
+        cause: explain(&error, program),
+    })?;
+    Ok((child, spawned))
 }
 
 fn explain(error: &io::Error, program: &str) -> String {
     let is_missing = error.kind() == io::ErrorKind::NotFound;
     let is_a_line = is_missing && program.contains([' ', '=']) && !Path::new(program).exists();
     let (masked, lead) = (secrets::masked(program), "\nTry: coldstart run --");
-    if is_a_line
-        && (masked.contains(['|', '&', ';', '<', '>', '$'])
-            || masked.split(' ').next().is_some_and(|it| it.contains('=')))
-    {
-        format!(
-            "there is no such program, and the command runs without a shell{lead} sh -c {}",
-            shell::quote(&masked)
-        )
-    } else if is_a_line {
-        format!("there is no such program, and the command runs without a shell{lead} {masked}")
+    if is_a_line {
+        let needs_shell = masked.contains(['|', '&', ';', '<', '>', '$'])
+            || masked.split(' ').next().is_some_and(|it| it.contains('='));
+        let line = if needs_shell { format!("sh -c {}", shell::quote(&masked)) } else { masked };
+        format!("there is no such program, and the command runs without a shell{lead} {line}")
     } else if program.ends_with(".jar") {
         format!("a jar needs a JVM{lead} java -jar {}", shell::quote(&masked))
     } else if is_missing && program.contains('/') && Path::new(program).is_file() {

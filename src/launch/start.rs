@@ -1,4 +1,4 @@
-//! One start of the program, from the prepare hook to its run.
+//! One start of the program, from the spawn to its run.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -7,7 +7,6 @@ use std::time::SystemTime;
 use super::conclusion::{End, Observation, Used, conclude};
 use super::events_file::EventsFile;
 use super::handover::Handover;
-use super::launcher::Stops;
 use super::origin::Origin;
 use super::probes::Probes;
 use super::readiness::Poller;
@@ -15,10 +14,8 @@ use super::traces::{self, Living};
 use super::waiting::Waiting;
 use super::watch::{Ending, Watch};
 use super::{LocalLauncher, Program, Result, os, requests, scratch_error};
-use crate::model::launch::{Launch, Requests};
-use crate::model::{
-    Clock, Extent, FirstRequest, Launched, Nanos, Outcome, RecordingHead, Run, secrets,
-};
+use crate::model::launch::Launch;
+use crate::model::{Clock, Extent, Launched, Nanos, Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
 use crate::runtime::probe::Spawn;
 
@@ -32,20 +29,7 @@ pub struct Start {
 }
 
 impl LocalLauncher {
-    /// The hooks are the launcher's, whatever the settings of this start say.
-    pub fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
-        self.run_hook("prepare", &self.settings.hooks.prepare, Stops::OnInterrupt)?;
-        self.start_unprepared(launch, label, keep_running)
-    }
-
-    /// Runs a program that is not the one to measure, so no hook comes before it.
-    pub fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
-        let mut launch = launch.clone();
-        launch.settings.requests = Requests::default();
-        Ok(self.start_unprepared(&launch, label, false)?.run)
-    }
-
-    fn start_unprepared(
+    pub(super) fn start_unprepared(
         &mut self,
         launch: &Launch,
         label: &str,
@@ -63,7 +47,7 @@ impl LocalLauncher {
         let masked_command = secrets::mask_words(command);
 
         let (mut program, mut events, poller) = self.spawn(launch)?;
-        let mut seen = self.observe(launch, &program, &mut events, poller, keep_running)?;
+        let mut seen = self.observe(&program, &mut events, poller, keep_running)?;
         let is_ready = seen.extent.outcome == Outcome::Ready;
         if !(keep_running && is_ready) {
             seen.add_lifetime(program.stop());
@@ -75,7 +59,7 @@ impl LocalLauncher {
             events.check_room().map_err(scratch_error)?;
         }
         let port = seen.port;
-        let (mut head, run) = conclude(launch, &program, events.into_log(), seen);
+        let (mut head, run) = conclude(&program, events.into_log(), seen);
         head.command = Some(masked_command);
         Ok(Start { head, run, running: (keep_running && is_ready).then_some(program), port })
     }
@@ -95,15 +79,11 @@ impl LocalLauncher {
 
         // The watchdog can find the program by its events file even before it is told the group.
         self.watchdog.guard(Some(&os::Family::of_program(None, events.path())));
-        let program = Program::spawn(launch, spawn, &self.console, probes)?;
+        let program = Program::spawn(launch.clone(), spawn, &self.console, probes)?;
         self.watchdog.guard(Some(&program.family));
         events.log = EventLog::live(program.spawned);
         if let Some(poller) = &poller {
-            poller.begin(
-                settings.timeout.to_duration(),
-                program.family.clone(),
-                program.sender.clone(),
-            );
+            poller.begin(&program);
         }
         Ok((program, events, poller))
     }
@@ -111,16 +91,15 @@ impl LocalLauncher {
     /// All that needs the program alive, in the order of what would spoil what.
     fn observe(
         &self,
-        launch: &Launch,
         program: &Program,
         events: &mut EventsFile,
         poller: Option<Poller>,
         keep_running: bool,
     ) -> Result<Observation> {
-        let mut watch = Watch::new(&launch.settings, program, events);
-        let end = self.await_end(launch, program, &mut watch, poller)?;
-        let is_asked =
-            end.ending.outcome() == Outcome::Ready && !launch.settings.requests.targets.is_empty();
+        let mut watch = Watch::new(program, events);
+        let end = self.await_end(Waiting { program, poller }, &mut watch)?;
+        let has_targets = !program.launch.settings.requests.targets.is_empty();
+        let is_asked = has_targets && end.ending.outcome() == Outcome::Ready;
         // A request is timed under the limit of the start.
         if !keep_running && !is_asked {
             program.lift_throttle();
@@ -132,74 +111,40 @@ impl LocalLauncher {
             traces::settle(program, events).map_err(scratch_error)?;
         }
         let asked = is_asked.then(os::now);
-        let (port, requests) = ask(launch, program, events, end.at, is_asked)?;
+        let subject = events.log.subject(end.at);
+        let origin = Origin::of(subject, program);
+        let sent = is_asked.then(|| requests::send(program, &origin, events, subject));
+        let requests = sent.transpose().map_err(scratch_error)?.unwrap_or_default();
         if !keep_running {
             program.lift_throttle();
         }
         let extent = extent_of(program, &events.log, &end, asked);
         traces::collect(program, events, &extent, &end.living, end.ending.has_hung())
             .map_err(scratch_error)?;
-        Ok(Observation {
-            end,
-            extent,
-            last_words,
-            port,
-            requests,
-            complaint: program.output.complaint(),
-        })
+        let (port, complaint) = (origin.ok().map(|it| it.port), program.output.complaint());
+        Ok(Observation { end, extent, last_words, port, requests, complaint })
     }
 
     /// And takes the figures that move on from that instant.
-    fn await_end(
-        &self,
-        launch: &Launch,
-        program: &Program,
-        watch: &mut Watch,
-        poller: Option<Poller>,
-    ) -> Result<End> {
-        let mut handover = Handover::of(&launch.command, program);
-        let waiting = Waiting { launch, probes: &program.probes, poller };
+    fn await_end(&self, waiting: Waiting, watch: &mut Watch) -> Result<End> {
+        let program = waiting.program;
+        let mut handover = Handover::of(program);
         let hint = |delay, log: &EventLog| {
             waiting.hint(delay, log).iter().for_each(|it| self.console.note(it))
         };
         let (ending, at) = watch.until_the_end(|| handover.look(), hint)?;
-        Ok(End {
-            ending,
-            at,
-            used: Used::until(at, program, watch.log()),
-            living: Living::now(
-                program,
-                ending == Ending::ReadyObserved && waiting.poller.is_some(),
-            ),
-            handed_over: handover.seen_by(at),
-            missing: waiting.missing(ending, watch),
-        })
+        let used = Used::until(at, program, watch.log());
+        let is_by_port = ending == Ending::ReadyObserved && waiting.poller.is_some();
+        let living = Living::now(program, is_by_port);
+        let handed_over = handover.seen_by(at);
+        Ok(End { ending, at, used, living, handed_over, missing: waiting.missing(ending, watch) })
     }
-}
-
-/// Finds the port that the program serves on, and sends the first requests.
-fn ask(
-    Launch { settings, .. }: &Launch,
-    program: &Program,
-    events: &EventsFile,
-    end: Nanos,
-    is_asked: bool,
-) -> Result<(Option<u16>, Vec<FirstRequest>)> {
-    let subject = events.log.subject(end);
-    let origin = Origin::of(subject, &settings.readiness, &program.family);
-    let port = origin.as_ref().ok().map(|it| it.port);
-    let requests = match is_asked {
-        true if program.family.is_gone() => requests::unsent(settings),
-        true => requests::send(settings, &origin.map(|it| it.url()), events, subject)
-            .map_err(scratch_error)?,
-        false => Vec::new(),
-    };
-    Ok((port, requests))
 }
 
 fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>) -> Extent {
     let has_speaker = log.subject(end.at).and_then(Process::speaker).is_some();
     let on = SystemTime::now() - (os::now() - program.spawned).to_duration();
+    let (leader, direct) = (program.pid(), program.probes.direct());
     Extent {
         zero: program.spawned,
         end: end.at,
@@ -208,11 +153,6 @@ fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>)
         is_inexact: end.ending == Ending::ReadyObserved
             || (end.ending == Ending::ReadyReported && !has_speaker),
         has_exited: end.ending.is_by_exit() || program.family.is_gone(),
-        launched: Some(Launched {
-            leader: program.pid(),
-            on,
-            direct: program.probes.direct(),
-            asked,
-        }),
+        launched: Some(Launched { leader, on, direct, asked }),
     }
 }

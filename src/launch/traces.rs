@@ -33,17 +33,14 @@ impl Living {
         let mut living = Self::default();
         for (pid, parent) in program.family.lineage() {
             let (reading, at) = (os::reading(pid), os::now());
-            let [cpu, queued, of_all] = [
-                reading.map(|it| it.cpu),
-                reading.and_then(|it| it.queued),
-                reading.map(|it| it.cpu_of_all),
-            ]
-            .map(|time| time.map_or(-1, |it| it.0));
+            let times = reading.map(|it| [Some(it.cpu), it.queued, Some(it.cpu_of_all)]);
+            let [cpu, queued, of_all] =
+                times.unwrap_or_default().map(|it| it.map_or(-1, |it| it.0));
             living.lines += &line(at, pid, "alive", &[&cpu, &queued, &of_all]);
             living.lines += &line(at, pid, "fact", &[&"parent", &parent]);
-            living
-                .lines
-                .extend(os::executable_name(pid).map(|it| line(at, pid, "fact", &[&"name", &it])));
+            if let Some(name) = os::executable_name(pid) {
+                living.lines += &line(at, pid, "fact", &[&"name", &name]);
+            }
             if is_by_port && ports::held_by(&[pid], &listeners).is_some() {
                 living.lines += &line(at, pid, "listen", &[]);
             }
@@ -81,10 +78,9 @@ pub fn collect(
     // A probe that cannot be told goes on until the program is stopped.
     let _ = fs::write(super::program::finish_request(events.path()), "");
     events.catch_up(os::now)?;
-    program
-        .probes
-        .iter()
-        .for_each(|it| events.log.push_seen(&it.relay(extent, &living.executables)));
+    for probe in program.probes.iter() {
+        events.log.push_seen(&probe.relay(extent, &living.executables));
+    }
     events.log.push_seen(&living.lines);
 
     let is_unfinished =
@@ -112,12 +108,8 @@ pub fn collect(
             std::mem::replace(&mut lines, program.probes.heard().stack.len()) == lines && lines > 0
         })?;
     }
-    events.log.push_seen(&line(
-        extent.end,
-        pid,
-        "stack",
-        &[&program.probes.heard().stack.join("\n")],
-    ));
+    let stack = program.probes.heard().stack.join("\n");
+    events.log.push_seen(&line(extent.end, pid, "stack", &[&stack]));
     Ok(())
 }
 

@@ -1,14 +1,14 @@
 //! What a start that takes long is waiting for, in words.
 
-use super::probes::Probes;
-use super::readiness::{self, Poller};
+use super::Program;
+use super::readiness::Poller;
 use super::watch::{Delay, Ending, Watch};
-use crate::model::launch::{Launch, Readiness, wrapper};
+use crate::model::launch::{Readiness, wrapper};
+use crate::model::secrets;
 use crate::read::events::EventLog;
 
 pub struct Waiting<'a> {
-    pub launch: &'a Launch,
-    pub probes: &'a Probes,
+    pub program: &'a Program,
     pub poller: Option<Poller>,
 }
 
@@ -16,20 +16,17 @@ impl Waiting<'_> {
     /// For someone who is watching.
     pub fn hint(&self, delay: Delay, log: &EventLog) -> Option<String> {
         let why = match delay {
-            Delay::Idle(port) => return Some(readiness::advice(Some(port))),
-            Delay::SinceTheStart if self.is_silent(log) => {
-                match (
-                    wrapper::build_tool(&self.launch.command),
-                    self.probes.silence(log, &[], true),
-                ) {
-                    (Some(tool), _) => format!(
-                        "{tool} may still be building. --show-output shows what it is doing."
-                    ),
-                    (None, Some(why)) => why.message,
-                    (None, None) => return Some(readiness::advice(None)),
+            Delay::Idle(port) => return Some(advice(Some(port))),
+            Delay::SinceTheStart if !self.is_silent(log) => return None,
+            Delay::SinceTheStart => match wrapper::build_tool(&self.program.launch.command) {
+                Some(tool) => {
+                    format!("{tool} may still be building. --show-output shows what it is doing.")
                 }
-            }
-            Delay::SinceTheStart => return None,
+                None => match self.program.probes.silence(log, &[], true) {
+                    Some(why) => why.message,
+                    None => return Some(advice(None)),
+                },
+            },
             Delay::SinceOwnReady => {
                 format!("the program has said that it is ready. {}", self.for_flag()?)
             }
@@ -41,15 +38,39 @@ impl Waiting<'_> {
     pub fn missing(self, ending: Ending, watch: &Watch) -> Option<String> {
         let needs_flag = (ending == Ending::TimedOut && self.is_silent(watch.log()))
             || watch.idle_port.is_some();
-        self.for_flag().or(needs_flag.then(|| readiness::advice(watch.idle_port)))
+        self.for_flag().or(needs_flag.then(|| advice(watch.idle_port)))
     }
 
+    /// What a `--ready-*` flag is waiting for, as a sentence.
     fn for_flag(&self) -> Option<String> {
-        readiness::what_was_missing(&self.launch.settings.readiness, self.poller.as_ref())
+        let missing = match &self.program.launch.settings.readiness {
+            Readiness::Own | Readiness::Exit => return None,
+            Readiness::Log(pattern) => format!("No line of output matched `{pattern}`."),
+            Readiness::Listen => "None of its processes listened on a TCP port.".to_owned(),
+            Readiness::Port(address) => format!("Nothing listened on {address}."),
+            Readiness::Http(url) => match self.poller.as_ref().and_then(Poller::last_status) {
+                Some(status) => format!("The last answer of {url} was {status}."),
+                None => format!("There was no answer from {url}."),
+            },
+        };
+        Some(secrets::masked(&missing))
     }
 
     /// Whether the program is to say that it is ready, and has said nothing at all.
     fn is_silent(&self, log: &EventLog) -> bool {
-        matches!(self.launch.settings.readiness, Readiness::Own) && !log.has_timeline()
+        matches!(self.program.launch.settings.readiness, Readiness::Own) && !log.has_timeline()
+    }
+}
+
+/// For a program that says nothing to coldstart.
+fn advice(idle_port: Option<u16>) -> String {
+    match idle_port {
+        Some(port) => format!(
+            "The program listens on port {port} and is idle, but has not said that it is ready. Give \
+             --ready-listen, or --ready-port {port}."
+        ),
+        None => "The program has not said that it is ready. Tell how to know, with \
+                 --ready-listen, --ready-port, --ready-http or --ready-log."
+            .to_owned(),
     }
 }

@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::events_file::EventsFile;
+use super::program::stack_request;
 use super::signal::Signal;
 use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error, survivors};
 use crate::model::launch::{Readiness, Settings};
@@ -98,9 +99,9 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(settings: &'a Settings, program: &'a Program, events: &'a mut EventsFile) -> Self {
+    pub fn new(program: &'a Program, events: &'a mut EventsFile) -> Self {
         Self {
-            settings,
+            settings: &program.launch.settings,
             program,
             events,
             seen_ready: None,
@@ -118,8 +119,8 @@ impl<'a> Watch<'a> {
         &self.events.log
     }
 
-    fn exit_status(&self) -> Option<ExitStatus> {
-        self.exit.map(|(status, _)| status)
+    fn has_process(&self, is_wanted: impl Fn(&Process) -> bool) -> bool {
+        self.log().processes().iter().any(is_wanted)
     }
 
     /// Calls `each_turn` all along, and `when_slow` once for each way in which it is taking long.
@@ -167,11 +168,8 @@ impl<'a> Watch<'a> {
     pub fn for_last_words(mut self, ending: Ending) -> Result<LastWords> {
         let mut has_all_facts = true;
         if ending.has_hung() {
-            fs::write(super::program::stack_request(self.events.path()), "")
-                .map_err(scratch_error)?;
-            self.wait_while(LAST_WORDS_TIMEOUT, |it| {
-                it.log().processes().iter().any(Process::owes_stack)
-            })?;
+            fs::write(stack_request(self.events.path()), "").map_err(scratch_error)?;
+            self.wait_while(LAST_WORDS_TIMEOUT, |it| it.has_process(Process::owes_stack))?;
         } else if !ending.is_by_exit() {
             self.wait_while(FACTS_TIMEOUT, |it| it.log().awaits_facts())?;
             self.events.catch_up(os::now).map_err(scratch_error)?;
@@ -183,11 +181,8 @@ impl<'a> Watch<'a> {
         if self.exit.is_some() && ending.outcome() != Outcome::Ready {
             self.program.output.settle();
         }
-        Ok(LastWords {
-            has_all_facts,
-            output: self.program.output.last_lines(),
-            exit: self.exit_status(),
-        })
+        let exit = self.exit.map(|(status, _)| status);
+        Ok(LastWords { has_all_facts, output: self.program.output.last_lines(), exit })
     }
 
     /// A Ctrl-C that comes meanwhile ends the wait.
@@ -250,7 +245,7 @@ impl<'a> Watch<'a> {
     fn newly_idle(&mut self, now: Nanos) -> Option<u16> {
         let (looked, had_used) = self.last_idle_check;
         let is_awaited = !matches!(self.settings.readiness, Readiness::Own)
-            || self.log().processes().iter().any(Process::has_framework);
+            || self.has_process(Process::has_framework);
         if now - looked < IDLE_CHECK_EVERY || is_awaited || self.idle_port.is_some() {
             return None;
         }
@@ -296,7 +291,7 @@ impl<'a> Watch<'a> {
         let had_survivors = self.next_survivor_check > Nanos::ZERO;
         self.next_survivor_check = now + SURVIVOR_CHECK_EVERY;
         let family = &self.program.family;
-        let has_writer = self.log().processes().iter().any(|process| process.start.is_some());
+        let has_writer = self.has_process(|process| process.start.is_some());
         let is_awaited = match self.settings.readiness {
             Readiness::Own if !has_writer && !family.has_process(runtime::is_executable) => {
                 let is_overdue = now - at > SURVIVOR_WAIT;
@@ -304,9 +299,8 @@ impl<'a> Watch<'a> {
                     self.is_ready_expected = self.log().has_events_after(at)
                         || family.pids().into_iter().any(survivors::knows_event_lines);
                 }
-                !family.is_gone()
-                    && (!is_overdue || self.is_ready_expected)
-                    && now < self.deadline()
+                let is_in_time = (!is_overdue || self.is_ready_expected) && now < self.deadline();
+                !family.is_gone() && is_in_time
             }
             _ => !family.is_gone(),
         };
@@ -320,9 +314,9 @@ impl<'a> Watch<'a> {
             process.has_framework() && process.ready.is_none() && !process.is_suite()
         };
         let can_finish = matches!(self.settings.readiness, Readiness::Own | Readiness::Exit)
-            && !self.log().processes().iter().any(is_unready);
-        match self.exit_status() {
-            Some(status) if status.success() && can_finish => Ending::ExitedAsReady,
+            && !self.has_process(is_unready);
+        match self.exit {
+            Some((status, _)) if status.success() && can_finish => Ending::ExitedAsReady,
             _ => Ending::Exited,
         }
     }

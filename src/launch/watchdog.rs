@@ -68,9 +68,8 @@ impl Watchdog {
 
     /// A watchdog that someone has killed is no reason to stop measuring.
     fn send(&self, orders: &Orders) {
-        if let (Some(mut pipe), Ok(line)) =
-            (self.process.stdin.as_ref(), serde_json::to_string(orders))
-        {
+        let line = serde_json::to_string(orders);
+        if let (Some(mut pipe), Ok(line)) = (self.process.stdin.as_ref(), line) {
             let _ = pipe.write_all((line + "\n").as_bytes());
         }
     }

@@ -35,7 +35,7 @@ impl Family {
     }
 
     pub fn is_gone(&self) -> bool {
-        !Members::of(self).any_left()
+        Members::of(self).living.is_empty()
     }
 
     pub fn pids(&self) -> Vec<u32> {
@@ -70,22 +70,16 @@ impl Family {
         let living = Members::of(self).living;
         let named = living.iter().position(|process| Some(process.pid) == pid);
         let counted = named.map_or(&living[..], |index| &living[index..=index]);
-        Usage {
-            cpu: counted.iter().map(|process| process.cpu).reduce(|sum, cpu| sum + cpu),
-            peak_memory_bytes: counted
-                .iter()
-                .filter_map(Process::peak_bytes)
-                .reduce(u64::saturating_add),
-        }
+        let cpu = counted.iter().map(|process| process.cpu).reduce(|sum, cpu| sum + cpu);
+        let peaks = counted.iter().filter_map(Process::peak_bytes);
+        Usage { cpu, peak_memory_bytes: peaks.reduce(u64::saturating_add) }
     }
 
     /// What all the members have done in the `total` since the launch, the leader even if it has exited.
     pub fn work(&self, total: Nanos) -> Work {
         let others = self.pids().into_iter().filter(|pid| Some(*pid) != self.group);
-        scheduling::work(
-            &Vec::from_iter(self.group.into_iter().chain(others).filter_map(table::scheduling)),
-            total,
-        )
+        let all = self.group.into_iter().chain(others).filter_map(table::scheduling);
+        scheduling::work(&Vec::from_iter(all), total)
     }
 
     /// TERM, then KILL for what is left after `grace` or once `is_urgent`.
@@ -95,7 +89,7 @@ impl Family {
         // A coldstart that was killed may have left them paused.
         members.send(Request::Resume);
         let asked = Instant::now();
-        while members.any_left() && asked.elapsed() < grace.saturating_add(KILL_TIMEOUT) {
+        while !members.living.is_empty() && asked.elapsed() < grace.saturating_add(KILL_TIMEOUT) {
             if is_urgent() || asked.elapsed() >= grace {
                 members.send(Request::Kill);
             }
@@ -147,10 +141,6 @@ impl<'a> Members<'a> {
         let daemons: Vec<_> = members.extract_if(.., is_spared).collect();
         self.has_daemon_in_group = daemons.iter().any(|it| Some(it.group) == self.family.group);
         self.living = members;
-    }
-
-    fn any_left(&self) -> bool {
-        !self.living.is_empty()
     }
 
     pub fn send(&self, request: Request) {

@@ -88,9 +88,8 @@ impl Process {
     /// On the monotonic clock.
     pub fn started_at(&self) -> Option<Nanos> {
         let uptime = clock_gettime(ClockId::Boottime);
-        Some(
-            now() - (Nanos::from_secs(uptime.tv_sec) + Nanos(uptime.tv_nsec) - time_of(self.start)),
-        )
+        let age = Nanos::from_secs(uptime.tv_sec) + Nanos(uptime.tv_nsec) - time_of(self.start);
+        Some(now() - age)
     }
 
     pub fn peak_bytes(&self) -> Option<u64> {

@@ -28,12 +28,10 @@ pub fn work(processes: &[Scheduling], total: Nanos) -> Work {
     let is_alone = ran - busiest <= LITTLE.max(Nanos(ran.0 / 10));
     let has_ended_children = processes.iter().any(|process| process.has_ended_children);
     let is_all_seen = cpu == ran && (!has_ended_children || waited <= LITTLE);
+    let longest_wait = threads().map(|(_, waited)| waited.min(total).0).max();
     Work {
         cpu_ns: Some(cpu.0),
-        queued_ns: threads()
-            .map(|(_, waited)| waited.min(total).0)
-            .max()
-            .filter(|_| cpu - ran <= ran),
+        queued_ns: longest_wait.filter(|_| cpu - ran <= ran),
         blocked_ns: (is_alone && is_all_seen).then(|| (total - ran - waited).max(Nanos::ZERO).0),
         ..Work::default()
     }

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use ureq::http::header::CONNECTION;
-use ureq::http::{HeaderMap, HeaderValue, Request, StatusCode, Uri};
+use ureq::http::{HeaderMap, HeaderValue, Request, Uri};
 
 use crate::launch::{interrupt, os};
 use crate::model::{Nanos, secrets};
@@ -57,11 +57,10 @@ impl Client {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }
-        Reply::none(if interrupt::is_requested() {
-            "it was interrupted"
-        } else {
-            "no whole answer came in time"
-        })
+        match interrupt::is_requested() {
+            true => Reply::none("it was interrupted"),
+            false => Reply::none("no whole answer came in time"),
+        }
     }
 
     fn timed(&self, url: Uri) -> Result<Reply, ureq::Error> {
@@ -69,7 +68,7 @@ impl Client {
         *request.headers_mut() = self.headers.clone();
         let sent = os::now();
         let response = self.agent.run(request)?;
-        let status: StatusCode = response.status();
+        let status = response.status();
         let time = match status.is_success() {
             true => io::copy(&mut response.into_body().into_reader(), &mut io::sink())
                 .map(|_| Ok(sent..os::now()))?,

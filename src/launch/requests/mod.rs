@@ -1,7 +1,7 @@
 //! The first requests to a program that is ready, and the warm ones after them.
 
 mod client;
-pub mod watching;
+mod watching;
 
 use std::io;
 use std::ops::Range;
@@ -9,8 +9,10 @@ use std::ops::Range;
 use ureq::http::Uri;
 
 use super::events_file::EventsFile;
-use super::os;
-use crate::model::launch::{Settings, Target};
+use super::origin::Origin;
+use super::program::watch_request;
+use super::{Program, os};
+use crate::model::launch::Target;
 use crate::model::{Answer, Extent, FirstRequest, Nanos, Outcome, Run};
 use crate::read::events::{EventLog, Process};
 use client::{Client, Reply};
@@ -24,15 +26,20 @@ const LONGEST_WARMING: Nanos = Nanos::from_secs(2);
 /// All the first ones, and then the warm ones. `origin` is where a bare path is asked for, or else why that is
 /// not known.
 pub fn send(
-    settings: &Settings,
-    origin: &Result<String, String>,
+    program: &Program,
+    origin: &Result<Origin, String>,
     events: &EventsFile,
     subject: Option<&Process>,
 ) -> io::Result<Vec<FirstRequest>> {
+    let settings = &program.launch.settings;
+    // Whoever answers at its port now is not the program.
+    if program.family.is_gone() {
+        return Ok(settings.requests.targets.iter().map(unsent).collect());
+    }
     let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
     let has_trace = !events.log.traces().is_empty();
     let watcher = probe.map(Watcher::Events).or(has_trace.then_some(Watcher::Trace));
-    let file = watching::file_for(events.path());
+    let file = watch_request(events.path());
     let client = Client::new(settings.requests.headers.clone(), settings.timeout);
     let mut firsts = Vec::new();
     for target in &settings.requests.targets {
@@ -45,14 +52,9 @@ pub fn send(
         firsts.push((target, url, reply, told));
     }
     let sent = firsts.into_iter().map(|(target, url, Reply { status, time }, told)| {
-        let mut answer = Answer {
-            path: target.label(),
-            status,
-            failure: time.clone().err(),
-            ..Answer::default()
-        };
-        let time = time.ok();
-        answer.first = time.as_ref().map(|time| time.end - time.start);
+        let (path, failure, time) = (target.label(), time.clone().err(), time.ok());
+        let first = time.as_ref().map(|time| time.end - time.start);
+        let mut answer = Answer { path, status, failure, first, ..Answer::default() };
         url.iter().filter(|_| time.is_some()).for_each(|url| warm(&client, url, &mut answer));
         let seen = time.as_ref().filter(|_| !told.is_empty()).map(|time| run_of(&told, time));
         FirstRequest { answer, seen, time }
@@ -60,21 +62,17 @@ pub fn send(
     Ok(sent.collect())
 }
 
-/// Whoever answers at its port now is not the program.
-pub fn unsent(settings: &Settings) -> Vec<FirstRequest> {
-    let sent = settings.requests.targets.iter().map(|target| {
-        let failure = Some("the program had exited".to_owned());
-        let answer = Answer { path: target.label(), failure, ..Answer::default() };
-        FirstRequest { answer, seen: None, time: None }
-    });
-    sent.collect()
+fn unsent(target: &Target) -> FirstRequest {
+    let failure = Some("the program had exited".to_owned());
+    let answer = Answer { path: target.label(), failure, ..Answer::default() };
+    FirstRequest { answer, seen: None, time: None }
 }
 
-fn url_of(target: &Target, origin: &Result<String, String>) -> Result<Uri, String> {
+fn url_of(target: &Target, origin: &Result<Origin, String>) -> Result<Uri, String> {
     match (target, origin) {
         (Target::Url(url), _) => Ok(url.clone()),
-        (Target::Path(path), Ok(origin)) => {
-            format!("{origin}{path}").parse().map_err(|error| format!("{error}"))
+        (Target::Path(path), Ok(Origin { site, port })) => {
+            format!("{site}:{port}{path}").parse().map_err(|error| format!("{error}"))
         }
         (Target::Path(_), Err(why)) => Err(format!("{why}, so it takes a whole URL")),
     }
@@ -100,9 +98,6 @@ fn run_of(lines: &str, time: &Range<Nanos>) -> Run {
     log.push_live(lines.as_bytes(), os::now());
     let extent =
         Extent { zero: time.start, end: time.end, outcome: Outcome::Ready, ..Extent::default() };
-    Run {
-        warnings: Vec::new(),
-        processes: Vec::new(),
-        ..log.into_launched_run(&extent, Vec::new()).1
-    }
+    let (_, run) = log.into_launched_run(&extent, Vec::new());
+    Run { warnings: Vec::new(), processes: Vec::new(), ..run }
 }

@@ -3,14 +3,12 @@
 //! coldstart makes a file, and a probe that finds it appends to it: that is the sign that it watches. It
 //! stops when the file is gone. A probe whose start is over has put the lines of the request into it, up to `done`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 use std::{fs, io, thread};
 
 use crate::launch::{interrupt, os};
 use crate::model::Nanos;
-
-pub const VARIABLE: &str = "COLDSTART_REQUEST_FILE";
 
 const POLL: Duration = Duration::from_millis(2);
 const LONGEST_ANSWER: Nanos = Nanos::from_secs(5);
@@ -23,10 +21,6 @@ pub enum Watcher {
     Trace,
 }
 
-pub fn file_for(events: &Path) -> PathBuf {
-    events.with_extension("request")
-}
-
 impl Watcher {
     /// Gives what `send` gives, and the event lines that were written meanwhile.
     pub fn around<T>(self, file: &Path, send: impl FnOnce() -> T) -> io::Result<(T, String)> {
@@ -35,14 +29,8 @@ impl Watcher {
         let (sent, over) = (send(), file.with_extension("told"));
         fs::rename(file, &over)?;
         let owes_lines = is_watching && matches!(self, Self::Events(_));
-        Ok((
-            sent,
-            if owes_lines {
-                self.wait(&over, |told| told.ends_with(" done\n"))
-            } else {
-                String::new()
-            },
-        ))
+        let told = owes_lines.then(|| self.wait(&over, |told| told.ends_with(" done\n")));
+        Ok((sent, told.unwrap_or_default()))
     }
 
     /// Nothing, if the wait is in vain.

@@ -78,11 +78,9 @@ impl Cgroup {
     }
 
     pub fn lift(&self) {
-        let _ = if self.is_version_1 {
-            self.set("cpu.cfs_quota_us", "-1")
-        } else {
-            self.set("cpu.max", "max")
-        };
+        let (file, no_limit) =
+            if self.is_version_1 { ("cpu.cfs_quota_us", "-1") } else { ("cpu.max", "max") };
+        let _ = self.set(file, no_limit);
     }
 }
 

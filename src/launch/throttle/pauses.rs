@@ -23,9 +23,8 @@ impl Pauses {
 
     pub fn before(&self, at: Nanos) -> Nanos {
         let begun = &self.0[..self.0.partition_point(|(pause, _)| pause.start <= at)];
-        begun
-            .last()
-            .map_or(Nanos::ZERO, |(pause, earlier)| *earlier + (pause.end.min(at) - pause.start))
+        let Some((pause, earlier)) = begun.last() else { return Nanos::ZERO };
+        *earlier + (pause.end.min(at) - pause.start)
     }
 
     pub fn count_as_queued(&self, run: &mut Run) {
@@ -75,9 +74,7 @@ mod tests {
         let gauges = [[100, 25, 0], [250, 25, 150], [300, 45, 150]].map(gauge).into();
         let mut run = Run { total: ms(300), gauges, ..Run::default() };
         pauses.count_as_queued(&mut run);
-        assert_eq!(
-            Vec::from_iter(run.gauges.iter().filter_map(|it| it.queued)),
-            [75, 75, 85].map(ms)
-        );
+        let queued = Vec::from_iter(run.gauges.iter().filter_map(|it| it.queued));
+        assert_eq!(queued, [75, 75, 85].map(ms));
     }
 }
