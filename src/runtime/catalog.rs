@@ -33,10 +33,7 @@ impl Catalog<'_> {
     pub fn artifact_of(&self, module: &str) -> Option<usize> {
         let outer = module.rmatch_indices('.').map(|(end, _)| &module[..end]);
         let unnamed = (!module.contains('.')).then_some("");
-        [module]
-            .into_iter()
-            .chain(outer)
-            .chain(unnamed)
-            .find_map(|package| self.by_package.get(package).copied())
+        let mut packages = [module].into_iter().chain(outer).chain(unnamed);
+        packages.find_map(|package| self.by_package.get(package).copied())
     }
 }

@@ -21,13 +21,11 @@ pub fn resolve(word: &str, launch: &Launch) -> Option<PathBuf> {
 fn named_files(launch: &Launch) -> BTreeSet<PathBuf> {
     let cwd = launch.settings.cwd.clone().unwrap_or_default();
     let words = launch.command.iter().flat_map(|word| word.split(' ').chain([word.as_str()]));
-    let files = words
-        .map(|word| cwd.join(word.trim_start_matches('@')))
-        .chain(resolve(&launch.command[0], launch));
+    let files = words.map(|word| cwd.join(word.trim_start_matches('@')));
     let is_small = |file: &PathBuf| {
         fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
     };
-    files.filter(is_small).collect()
+    files.chain(resolve(&launch.command[0], launch)).filter(is_small).collect()
 }
 
 /// Wherever a runtime's flags may be written: the command, the variables that hold options, and the files that it names.
@@ -85,11 +83,9 @@ pub fn words(launch: &Launch) -> Vec<String> {
 
 /// Whether one of the words gives the variable a value that leaves out what it had.
 pub fn replaces(words: &[String], variable: &str) -> bool {
-    let values = words.iter().filter_map(|word| word.strip_prefix(variable)?.strip_prefix('='));
-    values.count() > 0
-        && !words.iter().any(|it| {
-            [format!("${variable}"), format!("${{{variable}")].iter().any(|kept| it.contains(kept))
-        })
+    let uses = [format!("${variable}"), format!("${{{variable}")];
+    let keeps = |word: &String| uses.iter().any(|it| word.contains(it));
+    words.iter().any(|word| word.starts_with(&format!("{variable}="))) && !words.iter().any(keeps)
 }
 
 /// Whether the command is plainly another runtime's, or leaves a daemon that would keep its variables.

@@ -16,6 +16,11 @@ use crate::model::{
     Steps,
 };
 
+pub type Attached = Result<Option<Box<dyn Probe>>, AttachError>;
+/// Its name and its value.
+pub type Variable = (&'static str, String);
+pub type Interpretation = (&'static Vocabulary, Box<dyn Sources>);
+
 /// Each default is right for a program of which nothing is known. Stacks begin with the innermost frame.
 #[allow(unused_variables, reason = "the defaults ignore what their names document")]
 pub trait Runtime: Sync {
@@ -38,20 +43,12 @@ pub trait Runtime: Sync {
     }
 
     /// Every runtime is asked, since a script may start any of them.
-    fn attach(
-        &self,
-        launch: &Launch,
-        spawn: &mut Spawn,
-    ) -> Result<Option<Box<dyn Probe>>, AttachError> {
+    fn attach(&self, launch: &Launch, spawn: &mut Spawn) -> Attached {
         Ok(None)
     }
 
     /// The variable that brings the probe from `folder` into a program that coldstart does not launch.
-    fn variable(
-        &self,
-        folder: &str,
-        loading: Loading,
-    ) -> Option<Result<(&'static str, String), AttachError>> {
+    fn variable(&self, folder: &str, loading: Loading) -> Option<Result<Variable, AttachError>> {
         None
     }
 
@@ -84,11 +81,7 @@ pub trait Runtime: Sync {
     fn describe(&self, facts: &Facts, environment: &mut Environment, run: &mut Run) {}
 
     /// Adds what takes analysis to the trace of a process, and says what its modules are called.
-    fn interpret(
-        &self,
-        trace: &mut Trace,
-        launched: Option<Launched>,
-    ) -> Option<(&'static Vocabulary, Box<dyn Sources>)> {
+    fn interpret(&self, trace: &mut Trace, launched: Option<Launched>) -> Option<Interpretation> {
         None
     }
 

@@ -8,7 +8,6 @@ pub mod interface;
 pub mod jvm;
 pub mod modules;
 mod node;
-mod other;
 pub mod probe;
 mod python;
 pub mod terms;
@@ -19,8 +18,18 @@ pub mod words;
 
 use crate::model::{Environment, Run, RuntimeKind, Step, StepKind, Steps};
 use interface::Runtime;
+use words::Words;
 
-pub const ALL: &[&dyn Runtime] = &[&python::Python, &node::Node, &go::Go, &jvm::Jvm, &other::Other];
+pub const ALL: &[&dyn Runtime] = &[&python::Python, &node::Node, &go::Go, &jvm::Jvm, &Other];
+
+/// A program that is watched from outside, or tells of itself with marks.
+struct Other;
+
+impl Runtime for Other {
+    fn words(&self) -> &'static Words {
+        &Words::OTHER
+    }
+}
 
 pub fn of(kind: RuntimeKind) -> &'static dyn Runtime {
     *ALL.iter().find(|runtime| runtime.words().kind == kind).expect("each kind is listed")

@@ -178,10 +178,13 @@ pub struct Origin {
 
 /// What a trace's modules are called, and whose they are.
 pub trait Sources {
-    fn of_load(&mut self, load: &Load) -> Origin;
     fn of_source(&mut self, source: &str) -> Origin;
     /// Each own module with each module that its text imports. A trace has only the first import of a module.
     fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]>;
+
+    fn of_load(&mut self, load: &Load) -> Origin {
+        self.of_source(&load.name)
+    }
 
     /// Those that are part of the program, whether or not anything of theirs was loaded.
     fn linked(&self) -> Vec<Home> {

@@ -22,13 +22,8 @@ pub fn is_go(file: &Path) -> bool {
             return Some(memmem::find(head, b"\xff Go build ID: ").is_some());
         };
         let endian = header.endian().ok()?;
-        Some(
-            header
-                .sections(endian, bytes)
-                .ok()?
-                .section_by_name(endian, b".go.buildinfo")
-                .is_some(),
-        )
+        let sections = header.sections(endian, bytes).ok()?;
+        Some(sections.section_by_name(endian, b".go.buildinfo").is_some())
     };
     file.is_file() && is_go() == Some(true)
 }
@@ -55,10 +50,8 @@ impl Build {
         let mut rest = bytes.get(HEADER..).filter(|_| bytes[MAGIC.len() + 1] & INLINE != 0)?;
         let mut text = || {
             let digits = rest.iter().take(5).position(|byte| byte & 0x80 == 0)? + 1;
-            let length = rest[..digits]
-                .iter()
-                .rev()
-                .fold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f));
+            let highest_first = rest[..digits].iter().rev();
+            let length = highest_first.fold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f));
             let text = rest.get(digits..digits + length)?;
             rest = &rest[digits + length..];
             Some(String::from_utf8_lossy(text))
@@ -68,20 +61,16 @@ impl Build {
     }
 
     pub fn new(version: String, text: String) -> Self {
-        let mut build = Self::default();
+        let (mut main, mut modules) = (String::new(), Vec::new());
         for line in text.lines() {
-            match Vec::from_iter(line.split('\t'))[..] {
-                ["mod", path, ..] => build.main = path.to_owned(),
-                ["dep", path, version, ..] => {
-                    build.modules.push((path.to_owned(), version.to_owned()))
-                }
-                ["=>", _, version, ..] => {
-                    build.modules.last_mut().into_iter().for_each(|it| it.1 = version.to_owned())
-                }
+            match (&Vec::from_iter(line.split('\t'))[..], modules.last_mut()) {
+                (&["mod", path, ..], _) => main = path.to_owned(),
+                (&["dep", path, version, ..], _) => modules.push((path.into(), version.into())),
+                (&["=>", _, version, ..], Some((_, replaced))) => *replaced = version.to_owned(),
                 _ => {}
             }
         }
-        Self { version, text, ..build }
+        Self { version, text, main, modules }
     }
 
     pub fn is_own(&self, package: &str) -> bool {
@@ -91,10 +80,8 @@ impl Build {
     }
 
     pub fn module_of(&self, package: &str) -> Option<&(String, String)> {
-        self.modules
-            .iter()
-            .filter(|(module, _)| is_within(package, module))
-            .max_by_key(|(module, _)| module.len())
+        let holding = self.modules.iter().filter(|(module, _)| is_within(package, module));
+        holding.max_by_key(|(module, _)| module.len())
     }
 
     pub fn may_have(&self, package: &str) -> bool {

@@ -15,6 +15,7 @@ pub struct Inits {
 }
 
 /// The times of its loads are from its runtime's start.
+#[derive(Default)]
 pub struct Process {
     /// That start, at the latest.
     zero: Nanos,
@@ -33,13 +34,8 @@ fn parse(line: &str) -> Option<Load> {
     let start = millis(start.strip_prefix('@')?)?;
     // The linker escapes the dots in a path's last part.
     let name = percent_encoding::percent_decode_str(package).decode_utf8_lossy().into_owned();
-    Some(Load {
-        name,
-        start,
-        end: Some(start + millis(took)?),
-        bytes: Some(bytes.parse().ok()?),
-        ..Load::default()
-    })
+    let (end, bytes) = (Some(start + millis(took)?), Some(bytes.parse().ok()?));
+    Some(Load { name, start, end, bytes, ..Load::default() })
 }
 
 impl Inits {
@@ -52,11 +48,7 @@ impl Inits {
         };
         if self.processes.last().is_none_or(|it| it.packages.contains(&load.name)) {
             self.processes.truncate(MOST_PROCESSES - 1);
-            self.processes.push(Process {
-                zero: at,
-                packages: HashSet::default(),
-                loads: Vec::new(),
-            });
+            self.processes.push(Process { zero: at, ..Process::default() });
         }
         let process = self.processes.last_mut().expect("there is one");
         // Go cuts a time to two digits, or to whole milliseconds, so each is at most what it was.
@@ -95,21 +87,15 @@ mod tests {
     #[test]
     fn cut_times_follow_one_another_and_a_repeated_package_is_another_process() {
         let mut inits = Inits::default();
-        for (line, at) in [("a @10 ms, 0.5", 118), ("b%2ev3 @10 ms, 20", 133), ("a @0 ms, 1", 500)]
+        for (init, at) in [("a @10 ms, 0.5", 118), ("b%2ev3 @10 ms, 20", 133), ("a @0 ms, 1", 500)]
         {
-            assert!(inits.overhear(
-                &format!("init {line} ms clock, 64 bytes, 1 allocs"),
-                true,
-                ms(at)
-            ));
+            let line = format!("init {init} ms clock, 64 bytes, 1 allocs");
+            assert!(inits.overhear(&line, true, ms(at)));
         }
         assert!(!inits.overhear("init done", true, ms(600)));
         let [first, _] = &inits.processes[..] else { panic!() };
-        let second = &first.loads[1];
-        assert_eq!(
-            (&*second.name, second.start, second.bytes),
-            ("b.v3", Nanos(10_500_000), Some(64))
-        );
+        let Load { name, start, bytes, .. } = &first.loads[1];
+        assert_eq!((name.as_str(), *start, *bytes), ("b.v3", Nanos(10_500_000), Some(64)));
         assert_eq!(first.zero, Nanos(102_500_000));
     }
 }

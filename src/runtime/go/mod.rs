@@ -67,23 +67,18 @@ impl Language for Go {
         }
         let scripts = command::scripts(launch);
         let named = BTreeSet::from_iter(&words).into_iter().flat_map(|word| {
-            let beside = scripts
-                .iter()
-                .filter_map(move |it| Some(it.with_file_name(word.rsplit_once('/')?.1)));
+            let name = word.rsplit_once('/').map(|(_, name)| name);
+            let beside = scripts.iter().filter_map(move |it| Some(it.with_file_name(name?)));
             command::resolve(word, launch).into_iter().chain(beside)
         });
         let files: BTreeSet<_> =
             named.filter(|it| binary::is_go(it)).filter_map(|it| it.canonicalize().ok()).collect();
         files.first()?;
-        spawn
-            .variables
-            .push(("GODEBUG", format!("{own},inittrace=1").trim_start_matches(',').into()));
-        Some(Box::new(GoProbe {
-            files,
-            is_direct: first.is_some(),
-            folder: launch.settings.cwd.clone().unwrap_or(".".into()),
-            inits: Mutex::default(),
-        }))
+        let debug = format!("{own},inittrace=1");
+        spawn.variables.push(("GODEBUG", debug.trim_start_matches(',').into()));
+        let (is_direct, inits) = (first.is_some(), Mutex::default());
+        let folder = launch.settings.cwd.clone().unwrap_or(".".into());
+        Some(Box::new(GoProbe { files, is_direct, folder, inits }))
     }
 
     fn carrier(_: &str) -> Option<(&'static str, String)> {
@@ -99,17 +94,12 @@ impl Language for Go {
         trace.facts.add("line", Vec::from_iter(build.version.split('.').take(2)).join("."));
         stack::read(trace);
         // An init prints its line only when it is over.
-        let unfinished = trace
-            .stack
-            .iter()
-            .rfind(|it| it.function == "init" || it.function.starts_with("init."));
-        let (name, start) =
-            (unfinished.map(|it| it.source.clone()), trace.loads.last().and_then(|it| it.end));
-        trace.loads.extend(name.zip(start).map(|(name, start)| Load {
-            name,
-            start,
-            ..Load::default()
-        }));
+        let is_init = |function: &str| function == "init" || function.starts_with("init.");
+        if let Some(unfinished) = trace.stack.iter().rfind(|it| is_init(&it.function))
+            && let Some(start) = trace.loads.last().and_then(|it| it.end)
+        {
+            trace.loads.push(Load { name: unfinished.source.clone(), start, ..Load::default() });
+        }
         Box::new(GoSources { build, folders })
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use walkdir::{DirEntry, WalkDir};
 
 use super::binary::{Build, is_standard};
-use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
+use crate::runtime::trace::{Home, Origin, Sources, Trace};
 
 pub struct GoSources {
     pub build: Build,
@@ -15,14 +15,10 @@ pub struct GoSources {
 }
 
 impl Sources for GoSources {
-    fn of_load(&mut self, load: &Load) -> Origin {
-        self.of_source(&load.name)
-    }
-
     fn of_source(&mut self, package: &str) -> Origin {
         let home = match self.build.module_of(package) {
             _ if self.build.is_own(package) => Home::Own,
-            Some((module, version)) => Home::Library(module.clone(), Some(version.clone())),
+            Some(module) => library(module),
             None if is_standard(package) => Home::Standard,
             // A build without modules lists none.
             None => Home::Library(Vec::from_iter(package.split('/').take(3)).join("/"), None),
@@ -59,12 +55,12 @@ impl Sources for GoSources {
     }
 
     fn linked(&self) -> Vec<Home> {
-        self.build
-            .modules
-            .iter()
-            .map(|(module, version)| Home::Library(module.clone(), Some(version.clone())))
-            .collect()
+        self.build.modules.iter().map(library).collect()
     }
+}
+
+fn library((module, version): &(String, String)) -> Home {
+    Home::Library(module.clone(), Some(version.clone()))
 }
 
 /// They come before all other declarations.

@@ -12,7 +12,7 @@ use crate::model::{
 use crate::replace::replace;
 use crate::runtime::catalog::Catalog;
 use crate::runtime::command;
-use crate::runtime::interface::{Framework, Runtime};
+use crate::runtime::interface::{Attached, Framework, Interpretation, Runtime, Variable};
 use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
 use crate::runtime::terms::{Charge, Nearest};
 use crate::runtime::trace::{Sources, StackDump, Trace};
@@ -30,7 +30,7 @@ pub trait Language: Sync {
     fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>>;
 
     /// See [`Runtime::variable`]. `folder` has the files of [`Self::PROBE`].
-    fn carrier(folder: &str) -> Option<(&'static str, String)>;
+    fn carrier(folder: &str) -> Option<Variable>;
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources>;
 }
@@ -77,20 +77,12 @@ impl<L: Language> Runtime for L {
         })
     }
 
-    fn attach(
-        &self,
-        launch: &Launch,
-        spawn: &mut Spawn,
-    ) -> Result<Option<Box<dyn Probe>>, AttachError> {
+    fn attach(&self, launch: &Launch, spawn: &mut Spawn) -> Attached {
         let is_wanted = launch.settings.attach != Attach::None && !command::is_foreign(launch);
         Ok(is_wanted.then(|| L::probe(launch, spawn)).flatten())
     }
 
-    fn variable(
-        &self,
-        folder: &str,
-        _: Loading,
-    ) -> Option<Result<(&'static str, String), AttachError>> {
+    fn variable(&self, folder: &str, _: Loading) -> Option<Result<Variable, AttachError>> {
         L::carrier(&format!("{folder}/{}", self.words().kind.name())).map(Ok)
     }
 
@@ -98,24 +90,17 @@ impl<L: Language> Runtime for L {
         Some(L::STACK_DUMP)
     }
 
-    fn interpret(
-        &self,
-        trace: &mut Trace,
-        launched: Option<Launched>,
-    ) -> Option<(&'static Vocabulary, Box<dyn Sources>)> {
+    fn interpret(&self, trace: &mut Trace, launched: Option<Launched>) -> Option<Interpretation> {
         Some((L::VOCABULARY, L::complete(trace, launched)))
     }
 
     fn classify<'a>(&self, steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)> {
-        match steps.name(step) {
-            name if name == L::VOCABULARY.module_step => {
-                Some((StepKind::Module, steps.tag(step, MODULE)?))
-            }
-            name if name == L::VOCABULARY.runtime_step => {
-                Some((StepKind::Framework, steps.tag(step, PART)?))
-            }
-            _ => None,
-        }
+        let (kind, tag) = match steps.name(step) {
+            name if name == L::VOCABULARY.module_step => (StepKind::Module, MODULE),
+            name if name == L::VOCABULARY.runtime_step => (StepKind::Framework, PART),
+            _ => return None,
+        };
+        Some((kind, steps.tag(step, tag)?))
     }
 
     fn framework(&self, _: &Run) -> Option<&'static dyn Framework> {

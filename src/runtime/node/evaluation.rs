@@ -38,11 +38,8 @@ pub fn add(trace: &mut Trace) {
     };
     let (mut evaluations, mut not_compiling, mut last) = (Vec::<Load>::new(), Vec::new(), None);
     for (index, sample) in samples.iter().enumerate() {
-        let module = if sample.state == State::Collecting {
-            last
-        } else {
-            evaluating(&sample.stack, &modules)
-        };
+        let is_collecting = sample.state == State::Collecting;
+        let module = if is_collecting { last } else { evaluating(&sample.stack, &modules) };
         let time = reach(index);
         if module.is_some() || sample.state == State::Linking {
             not_compiling.push(time.start);
@@ -76,13 +73,8 @@ pub fn do_without(trace: &mut Trace) {
     if modules.is_empty() {
         return;
     }
-    let last_seen = trace
-        .loads
-        .iter()
-        .flat_map(|it| [Some(it.start), it.end])
-        .flatten()
-        .max()
-        .unwrap_or_default();
+    let borders = trace.loads.iter().flat_map(|it| [Some(it.start), it.end]).flatten();
+    let last_seen = borders.max().unwrap_or_default();
     let stuck = evaluating(&trace.stack, &modules).map(|file| evaluation(file, last_seen, None));
     // The last that was read in a turn would be blamed for the evaluation of all.
     let starts: HashSet<_> =
@@ -106,39 +98,27 @@ mod tests {
 
     #[test]
     fn an_evaluation_ends_the_last_compiling_and_takes_nothing_from_commonjs() {
-        let load = |name: &str, part, start, end| Load {
-            part,
-            ..evaluation(name, ms(start), Some(ms(end)))
-        };
+        let timed = |name, start, end| evaluation(name, ms(start), Some(ms(end)));
         let loads = vec![
-            load("a", Part::Compiling, 0, 2),
-            load("b", Part::Compiling, 2, 41),
-            load("c", Part::Whole, 41, 60),
+            Load { part: Part::Compiling, ..timed("a", 0, 2) },
+            Load { part: Part::Compiling, ..timed("b", 2, 41) },
+            Load { part: Part::Whole, ..timed("c", 41, 60) },
         ];
-        let mut trace = Trace { loads, ..Trace::default() };
         let sample = |at, file: Option<&str>, state| {
             let stack = Vec::from_iter(file.map(|it| Place::in_file(it, TOP_LEVEL, 1)));
             Sample { at: ms(at), cpu: None, state, stack }
         };
-        let running = |at, file| sample(at, file, State::Running);
-        let samples = [
-            running(10, None),
-            running(20, Some("a")),
+        let samples = vec![
+            sample(10, None, State::Running),
+            sample(20, Some("a"), State::Running),
             sample(30, None, State::Collecting),
-            running(40, Some("a")),
-            running(50, Some("c")),
+            sample(40, Some("a"), State::Running),
+            sample(50, Some("c"), State::Running),
         ];
-        trace.samples = samples.into();
+        let mut trace = Trace { loads, samples, ..Trace::default() };
         add(&mut trace);
-        let times =
-            Vec::from_iter(trace.loads.iter().map(|it| (&*it.name, it.start, it.end.unwrap())));
-        assert_eq!(
-            times,
-            [("a", 0, 2), ("b", 2, 15), ("a", 15, 41), ("c", 41, 60)].map(|(name, start, end)| (
-                name,
-                ms(start),
-                ms(end)
-            ))
-        );
+        let times = trace.loads.iter().map(|it| (&*it.name, it.start, it.end.unwrap()));
+        let expected = [("a", 0, 2), ("b", 2, 15), ("a", 15, 41), ("c", 41, 60)];
+        assert_eq!(Vec::from_iter(times), expected.map(|(it, from, to)| (it, ms(from), ms(to))));
     }
 }

@@ -11,7 +11,7 @@ use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
-use crate::model::{Launched, RuntimeKind};
+use crate::model::{Launched, Nanos, RuntimeKind};
 use evaluation::TOP_LEVEL;
 use sources::NodeSources;
 
@@ -56,9 +56,8 @@ impl Language for Node {
         } else {
             // A start that hangs prints its stack at INT.
             let (_, flag) = Self::carrier(spawn.folder.join(NAME).to_str()?)?;
-            spawn
-                .variables
-                .push((OPTIONS, format!("{flag} --trace-sigint {own}").trim_end().into()));
+            let options = format!("{flag} --trace-sigint {own}");
+            spawn.variables.push((OPTIONS, options.trim_end().into()));
             command::replaces(&words, OPTIONS)
                 .then_some("the command replaces NODE_OPTIONS. Add $NODE_OPTIONS to the new value.")
         };
@@ -69,13 +68,8 @@ impl Language for Node {
     fn carrier(folder: &str) -> Option<(&'static str, String)> {
         let file = format!("{folder}/{PROBE}");
         let is_plain = !file.contains([' ', '"', '\\']);
-        Some((
-            OPTIONS,
-            format!(
-                "--require={}",
-                if is_plain { file } else { serde_json::json!(file).to_string() }
-            ),
-        ))
+        let quoted = if is_plain { file } else { serde_json::json!(file).to_string() };
+        Some((OPTIONS, format!("--require={quoted}")))
     }
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
@@ -83,10 +77,9 @@ impl Language for Node {
         trace.facts.add("line", version.split('.').next().unwrap_or_default().to_owned());
         let cache = if trace.facts.says("compileCache", "true") { "on" } else { "off" };
         trace.conditions.push(("compile cache", cache));
-        trace.stack = trace.printed.iter().filter_map(|line| printed_place(line)).collect();
-        trace
-            .stack
-            .retain(|it| !it.source.starts_with("node:internal/") && !it.source.ends_with(PROBE));
+        let places = trace.printed.iter().filter_map(|line| printed_place(line));
+        let is_hidden = |file: &str| file.starts_with("node:internal/") || file.ends_with(PROBE);
+        trace.stack = places.filter(|it| !is_hidden(&it.source)).collect();
         name_importers(trace);
         match trace.interval() {
             Some(_) => evaluation::add(trace),
@@ -110,12 +103,9 @@ fn compile_cache(program: &Program, folder: &str) -> Result<Plan, String> {
 
 /// A CommonJS module is required by the one that is running.
 fn name_importers(trace: &mut Trace) {
-    let mut running = Vec::<(String, _)>::new();
+    let mut running = Vec::<(String, Option<Nanos>)>::new();
     for load in trace.loads.iter_mut().filter(|it| it.part == Part::Whole) {
-        while running
-            .pop_if(|(_, end)| Option::is_some_and(*end, |end| end <= load.start))
-            .is_some()
-        {}
+        while running.pop_if(|(_, end)| end.is_some_and(|end| end <= load.start)).is_some() {}
         load.importer = running.last().map(|(file, _)| file.clone());
         running.push((load.name.clone(), load.end));
     }
@@ -138,18 +128,13 @@ mod tests {
 
     #[test]
     fn a_printed_frame_is_read_in_each_of_its_forms() {
+        let place = |file, function, line| Some(Place::in_file(file, function, line));
         for (line, expected) in [
-            (
-                "    at async Pool.open (/a (copy)/db.js:3:9)",
-                Some(("/a (copy)/db.js", "Pool.open", 3)),
-            ),
-            ("    at file:///my%20app/a.mjs:12:1", Some(("/my app/a.mjs", TOP_LEVEL, 12))),
+            ("    at async Pool.open (/a (b)/db.js:3:9)", place("/a (b)/db.js", "Pool.open", 3)),
+            ("    at file:///my%20app/a.mjs:12:1", place("/my app/a.mjs", TOP_LEVEL, 12)),
             ("    at Array.map (<anonymous>)", None),
         ] {
-            assert_eq!(
-                printed_place(line),
-                expected.map(|(file, function, line)| Place::in_file(file, function, line))
-            );
+            assert_eq!(printed_place(line), expected);
         }
     }
 }

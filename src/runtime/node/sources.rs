@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use crate::runtime::modules::paths::relative;
-use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
+use crate::runtime::trace::{Home, Origin, Sources, Trace};
 
 const PACKAGES: &str = "/node_modules/";
 
@@ -29,55 +29,40 @@ pub struct NodeSources {
 
 impl NodeSources {
     pub fn of(trace: &Trace, has_files: bool) -> Self {
-        Self {
-            folder: trace.facts.get("folder").unwrap_or_default(),
-            has_files,
-            versions: HashMap::default(),
-        }
+        let folder = trace.facts.get("folder").unwrap_or_default();
+        Self { folder, has_files, versions: HashMap::default() }
     }
 }
 
 /// Of a path or a specifier that begins with one.
 fn package_of(path: &str) -> &str {
-    path.match_indices('/')
-        .nth(usize::from(path.starts_with('@')))
-        .map_or(path, |(end, _)| &path[..end])
+    let end = path.match_indices('/').nth(usize::from(path.starts_with('@')));
+    end.map_or(path, |(end, _)| &path[..end])
 }
 
 fn specifiers(text: &str) -> impl Iterator<Item = &str> {
-    IMPORT
-        .captures_iter(text)
-        .filter(|it| it.get(1).is_none())
-        .filter_map(|it| Some(it.get(2)?.as_str()))
+    let of_values = IMPORT.captures_iter(text).filter(|it| it.get(1).is_none());
+    of_values.filter_map(|it| Some(it.get(2)?.as_str()))
+}
+
+fn version_in(folder: &str) -> Option<String> {
+    let manifest = fs::read(format!("{folder}/package.json")).ok()?;
+    let manifest: serde_json::Value = serde_json::from_slice(&manifest).ok()?;
+    manifest["version"].as_str().map(str::to_owned)
 }
 
 impl Sources for NodeSources {
-    fn of_load(&mut self, load: &Load) -> Origin {
-        self.of_source(&load.name)
-    }
-
     fn of_source(&mut self, file: &str) -> Origin {
         let file = file.replace('\\', "/");
         let Some((outside, inside)) = file.rsplit_once(PACKAGES) else {
             let home = if file.starts_with("node:") { Home::Standard } else { Home::Own };
-            return Origin {
-                label: if file.contains('/') && home == Home::Own {
-                    relative(&file, &self.folder)
-                } else {
-                    file
-                },
-                home,
-            };
+            let is_path = file.contains('/') && home == Home::Own;
+            let label = if is_path { relative(&file, &self.folder) } else { file };
+            return Origin { label, home };
         };
         let name = package_of(inside);
-        let version = self.versions.entry(format!("{outside}{PACKAGES}{name}")).or_insert_with_key(
-            |folder| {
-                let manifest =
-                    self.has_files.then(|| fs::read(format!("{folder}/package.json")))?;
-                let manifest: serde_json::Value = serde_json::from_slice(&manifest.ok()?).ok()?;
-                manifest["version"].as_str().map(str::to_owned)
-            },
-        );
+        let known = self.versions.entry(format!("{outside}{PACKAGES}{name}"));
+        let version = known.or_insert_with_key(|it| self.has_files.then(|| version_in(it))?);
         Origin { label: inside.to_owned(), home: Home::Library(name.to_owned(), version.clone()) }
     }
 
@@ -90,13 +75,11 @@ impl Sources for NodeSources {
         for file in BTreeSet::from_iter(own.map(|(load, _)| &load.name)) {
             let by = self.of_source(file);
             for specifier in specifiers(&fs::read_to_string(file).unwrap_or_default()) {
-                let imported = match specifier.starts_with('.') {
-                    true => Path::new(file)
-                        .with_file_name(specifier)
-                        .canonicalize()
-                        .ok()
-                        .map(|it| self.of_source(&it.to_string_lossy())),
-                    false => entries.get(package_of(specifier)).copied().cloned(),
+                let imported = if specifier.starts_with('.') {
+                    let beside = Path::new(file).with_file_name(specifier).canonicalize();
+                    beside.ok().map(|it| self.of_source(&it.to_string_lossy()))
+                } else {
+                    entries.get(package_of(specifier)).copied().cloned()
                 };
                 all.extend(imported.map(|of| [by.clone(), of]));
             }
@@ -113,9 +96,7 @@ mod tests {
     fn only_what_is_imported_at_the_top_level_counts() {
         let text = "import a from 'a';import {\n b\n} from \"@s/b/x\"\nimport './c.js'\nimport type {D} from 'd'\nexport * from 'e'\n\
                     const f = require('f');\n// require('g')\nfunction h() {\n  require('h');\n}\nrequire('i')\n";
-        assert_eq!(
-            Vec::from_iter(specifiers(text).map(package_of)),
-            ["a", "@s/b", ".", "e", "f", "i"]
-        );
+        let packages = Vec::from_iter(specifiers(text).map(package_of));
+        assert_eq!(packages, ["a", "@s/b", ".", "e", "f", "i"]);
     }
 }

@@ -11,6 +11,8 @@ use crate::text::phrases::count;
 
 /// Fewer are a fresh checkout's own, and soon done.
 const MANY: usize = 50;
+/// These are frozen into the interpreter, and name a file that was not read.
+const FROZEN: [&str; 3] = ["runpy.py", "importlib/util.py", "importlib/machinery.py"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -21,23 +23,15 @@ enum State {
 }
 
 pub fn examine(trace: &mut Trace, spawned_on: SystemTime) {
-    let files =
-        trace.loads.iter().filter_map(|it| it.file.as_deref()).filter(|it| it.ends_with(".py"));
-    // These are frozen into the interpreter, and name a file that was not read.
-    let is_read = |file: &&str| {
-        !["runpy.py", "importlib/util.py", "importlib/machinery.py"]
-            .iter()
-            .any(|it| file.ends_with(it))
-    };
-    let states = Vec::from_iter(
-        files.filter(is_read).map(|file| state(file.as_ref(), &trace.facts, spawned_on)),
-    );
-    let [written, missing] = [State::Written, State::Missing]
-        .map(|state| states.iter().filter(|it| **it == state).count());
+    let files = trace.loads.iter().filter_map(|it| it.file.as_deref());
+    let read =
+        files.filter(|it| it.ends_with(".py") && !FROZEN.iter().any(|end| it.ends_with(end)));
+    let states = Vec::from_iter(read.map(|file| state(file.as_ref(), &trace.facts, spawned_on)));
+    let number = |state| states.iter().filter(|it| **it == state).count();
+    let (written, missing) = (number(State::Written), number(State::Missing));
     let is_mostly_compiled = written + missing >= MANY.max(states.len() / 2);
-    trace
-        .conditions
-        .push(("bytecode", if is_mostly_compiled { "compiled at the start" } else { "cached" }));
+    let condition = if is_mostly_compiled { "compiled at the start" } else { "cached" };
+    trace.conditions.push(("bytecode", condition));
     let of_all = |some: usize| format!("{some} of {}", count(states.len() as u64, "module"));
     if missing > 0 {
         let message = format!(
@@ -69,17 +63,13 @@ fn cache_of(source: &Path, facts: &Facts) -> Option<PathBuf> {
 
 fn state(source: &Path, facts: &Facts, spawned_on: SystemTime) -> State {
     // One in a zip file has no file of its own to look at.
-    let (Ok(changed), Some(cache)) =
-        (fs::metadata(source).and_then(|it| it.modified()), cache_of(source, facts))
-    else {
+    let Ok(changed) = fs::metadata(source).and_then(|it| it.modified()) else {
         return State::Cached;
     };
+    let Some(cache) = cache_of(source, facts) else { return State::Cached };
     let mut header = [0; 12];
-    let Ok(written) = File::open(cache)
-        .and_then(|mut it| it.read_exact(&mut header).and(it.metadata()?.modified()))
-    else {
-        return State::Missing;
-    };
+    let read = |mut file: File| file.read_exact(&mut header).and(file.metadata()?.modified());
+    let Ok(written) = File::open(cache).and_then(read) else { return State::Missing };
     let seconds = changed.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as u32;
     let is_by_hash = header[4] & 1 == 1;
     match is_by_hash || header[8..] == seconds.to_le_bytes() {

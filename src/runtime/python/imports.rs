@@ -10,31 +10,26 @@ pub fn at_top_level(text: &str) -> Vec<String> {
         is_in_string ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
         let code = line.split('#').next().unwrap_or_default().trim();
         let indentation = line.len() - line.trim_start().len();
-        if was_in_string
-            || code.is_empty()
-            || code.starts_with(')')
-            || skipped.is_some_and(|it| indentation > it)
-        {
+        let is_skipped = skipped.is_some_and(|it| indentation > it);
+        if was_in_string || code.is_empty() || code.starts_with(')') || is_skipped {
             continue;
         }
         let is_later = code.starts_with("def ") || code.starts_with("async def ");
         skipped = (is_later || code.ends_with("TYPE_CHECKING:")).then_some(indentation);
         for statement in code.split(';').map(str::trim).filter(|_| !is_later) {
-            let first_word = |part: &str| {
-                part.split([' ', '(', ')']).find(|it| !it.is_empty()).unwrap_or_default().to_owned()
-            };
+            let from = statement.strip_prefix("from ").and_then(|it| it.split_once(" import "));
             if let Some(list) = statement.strip_prefix("import ") {
-                names.extend(list.split(',').map(first_word));
-            } else if let Some((from, list)) =
-                statement.strip_prefix("from ").and_then(|it| it.split_once(" import "))
-            {
-                names.extend(
-                    list.split(',').map(|it| format!("{}.{}", from.trim(), first_word(it))),
-                );
+                names.extend(first_words(list).map(str::to_owned));
+            } else if let Some((from, list)) = from {
+                names.extend(first_words(list).map(|it| format!("{}.{it}", from.trim())));
             }
         }
     }
     names
+}
+
+fn first_words(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(|part| part.split([' ', '(', ')']).find(|it| !it.is_empty()).unwrap_or(""))
 }
 
 #[cfg(test)]

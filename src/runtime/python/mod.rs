@@ -8,6 +8,8 @@ mod sources;
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::command;
 use super::modules::language::{Inherited, Language};
 use super::modules::tuner::VariableRemedy;
@@ -59,9 +61,8 @@ impl Language for Python {
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
         let version = trace.facts.get::<String>("version").unwrap_or_default();
         trace.facts.add("line", version.rsplit_once('.').unwrap_or_default().0.to_owned());
-        trace.loads.retain(|it| {
-            !(it.has_failed && matches!(&*it.name, "sitecustomize" | "usercustomize"))
-        });
+        let is_optional = |name: &str| matches!(name, "sitecustomize" | "usercustomize");
+        trace.loads.retain(|it| !(it.has_failed && is_optional(&it.name)));
         // faulthandler prints the main thread last.
         let of_main = trace.printed.rsplit(|line| (Self::STACK_DUMP.begins)(line)).next();
         trace.stack = of_main.into_iter().flatten().map_while(|line| printed_place(line)).collect();
@@ -76,11 +77,8 @@ impl Language for Python {
 
 /// What in a command's words keeps the probe out of its Python, and the cure.
 fn kept_out(words: &[String]) -> Option<String> {
-    let pythons = words
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| wrapper::name_of(it).starts_with(NAME) && !it.contains('='));
-    let mut flags = pythons.flat_map(|(at, _)| {
+    let is_python = |word: &str| wrapper::name_of(word).starts_with(NAME) && !word.contains('=');
+    let mut flags = words.iter().positions(|word| is_python(word)).flat_map(|at| {
         let flags = words[at + 1..].iter().map_while(|it| it.strip_prefix('-'));
         // These take a value, and the first two end Python's own flags.
         let flags = flags.take_while(|it| !it.starts_with(['c', 'm', '-']));

@@ -29,40 +29,27 @@ impl PythonSources {
                 files.entry(name[..end].to_owned()).or_insert_with(|| file.clone());
             }
         }
-        let (names, stdlib) =
-            (with_files().rev().collect(), fact("stdlib").replace('\\', "/") + "/");
-        Self {
-            folder: fact("folder"),
-            stdlib,
-            names,
-            files,
-            installed: has_files.then(HashMap::default),
-        }
+        let (names, installed) = (with_files().rev().collect(), has_files.then(HashMap::default));
+        let stdlib = fact("stdlib").replace('\\', "/") + "/";
+        Self { folder: fact("folder"), stdlib, names, files, installed }
     }
 
     fn installed(&mut self, root: &str, file: &str) -> Option<Home> {
-        self.installed
-            .as_mut()?
-            .entry(root.to_owned())
-            .or_insert_with(|| Distributions::of(root))
-            .home_of(file)
+        let known = self.installed.as_mut()?.entry(root.to_owned());
+        known.or_insert_with(|| Distributions::of(root)).home_of(file)
     }
 
     /// `name` is known for what was imported.
     fn origin(&mut self, file: &str, name: Option<&str>) -> Origin {
         let file = file.replace('\\', "/");
         let label = |inside: &str| name.map_or_else(|| dotted(inside), str::to_owned);
-        let site = ["/site-packages/", "/dist-packages/"]
-            .iter()
-            .find_map(|it| Some(file.rfind(it)? + it.len()));
-        if let Some((root, inside)) = site.map(|at| file.split_at(at)) {
-            let top = || {
-                Home::Library(inside.split(['/', '.']).next().unwrap_or(inside).to_owned(), None)
-            };
-            return Origin {
-                label: label(inside),
-                home: self.installed(root, inside).unwrap_or_else(top),
-            };
+        let end_of = |folder: &str| Some(file.rfind(folder)? + folder.len());
+        if let Some(at) = end_of("/site-packages/").or_else(|| end_of("/dist-packages/")) {
+            let (root, inside) = file.split_at(at);
+            let top = inside.split(['/', '.']).next().unwrap_or(inside);
+            let home =
+                self.installed(root, inside).unwrap_or_else(|| Home::Library(top.into(), None));
+            return Origin { label: label(inside), home };
         }
         let frozen = || file.strip_prefix("<frozen ")?.strip_suffix('>');
         if let Some(inside) = file.strip_prefix(&self.stdlib).or_else(frozen) {
@@ -70,10 +57,8 @@ impl PythonSources {
         }
         let Some(name) = name else {
             let is_text = file.starts_with('<');
-            return Origin {
-                label: if is_text { file } else { relative(&file, &self.folder) },
-                home: Home::Own,
-            };
+            let label = if is_text { file } else { relative(&file, &self.folder) };
+            return Origin { label, home: Home::Own };
         };
         // `pip install --target` puts distributions into any folder.
         let depth = name.matches('.').count() + usize::from(file.ends_with("/__init__.py"));
