@@ -4,7 +4,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::os;
 use crate::model::Nanos;
@@ -16,7 +16,7 @@ const LONGEST_LINE: usize = 1 << 20;
 const LONGEST_CATCH_UP: Nanos = Nanos::from_secs(5);
 
 pub struct EventsFile {
-    path: PathBuf,
+    pub path: PathBuf,
     file: File,
     position: u64,
     /// The start of a line whose end is not written yet.
@@ -35,10 +35,6 @@ impl EventsFile {
             is_overlong: false,
             log: EventLog::default(),
         })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// Takes in what has been written, and says whether more is waiting.

@@ -41,7 +41,7 @@ pub trait Launcher {
 impl Launcher for LocalLauncher {
     /// The hooks are the launcher's, whatever the settings of this start say.
     fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
-        self.run_hook("prepare", &self.settings.hooks.prepare, Stops::OnInterrupt)?;
+        self.run_hook("prepare", self.settings.hooks.prepare.as_deref(), None, Stops::OnInterrupt)?;
         self.start_unprepared(launch, label, keep_running)
     }
 
@@ -58,7 +58,7 @@ impl Launcher for LocalLauncher {
         folder: &Path,
         limit: Duration,
     ) -> Result<()> {
-        self.run_hook_from(name, script, Some(folder), Stops::After(limit))
+        self.run_hook(name, Some(script), Some(folder), Stops::After(limit))
     }
 
     fn folder(&self) -> &Path {

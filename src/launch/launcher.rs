@@ -51,27 +51,19 @@ impl LocalLauncher {
             .map_err(|error| LaunchError::System("start the watchdog", error))?;
         let launcher =
             Self { settings: settings.clone(), console, watchdog, folder, opened, files: 0 };
-        launcher.run_hook("setup", &settings.hooks.setup, Stops::OnInterrupt)?;
+        launcher.run_hook("setup", settings.hooks.setup.as_deref(), None, Stops::OnInterrupt)?;
         Ok(launcher)
     }
 
+    /// What a hook leaves running, such as a database, stays: stopping it is the cleanup's job.
     pub(super) fn run_hook(
         &self,
         name: &'static str,
-        script: &Option<String>,
-        stops: Stops,
-    ) -> Result<()> {
-        script.as_ref().map_or(Ok(()), |script| self.run_hook_from(name, script, None, stops))
-    }
-
-    /// What a hook leaves running, such as a database, stays: stopping it is the cleanup's job.
-    pub(super) fn run_hook_from(
-        &self,
-        name: &'static str,
-        script: &str,
+        script: Option<&str>,
         folder: Option<&Path>,
         stops: Stops,
     ) -> Result<()> {
+        let Some(script) = script else { return Ok(()) };
         let began = Instant::now();
         self.console.progress(&format!("running the {name} hook"));
         // A file and not a pipe, which a server that the hook starts would hold open.
@@ -131,8 +123,8 @@ impl LocalLauncher {
 
 impl Drop for LocalLauncher {
     fn drop(&mut self) {
-        let cleanup = &self.settings.hooks.cleanup;
-        if let Err(error) = self.run_hook("cleanup", cleanup, Stops::Never) {
+        let cleanup = self.settings.hooks.cleanup.as_deref();
+        if let Err(error) = self.run_hook("cleanup", cleanup, None, Stops::Never) {
             self.console.note(&error.to_string());
         }
         self.watchdog.dismiss();

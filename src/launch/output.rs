@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{ErrorKind, Read};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -31,7 +31,6 @@ const CANNOT_WRITE: &str = "coldstart: cannot write events: ";
 
 pub struct Output {
     tail: Arc<Mutex<VecDeque<String>>>,
-    complaint: Arc<OnceLock<String>>,
     reader: JoinHandle<()>,
 }
 
@@ -41,7 +40,6 @@ struct Scanner {
     echo: Option<Arc<dyn Console>>,
     signals: Sender<Signal>,
     tail: Arc<Mutex<VecDeque<String>>>,
-    complaint: Arc<OnceLock<String>>,
     probes: Arc<Probes>,
     frames_in_a_row: usize,
 }
@@ -61,7 +59,6 @@ impl Output {
         probes: Arc<Probes>,
     ) -> Self {
         let tail = Arc::<Mutex<VecDeque<String>>>::default();
-        let complaint = Arc::<OnceLock<String>>::default();
         let scanner = Scanner {
             ready: match &settings.readiness {
                 Readiness::Log(pattern) => Some(pattern.clone()),
@@ -71,17 +68,10 @@ impl Output {
             echo: settings.show_output.then(|| console.clone()),
             signals,
             tail: tail.clone(),
-            complaint: complaint.clone(),
             probes,
             frames_in_a_row: 0,
         };
-        let reader = thread::spawn(move || scanner.scan(source));
-        Self { tail, complaint, reader }
-    }
-
-    /// A runtime complains as it starts, long before the last lines.
-    pub fn complaint(&self) -> Option<String> {
-        self.complaint.get().cloned()
+        Self { tail, reader: thread::spawn(move || scanner.scan(source)) }
     }
 
     /// Gives the reader time to reach the end, which never comes if a daemon has the other side.
@@ -158,7 +148,7 @@ impl Scanner {
             console.output(&secrets::mask_message(&line));
         }
         if runtime::ALL.iter().any(|runtime| runtime.is_complaint(&line)) {
-            self.complaint.get_or_init(|| line.clone());
+            self.probes.heard().complaint.get_or_insert_with(|| line.clone());
         }
         let is_ours = runtime::ALL.iter().any(|runtime| runtime.is_probe_notice(&line));
         let is_frame = line.starts_with(char::is_whitespace)

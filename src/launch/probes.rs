@@ -23,6 +23,8 @@ pub struct Heard {
     pub lines: usize,
     /// The output from the first line of a stack on.
     pub stack: Vec<String>,
+    /// A runtime complains as it starts, long before the last lines.
+    pub complaint: Option<String>,
 }
 
 impl Probes {

@@ -71,14 +71,14 @@ impl LocalLauncher {
         let mut events = EventsFile::create(path).map_err(scratch_error)?;
         events.check_room().map_err(scratch_error)?;
         let (folder, words) = (self.folder.path(), command.iter().map(OsString::from).collect());
-        let variables = super::program::variables(events.path(), settings);
+        let variables = super::program::variables(&events.path, settings);
         let mut spawn =
-            Spawn { folder, events: events.path(), words, variables, is_inherited: true };
+            Spawn { folder, events: &events.path, words, variables, is_inherited: true };
         let probes = Arc::new(Probes::attach(launch, &mut spawn)?);
         let poller = Poller::before_launch(&settings.readiness)?;
 
         // The watchdog can find the program by its events file even before it is told the group.
-        self.watchdog.guard(Some(&os::Family::of_program(None, events.path())));
+        self.watchdog.guard(Some(&os::Family::of_program(None, &events.path)));
         let program = Program::spawn(launch.clone(), spawn, &self.console, probes)?;
         self.watchdog.guard(Some(&program.family));
         events.log = EventLog::live(program.spawned);
@@ -121,7 +121,8 @@ impl LocalLauncher {
         let extent = extent_of(program, &events.log, &end, asked);
         traces::collect(program, events, &extent, &end.living, end.ending.has_hung())
             .map_err(scratch_error)?;
-        let (port, complaint) = (origin.ok().map(|it| it.port), program.output.complaint());
+        let port = origin.ok().map(|it| it.port);
+        let complaint = program.probes.heard().complaint.clone();
         Ok(Observation { end, extent, last_words, port, requests, complaint })
     }
 

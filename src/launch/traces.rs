@@ -76,7 +76,7 @@ pub fn collect(
     has_hung: bool,
 ) -> io::Result<()> {
     // A probe that cannot be told goes on until the program is stopped.
-    let _ = fs::write(super::program::finish_request(events.path()), "");
+    let _ = fs::write(super::program::finish_request(&events.path), "");
     events.catch_up(os::now)?;
     for probe in program.probes.iter() {
         events.log.push_seen(&probe.relay(extent, &living.executables));

@@ -168,7 +168,7 @@ impl<'a> Watch<'a> {
     pub fn for_last_words(mut self, ending: Ending) -> Result<LastWords> {
         let mut has_all_facts = true;
         if ending.has_hung() {
-            fs::write(stack_request(self.events.path()), "").map_err(scratch_error)?;
+            fs::write(stack_request(&self.events.path), "").map_err(scratch_error)?;
             self.wait_while(LAST_WORDS_TIMEOUT, |it| it.has_process(Process::owes_stack))?;
         } else if !ending.is_by_exit() {
             self.wait_while(FACTS_TIMEOUT, |it| it.log().awaits_facts())?;

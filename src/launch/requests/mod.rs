@@ -39,7 +39,7 @@ pub fn send(
     let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
     let has_trace = !events.log.traces().is_empty();
     let watcher = probe.map(Watcher::Events).or(has_trace.then_some(Watcher::Trace));
-    let file = watch_request(events.path());
+    let file = watch_request(&events.path);
     let client = Client::new(settings.requests.headers.clone(), settings.timeout);
     let mut firsts = Vec::new();
     for target in &settings.requests.targets {
