@@ -206,6 +206,23 @@ fn ctrl_c_reports_the_pairs_so_far() {
 }
 
 #[test]
+fn a_side_has_its_commit_though_the_cleanup_removes_its_checkout() {
+    let folder = Folder::new();
+    let commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first";
+    let made = folder.sh(&format!("git init -q main; cd main; {commit}; git rev-parse HEAD"));
+    let ran = folder.coldstart(&[
+        "compare",
+        "--format=json",
+        "--runs=1",
+        "--cwd-a=main",
+        "--cleanup=rm -rf main",
+        "true",
+        "true",
+    ]);
+    assert_eq!(ran.exits(0).changes("compare")["before"]["commit"], made.exits(0).stdout.trim());
+}
+
+#[test]
 fn commands_are_words_and_no_shell_sees_them() {
     let folder = Folder::quick();
     folder.write("main/app", "touch \"$1\"");

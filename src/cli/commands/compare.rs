@@ -102,13 +102,18 @@ impl Command for Compare {
             verdict::warn_if_too_few(&design);
         }
 
-        let stop = self.run_pairs(invocation.scheduler(&settings)?, &mut sides, &design).err();
-        for Side { name, launch, recording, failure, .. } in &mut sides {
-            if let Some(failure) = failure.take() {
-                return report_failure(name, failure, destination);
+        let mut scheduler = invocation.scheduler(&settings)?;
+        let stop = self.run_pairs(&mut scheduler, &mut sides, &design).err();
+        for side in &mut sides {
+            let commit = || launch::commit(side.launch.settings.cwd.as_deref());
+            side.recording.iter_mut().for_each(|recording| recording.head.commit = commit());
+        }
+        // Only now may the cleanup hook remove a checkout.
+        drop(scheduler);
+        for side in &mut sides {
+            if let Some(failure) = side.failure.take() {
+                return report_failure(&side.name, failure, destination);
             }
-            let commit = || launch::commit(launch.settings.cwd.as_deref());
-            recording.iter_mut().for_each(|recording| recording.head.commit = commit());
         }
         self.report(&sides, design, stop, destination)
     }
@@ -144,12 +149,12 @@ impl Compare {
 
     fn run_pairs(
         &self,
-        mut scheduler: Scheduler,
+        scheduler: &mut Scheduler,
         sides: &mut [Side; 2],
         design: &Design,
     ) -> Result<(), EarlyStop> {
         scheduler.deadline = self.verdict.deadline(scheduler.now()).map(Deadline::Soft);
-        if !pairs::warm_up(&mut scheduler, sides, self.launch.warmup.unwrap_or(1))? {
+        if !pairs::warm_up(scheduler, sides, self.launch.warmup.unwrap_or(1))? {
             return Ok(());
         }
         let (pair, soonest, most) =
@@ -159,7 +164,7 @@ impl Compare {
             let from = if soonest < most { format!("{soonest} to ") } else { String::new() };
             scheduler.note(&format!("Warmed up. {from}{} will take {time}.", count(most, "pair")));
         }
-        pairs::alternate(&mut scheduler, sides, most, self.verdict.seed, |scheduler, sides, at| {
+        pairs::alternate(scheduler, sides, most, self.verdict.seed, |scheduler, sides, at| {
             let [a, b] = [&sides[0], &sides[at]];
             let pairs = b.pairs_with(a);
             let work =
