@@ -15,7 +15,7 @@ use crate::cli::output::destination::{cannot_write, to_stdout};
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  coldstart completions bash > ~/.local/share/bash-completion/completions/coldstart\n  \
-                        coldstart completions fish > ~/.project/fish/completions/coldstart.fish"
+                        coldstart completions fish > ~/.config/fish/completions/coldstart.fish"
 )]
 pub struct Completions {
     #[arg(ignore_case = true)]
