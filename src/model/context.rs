@@ -38,7 +38,7 @@ impl Context {
 /// Keeps what lies in the run, in order. `zero` is the run's start on their clock.
 pub fn clip(contexts: &mut Vec<Context>, zero: Nanos, total: Nanos) {
     contexts.retain_mut(|context| {
-        context.start = (context.start - zero).max(Nanos::ZERO);
+        context.start = context.start.since(zero);
         if context.outcome == Outcome::Unknown || context.end() > total {
             (context.total, context.outcome) = (total - context.start, Outcome::Unknown);
         }

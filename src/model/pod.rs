@@ -30,7 +30,7 @@ pub struct Pod {
 impl Default for Patience {
     /// Kubernetes' own.
     fn default() -> Self {
-        Self { initial_delay_seconds: 0, period_seconds: 10, failure_threshold: 3 }
+        Self::of([None; 3])
     }
 }
 
@@ -39,12 +39,11 @@ impl Patience {
 
     /// In the order of the keys. To Kubernetes 0 means the default too.
     pub fn of(values: [Option<u32>; 3]) -> Self {
-        let ([delay, period, threshold], default) =
-            (values.map(|it| it.filter(|it| *it > 0)), Self::default());
+        let [delay, period, threshold] = values.map(|it| it.filter(|it| *it > 0));
         Self {
-            initial_delay_seconds: delay.unwrap_or(default.initial_delay_seconds),
-            period_seconds: period.unwrap_or(default.period_seconds),
-            failure_threshold: threshold.unwrap_or(default.failure_threshold),
+            initial_delay_seconds: delay.unwrap_or(0),
+            period_seconds: period.unwrap_or(10),
+            failure_threshold: threshold.unwrap_or(3),
         }
     }
 
@@ -61,18 +60,12 @@ impl FromStr for Patience {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        let advice = || format!("write KEY=N with commas between, of {}", Self::KEYS.join(", "));
         let mut values = [None; 3];
         for setting in text.split(',') {
-            let read = setting.split_once(['=', ':']).and_then(|(key, value)| {
-                Some((
-                    Self::KEYS.iter().position(|it| it.eq_ignore_ascii_case(key.trim()))?,
-                    value.trim().parse().ok()?,
-                ))
-            });
-            let (at, value) = read.ok_or_else(|| {
-                format!("write KEY=N with commas between, of {}", Self::KEYS.join(", "))
-            })?;
-            values[at] = Some(value);
+            let (key, value) = setting.split_once(['=', ':']).ok_or_else(advice)?;
+            let at = Self::KEYS.iter().position(|it| it.eq_ignore_ascii_case(key.trim()));
+            values[at.ok_or_else(advice)?] = Some(value.trim().parse().map_err(|_| advice())?);
         }
         Ok(Self::of(values))
     }

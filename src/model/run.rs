@@ -221,6 +221,6 @@ impl Run {
 
     /// From `SpringApplication.run` to Spring's ready.
     pub fn application_time(&self) -> Option<Nanos> {
-        Some((self.instants.own_ready? - self.instants.application_start?).max(Nanos::ZERO))
+        Some(self.instants.own_ready?.since(self.instants.application_start?))
     }
 }

@@ -127,10 +127,8 @@ impl Calls {
     /// From the innermost frame outwards.
     pub fn stack(&self, call: Option<u32>) -> Vec<&Frame> {
         let calls = std::iter::successors(call, |call| self.calls[*call as usize].0);
-        calls
-            .take(DEEPEST_STACK)
-            .map(|call| &self.frames[self.calls[call as usize].1 as usize])
-            .collect()
+        let frame = |call: u32| &self.frames[self.calls[call as usize].1 as usize];
+        calls.take(DEEPEST_STACK).map(frame).collect()
     }
 }
 
@@ -154,6 +152,11 @@ impl Sampling {
         });
         self.beside.sort_by_key(|glimpse| glimpse.at);
         self
+    }
+
+    /// Its rate as the environment has it. None for one that was taken unasked.
+    pub fn asked_for(&self) -> Option<String> {
+        (!self.is_light).then(|| format!("every {}", self.interval))
     }
 
     /// The start-up thread's, if it was seen no more than a moment before `end`.

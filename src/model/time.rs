@@ -33,6 +33,11 @@ impl Nanos {
         std::time::UNIX_EPOCH.elapsed().unwrap_or_default().into()
     }
 
+    /// No time, for an instant that is before `zero`.
+    pub fn since(self, zero: Self) -> Self {
+        (self - zero).max(Self::ZERO)
+    }
+
     pub fn as_millis_f64(self) -> f64 {
         self.0 as f64 / 1e6
     }
@@ -111,13 +116,11 @@ impl FromStr for Nanos {
         if text == "0" {
             return Ok(Self::ZERO);
         }
-        text.to_lowercase()
-            .parse::<jiff::SignedDuration>()
-            .ok()
-            .and_then(|duration| i64::try_from(duration.as_nanos()).ok())
-            .filter(|nanos| *nanos >= 0)
-            .map(Self)
-            .ok_or_else(|| "write a duration with its unit, such as 500ms, 2s or 5m".to_owned())
+        let duration = text.to_lowercase().parse::<jiff::SignedDuration>().ok();
+        match duration.map(|it| i64::try_from(it.as_nanos())) {
+            Some(Ok(nanos @ 0..)) => Ok(Self(nanos)),
+            _ => Err("write a duration with its unit, such as 500ms, 2s or 5m".to_owned()),
+        }
     }
 }
 

@@ -68,13 +68,10 @@ impl Readiness {
             Self::Listen => "it listens".to_owned(),
             Self::Log(pattern) => format!("a line matches {pattern}"),
             Self::Port(address) => format!("port {} accepts", address.port),
-            Self::Http(url) => format!(
-                "port {} answers for {}",
-                Address::of(url).port,
-                url.path().trim_start_matches('/')
-            )
-            .trim_end_matches(" for ")
-            .to_owned(),
+            Self::Http(url) => match url.path().trim_start_matches('/') {
+                "" => format!("port {} answers", url::port(url)),
+                path => format!("port {} answers for {path}", url::port(url)),
+            },
         })
     }
 }
