@@ -57,7 +57,7 @@ impl StoredRun {
         let mut run = Self { fields: understand(value)?, ..Self::default() };
         let steps = run.fields.remove("steps");
         for step in steps.iter().filter_map(Value::as_array).flatten() {
-            run.add(&StoredStep::deserialize(step).map_err(|error| damaged(&error.to_string()))?)?;
+            run.add(&StoredStep::deserialize(step).map_err(damaged)?)?;
         }
         Ok(run)
     }
@@ -79,8 +79,8 @@ impl StoredRun {
     }
 
     fn into_run(mut self) -> Result<Run> {
-        let threads = self.fields.remove("threads");
-        let threads: Vec<Thread> = threads.map_or(Ok(Vec::new()), understand)?;
+        let threads: Vec<Thread> =
+            self.fields.remove("threads").map_or(Ok(Vec::new()), understand)?;
         let [of_requests, of_processes] = ["firstRequests", "processes"].map(|key| {
             let items =
                 self.fields.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
@@ -110,9 +110,8 @@ impl StoredRun {
             return Err(damaged("a run has a negative totalNs"));
         }
         if run.sampling.as_ref().is_some_and(|sampling| !sampling.is_sound(threads.len())) {
-            return Err(damaged(
-                "its samples name a frame, a call or a thread that it does not have",
-            ));
+            let cause = "its samples name a frame, a call or a thread that it does not have";
+            return Err(damaged(cause));
         }
         run.sampling = run.sampling.map(|sampling| sampling.clipped(Nanos::ZERO, run.total));
         gauge::clip(&mut run.gauges, Nanos::ZERO, run.total);
@@ -128,10 +127,10 @@ impl StoredRun {
 /// Whoever wrote the file may have known fewer forms of a secret.
 fn understand<T: DeserializeOwned>(mut value: Value) -> Result<T> {
     secrets::mask_strings(&mut value);
-    serde_json::from_value(value).map_err(|error| damaged(&error.to_string()))
+    serde_json::from_value(value).map_err(damaged)
 }
 
-fn damaged(cause: &str) -> Unreadable {
+fn damaged(cause: impl std::fmt::Display) -> Unreadable {
     Unreadable::because(format!("the recording is damaged: {cause}"))
         .advise("Record it again with `coldstart run`.")
 }

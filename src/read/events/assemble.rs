@@ -8,10 +8,25 @@ use super::process::Process;
 use super::{forks, tree};
 use crate::model::{
     self, Code, Extent, Failure, FirstRequest, Instants, Mark, Nanos, Outcome, RecordingHead, Run,
-    SourceKind, Thread, Usage, Warning, context, secrets,
+    Sampling, SourceKind, Thread, Usage, Warning, context, secrets,
 };
 use crate::runtime;
 use crate::runtime::trace::Trace;
+
+/// What a run is made from.
+pub(super) struct Scope<'a> {
+    pub source: SourceKind,
+    /// An index into the log's processes.
+    pub subject: Option<usize>,
+    pub extent: &'a Extent,
+}
+
+impl Scope<'_> {
+    /// All processes have a part in a live run, and only the subject in that of a file.
+    fn has(&self, process: usize) -> bool {
+        self.source == SourceKind::Launch || Some(process) == self.subject
+    }
+}
 
 impl EventLog {
     /// The process that a live run is about, among a launcher's, a script's and the program's own.
@@ -46,27 +61,25 @@ impl EventLog {
             .filter(|_| !subject.is_some_and(Process::has_probe))
     }
 
-    /// A live run, which all the processes have a part in. Each request gets what it set off.
+    /// A live run. Each request gets what it set off.
     pub fn into_launched_run(
         self,
         extent: &Extent,
         requests: Vec<FirstRequest>,
     ) -> (RecordingHead, Run) {
         let subject = self.subject_index(extent.end);
-        self.into_run(SourceKind::Launch, subject, |_| true, extent, requests)
+        self.into_run(&Scope { source: SourceKind::Launch, subject, extent }, requests)
     }
 
     pub(super) fn into_run(
         mut self,
-        source: SourceKind,
-        subject: Option<usize>,
-        takes_part: impl Fn(usize) -> bool,
-        extent: &Extent,
+        scope: &Scope,
         requests: Vec<FirstRequest>,
     ) -> (RecordingHead, Run) {
-        let (traced, traces) =
-            (self.traced_index(subject, extent), std::mem::take(&mut self.traces.all));
-        let (mut head, mut run) = self.into_own_run(source, subject, takes_part, extent);
+        let extent = scope.extent;
+        let traced = self.traced_index(scope.subject, extent);
+        let traces = std::mem::take(&mut self.traces.all);
+        let (mut head, mut run) = self.into_own_run(scope);
         run.first_requests = requests;
         if let Some(traced) = traced {
             traced::report(&traces, traced, extent, &mut run, &mut head.environment);
@@ -76,29 +89,29 @@ impl EventLog {
     }
 
     /// By the processes' own lines.
-    fn into_own_run(
-        mut self,
-        source: SourceKind,
-        subject: Option<usize>,
-        takes_part: impl Fn(usize) -> bool,
-        extent: &Extent,
-    ) -> (RecordingHead, Run) {
+    fn into_own_run(mut self, scope: &Scope) -> (RecordingHead, Run) {
+        let Scope { source, subject, extent } = *scope;
         let Extent { zero, end, .. } = *extent;
-        let since_zero = |at: Nanos| (at - zero).max(Nanos::ZERO);
+        let since_zero = |at: Nanos| at.since(zero);
         let in_line = forks::in_line(&self.processes, subject);
-        let threads = self.threads(subject, &in_line, &takes_part);
-        let taking_part = (0..self.processes.len()).filter(|index| takes_part(*index));
-        let taking_part = taking_part.map(|index| (&self.processes[index], in_line[index]));
-        let mut contexts = forks::contexts(taking_part.clone());
+        let threads = self.threads(scope, &in_line);
+        let taking_part = (0..self.processes.len()).filter(|index| scope.has(*index));
+        let members = taking_part.clone().map(|index| &self.processes[index]);
+        let mut contexts = forks::contexts(members.clone().zip(taking_part.map(|it| in_line[it])));
         context::clip(&mut contexts, zero, since_zero(end));
         let is_suite = subject.is_some_and(|subject| self.processes[subject].is_suite());
-        let suites_work =
-            forks::work(taking_part.map(|it| it.0).filter(|it| is_suite && it.is_suite()));
+        let suites_work = forks::work(members.clone().filter(|it| is_suite && it.is_suite()));
+        let any_ready = members.clone().filter_map(|process| process.ready).min();
+        let marks = members.flat_map(|process| &process.marks).filter(|mark| mark.at <= end);
+        let mut marks =
+            Vec::from_iter(marks.map(|it| Mark { at: since_zero(it.at), ..it.clone() }));
+        marks.sort_by_key(|mark| mark.at);
+
         // Lines without a time do not say who wrote them, so the probe that was there stands in.
         let is_known = |subject: &usize| self.processes[*subject].pid.is_some();
         let described =
             subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
-        let processes = self.writers(described, &threads, &takes_part, extent);
+        let processes = self.writers(scope, described, &threads);
         let mut kept = 0..;
         let places: Vec<_> = (threads.iter().zip(&self.lanes))
             .map(|(thread, lane)| match thread {
@@ -108,14 +121,6 @@ impl EventLog {
             .collect();
         let built = self.steps.build(zero, end, threads, runtime::classify);
 
-        let mut marks: Vec<Mark> = (self.processes.iter_mut().enumerate())
-            .filter(|(index, _)| takes_part(*index))
-            .flat_map(|(_, process)| process.marks.drain(..))
-            .filter(|mark| mark.at <= end)
-            .map(|mark| Mark { at: since_zero(mark.at), ..mark })
-            .collect();
-        marks.sort_by_key(|mark| mark.at);
-
         let mut head = RecordingHead::new(source);
         let facts = described.map(|index| self.processes[index].facts.clone()).unwrap_or_default();
         head.modules = facts.all("module").to_vec();
@@ -124,18 +129,14 @@ impl EventLog {
         let measures =
             described.map(|index| self.processes[index].take_measures(extent, |lane| places[lane]));
         let measures = measures.unwrap_or_default();
-        let asked_for = measures.sampling.as_ref().filter(|it| !it.is_light);
-        head.environment.sampling = asked_for.map(|it| format!("every {}", it.interval));
+        head.environment.sampling = measures.sampling.as_ref().and_then(Sampling::asked_for);
         head.modules.sort();
         head.modules.dedup();
 
         let wrong_clock = self.processes.iter_mut().find_map(|process| process.clock.fault.take());
-        // A script may say that the program is ready. A framework's own ready ends its phases, and has no stand-in.
-        let readies = self.processes.iter().enumerate().filter(|(index, _)| takes_part(*index));
-        let any_ready = readies.filter_map(|(_, process)| process.ready).min();
         let process = subject.map_or_else(Process::default, |s| self.processes.swap_remove(s));
+        // A script may say that the program is ready. A framework's own ready ends its phases, and has no stand-in.
         let own_ready = process.ready.or(any_ready.filter(|_| !process.has_framework()));
-        let dropped_marks = process.facts.get("marks.dropped").unwrap_or_default();
         let mut warnings = self.skipped.warnings();
         warnings.extend(wrong_clock);
         warnings.extend(process.facts.all("probe.error").iter().map(|error| {
@@ -159,11 +160,8 @@ impl EventLog {
         let has_conditions = process.is_done && !process.conditions.is_empty();
         // A program that gets KILL has no last words, but its last sample says the same.
         let is_killed = process.stack.is_empty() && process.exception.is_empty();
-        let last_seen = measures
-            .sampling
-            .as_ref()
-            .filter(|_| is_killed)
-            .and_then(|it| it.stack_at(since_zero(end)));
+        let sampling = measures.sampling.as_ref().filter(|_| is_killed);
+        let last_seen = sampling.and_then(|it| it.stack_at(since_zero(end)));
         let mut run = Run {
             outcome: extent.outcome,
             clock: extent.clock,
@@ -187,7 +185,7 @@ impl EventLog {
             }),
             warnings,
             marks,
-            dropped_marks,
+            dropped_marks: process.facts.get("marks.dropped").unwrap_or_default(),
             beans: process.beans,
             edges: is_wired.then_some(process.edges),
             conditions: has_conditions.then_some(process.conditions),
@@ -204,26 +202,26 @@ impl EventLog {
     /// Those that wrote timed lines. All but the one that the run describes keep their own measures.
     fn writers(
         &mut self,
+        scope: &Scope,
         described: Option<usize>,
         threads: &[Option<Thread>],
-        takes_part: impl Fn(usize) -> bool,
-        extent: &Extent,
     ) -> Vec<model::Process> {
         let mut own_threads = vec![Vec::new(); self.processes.len()];
         let shown = self.lanes.iter().zip(threads).filter(|(_, thread)| thread.is_some());
         shown.enumerate().for_each(|(thread, (lane, _))| own_threads[lane.process].push(thread));
         let all = self.processes.iter_mut().zip(own_threads).enumerate();
-        let all = all.filter(|(index, (it, _))| takes_part(*index) && it.pid.is_some());
+        let all = all.filter(|(index, (it, _))| scope.has(*index) && it.pid.is_some());
+        let leading = |lane: usize| self.lanes[lane].has_led.then_some(None);
         let writers = all.map(|(index, (it, threads))| {
-            let (reported, leading) =
-                (Some(index) == described, |lane: usize| self.lanes[lane].has_led.then_some(None));
+            let reported = Some(index) == described;
             model::Process {
                 pid: it.pid,
                 runtime: it.runtime(),
-                start: it.start.map(|at| (at - extent.zero).max(Nanos::ZERO)),
+                start: it.start.map(|at| at.since(scope.extent.zero)),
                 reported,
                 threads,
-                seen: (!reported && it.has_probe()).then(|| it.take_measures(extent, leading)),
+                seen: (!reported && it.has_probe())
+                    .then(|| it.take_measures(scope.extent, leading)),
                 ..model::Process::default()
             }
         });
@@ -232,18 +230,12 @@ impl EventLog {
 
     /// Another process's steps are on the start-up thread if they were over before the subject
     /// began, as a wrapper script's are. Otherwise they ran beside it.
-    fn threads(
-        &self,
-        subject: Option<usize>,
-        in_line: &[bool],
-        takes_part: impl Fn(usize) -> bool,
-    ) -> Vec<Option<Thread>> {
-        let began = subject.map_or(Nanos::MAX, |subject| self.processes[subject].first_event);
-        let has_steps = subject.is_some_and(|subject| self.processes[subject].has_steps);
+    fn threads(&self, scope: &Scope, in_line: &[bool]) -> Vec<Option<Thread>> {
+        let subject = scope.subject.map(|index| &self.processes[index]).filter(|it| it.has_steps);
         let threads = self.lanes.iter().map(|lane| {
-            let leads =
-                lane.has_led && (in_line[lane.process] || !has_steps || lane.is_idle_by(began));
-            let is_shown = takes_part(lane.process) && self.processes[lane.process].has_steps;
+            let is_before = subject.is_none_or(|subject| lane.is_idle_by(subject.first_event));
+            let leads = lane.has_led && (in_line[lane.process] || is_before);
+            let is_shown = scope.has(lane.process) && self.processes[lane.process].has_steps;
             is_shown.then(|| Thread { name: lane.name.clone(), background: !leads })
         });
         threads.collect()

@@ -51,10 +51,8 @@ mod tests {
             check.see(ms(7000 + told), ms(50 + passed));
             check.fault.is_some()
         };
-        assert_eq!(
-            [(1000, 1000), (1200, 1000), (100, 1000), (0, 200)].map(|(a, b)| is_faulted(a, b)),
-            [false; 4]
-        );
+        let sound = [(1000, 1000), (1200, 1000), (100, 1000), (0, 200)];
+        assert_eq!(sound.map(|(a, b)| is_faulted(a, b)), [false; 4]);
         assert_eq!([(1000, 0), (1, 1000)].map(|(a, b)| is_faulted(a, b)), [true; 2]);
     }
 }

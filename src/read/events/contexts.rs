@@ -8,7 +8,7 @@ use crate::model::{Context, Nanos, Outcome};
 #[derive(Debug, Default)]
 pub struct Contexts {
     all: HashMap<String, Context>,
-    has_test: bool,
+    pub has_test: bool,
 }
 
 impl Contexts {
@@ -24,7 +24,7 @@ impl Contexts {
                 "key" => context.key.push(value),
                 "beans" => context.bean_count = value.parse().ok(),
                 "end" => {
-                    context.total = (at - context.start).max(Nanos::ZERO);
+                    context.total = at.since(context.start);
                     context.outcome =
                         if value == "ready" { Outcome::Ready } else { Outcome::Failed };
                 }
@@ -32,10 +32,6 @@ impl Contexts {
             }
         }
         self.has_test |= context.test;
-    }
-
-    pub fn has_test(&self) -> bool {
-        self.has_test
     }
 
     /// One that has no name never got as far as a context, as when devtools abandons it.

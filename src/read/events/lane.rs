@@ -11,19 +11,13 @@ pub struct Lane {
     first_begin: Nanos,
     last_end: Nanos,
     /// Steps that began and have not ended, as handles in rising order.
-    open: Vec<usize>,
+    pub open: Vec<usize>,
 }
 
 impl Lane {
     pub fn new(process: usize, name: String) -> Self {
-        Self {
-            process,
-            name,
-            has_led: false,
-            first_begin: Nanos::MAX,
-            last_end: Nanos(i64::MIN),
-            open: Vec::new(),
-        }
+        let (first_begin, last_end) = (Nanos::MAX, Nanos(i64::MIN));
+        Self { process, name, has_led: false, first_begin, last_end, open: Vec::new() }
     }
 
     pub fn innermost(&self) -> Option<usize> {
@@ -42,10 +36,6 @@ impl Lane {
             self.open.truncate(depth);
         }
         self.last_end = self.last_end.max(at);
-    }
-
-    pub fn take_open(&mut self) -> Vec<usize> {
-        std::mem::take(&mut self.open)
     }
 
     /// Whether all its steps came after all of the other's.

@@ -8,11 +8,10 @@ pub fn library<'a>(name: String, fields: impl Iterator<Item = (&'a str, String)>
         match key {
             "version" => library.version = Some(value),
             "own" => library.own = value == "true",
-            "package" => library.packages.extend(
-                value
-                    .rsplit_once(':')
-                    .and_then(|(name, count)| Some((name.to_owned(), count.parse().ok()?))),
-            ),
+            "package" => {
+                let (name, count) = value.rsplit_once(':').unwrap_or_default();
+                library.packages.extend(count.parse().map(|count| (name.to_owned(), count)));
+            }
             "bundles" => library.bundles.push(value),
             _ => {}
         }

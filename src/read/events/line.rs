@@ -40,50 +40,31 @@ pub enum Line<'a> {
     Blank,
 }
 
+/// A `Gauge` is without its time and its thread, and `Unknown` is a verb that a later writer added.
 #[derive(Debug, PartialEq)]
 pub enum Event<'a> {
-    Process {
-        start: Nanos,
-    },
+    Process { start: Nanos },
     Thread(Cow<'a, str>),
     Lead,
-    Begin {
-        id: &'a str,
-        name: Cow<'a, str>,
-    },
-    Tag {
-        id: &'a str,
-        key: Cow<'a, str>,
-        value: Cow<'a, str>,
-    },
-    End {
-        id: &'a str,
-    },
+    Begin { id: &'a str, name: Cow<'a, str> },
+    Tag { id: &'a str, key: Cow<'a, str>, value: Cow<'a, str> },
+    End { id: &'a str },
     Mark(Cow<'a, str>),
     Ready(Cow<'a, str>),
     Failed(Cow<'a, str>),
     Stack(Cow<'a, str>),
-    Fact {
-        key: &'a str,
-        value: Cow<'a, str>,
-    },
+    Fact { key: &'a str, value: Cow<'a, str> },
     Bean(Box<Bean>),
     Edge(Edge),
     Condition(String, Condition),
     Wait(Wait),
     Context(&'a str, Vec<(&'a str, String)>),
     Library(Box<Library>),
-    Frame {
-        id: u32,
-        text: Cow<'a, str>,
-    },
+    Frame { id: u32, text: Cow<'a, str> },
     Sample(StackDelta<'a>),
-    /// Another thread's name, and the ids of all its frames.
-    Beside(String, &'a str),
-    /// Without its time and its thread.
+    Beside { thread: String, frame_ids: &'a str },
     Gauge(Gauge),
     Done,
-    /// A verb that a later writer added.
     Unknown,
 }
 
@@ -141,9 +122,7 @@ pub fn time_of(line: &str) -> Option<Nanos> {
 /// For a line that begins with a header, what follows that.
 pub fn header_of(line: &str) -> Option<&str> {
     let mut words = line.splitn(6, ' ');
-    words
-        .next()
-        .filter(|first| first.strip_prefix(MARKER).is_some_and(|it| it.parse() == Ok(VERSION)))?;
+    words.next()?.strip_prefix(MARKER).filter(|version| version.parse() == Ok(VERSION))?;
     words.nth(3).filter(|verb| *verb == "process")?;
     let start = words.next()?.trim_start_matches('-');
     let after = start.trim_start_matches(|digit: char| digit.is_ascii_digit());
@@ -192,19 +171,16 @@ fn parse_timed(line: &str) -> Option<Line<'_>> {
     let pid = words.next()?.parse().ok()?;
     let (thread, rest) = (words.next()?, words.next()?);
     if let Some(thread) = thread.strip_prefix(PROBE_THREAD) {
-        return Some(Line::Traced {
-            at,
-            pid,
-            thread: thread.parse().unwrap_or(MAIN),
-            fields: Fields(rest),
-        });
+        let thread = thread.parse().unwrap_or(MAIN);
+        return Some(Line::Traced { at, pid, thread, fields: Fields(rest) });
     }
-    let (verb, rest) = split_word(rest);
-    Some(Line::Timed { at, pid, thread, event: parse_event(verb, rest)? })
+    Some(Line::Timed { at, pid, thread, event: parse_event(rest)? })
 }
 
-fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
+fn parse_event(text: &str) -> Option<Event<'_>> {
+    let (verb, rest) = split_word(text);
     let (first, more) = split_word(rest);
+    let (second, last) = split_word(more);
 
     Some(match verb {
         "process" => Event::Process { start: Nanos(first.parse().ok()?) },
@@ -223,11 +199,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
         "begin" if more.is_empty() => return None,
         "begin" => Event::Begin { id: first, name: unescape(more) },
         "end" => Event::End { id: first },
-        "tag" => Event::Tag {
-            id: first,
-            key: unescape(split_word(more).0),
-            value: unescape(split_word(more).1),
-        },
+        "tag" => Event::Tag { id: first, key: unescape(second), value: unescape(last) },
         "mark" => Event::Mark(field(rest)),
         "fact" => {
             // It may be a flag, whose secret an exception will repeat.
@@ -235,16 +207,12 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
             Event::Fact { key: first, value: value.into() }
         }
         "bean" => Event::Bean(wiring::bean(name(first), fields(more)).into()),
-        "edge" => Event::Edge(wiring::edge(
-            [first, split_word(more).0].map(name),
-            fields(split_word(more).1),
-        )),
+        "edge" => Event::Edge(wiring::edge([name(first), name(second)], fields(last))),
         "library" => Event::Library(libraries::library(name(first), fields(more)).into()),
         "context" => Event::Context(first, fields(more).collect()),
         "condition" => {
-            let (outcome, reason) = split_word(more);
-            let reason = (!reason.is_empty()).then(|| message(reason));
-            Event::Condition(name(first), Condition { outcome: outcome.parse().ok()?, reason })
+            let reason = (!last.is_empty()).then(|| message(last));
+            Event::Condition(name(first), Condition { outcome: second.parse().ok()?, reason })
         }
         "wait" => {
             let mut words = more.split(' ');
@@ -264,7 +232,7 @@ fn parse_event<'a>(verb: &str, rest: &'a str) -> Option<Event<'a>> {
                 frames: words.next().unwrap_or_default(),
             })
         }
-        "beside" => Event::Beside(name(first), more),
+        "beside" => Event::Beside { thread: name(first), frame_ids: more },
         "gauge" => {
             let mut numbers = more.split(' ').map(str::parse::<i64>);
             let classes = numbers.next()?.ok()?;

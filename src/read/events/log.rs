@@ -38,8 +38,6 @@ pub struct EventLog {
     pub(super) traces: Traces,
     pub(super) skipped: Skipped,
     by_pid: HashMap<Option<u32>, usize>,
-    /// For each process, its lanes.
-    by_thread: Vec<HashMap<String, usize>>,
     /// Open steps by process and id, as handle and lane. Untimed steps of one name can nest.
     open: HashMap<(usize, String), Vec<(usize, usize)>>,
     lines: u64,
@@ -104,13 +102,11 @@ impl EventLog {
     pub fn push_live(&mut self, lines: &[u8], arrival: Nanos) {
         let is_flood = self.lines > LIVE_LINES || self.bytes > LIVE_BYTES;
         let kept = if is_flood {
-            let traced =
-                lines_with(lines, PROBE_THREAD).filter(|_| self.traced_bytes <= TRACED_BYTES);
-            last_words(lines)
-                .chain(traced.filter(|it| {
-                    matches!(line::parse(&String::from_utf8_lossy(it)), Line::Traced { .. })
-                }))
-                .collect::<Vec<_>>()
+            let has_room = self.traced_bytes <= TRACED_BYTES;
+            let traced = lines_with(lines, PROBE_THREAD).filter(|it| {
+                has_room && matches!(line::parse(&String::from_utf8_lossy(it)), Line::Traced { .. })
+            });
+            last_words(lines).chain(traced).collect::<Vec<_>>()
         } else {
             lines.split_inclusive(|byte| *byte == b'\n').collect()
         };
@@ -157,96 +153,71 @@ impl EventLog {
             self.lines += 1;
             self.bytes += text.len() as u64;
         }
-        let (pid, thread, at, event) = match (line, arrival) {
+        match (line, arrival) {
+            (Line::Traced { .. }, _) if self.traced_bytes > TRACED_BYTES => {
+                self.skipped.capped += 1
+            }
             (Line::Traced { at, pid, thread, fields }, _) => {
-                if self.traced_bytes > TRACED_BYTES {
-                    self.skipped.capped += 1;
-                } else if !self.are_traces_closed
-                    && self.traces.take(at, pid, thread, fields).is_none()
-                {
+                if !self.are_traces_closed && self.traces.take(at, pid, thread, fields).is_none() {
                     self.skip_stray();
                 }
-                return Ok(());
             }
-            (Line::Timed { at, pid, thread, event }, _) => (Some(pid), thread, at, event),
-            (Line::Untimed(event), Some(arrival)) => (None, Thread::UNTIMED, arrival, event),
-            (Line::Untimed(_), None) => {
-                self.skipped.untimed += 1;
-                return Ok(());
+            (Line::Timed { at, pid, thread, event }, _) => {
+                let process = self.process_of(Some(pid), at, Some(&event), arrival);
+                let writer = &mut self.processes[process];
+                if let Some(arrival) = arrival.filter(|_| writer.offset != Nanos::ZERO) {
+                    writer.clock.see(at, arrival);
+                }
+                self.apply(process, thread, at, event)?;
             }
+            (Line::Untimed(event), Some(at)) => {
+                let process = self.process_of(None, at, None, arrival);
+                self.apply(process, Thread::UNTIMED, at, event)?;
+            }
+            (Line::Untimed(_), None) => self.skipped.untimed += 1,
             (Line::Newer(version), _) => {
-                return Err(Unreadable::because(format!(
-                    "its event lines have version {version}, from a newer coldstart"
-                ))
-                .advise("Upgrade coldstart."));
+                let cause =
+                    format!("its event lines have version {version}, from a newer coldstart");
+                return Err(Unreadable::because(cause).advise("Upgrade coldstart."));
             }
-            (Line::Malformed, _) | (Line::Other, Some(_)) => {
-                self.skip_malformed();
-                return Ok(());
-            }
-            (Line::Other, None) => {
-                self.skipped.other += 1;
-                return Ok(());
-            }
-            (Line::Blank, _) => return Ok(()),
-        };
-        let header = match event {
-            Event::Process { start } => Some(start),
-            _ => None,
-        };
-        let process = self.process_of(pid, at, header, arrival);
-        let writer = &mut self.processes[process];
-        if let Some(arrival) = arrival.filter(|_| pid.is_some() && writer.offset != Nanos::ZERO) {
-            writer.clock.see(at, arrival);
+            (Line::Malformed, _) | (Line::Other, Some(_)) => self.skip_malformed(),
+            (Line::Other, None) => self.skipped.other += 1,
+            (Line::Blank, _) => {}
         }
-        let at = at + writer.offset;
-        self.apply(process, thread, at, event)
+        Ok(())
     }
 
     fn process_of(
         &mut self,
         pid: Option<u32>,
         at: Nanos,
-        header: Option<Nanos>,
+        event: Option<&Event>,
         arrival: Option<Nanos>,
     ) -> usize {
         if let Some(&known) = self.by_pid.get(&pid) {
-            let process = &self.processes[known];
+            let Some(Event::Process { start }) = event else { return known };
             // A container's program has the same pid at each start.
-            let is_same = header.is_none_or(|start| {
-                let apart = process.start.map(|known| known - process.offset - start);
-                apart.is_some_and(|apart| apart.0.saturating_abs() <= SAME_START.0)
-                    && !(arrival.is_none() && process.is_over())
-            });
-            if is_same {
+            let process = &self.processes[known];
+            let apart = process.start.map(|known| known - process.offset - *start);
+            let is_same = apart.is_some_and(|apart| apart.0.saturating_abs() <= SAME_START.0);
+            if is_same && (arrival.is_some() || !process.is_over()) {
                 return known;
             }
         }
         // On one machine the monotonic clock is shared. A time that cannot be on ours is from a
         // container's or a language's own, and is pinned to the arrival of its first line.
-        let offset = match (self.spawned, arrival) {
-            (Some(spawned), Some(arrival))
-                if !(spawned..=arrival + ARRIVAL_SLACK).contains(&at) =>
-            {
-                arrival - at
-            }
-            _ => Nanos::ZERO,
-        };
-        self.processes.push(Process {
-            pid,
-            offset,
-            first_event: at + offset,
-            last_event: at + offset,
-            ..Process::default()
-        });
-        self.by_thread.push(HashMap::default());
+        let possible = self.spawned.zip(arrival).map(|(from, to)| from..=to + ARRIVAL_SLACK);
+        let pinned = arrival.filter(|_| possible.is_some_and(|it| !it.contains(&at)));
+        let offset = pinned.map_or(Nanos::ZERO, |arrival| arrival - at);
+        let (first_event, last_event) = (at + offset, at + offset);
+        self.processes.push(Process { pid, offset, first_event, last_event, ..Process::default() });
         self.by_pid.insert(pid, self.processes.len() - 1);
         self.processes.len() - 1
     }
 
     /// A process's first thread is its start-up thread, until another takes the lead.
     fn lane_of(&mut self, process: usize, thread: &str) -> usize {
-        let (lanes, by_thread) = (&mut self.lanes, &mut self.by_thread[process]);
+        let (lanes, by_thread) = (&mut self.lanes, &mut self.processes[process].lanes);
         let lane = by_thread.get(thread).copied().unwrap_or_else(|| {
             by_thread.insert(thread.to_owned(), lanes.len());
             lanes.push(Lane::new(process, thread.to_owned()));
@@ -258,9 +229,11 @@ impl EventLog {
         lane
     }
 
+    /// `at` is on the process's own clock.
     fn apply(&mut self, index: usize, thread: &str, at: Nanos, event: Event) -> Result<()> {
         let lane = self.lane_of(index, thread);
         let process = &mut self.processes[index];
+        let at = at + process.offset;
         process.first_event = process.first_event.min(at);
         process.last_event = process.last_event.max(at);
         match event {
@@ -309,8 +282,8 @@ impl EventLog {
                     self.skip_stray();
                 }
             }
-            Event::Beside(thread, frames) => {
-                if process.samples.glimpse(at, thread, frames).is_none() {
+            Event::Beside { thread, frame_ids } => {
+                if process.samples.glimpse(at, thread, frame_ids).is_none() {
                     self.skip_stray();
                 }
             }
@@ -327,20 +300,16 @@ impl EventLog {
         let previous = self.processes[process].lead.replace(lane);
         self.lanes[lane].has_led = true;
         if let Some(previous) = previous.filter(|previous| *previous != lane) {
-            for handle in self.lanes[previous].take_open() {
+            for handle in std::mem::take(&mut self.lanes[previous].open) {
                 self.steps.end(handle, at);
             }
         }
     }
 
     fn begin(&mut self, lane: usize, id: &str, name: &str, at: Nanos) -> Result<()> {
-        let draft = Draft {
-            id: self.steps.len() as i64,
-            parent: self.lanes[lane].innermost().map(|parent| parent as i64),
-            thread: lane,
-            start: at,
-            end: None,
-        };
+        let parent = self.lanes[lane].innermost().map(|parent| parent as i64);
+        let draft =
+            Draft { id: self.steps.len() as i64, parent, thread: lane, start: at, end: None };
         let handle = self.steps.add(name, draft)?;
         let process = self.lanes[lane].process;
         self.lanes[lane].begin(handle, at);
@@ -354,21 +323,16 @@ impl EventLog {
     /// A step may end on another thread than it began on. A bare `end` ends the innermost.
     fn end(&mut self, lane: usize, id: &str, at: Nanos) {
         let key = (self.lanes[lane].process, id.to_owned());
-        let same_id = self.open.get_mut(&key);
-        let step = match same_id {
+        let step = match self.open.get_mut(&key) {
             None if id.is_empty() => self.lanes[lane].innermost().map(|handle| (handle, lane)),
             same_id => same_id.and_then(Vec::pop),
         };
         if self.open.get(&key).is_some_and(Vec::is_empty) {
             self.open.remove(&key);
         }
-        match step {
-            Some((handle, lane)) => {
-                self.steps.end(handle, at);
-                self.lanes[lane].end(handle, at);
-            }
-            None => self.skip_stray(),
-        }
+        let Some((handle, lane)) = step else { return self.skip_stray() };
+        self.steps.end(handle, at);
+        self.lanes[lane].end(handle, at);
     }
 
     fn mark(&mut self, process: usize, name: &str, at: Nanos) {

@@ -18,8 +18,8 @@ mod wiring;
 use super::{Result, Unreadable, WHAT_READS};
 use crate::model::launch::Readiness;
 use crate::model::{Clock, Code, Extent, Nanos, Outcome, Recording, SourceKind, Warning};
-pub use crate::runtime::jvm::environment::PROBE_JAR;
 pub use crate::runtime::probe::MARKER;
+use assemble::Scope;
 pub use line::{EVENTS_VARIABLE, header_of, is_whole_without_its_end, time_of};
 pub use log::EventLog;
 use modules::starts::{self, LastStart};
@@ -28,29 +28,24 @@ pub use process::Process;
 /// A probe that has no coldstart around it falls silent after so long.
 const LONGEST_TRACED: Nanos = Nanos::from_secs(120);
 
-/// What a file had beside its timed lines.
-pub struct Leftovers {
-    pub others: EventLog,
-    pub is_cut: bool,
-}
-
-/// The last start that a file tells of. `choice` says whose it is, if the file has others' too.
+/// The last start that a file tells of. `others` has its lines without the marker, and `choice` says
+/// whose start it is, if the file has others' too.
 pub fn last_start(
     mut log: EventLog,
-    rest: Leftovers,
+    others: &EventLog,
+    is_cut: bool,
     choice: Option<Warning>,
 ) -> Result<Recording> {
-    let Leftovers { others, is_cut } = rest;
     let Some((subject, LastStart { extent, starts, is_mixed })) = last_of(&mut log) else {
-        return Err(no_timed_lines(&log, &others, is_cut));
+        return Err(no_timed_lines(&log, others, is_cut));
     };
     // In a log, a line that starts with "Ready" or "End" is the application's own.
     let untimed = if others.skipped.other > 0 { 0 } else { others.skipped.untimed };
     let is_by_port = extent.is_inexact && extent.outcome == Outcome::Ready;
     let loads = log.traces().iter().flat_map(|it| &it.loads);
     let late = loads.filter(|it| is_by_port && it.start > extent.end).count();
-    let (mut head, mut run) =
-        log.into_run(SourceKind::Events, subject, |p| Some(p) == subject, &extent, Vec::new());
+    let scope = Scope { source: SourceKind::Events, subject, extent: &extent };
+    let (mut head, mut run) = log.into_run(&scope, Vec::new());
     if is_by_port {
         head.environment.readiness = Some(Readiness::Listen.to_string());
         head.environment.ready_when = Some(Readiness::Listen.describe(false));

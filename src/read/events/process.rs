@@ -28,7 +28,8 @@ pub struct Process {
     pub(super) is_ready_twice: bool,
     /// A step began with the id of one that was open.
     pub(super) has_id_twice: bool,
-    /// Its start-up thread, as an index into the log's lanes.
+    /// Its threads by their ids, and its start-up thread, as indexes into the log's lanes.
+    pub(super) lanes: foldhash::HashMap<String, usize>,
     pub(super) lead: Option<usize>,
     pub(super) exception: Vec<String>,
     pub(super) stack: Vec<Frame>,
@@ -75,7 +76,7 @@ impl Process {
 
     /// Whether it runs tests, whose contexts are not what it is there for.
     pub fn is_suite(&self) -> bool {
-        self.contexts.has_test()
+        self.contexts.has_test
     }
 
     /// The totals that it has told.
@@ -129,7 +130,7 @@ impl Process {
         extent: &Extent,
         thread_of: impl Fn(usize) -> Option<Option<usize>>,
     ) -> Run {
-        let total = (extent.end - extent.zero).max(Nanos::ZERO);
+        let total = extent.end.since(extent.zero);
         let sampling = self.take_sampling(&thread_of).map(|it| it.clipped(extent.zero, total));
         let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), &thread_of);
         gauge::clip(&mut gauges, extent.zero, total);
@@ -143,6 +144,7 @@ impl Process {
         &mut self,
         thread_of: impl Fn(usize) -> Option<Option<usize>>,
     ) -> Option<Sampling> {
+        let throttled = self.facts.get::<f64>("why.throttled");
         Some(Sampling {
             interval: self.facts.time("why.intervalNs")?.max(Nanos(1)),
             is_light: self.facts.says("why.light", "true"),
@@ -150,10 +152,7 @@ impl Process {
             until: (self.is_done && !self.is_over()).then_some(self.last_event),
             gc: self.facts.time("why.gcNs"),
             heap: self.facts.get("why.heapBytes").zip(self.facts.get("why.heapMaxBytes")),
-            throttled: self
-                .facts
-                .get("why.throttled")
-                .filter(|share: &f64| (0.0..=1.0).contains(share)),
+            throttled: throttled.filter(|share| (0.0..=1.0).contains(share)),
             ..std::mem::take(&mut self.samples).finish(thread_of)
         })
     }

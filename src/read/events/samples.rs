@@ -55,13 +55,10 @@ impl Samples {
     }
 
     /// `thread_of` gives a lane's thread in the run, or None for one that is no part of it.
-    pub fn finish(self, thread_of: impl Fn(usize) -> Option<Option<usize>>) -> Sampling {
-        let mut sampling = self.sampling;
-        let moved = |thread: &mut Option<usize>| {
-            thread.and_then(&thread_of).map(|new| *thread = new).is_some()
-        };
-        sampling.samples.retain_mut(|sample| moved(&mut sample.thread));
-
-        sampling
+    pub fn finish(mut self, thread_of: impl Fn(usize) -> Option<Option<usize>>) -> Sampling {
+        self.sampling.samples.retain_mut(|sample| {
+            sample.thread.and_then(&thread_of).map(|new| sample.thread = new).is_some()
+        });
+        self.sampling
     }
 }

@@ -19,15 +19,13 @@ pub fn of(
     subject: Option<usize>,
     extent: &Extent,
 ) -> Vec<Process> {
-    let since_zero = |at: Nanos| (at - extent.zero).max(Nanos::ZERO);
     let mut others = Vec::from_iter((0..traces.len()).filter(|at| Some(*at) != subject));
     others.sort_by_key(|at| Reverse(traces[*at].loads.len()));
     others.truncate(MOST_SEEN);
     let processes = traces.iter().enumerate().map(|(index, trace)| {
-        let (name, start) = (
-            trace.facts.get::<String>("name"),
-            trace.fork.as_ref().map_or(trace.start, |it| it.at),
-        );
+        let name = trace.facts.get::<String>("name");
+        let start = trace.fork.as_ref().map_or(trace.start, |it| it.at);
+        let is_seen = others.contains(&index) && start <= extent.end;
         let has_probe = trace.runtime() != RuntimeKind::Other;
         let by_name =
             runtime::ALL.iter().find(|it| name.as_ref().is_some_and(|name| it.is_executable(name)));
@@ -35,12 +33,10 @@ pub fn of(
             pid: Some(trace.pid).filter(|pid| *pid != 0),
             name: name.map(|it| secrets::masked(&it)),
             runtime: by_name.filter(|_| !has_probe).map_or(trace.runtime(), |it| it.words().kind),
-            start: has_probe.then(|| since_zero(start)),
-            end: trace.exit.filter(|exit| *exit <= extent.end).map(since_zero),
+            start: has_probe.then(|| start.since(extent.zero)),
+            end: trace.exit.filter(|exit| *exit <= extent.end).map(|it| it.since(extent.zero)),
             reported: Some(index) == subject,
-            seen: (others.contains(&index) && start <= extent.end)
-                .then(|| traced::beside(trace, extent))
-                .flatten(),
+            seen: is_seen.then(|| traced::beside(trace, extent)).flatten(),
             ..Process::default()
         }
     });

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
 use super::origin::{self, Origin};
@@ -113,17 +112,12 @@ fn enclosed(line: &str, marker: usize, depth: u32) -> Option<(usize, usize, Vec<
     // logfmt quotes as JSON does.
     let mut starts = brackets.chain(opening_quote(before)).filter(|_| depth < DEEPEST);
     starts.find_map(|start| {
-        let (value, length) = first::<Value>(&line[start..])?;
-        let end = start + length;
+        let mut values = Deserializer::from_str(&line[start..]).into_iter::<Value>();
+        let (value, end) = (values.next()?.ok()?, start + values.byte_offset());
         // A doubled quote is CSV's, whose backslashes are no escapes.
         (end > marker && !line[end..].starts_with('"'))
             .then(|| (start, end, in_value(&value, depth + 1)))
     })
-}
-
-fn first<T: DeserializeOwned>(json: &str) -> Option<(T, usize)> {
-    let mut values = Deserializer::from_str(json).into_iter();
-    Some((values.next()?.ok()?, values.byte_offset()))
 }
 
 /// The quote that is still open at the end of this text.

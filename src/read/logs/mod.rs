@@ -9,7 +9,7 @@ mod table;
 
 use serde_json::Value;
 
-use super::events::{self, EventLog, Leftovers, MARKER};
+use super::events::{self, EventLog, MARKER};
 use super::json::JsonStream;
 use super::text::TextStream;
 use super::{Place, Result, Unreadable};
@@ -48,10 +48,9 @@ pub fn has_events(json: &Value) -> bool {
 pub fn read(text: TextStream, service: Option<&str>) -> Result<Recording> {
     let mut reader = Reader::default();
     let is_a_list = text.window().starts_with('[') && entry::starts_as_json(text.window());
-    if is_a_list {
-        reader.json(JsonStream::new(text))?
-    } else {
-        reader.lines(text)?
+    match is_a_list {
+        true => reader.json(JsonStream::new(text))?,
+        false => reader.lines(text)?,
     }
     reader.finish(service)
 }
@@ -147,18 +146,19 @@ impl Reader {
 
     fn finish(self, service: Option<&str>) -> Result<Recording> {
         let (log, choice) = self.services.choose(service)?;
-        if let Some(line) =
-            self.first_damaged.filter(|_| log.processes().is_empty() && !log.has_start())
-        {
-            return Err(Unreadable::because("its event lines are in damaged JSON or quotes")
-                .advise(OTHER_FORMS)
-                .at(Place { line, column: None }));
+        let is_empty = log.processes().is_empty() && !log.has_start();
+        if let Some(line) = self.first_damaged.filter(|_| is_empty) {
+            return Err(unknown_form("in damaged JSON or quotes", line));
         }
-        events::last_start(log, Leftovers { others: self.others, is_cut: self.is_cut }, choice)
+        events::last_start(log, &self.others, self.is_cut, choice)
     }
 }
 
-const OTHER_FORMS: &str = "Export the log as plain text, JSON, logfmt or CSV.";
+fn unknown_form(form: &str, line: u64) -> Unreadable {
+    Unreadable::because(format!("its event lines are {form}"))
+        .advise("Export the log as plain text, JSON, logfmt or CSV.")
+        .at(Place { line, column: None })
+}
 
 /// A header ends in a number, so it shows whether the log puts text after each line. On other
 /// lines that text would pass for a part of a name.
@@ -171,9 +171,7 @@ fn check_nothing_follows(after: &str, line: u64) -> Result<()> {
         Some('<') => "in HTML or XML",
         Some(_) => "followed by other text",
     };
-    Err(Unreadable::because(format!("its event lines are {form}"))
-        .advise(OTHER_FORMS)
-        .at(Place { line, column: None }))
+    Err(unknown_form(form, line))
 }
 
 #[cfg(test)]
@@ -206,10 +204,8 @@ mod tests {
     #[test]
     fn without_a_header_the_clock_is_not_the_processs() {
         let recording = log(&START.replace("process 0", "mark first")).unwrap();
-        assert_eq!(
-            (recording.reported().clock, recording.reported().total),
-            (Clock::Application, ms(4))
-        );
+        let run = recording.reported();
+        assert_eq!((run.clock, run.total), (Clock::Application, ms(4)));
     }
 
     #[test]

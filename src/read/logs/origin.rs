@@ -66,12 +66,7 @@ pub fn of_text(text: &str) -> Origin {
             Origin::certain(first["[pod/".len()..].trim_end_matches(']').to_owned())
         }
         _ if !text.contains(['=', '"']) => Origin::default(),
-        _ => of_fields(
-            FIELD
-                .captures_iter(text)
-                .map(|it| it.extract::<2>().1)
-                .map(|[key, value]| (key, value)),
-        ),
+        _ => of_fields(FIELD.captures_iter(text).map(|it| it.extract::<2>().1.into())),
     };
     if origin.is_certain { origin } else { of_words(words) }
 }

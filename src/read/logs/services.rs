@@ -71,11 +71,9 @@ impl Services {
         }
         let (name, log) = logs.pop().unwrap_or_default();
         let warning = (!logs.is_empty()).then(|| {
+            let (count, name, others) = (logs.len() + 1, shown(&name), names(&logs));
             let message = format!(
-                "the log holds {} services, and this is {}; --service picks another: {}",
-                logs.len() + 1,
-                shown(&name),
-                names(&logs)
+                "the log holds {count} services, and this is {name}; --service picks another: {others}"
             );
             Warning::new(Code::SeveralServices, message)
         });

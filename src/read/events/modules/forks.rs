@@ -1,7 +1,7 @@
 //! A forked process has its parent's past.
 
 use crate::model::Nanos;
-use crate::runtime::trace::{Load, MAIN, Trace};
+use crate::runtime::trace::{MAIN, Trace};
 
 /// More forks in a row than any daemon makes.
 const DEEPEST: usize = 16;
@@ -18,40 +18,27 @@ pub fn lineage(traces: &[Trace], index: usize) -> impl Iterator<Item = (&Trace, 
 pub fn with_past(traces: &[Trace], index: usize) -> Trace {
     let mut whole = Trace::default();
     for (trace, until) in Vec::from_iter(lineage(traces, index)).into_iter().rev() {
-        let (mut past, carried) = (whole.loads, whole.readings.last().copied().unwrap_or_default());
-        let open = past.iter_mut().rev().filter(|it| it.thread == MAIN && it.end.is_none());
+        let mut past = std::mem::replace(&mut whole, trace.clone());
+        let open = past.loads.iter_mut().rev().filter(|it| it.thread == MAIN && it.end.is_none());
         for (load, ended) in open.zip(trace.fork.iter().flat_map(|it| &it.ends)) {
-            (load.end, load.has_failed, load.file) =
-                (ended.end, ended.has_failed, ended.file.clone());
+            (load.end, load.has_failed) = (ended.end, ended.has_failed);
+            load.file.clone_from(&ended.file);
         }
-        let own = trace.clone();
-        let loads = past.into_iter().chain(own.loads).filter(|it| it.start < until);
-        let readings = own.readings.iter().map(|it| it.on_top_of(carried));
-        whole = Trace {
-            loads: loads.map(|it| Load { end: it.end.filter(|end| *end < until), ..it }).collect(),
-            pauses: whole
-                .pauses
-                .into_iter()
-                .chain(own.pauses)
-                .filter(|it| it.1.start < until)
-                .collect(),
-            samples: whole
-                .samples
-                .into_iter()
-                .chain(own.samples)
-                .filter(|it| it.at < until)
-                .collect(),
-            readings: whole
-                .readings
-                .into_iter()
-                .chain(readings)
-                .filter(|it| it.at < until)
-                .collect(),
-            last_reading: own.last_reading.map(|it| it.on_top_of(carried)),
-            ..own
-        };
+        let carried = past.readings.last().copied().unwrap_or_default();
+        for reading in whole.readings.iter_mut().chain(&mut whole.last_reading) {
+            *reading = reading.on_top_of(carried);
+        }
+        put_behind(past.loads, &mut whole.loads, |it| it.start < until);
+        put_behind(past.pauses, &mut whole.pauses, |(_, time)| time.start < until);
+        put_behind(past.samples, &mut whole.samples, |it| it.at < until);
+        put_behind(past.readings, &mut whole.readings, |it| it.at < until);
+        whole.loads.iter_mut().for_each(|it| it.end = it.end.filter(|end| *end < until));
     }
     whole
+}
+
+fn put_behind<T>(past: Vec<T>, own: &mut Vec<T>, counts: impl Fn(&T) -> bool) {
+    *own = past.into_iter().chain(own.drain(..)).filter(counts).collect();
 }
 
 #[cfg(test)]

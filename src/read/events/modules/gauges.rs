@@ -15,7 +15,7 @@ pub fn at_steps(run: &Run, modules: &[Module], readings: &[Reading], zero: Nanos
     instants.dedup();
 
     let mut modules = modules.iter().filter(|it| it.load.thread == MAIN).peekable();
-    let (mut classes, mut allocated, mut paused) = (0, None, Nanos::ZERO);
+    let (mut classes, mut allocated, mut paused) = (0, 0, Nanos::ZERO);
     let has_bytes = modules.peek().is_some_and(|it| it.load.bytes.is_some());
     // What the thread waits for other threads is not blocked time, and they wait for a processor as it does.
     let stretch =
@@ -23,14 +23,10 @@ pub fn at_steps(run: &Run, modules: &[Module], readings: &[Reading], zero: Nanos
     let gauges = instants.into_iter().map(|at| {
         while let Some(module) = modules.next_if(|it| it.load.start - zero < at) {
             classes += i64::from(module.counts);
-            allocated = Some(allocated.unwrap_or(0) + module.load.bytes.unwrap_or(0));
+            allocated += module.load.bytes.unwrap_or(0);
         }
-        let gauge = Gauge {
-            at,
-            classes,
-            allocated: has_bytes.then(|| allocated.unwrap_or(0)),
-            ..Gauge::default()
-        };
+        let allocated = has_bytes.then_some(allocated);
+        let gauge = Gauge { at, classes, allocated, ..Gauge::default() };
         let Some(reading) = between(readings, at + zero) else { return gauge };
         paused = paused.max(Nanos(((reading.cpu_of_all - reading.cpu).0 as f64 * stretch) as i64));
         Gauge { cpu: Some(reading.cpu), queued: reading.queued, paused: Some(paused), ..gauge }

@@ -26,9 +26,7 @@ impl Libraries {
         let (name, version) = match home {
             Home::Own => (OWN, None),
             Home::Standard => (STANDARD_LIBRARY, None),
-            Home::Library(name, version) => {
-                (name.as_str(), version.as_deref().map(secrets::masked))
-            }
+            Home::Library(name, version) => (&**name, version.as_deref().map(secrets::masked)),
             Home::Unknown => return None,
         };
         let new = || Library {
@@ -96,12 +94,8 @@ pub fn modules<'a>(
             libraries.list(importer, 0);
             libraries.note_import([importer, &origin]);
         }
-        modules.push(Module {
-            load,
-            label: origin.label,
-            importer: importer.map(|it| it.label),
-            counts,
-        });
+        let importer = importer.map(|it| it.label);
+        modules.push(Module { load, label: origin.label, importer, counts });
     }
     imports.iter().for_each(|[by, of]| libraries.note_import([by, of]));
     (modules, libraries)

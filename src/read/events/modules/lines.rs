@@ -32,14 +32,8 @@ impl Traces {
         if verb == "process" || !self.by_pid.contains_key(&pid) {
             let start = if verb == "process" { fields.time()?.min(at) } else { at };
             self.by_pid.insert(pid, Writer { trace: self.all.len(), ..Writer::default() });
-            self.all.push(Trace {
-                pid,
-                origin: pid,
-                start,
-                attached: at,
-                last_event: at,
-                ..Trace::default()
-            });
+            let seen = Trace { attached: at, last_event: at, ..Trace::default() };
+            self.all.push(Trace { pid, origin: pid, start, ..seen });
         }
         if verb == "fork" {
             return self.fork(pid, fields.number()?, at);

@@ -32,19 +32,13 @@ impl Namer<'_> {
         let mut frames = HashMap::<&Place, u32>::default();
         for sample in &trace.samples {
             let call = sample.stack.iter().take(DEEPEST_STACK).rev().fold(None, |caller, place| {
-                let frame = *frames
-                    .entry(place)
-                    .or_insert_with(|| sampling.calls.add_frame(self.frame(place)));
+                let add = || sampling.calls.add_frame(self.frame(place));
+                let frame = *frames.entry(place).or_insert_with(add);
                 Some(sampling.calls.add_call(caller, frame))
             });
+            let (at, cpu) = (sample.at, sample.cpu);
             let known = (sample.state == State::Blocked).then_some(Cause::Waiting);
-            sampling.samples.push(Sample {
-                at: sample.at,
-                call,
-                cpu: sample.cpu,
-                known,
-                ..Sample::default()
-            });
+            sampling.samples.push(Sample { at, call, cpu, known, ..Sample::default() });
         }
         Some(sampling)
     }

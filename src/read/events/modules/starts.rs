@@ -29,8 +29,9 @@ pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
     let is_telling = |it: &Trace| {
         it.listen.is_some() || !it.exception.is_empty() || (it.exit.is_none() && it.fork.is_none())
     };
-    if all.iter().any(|(start, _)| traces[start.clone()].iter().any(is_telling)) {
-        all.retain(|(start, _)| traces[start.clone()].iter().any(is_telling));
+    let tells = |(start, _): &(Range<usize>, bool)| traces[start.clone()].iter().any(is_telling);
+    if all.iter().any(tells) {
+        all.retain(tells);
     }
     let (last, is_mixed) = all.last().cloned()?;
     *traces = traces.drain(last).collect();
@@ -59,26 +60,20 @@ pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
 fn split(traces: &[Trace]) -> Vec<(Range<usize>, bool)> {
     let mut all = Vec::<(Range<usize>, bool)>::new();
     let (mut births, mut time) = (HashMap::<u32, Nanos>::default(), Nanos::MAX..Nanos::ZERO);
-    for (index, trace) in
-        traces.iter().enumerate().filter(|(_, it)| it.runtime() != RuntimeKind::Other)
-    {
+    let probed = traces.iter().enumerate().filter(|(_, it)| it.runtime() != RuntimeKind::Other);
+    for (index, trace) in probed {
         let is_near = |one: Nanos, other: Nanos| (one - other).max(other - one) <= TICKS;
         let parent = trace.parent().and_then(|pid| births.get(&pid));
-        let is_child = parent
-            .zip(trace.facts.time("parentBornAt"))
-            .is_some_and(|(one, other)| is_near(*one, other));
+        let told = trace.facts.time("parentBornAt");
+        let is_child = parent.zip(told).is_some_and(|(one, other)| is_near(*one, other));
         let is_during = birth(trace) <= time.end && trace.attached >= time.start;
         if all.is_empty() || !(is_child || is_during || trace.fork.is_some()) {
             all.push((index..index, false));
             (births, time) = (HashMap::default(), birth(trace)..trace.last_event);
         }
         let (start, is_mixed) = all.last_mut().expect("there is one");
-        let born = trace
-            .fork
-            .as_ref()
-            .map(|it| it.at)
-            .or(trace.facts.time("bornAt"))
-            .unwrap_or(trace.start);
+        let forked = trace.fork.as_ref().map(|it| it.at);
+        let born = forked.or(trace.facts.time("bornAt")).unwrap_or(trace.start);
         *is_mixed |= births.insert(trace.pid, born).is_some_and(|earlier| !is_near(earlier, born));
         (start.end, time.end) = (index + 1, time.end.max(trace.last_event));
     }
@@ -93,11 +88,8 @@ mod tests {
 
     /// The header of a Node, with its times in milliseconds.
     fn node(pid: u32, born: i64, at: i64, (parent, parent_born): (u32, i64)) -> String {
-        let facts = [
-            ("bornAt", ms(born).0),
-            ("parent", parent.into()),
-            ("parentBornAt", ms(parent_born).0),
-        ];
+        let (born, parent_born) = (ms(born).0, ms(parent_born).0);
+        let facts = [("bornAt", born), ("parent", parent.into()), ("parentBornAt", parent_born)];
         let facts = facts.map(|(key, value)| format!("{at} {pid} fact {key} {value},")).concat();
         format!("{at} {pid} process {}, {facts} {at} {pid} fact runtime node", ms(at - 10).0)
     }

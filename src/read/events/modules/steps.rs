@@ -43,12 +43,10 @@ impl<'a> Span<'a> {
             (IMPORTED_BY, module.importer.as_deref()),
             (FAILED, load.has_failed.then_some("true")),
         ];
+        let tags = tags.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into())));
         Self {
             name: vocabulary.module_step,
-            tags: tags
-                .into_iter()
-                .filter_map(|(key, value)| Some((key.into(), value?.into())))
-                .collect(),
+            tags: tags.collect(),
             thread: Lane::Traced(load.thread),
             time: load.start - zero..load.end.map_or(Nanos::MAX, |end| end - zero),
             own: None,
@@ -92,12 +90,8 @@ pub fn together(run: &Run, traced: Vec<Span>) -> Steps {
         let thread = match span.thread {
             Lane::Own(thread) => thread,
             Lane::Traced(thread) => *places.entry(thread).or_insert_with(|| {
-                let name = if thread == MAIN {
-                    "main".to_owned()
-                } else {
-                    format!("thread {}", threads.len())
-                };
-                threads.push(Thread { name, background: thread != MAIN });
+                let other = Thread { name: format!("thread {}", threads.len()), background: true };
+                threads.push(if thread == MAIN { Thread::only() } else { other });
                 threads.len() - 1
             }),
         };
@@ -113,9 +107,8 @@ pub fn together(run: &Run, traced: Vec<Span>) -> Steps {
         let Ok(handle) = builder.add(span.name, draft) else { break };
         span.tags.iter().for_each(|(key, value)| builder.tag(handle, key, value));
     }
-    builder
-        .build(Nanos::ZERO, run.total, threads.into_iter().map(Some).collect(), runtime::classify)
-        .steps
+    let threads = threads.into_iter().map(Some).collect();
+    builder.build(Nanos::ZERO, run.total, threads, runtime::classify).steps
 }
 
 /// A span around an import may seem to begin inside it, and would then take its time.

@@ -1,5 +1,7 @@
 //! Which of a command's processes is the one that became ready.
 
+use std::iter::successors;
+
 use foldhash::HashMap;
 
 use super::forks;
@@ -18,9 +20,7 @@ pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option
     // A cluster's primary holds the port for its workers.
     let serves = |trace| {
         let parent = |it: &&Trace| Some(&traces[*latest.get(&it.parent()?)?]);
-        std::iter::successors(Some(trace), parent)
-            .take(MOST_ANCESTORS)
-            .any(|it| it.listen.is_some())
+        successors(Some(trace), parent).take(MOST_ANCESTORS).any(|it| it.listen.is_some())
     };
     let is_candidate = |index: &usize| {
         let trace = &traces[*index];
@@ -37,14 +37,11 @@ pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option
     };
     // A reloader's or a master's child has loaded all that its parent has, and more.
     let loaded = |index| {
-        let parts = forks::lineage(traces, index);
-        parts
-            .map(|(it, until)| it.loads.partition_point(|it| it.start <= extent.end.min(until)))
-            .sum::<usize>()
+        let parts = forks::lineage(traces, index).map(|(it, until)| (it, extent.end.min(until)));
+        parts.map(|(it, end)| it.loads.partition_point(|it| it.start <= end)).sum::<usize>()
     };
-    (0..traces.len())
-        .filter(is_candidate)
-        .max_by_key(|at| (loaded(*at), traces[*at].fork.is_none(), traces[*at].attached))
+    let candidates = (0..traces.len()).filter(is_candidate);
+    candidates.max_by_key(|at| (loaded(*at), traces[*at].fork.is_none(), traces[*at].attached))
 }
 
 #[cfg(test)]
@@ -82,10 +79,8 @@ mod tests {
 
     #[test]
     fn the_one_that_said_ready_counts() {
-        assert_eq!(
-            [2, 7].map(|pid| chosen(&[(1, 9), (2, 3)], "9 1 exit", Some(pid))),
-            [Some(2), None]
-        );
+        let said_by = |pid| chosen(&[(1, 9), (2, 3)], "9 1 exit", Some(pid));
+        assert_eq!([2, 7].map(said_by), [Some(2), None]);
     }
 
     #[test]

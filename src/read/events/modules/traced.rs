@@ -34,11 +34,8 @@ pub fn report(
         let launcher = if is_direct { wrapper::PARENT } else { wrapper::SCRIPT };
         environment.launcher = extent.launched.map(|_| launcher.to_owned());
     }
-    let kin = traces
-        .iter()
-        .enumerate()
-        .filter(|(at, it)| *at != subject && it.runtime() == trace.runtime());
-    let kin = Vec::from_iter(kin.map(|(_, it)| it));
+    let others = traces[..subject].iter().chain(&traces[subject + 1..]);
+    let kin = Vec::from_iter(others.filter(|it| it.runtime() == trace.runtime()));
     let Some(mut traced) = Traced::of(trace, extent.launched) else { return };
     for request in &mut run.first_requests {
         request.seen = request.time.clone().map(|time| traced.during(time, &kin));
@@ -104,26 +101,17 @@ impl Traced {
         spans.extend(modules.iter().map(|it| Span::of_module(it, zero, vocabulary)));
         spans.extend(trace.pauses.iter().map(|(thread, time)| own(COLLECTION, *thread, time)));
         spans.extend(trace.profiler_start.iter().map(|time| own(PROFILER, MAIN, time)));
-        let label = if extent.launched.is_some_and(|it| it.leader == trace.pid) {
-            EXIT
-        } else {
-            AFTER_EXIT
-        };
-        spans.extend(
-            trace.exit.filter(|exit| *exit < end).map(|exit| own(label, MAIN, &(exit..end))),
-        );
+        if let Some(exit) = trace.exit.filter(|exit| *exit < end) {
+            let is_leader = extent.launched.is_some_and(|it| it.leader == trace.pid);
+            spans.push(own(if is_leader { EXIT } else { AFTER_EXIT }, MAIN, &(exit..end)));
+        }
         run.steps = steps::together(run, spans);
 
         run.gauges = gauges::at_steps(run, &modules, &readings(trace), zero);
-        let counted = Work {
-            allocated_bytes: modules
-                .iter()
-                .filter_map(|it| it.load.bytes)
-                .reduce(i64::saturating_add),
-            loaded: Some(modules.iter().filter(|it| it.counts).count() as i64),
-            ..Work::default()
-        };
-        run.work = counted.or(run.work);
+        let allocated_bytes =
+            modules.iter().filter_map(|it| it.load.bytes).reduce(i64::saturating_add);
+        let loaded = Some(modules.iter().filter(|it| it.counts).count() as i64);
+        run.work = Work { allocated_bytes, loaded, ..Work::default() }.or(run.work);
 
         let mut namer = Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
         if let Some(sampling) = namer.sampling(trace).filter(|it| it.from < asked(extent)) {
@@ -144,8 +132,7 @@ impl Traced {
         let (words, facts) = (&self.vocabulary.words, &self.trace.facts);
         let fact = |key| facts.get::<String>(key).map(|it| secrets::masked(&it));
         (environment.runtime, environment.runtime_version) = (words.kind, fact("version"));
-        let asked_for = run.sampling.as_ref().filter(|it| !it.is_light);
-        environment.sampling = asked_for.map(|it| format!("every {}", it.interval));
+        environment.sampling = run.sampling.as_ref().and_then(Sampling::asked_for);
         let line = format!("{} {}", words.title, fact("line").unwrap_or_default());
         let system = self.has_files.then_some(("system", std::env::consts::OS));
         let conditions =
@@ -185,11 +172,8 @@ impl Traced {
     /// The modules that a start whose end is noticed a moment later would have.
     fn late(&mut self, extent: &Extent, kin: &[&Trace]) -> BTreeSet<String> {
         let Self { trace, sources, .. } = self;
-        let forks = kin
-            .iter()
-            .copied()
-            .filter(|it| it.origin == trace.origin || it.attached > trace.attached);
-        let loads = forks.chain([&*trace]).flat_map(|it| &it.loads);
+        let is_fork = |it: &&Trace| it.origin == trace.origin || it.attached > trace.attached;
+        let loads = kin.iter().copied().filter(is_fork).chain([&*trace]).flat_map(|it| &it.loads);
         let loads = loads.filter(|it| !it.has_failed && it.start < asked(extent));
         let mut all = BTreeSet::from_iter(loads.map(|load| sources.of_load(load).label));
         for load in trace.loads.iter().filter(|it| it.start <= extent.end) {
@@ -204,11 +188,9 @@ impl Traced {
         let at_end = all.iter().filter_map(|it| it.readings.iter().rfind(|it| it.at <= extent.end));
         run.usage.cpu = at_end.map(|it| it.cpu_of_all).reduce(|sum, it| sum + it).or(run.usage.cpu);
         // A program that gets KILL has no last words, but its last sample says the same.
-        if let Some(failure) =
-            run.failure.as_mut().filter(|it| it.stack.is_empty() && exit.is_none())
-        {
-            failure.stack =
-                run.sampling.as_ref().and_then(|it| it.stack_at(run.total)).unwrap_or_default();
+        let failure = run.failure.as_mut().filter(|it| it.stack.is_empty() && exit.is_none());
+        if let Some((failure, sampling)) = failure.zip(run.sampling.as_ref()) {
+            failure.stack = sampling.stack_at(run.total).unwrap_or_default();
         }
         if exit.is_none() && done.is_some_and(|done| done < extent.end) {
             let message = "the probe had fallen silent before the start ended, so its last modules may be missing";
@@ -222,13 +204,11 @@ impl Traced {
         let Trace { loads, exception, stack, .. } = &mut self.trace;
         let is_named = |name: &str| {
             let path = name.replace('.', "/");
+            let files = [format!("/{path}.py"), format!("/{path}/__init__.py")];
+            let is_its =
+                |source: &str| source == name || files.iter().any(|it| source.ends_with(it));
             exception.iter().any(|it| it.contains(&format!("'{name}'")))
-                || stack.iter().any(|it| {
-                    it.source == name
-                        || [".py", "/__init__.py"]
-                            .iter()
-                            .any(|end| it.source.ends_with(&format!("/{path}{end}")))
-                })
+                || stack.iter().any(|it| is_its(&it.source))
         };
         let innermost =
             loads.iter().rfind(|it| it.has_failed && !exception.is_empty() && is_named(&it.name));
@@ -244,16 +224,11 @@ impl Traced {
 /// With one at its start, when nothing had been done, and one at the end.
 fn readings(trace: &Trace) -> Vec<Reading> {
     let Some(first) = trace.readings.first() else { return Vec::new() };
-    let zero = Reading {
-        at: trace.start,
-        queued: first.queued.map(|_| Nanos::ZERO),
-        ..Reading::default()
-    };
+    let queued = first.queued.and(Some(Nanos::ZERO));
+    let zero = Reading { at: trace.start, queued, ..Reading::default() };
     // A probe reads its counters just before it says that the program's code has ended.
     let at_exit = trace.readings.last().zip(trace.exit).map(|(last, at)| Reading { at, ..*last });
-    let last = at_exit.or(trace.last_reading);
-    let mut all =
-        Vec::from_iter([zero].into_iter().chain(trace.readings.iter().copied()).chain(last));
+    let mut all = [&[zero], &*trace.readings, at_exit.or(trace.last_reading).as_slice()].concat();
     all.sort_by_key(|reading| reading.at);
     all
 }
