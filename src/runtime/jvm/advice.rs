@@ -2,7 +2,7 @@
 
 use super::cause::is_among;
 use super::environment::is_archive;
-use crate::model::{Cause, Nanos, StepKind};
+use crate::model::{Cause, Frame, Nanos, StepKind};
 use crate::runtime::terms::{Advice, Culprit, Observations};
 
 struct Rule {
@@ -94,8 +94,7 @@ impl Observations<'_> {
 }
 
 fn much_class_loading(seen: &Observations) -> Option<String> {
-    let mut flags = seen.environment.jvm_flags.iter().flatten();
-    let has_archive = flags.any(|flag| is_archive(flag));
+    let has_archive = seen.environment.jvm_flags.iter().flatten().any(|flag| is_archive(flag));
     let share = seen.causes.iter().find(|(cause, _)| *cause == Cause::ClassLoading)?.1;
     (share >= 0.25 && !has_archive)
         .then(|| format!("Class loading is {:.0}% of the start.", share * 100.0))
@@ -112,24 +111,19 @@ fn idle_beans(seen: &Observations) -> Option<String> {
     let idle = seen.culprits.iter().filter_map(|Culprit { step, cause, samples }| {
         let verbs = [(Cause::Sleeping, "sleeps"), (Cause::Waiting, "waits")];
         let (_, verb) = verbs.iter().find(|(idle, _)| idle == cause)?;
-        let movable = samples
-            .iter()
-            .filter(|(stack, _)| !stack.iter().any(|frame| is_among(frame, &AWAITS_BACKGROUND)));
+        let awaits = |frame: &&Frame| is_among(frame, &AWAITS_BACKGROUND);
+        let movable = samples.iter().filter(|(stack, _)| !stack.iter().any(awaits));
         let time: Nanos = movable.map(|(_, time)| *time).sum();
         // A bean that never ended would hang in the background too.
-        (step.kind == StepKind::Bean
-            && !steps.is_background(step)
-            && !step.open
-            && time >= NOTICEABLE)
-            .then(|| format!("{} {verb} for {time}", steps.label(step)))
+        let can_move = step.kind == StepKind::Bean && !steps.is_background(step) && !step.open;
+        (can_move && time >= NOTICEABLE).then(|| format!("{} {verb} for {time}", steps.label(step)))
     });
     Some(idle.collect::<Vec<_>>()).filter(|idle| !idle.is_empty()).map(|idle| idle.join("; ") + ".")
 }
 
 fn slow_local_host(seen: &Observations) -> Option<String> {
-    let time = seen.time_in(&["java.net.InetAddress.getLocalHost"], |cause| {
-        matches!(cause, Cause::Network | Cause::Waiting)
-    });
+    let methods = ["java.net.InetAddress.getLocalHost"];
+    let time = seen.time_in(&methods, |cause| matches!(cause, Cause::Network | Cause::Waiting));
     seen.is_large(time, 0.0).then(|| format!("InetAddress.getLocalHost takes {time}."))
 }
 

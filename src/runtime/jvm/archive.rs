@@ -35,17 +35,16 @@ pub fn only_dumps(command: &[String]) -> bool {
 pub fn without_dumps(launch: &Launch) -> Option<(&'static str, String)> {
     let texts = command::texts(launch);
     let asked = DUMPS.iter().filter(|(flag, _)| texts.iter().any(|text| text.contains(flag)));
-    let undoing: Vec<_> = asked.map(|(_, undoing)| (*undoing).to_owned()).collect();
-    let is_needed = !undoing.is_empty() && !texts.iter().any(|text| allows_archiving(text));
-    is_needed.then(|| (LAST_OPTIONS, last_options(launch, undoing)))
-}
-
-fn last_options(Launch { command, settings }: &Launch, mut flags: Vec<String>) -> String {
+    let mut flags: Vec<_> = asked.map(|(_, undoing)| (*undoing).to_owned()).collect();
+    if flags.is_empty() || texts.iter().any(|text| allows_archiving(text)) {
+        return None;
+    }
     // A script may also start a JVM that is too old to know these flags.
-    if !is_java(&command[0]) {
+    if !is_java(&launch.command[0]) {
         flags.insert(0, "-XX:+IgnoreUnrecognizedVMOptions".to_owned());
     }
-    with_options(&settings.variable(LAST_OPTIONS).unwrap_or_default(), &flags)
+    let old = launch.settings.variable(LAST_OPTIONS).unwrap_or_default();
+    Some((LAST_OPTIONS, with_options(&old, &flags)))
 }
 
 /// Whether a line of output is a JVM's word that it could not write or read an archive.
@@ -99,14 +98,12 @@ pub fn unused(
         None if is_rejected && environment.jvm_flags.is_none() => "its CDS archive",
         _ => return None,
     };
-    let advice = if is_javaagent && flag.contains("AOTCache") {
+    let advice: &str = if is_javaagent && flag.contains("AOTCache") {
         "An agent loaded with -javaagent switches an AOT cache off: use --attach agentlib."
-            .to_owned()
     } else if flags.iter().any(|flag| flag == "-XX:-AutoCreateSharedArchive") {
-        format!("It is missing or stale, and a JVM writes none beside an agent. {HOW_TO_WRITE}")
+        &format!("It is missing or stale, and a JVM writes none beside an agent. {HOW_TO_WRITE}")
     } else {
         "An archive fits only the JVM and the jars that it was made with, down to their dates."
-            .to_owned()
     };
     let message =
         format!("the JVM did not use {flag}, so this start is slower than one that does. {advice}");

@@ -39,8 +39,13 @@ pub enum Attachment {
 }
 
 impl Attachment {
-    pub fn has_probe(&self) -> bool {
-        !matches!(self, Self::None | Self::Gradle(None))
+    /// None where the probe is left out.
+    pub fn flags(&self) -> Option<&str> {
+        match self {
+            Self::Argument(flags) | Self::Variable(_, flags) => Some(flags),
+            Self::Gradle(flag) => flag.as_deref(),
+            Self::None => None,
+        }
     }
 
     pub fn apply(&self, spawn: &mut Spawn) -> io::Result<()> {
@@ -105,10 +110,8 @@ pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachEr
     let flag = |loading: Loading| loading.flag(&folder.join(PROBE_JAR));
     let in_variable = |loading: Loading| {
         let (name, flag) = (loading.variable(), flag(loading)?);
-        Ok(Attachment::Variable(
-            name,
-            with_options(&settings.variable(name).unwrap_or_default(), &[flag]),
-        ))
+        let old = settings.variable(name).unwrap_or_default();
+        Ok(Attachment::Variable(name, with_options(&old, &[flag])))
     };
     let texts = command::texts(launch);
     let mentions = |test: fn(&str) -> bool| texts.iter().any(|text| test(text));

@@ -12,23 +12,17 @@ const SWITCHES: [(&str, &str); 2] =
 
 /// Each in words that tell two sides apart. What is not known is left out.
 pub fn conditions(facts: &Facts, environment: &Environment) -> BTreeMap<String, String> {
-    let option = |name: &str| {
-        facts
-            .all("jvm.option")
-            .iter()
-            .find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
-    };
+    let options = facts.all("jvm.option");
+    let option =
+        |name: &str| options.iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
     let on = |is_on: bool| if is_on { "on" } else { "off" }.to_owned();
     let switch = |name| Some(on(option(name)? == "true"));
-    let flags = environment.jvm_flags.as_deref();
+    let (flags, agents) = (environment.jvm_flags.as_deref(), environment.agents.as_deref());
     let mut all = vec![
         ("JDK", jdk_release(environment).map(|release| release.to_string())),
         ("packaging", environment.packaging.clone()),
         ("archive", flags.map(|flags| archive_in_use(flags, facts).to_owned())),
-        (
-            "agents",
-            environment.agents.as_ref().map(|agents| list(agents.iter().map(|it| agent_name(it)))),
-        ),
+        ("agents", agents.map(|agents| list(agents.iter().map(|it| agent_name(it))))),
         ("profiles", environment.profiles.as_ref().map(|all| list(all.iter().map(String::as_str)))),
         ("compressed pointers", switch("UseCompressedOops")),
         ("compressed class pointers", switch("UseCompressedClassPointers")),
@@ -45,8 +39,7 @@ pub fn conditions(facts: &Facts, environment: &Environment) -> BTreeMap<String, 
 }
 
 fn archive_in_use(flags: &[String], facts: &Facts) -> &'static str {
-    let is_denied = archive::is_denied(facts);
-    match flags.iter().rfind(|flag| is_archive(flag)).filter(|_| !is_denied) {
+    match flags.iter().rfind(|flag| is_archive(flag)).filter(|_| !archive::is_denied(facts)) {
         Some(flag) if flag.contains("AOTCache") => "an AOT cache",
         Some(_) => "a CDS archive",
         None => "none",
@@ -67,9 +60,8 @@ fn compiler<'a>(option: impl Fn(&str) -> Option<&'a str>) -> Option<&'static str
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    Some(Vec::from_iter(names).join(", "))
-        .filter(|all| !all.is_empty())
-        .unwrap_or("none".to_owned())
+    let all = Vec::from_iter(names).join(", ");
+    if all.is_empty() { "none".to_owned() } else { all }
 }
 
 #[cfg(test)]
@@ -83,25 +75,18 @@ mod tests {
 
     #[test]
     fn each_is_named_by_its_effect_and_not_by_its_flag() {
-        let tiers = ["jvm.option UseCompiler=true", "jvm.option TieredCompilation=true"];
+        let (jit, tiers) = ("jvm.option UseCompiler=true", "jvm.option TieredCompilation=true");
+        let cache = "jvm.flag -XX:AOTCache=/a/b.aot";
         for (name, facts, expected) in [
             ("JDK", &["jdk 1.8.0_472"][..], Some("8")),
             ("JDK", &["jdk 17.0.15"], Some("17")),
-            (
-                "archive",
-                &["jvm.flag -XX:AOTCache=/a/b.aot", "jvm.sharing true"],
-                Some("an AOT cache"),
-            ),
-            ("archive", &["jvm.flag -XX:AOTCache=/a/b.aot", "jvm.sharing false"], Some("none")),
+            ("archive", &[cache, "jvm.sharing true"], Some("an AOT cache")),
+            ("archive", &[cache, "jvm.sharing false"], Some("none")),
             ("agents", &["jvm.flag -javaagent:/opt/otel.jar=port=1"], Some("otel.jar")),
             ("compressed pointers", &["jvm.option UseCompressedOops=false"], Some("off")),
             ("compressed pointers", &[], None),
-            ("compiler", &[tiers[0], tiers[1], "jvm.option TieredStopAtLevel=1"], Some("C1 only")),
-            (
-                "compiler",
-                &[tiers[0], tiers[1], "jvm.option TieredStopAtLevel=4"],
-                Some("C1 and C2"),
-            ),
+            ("compiler", &[jit, tiers, "jvm.option TieredStopAtLevel=1"], Some("C1 only")),
+            ("compiler", &[jit, tiers, "jvm.option TieredStopAtLevel=4"], Some("C1 and C2")),
             ("lazy beans", &["jvm.flag -Dspring.main.lazy-initialization=TRUE"], Some("on")),
             ("lazy beans", &["jvm.flag -Xmx1g"], Some("off")),
         ] {

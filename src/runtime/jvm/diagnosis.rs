@@ -15,50 +15,44 @@ impl Probe for Attachment {
 
     fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
         let hook_is = |state: &str| heard.iter().any(|facts| facts.says("spring.hook", state));
-        let lacks_module = output.iter().any(|line| {
-            line.contains("java.instrument")
-                || line.contains("java.lang.instrument")
-                || line.contains("library instrument")
-        });
-        let logs_like_boot =
-            output.iter().any(|line| line.contains(":: Spring Boot ::") || line.contains(" --- ["));
-        let why = match (self, heard.first()) {
+        let has_printed =
+            |signs: &[&str]| signs.iter().any(|it| output.iter().any(|line| line.contains(it)));
+        let lacks_module =
+            has_printed(&["java.instrument", "java.lang.instrument", "library instrument"]);
+        let logs_like_boot = has_printed(&[":: Spring Boot ::", " --- ["]);
+        let why: &str = match (self, heard.first()) {
             _ if !is_needed && !lacks_module => return None,
             (Self::None | Self::Gradle(None), _) if HAS_PROBE => {
-                format!("--attach none leaves it out. {OTHERWISE}")
+                &format!("--attach none leaves it out. {OTHERWISE}")
             }
             (Self::None | Self::Gradle(None), _) => {
-                "this coldstart was built without it. Build it with javac at \
-                                  hand, and without --no-default-features."
-                    .to_owned()
+                "this coldstart was built without it. Build it with javac at hand, and without \
+                 --no-default-features."
             }
             _ if lacks_module => {
-                "the JVM lacks the module java.instrument. Try --attach javaagent; \
-                              if the runtime was cut down with jlink, add the module to it."
-                    .to_owned()
+                "the JVM lacks the module java.instrument. Try --attach javaagent; if the runtime \
+                 was cut down with jlink, add the module to it."
             }
             _ if hook_is("installed") => {
-                "Spring Boot is on the class path, but the program did not \
-                                      get as far as SpringApplication.run."
-                    .to_owned()
+                "Spring Boot is on the class path, but the program did not get as far as \
+                 SpringApplication.run."
             }
-            _ if hook_is("too-old") => {
-                format!(
-                    "this Spring Boot is older than 2.4, and has no start-up steps. {OTHERWISE}"
-                )
-            }
-            (Self::Argument(_), Some(_)) => format!(
-                "the JVM loaded no Spring Boot. If it starts the application in another JVM, use \
-             --attach javaagent. {OTHERWISE}"
+            _ if hook_is("too-old") => &format!(
+                "this Spring Boot is older than 2.4, and has no start-up steps. {OTHERWISE}"
             ),
-            (Self::Argument(_), None) => "the JVM did not get as far as loading it.".to_owned(),
-            (Self::Gradle(_), None) => "Gradle did not get as far as a task that runs the \
-            application, such as bootRun. If the task is no JavaExec, use --attach javaagent."
-                .to_owned(),
-            (Self::Variable(..) | Self::Gradle(_), Some(_)) => {
-                format!("a JVM started, but loaded no Spring Boot. {OTHERWISE}")
+            (Self::Argument(_), Some(_)) => &format!(
+                "the JVM loaded no Spring Boot. If it starts the application in another JVM, use \
+                 --attach javaagent. {OTHERWISE}"
+            ),
+            (Self::Argument(_), None) => "the JVM did not get as far as loading it.",
+            (Self::Gradle(_), None) => {
+                "Gradle did not get as far as a task that runs the application, such as bootRun. \
+                 If the task is no JavaExec, use --attach javaagent."
             }
-            (Self::Variable(name, ..), None) if logs_like_boot => format!(
+            (Self::Variable(..) | Self::Gradle(_), Some(_)) => {
+                &format!("a JVM started, but loaded no Spring Boot. {OTHERWISE}")
+            }
+            (Self::Variable(name, ..), None) if logs_like_boot => &format!(
                 "no JVM loaded it. The command starts the application in a container or on another \
                  machine, or replaces {name}. {OTHERWISE}"
             ),
@@ -75,12 +69,7 @@ impl Probe for Attachment {
         environment: &Environment,
         complaint: Option<&str>,
     ) -> Option<Warning> {
-        let is_javaagent = match self {
-            Self::Argument(flags) | Self::Variable(_, flags) | Self::Gradle(Some(flags)) => {
-                flags.contains("-javaagent:")
-            }
-            Self::None | Self::Gradle(None) => false,
-        };
+        let is_javaagent = self.flags().is_some_and(|flags| flags.contains("-javaagent:"));
         archive::unused(facts, environment, complaint, is_javaagent)
             .or_else(|| archive::unwritten(environment, complaint))
     }

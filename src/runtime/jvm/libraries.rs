@@ -136,12 +136,8 @@ fn merged_into<'a>(jar: &'a Library, package: &'a str, own: Option<&str>) -> Opt
         jar.bundles.iter().filter_map(|it| Some((it.split_once(':')?.0, it.rsplit_once(':')?.1)));
     let is_its = |group: &str| known(group).unwrap_or(root_of(group)) == name;
     let version = coordinates.find(|(group, _)| is_its(group)).map(|(_, version)| version);
-    is_foreign(package, own).then_some(Artifact {
-        name,
-        version,
-        library: name,
-        ..Artifact::default()
-    })
+    let artifact = Artifact { name, version, library: name, ..Artifact::default() };
+    is_foreign(package, own).then_some(artifact)
 }
 
 /// As for its owner: the program's if that declares it, else that of its class, else its declarer's.
@@ -179,21 +175,15 @@ mod tests {
             "h2 version=2.3 package=org.h2:9",
             "billing version=1.7 package=com.shop.billing:9",
         ];
-        let classes = [
-            "org.hibernate.boot.A",
-            "org.hibernate.validator.x.B",
-            "org.h2.C",
-            "com.shop.billing.D",
-            "org.h22.E",
-        ];
-        let expected = [
-            "hibernate-core 6.6 Hibernate",
-            "hibernate-validator 8.0 Hibernate Validator",
-            "h2 2.3 h2",
-            "application - application",
-            "",
-        ];
-        assert_eq!(places(&jars, &classes), expected);
+        for (class, expected) in [
+            ("org.hibernate.boot.A", "hibernate-core 6.6 Hibernate"),
+            ("org.hibernate.validator.x.B", "hibernate-validator 8.0 Hibernate Validator"),
+            ("org.h2.C", "h2 2.3 h2"),
+            ("com.shop.billing.D", "application - application"),
+            ("org.h22.E", ""),
+        ] {
+            assert_eq!(places(&jars, &[class]), [expected]);
+        }
     }
 
     #[test]

@@ -60,7 +60,7 @@ impl Runtime for Jvm {
             return Ok(None);
         }
         let attachment = attach::attachment(launch, spawn.folder)?;
-        let last_options = attachment.has_probe().then(|| archive::without_dumps(launch)).flatten();
+        let last_options = attachment.flags().and_then(|_| archive::without_dumps(launch));
         spawn.variables.extend(last_options.map(|(name, flags)| (name, flags.into())));
         attachment.apply(spawn)?;
         let is_foreign = attachment == Attachment::None && !attach::is_java(&launch.command[0]);

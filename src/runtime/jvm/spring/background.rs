@@ -8,10 +8,8 @@ use crate::text::phrases::some_of;
 pub fn advice(run: &Run, environment: &Environment, step: Option<&Step>) -> (bool, String) {
     let steps = &run.steps;
     let Some(step) = step else {
-        return (
-            true,
-            "yes, if requests can do without it: hand the work to an executor".to_owned(),
-        );
+        let how = "yes, if requests can do without it: hand the work to an executor";
+        return (true, how.to_owned());
     };
     let outer =
         || std::iter::successors(step.parent(), |at| steps[*at].parent()).map(|at| &steps[at]);
@@ -26,10 +24,8 @@ pub fn advice(run: &Run, environment: &Environment, step: Option<&Step>) -> (boo
         return no("from Boot 3.4 on, with @Bean(bootstrap = BACKGROUND)");
     }
     let how = "yes: declare it with @Bean(bootstrap = BACKGROUND)";
-    let edges = run.edges.iter().flatten();
-    let eager = edges.filter(|edge| {
-        edge.to == steps.label(step).trim_start_matches('&') && edge.kind != EdgeKind::Lazy
-    });
+    let bean = steps.label(step).trim_start_matches('&');
+    let eager = run.edges.iter().flatten().filter(|it| it.to == bean && it.kind != EdgeKind::Lazy);
     match eager.map(|edge| edge.from.clone()).collect::<Vec<_>>()[..] {
         [] => (true, how.to_owned()),
         ref users => (true, format!("{how}, and give {} a @Lazy reference", some_of(users, ", "))),

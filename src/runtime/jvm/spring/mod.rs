@@ -27,10 +27,7 @@ pub fn classify<'a>(steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)
         if name.starts_with(names::STEP_PREFIX) { StepKind::Framework } else { StepKind::Span };
     let class =
         [names::POST_PROCESSOR, names::REPOSITORY].iter().find_map(|key| steps.tag(step, key));
-    class
-        .map(names::class_in)
-        .or((kind != StepKind::Span).then_some(name))
-        .map(|label| (kind, label))
+    Some((kind, class.map(names::class_in).or((kind != StepKind::Span).then_some(name))?))
 }
 
 pub struct Spring;

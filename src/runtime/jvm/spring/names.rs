@@ -36,8 +36,6 @@ pub fn class_in(tag: &str) -> &str {
         return class;
     }
     // A lambda is not the class that it is written in, which may be a bean of that very name.
-    let end = class
-        .find("$$")
-        .map(|at| if class[at..].starts_with(LAMBDA) { at + LAMBDA.len() } else { at });
-    &class[..end.unwrap_or(class.len())]
+    let Some(at) = class.find("$$") else { return class };
+    &class[..if class[at..].starts_with(LAMBDA) { at + LAMBDA.len() } else { at }]
 }
