@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::graph::{Graph, Node};
 use crate::model::Nanos;
 
@@ -10,17 +12,13 @@ use crate::model::Nanos;
 pub fn critical_path(graph: &Graph) -> Vec<usize> {
     let mut heaviest = Vec::<(Nanos, Option<usize>)>::with_capacity(graph.components.len());
     for (component, members) in graph.components.iter().enumerate() {
-        let needed = members
-            .iter()
-            .flat_map(|at| graph.nodes[*at].eager_needs())
-            .map(|link| graph.nodes[link.to].component);
-        let next = needed
-            .filter(|other| *other != component && heaviest[*other].0 > Nanos::ZERO)
-            .max_by_key(|other| heaviest[*other].0);
-        heaviest.push((
-            graph.weight_of(members) + next.map_or(Nanos::ZERO, |next| heaviest[next].0),
-            next,
-        ));
+        let needs = members.iter().flat_map(|at| graph.nodes[*at].eager_needs());
+        let needed =
+            needs.map(|link| graph.nodes[link.to].component).filter(|other| *other != component);
+        let weighed =
+            needed.map(|other| (heaviest[other].0, Some(other))).filter(|it| it.0 > Nanos::ZERO);
+        let (rest, next) = weighed.max_by_key(|(weight, _)| *weight).unwrap_or_default();
+        heaviest.push((graph.weight_of(members) + rest, next));
     }
     let with_weight = (0..heaviest.len()).filter(|component| heaviest[*component].0 > Nanos::ZERO);
     let first = with_weight.min_by_key(|component| Reverse(heaviest[*component].0));
@@ -38,27 +36,18 @@ pub struct Lazy {
 /// definition, and can wait for its first request.
 fn is_pinned(node: &Node) -> bool {
     let bean = node.bean;
-    let is_called = bean
-        .entry_point
-        .as_deref()
-        .is_some_and(|kind| !["controller", "configuration"].contains(&kind));
-    let was_asked_for = node
-        .creation
-        .is_some_and(|creation| creation.inside.is_none() && creation.during.is_some());
+    let is_called =
+        !matches!(bean.entry_point.as_deref(), None | Some("controller" | "configuration"));
+    let was_asked_for = node.creation.is_some_and(|it| it.during.is_some());
     let is_not_eager =
         bean.lazy == Some(true) || bean.scope.as_deref().is_some_and(|scope| scope != "singleton");
     // The refresh comes to the framework's beans after the application's. So one that was there before
     // its users was fetched on purpose, as an EntityManagerFactory is, and lazy would not stop that.
-    let was_fetched = !node.is_own
-        && !node.needed_by.is_empty()
-        && node.creation.is_some_and(|creation| creation.inside.is_none());
+    let was_fetched = !node.is_own && !node.needed_by.is_empty();
+    let was_looked_up = is_not_eager && node.needed_by.is_empty();
     is_called
-        || was_fetched
-        || was_asked_for
         || bean.role.as_deref() == Some("infrastructure")
-        || (is_not_eager
-            && node.needed_by.is_empty()
-            && node.creation.is_some_and(|creation| creation.inside.is_none()))
+        || (node.is_outermost() && (was_asked_for || was_fetched || was_looked_up))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,19 +84,15 @@ pub fn lazy_savings(graph: &Graph) -> Vec<Lazy> {
         }
     }
     let saving = |mut with: Vec<usize>| {
-        let in_start = with
-            .iter()
-            .map(|at| &graph.nodes[*at])
-            .filter(|node| node.creation.is_some_and(|it| !it.is_background));
+        let nodes = with.iter().map(|at| &graph.nodes[*at]);
+        let in_start = nodes.filter(|node| node.creation.is_some_and(|it| !it.is_background));
         let saves = in_start.map(|node| node.weight).sum();
         let bean = with.remove(0);
         with.sort_by_key(|at| Reverse(graph.nodes[*at].weight));
         Lazy { bean, with, saves }
     };
-    let mut all: Vec<_> =
-        savings.into_values().map(saving).filter(|lazy| lazy.saves > Nanos::ZERO).collect();
-    all.sort_by_key(|lazy| (!graph.nodes[lazy.bean].is_own, Reverse(lazy.saves)));
-    all
+    let all = savings.into_values().map(saving).filter(|lazy| lazy.saves > Nanos::ZERO);
+    all.sorted_by_key(|lazy| (!graph.nodes[lazy.bean].is_own, Reverse(lazy.saves))).collect()
 }
 
 /// A hint: a bean may be looked up, or be there for what its constructor does. That is the rule for a
@@ -116,9 +101,8 @@ pub fn unneeded(graph: &Graph) -> Vec<usize> {
     let is_unneeded = |at: &usize| {
         let node = &graph.nodes[*at];
         let was_looked_up = node.creation.is_some_and(|creation| creation.inside.is_some());
-        let declarer = node.bean.declared_in.as_deref().or(node.bean.class.as_deref());
         let looks_like_springs = node.auto_configuration().is_some()
-            || declarer.is_some_and(|class| class.starts_with("org.springframework."));
+            || node.declarer().is_some_and(|class| class.starts_with("org.springframework."));
         let is_own = node.is_own && (graph.application_package.is_some() || !looks_like_springs);
         is_own
             && node.is_created()
@@ -127,7 +111,6 @@ pub fn unneeded(graph: &Graph) -> Vec<usize> {
             && !was_looked_up
             && !is_pinned(node)
     };
-    let mut all: Vec<usize> = (0..graph.nodes.len()).filter(is_unneeded).collect();
-    all.sort_by_key(|at| Reverse(graph.nodes[*at].weight));
-    all
+    let all = (0..graph.nodes.len()).filter(is_unneeded);
+    all.sorted_by_key(|at| Reverse(graph.nodes[*at].weight)).collect()
 }

@@ -1,6 +1,8 @@
 //! Cycles, and the injection points that break them.
 
 use foldhash::{HashMap, HashSet};
+use petgraph::algo::has_path_connecting;
+use petgraph::graph::DiGraph;
 
 use super::graph::{Graph, Link};
 use crate::analysis::profile::{Profile, failure};
@@ -24,10 +26,7 @@ impl<'a> Cycle<'a> {
     /// Each edge, and whether it is one to make lazy.
     pub fn marked_edges(&self) -> impl Iterator<Item = (usize, Link<'a>, bool)> {
         let cut: HashSet<usize> = self.make_lazy.iter().copied().collect();
-        self.edges
-            .iter()
-            .enumerate()
-            .map(move |(at, (from, link))| (*from, *link, cut.contains(&at)))
+        self.edges.iter().zip(0..).map(move |((from, link), at)| (*from, *link, cut.contains(&at)))
     }
 }
 
@@ -42,12 +41,8 @@ pub fn find<'a>(graph: &Graph<'a>) -> Vec<Cycle<'a>> {
             links.filter(|(_, link)| graph.nodes[link.to].component == component).collect();
         if !edges.is_empty() {
             let is_own = members.iter().any(|at| graph.nodes[*at].is_own);
-            cycles.push(Cycle {
-                make_lazy: breakers(graph, members, &edges),
-                members: members.clone(),
-                edges,
-                is_own,
-            });
+            let make_lazy = breakers(graph, members, &edges);
+            cycles.push(Cycle { make_lazy, members: members.clone(), edges, is_own });
         }
     }
     cycles.sort_by_key(|cycle| (!cycle.is_own, graph.nodes[cycle.members[0]].name()));
@@ -61,11 +56,8 @@ pub fn fatal<'a>(profile: &Profile<'a>) -> Vec<&'a str> {
     let chain = failure::chain(profile).into_iter().map(|step| &steps[step]);
     let beans = chain.filter(|step| step.kind == StepKind::Bean).map(|step| steps.label(step));
     let mut beans: Vec<_> = beans.map(|name| name.trim_start_matches('&')).collect();
-    let is_circular = run
-        .failure
-        .iter()
-        .flat_map(|it| &it.exception)
-        .any(|it| it.contains("currently in creation"));
+    let mut causes = run.failure.iter().flat_map(|it| &it.exception);
+    let is_circular = causes.any(|it| it.contains("currently in creation"));
     let first =
         beans.split_last().and_then(|(last, earlier)| earlier.iter().position(|bean| bean == last));
     first.filter(|_| is_circular).map_or(Vec::new(), |first| beans.split_off(first))
@@ -133,20 +125,18 @@ impl Subgraph {
 
     /// Cuts all that may be cut, and puts back each edge that closes no cycle.
     fn by_putting_back(&self, may_cut: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut is_cut: Vec<bool> = (0..self.ends.len()).map(may_cut).collect();
-        for (edge, &(from, to)) in self.ends.iter().enumerate() {
-            let (mut seen, mut to_visit) = (HashSet::from_iter([to]), vec![to]);
-            while let Some(member) =
-                to_visit.pop().filter(|_| is_cut[edge] && !seen.contains(&from))
-            {
-                let onward = self.out[member]
-                    .iter()
-                    .filter(|edge| !is_cut[**edge])
-                    .map(|edge| self.ends[*edge].1);
-                to_visit.extend(onward.filter(|next| seen.insert(*next)));
-            }
-            is_cut[edge] &= seen.contains(&from);
-        }
-        (0..is_cut.len()).filter(|edge| is_cut[*edge]).collect()
+        let mut kept = DiGraph::<(), ()>::new();
+        let ids = Vec::from_iter(self.out.iter().map(|_| kept.add_node(())));
+        let ends = |edge: usize| (ids[self.ends[edge].0], ids[self.ends[edge].1]);
+        let (mut cut, fixed): (Vec<_>, Vec<_>) =
+            (0..self.ends.len()).partition(|edge| may_cut(*edge));
+        kept.extend_with_edges(fixed.into_iter().map(ends));
+        cut.retain(|edge| {
+            let (from, to) = ends(*edge);
+            let closes_one = has_path_connecting(&kept, to, from, None);
+            kept.extend_with_edges((!closes_one).then_some((from, to)));
+            closes_one
+        });
+        cut
     }
 }

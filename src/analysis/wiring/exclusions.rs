@@ -1,7 +1,9 @@
 //! Which beans the application needs, so that their auto-configurations and libraries cannot go.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+
+use itertools::Itertools;
 
 use super::graph::{Graph, Node};
 
@@ -63,19 +65,14 @@ pub fn parts<'a>(
     graph: &Graph<'a>,
     part_of: impl Fn(&Node<'a>) -> Option<&'a str>,
 ) -> Vec<Part<'a>> {
-    let mut all = BTreeMap::<&str, Vec<usize>>::new();
-    for (at, node) in graph.nodes.iter().enumerate() {
-        if let Some(name) = part_of(node) {
-            all.entry(name).or_default().push(at);
-        }
-    }
+    let beans = graph.nodes.iter().zip(0..).filter_map(|(node, at)| Some((part_of(node)?, at)));
     let needers = needers(graph);
-    let mut all = Vec::from_iter(all.into_iter().map(|(name, beans)| {
-        let needed_by = beans.iter().find_map(|at| needers[*at]);
+    let all = beans.into_group_map().into_iter().map(|(name, beans)| {
+        let needed_by = beans.iter().find_map(|at: &usize| needers[*at]);
         Part { name, beans, needed_by }
-    }));
-    all.sort_by_cached_key(|it| Reverse((graph.weight_of(&it.beans), it.beans.len())));
-    all
+    });
+    let order = |it: &Part<'a>| (Reverse((graph.weight_of(&it.beans), it.beans.len())), it.name);
+    all.sorted_by_cached_key(order).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The beans as numbered nodes, with their edges resolved and their times on them.
 
 use foldhash::{HashMap, HashSet};
+use itertools::chain;
 
 use crate::analysis::profile::Profile;
 use crate::model::{Bean, Edge, EdgeKind, Nanos, Recording, StepKind};
@@ -62,10 +63,19 @@ impl<'a> Node<'a> {
         (fan_in + fan_out > 0).then(|| fan_out as f64 / (fan_in + fan_out) as f64)
     }
 
+    /// The class that declares its bean, or else the bean's own.
+    pub fn declarer(&self) -> Option<&'a str> {
+        self.bean.declared_in.as_deref().or(self.bean.class.as_deref())
+    }
+
+    /// Whether it was created, and not while another bean was.
+    pub fn is_outermost(&self) -> bool {
+        self.creation.is_some_and(|it| it.inside.is_none())
+    }
+
     /// Where the probe has not said, the class that declares the bean may.
     pub fn auto_configuration(&self) -> Option<&'a str> {
-        let class = self.bean.declared_in.as_deref().or(self.bean.class.as_deref());
-        let outermost = class.and_then(|class| class.split('$').next());
+        let outermost = self.declarer().and_then(|class| class.split('$').next());
         let by_name = outermost.filter(|class| class.ends_with("AutoConfiguration"));
         self.bean.auto_configuration.as_deref().or(by_name)
     }
@@ -86,26 +96,23 @@ impl<'a> Graph<'a> {
         let application_package = main_class.map(|main| own_package(main, beans));
         let node = |bean: &'a Bean| {
             let mut classes =
-                [bean.declared_in.as_deref(), bean.class.as_deref(), bean.own_class()]
-                    .into_iter()
-                    .flatten();
-            let is_own = application_package
-                .is_none_or(|own| classes.any(|class| is_in_package(class, own)));
+                chain!(bean.declared_in.as_deref(), bean.class.as_deref(), bean.own_class());
+            let is_own =
+                application_package.is_none_or(|own| classes.any(|it| is_in_package(it, own)));
+            let (needs, needed_by) = Default::default();
             Node {
                 bean,
                 is_own,
-                needs: Vec::new(),
-                needed_by: Vec::new(),
+                needs,
+                needed_by,
                 component: 0,
                 weight: Nanos::ZERO,
                 creation: None,
             }
         };
-        let aliases = beans
-            .iter()
-            .enumerate()
-            .flat_map(|(at, bean)| bean.aliases.iter().map(move |alias| (alias.as_str(), at)));
-        let names = beans.iter().enumerate().map(|(at, bean)| (bean.name.as_str(), at));
+        let all = || beans.iter().enumerate();
+        let aliases = all().flat_map(|(at, bean)| bean.aliases.iter().map(move |it| (&**it, at)));
+        let names = all().map(|(at, bean)| (bean.name.as_str(), at));
         let mut graph = Self {
             nodes: beans.iter().map(node).collect(),
             components: Vec::new(),
@@ -183,10 +190,8 @@ impl<'a> Graph<'a> {
                 self.is_timed = true;
             }
             if let Some(own) = own {
-                let during = step
-                    .parent()
-                    .map(|parent| &steps[parent])
-                    .filter(|parent| steps.name(parent) != names::REFRESH);
+                let parent = step.parent().map(|parent| &steps[parent]);
+                let during = parent.filter(|parent| steps.name(parent) != names::REFRESH);
                 self.nodes[own].creation.get_or_insert(Creation {
                     thread: &steps.threads()[step.thread()].name,
                     is_background: steps.is_background(step),
@@ -206,7 +211,7 @@ impl<'a> Graph<'a> {
         }
         // Unlike petgraph's Tarjan, this does not recurse, so a chain may have any length.
         for members in petgraph::algo::kosaraju_scc(&graph) {
-            let mut members: Vec<usize> = members.into_iter().map(|id| id.index()).collect();
+            let mut members = Vec::from_iter(members.into_iter().map(|id| id.index()));
             members.sort_by_key(|at| self.nodes[*at].name());
             members.iter().for_each(|at| self.nodes[*at].component = self.components.len());
             self.components.push(members);
@@ -217,10 +222,6 @@ impl<'a> Graph<'a> {
 /// None for a recording whose source had no graph.
 pub fn graph_of<'a>(recording: &'a Recording, profile: Option<&Profile<'a>>) -> Option<Graph<'a>> {
     let run = recording.reported();
-    Some(Graph::new(
-        &run.beans,
-        run.edges.as_ref()?,
-        profile,
-        recording.head.environment.main_class.as_deref(),
-    ))
+    let main_class = recording.head.environment.main_class.as_deref();
+    Some(Graph::new(&run.beans, run.edges.as_ref()?, profile, main_class))
 }

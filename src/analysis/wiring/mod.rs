@@ -9,6 +9,8 @@ pub mod modules;
 pub mod structure;
 pub mod targets;
 
+use itertools::Itertools;
+
 use super::profile::Profile;
 use super::stats::sums::summed;
 use crate::model::{
@@ -89,25 +91,19 @@ impl<'a> Analysis<'a> {
         let bean = node.bean;
         let factories = node.needs.iter().filter(|link| link.kind == EdgeKind::Factory);
         let made_by = factories.filter_map(|link| self.graph.nodes[link.to].bean.class.as_deref());
-        let classes =
-            bean.declared_in.as_deref().or(bean.class.as_deref()).into_iter().chain(made_by);
+        let classes = node.declarer().into_iter().chain(made_by);
         let around = classes.flat_map(|class| {
             std::iter::successors(Some(class), |class| Some(class.rsplit_once('$')?.0))
         });
         let method = bean.declared_in.iter().map(|class| format!("{class}#{}", bean.name));
-        let mut found = Vec::<(&str, &Condition)>::new();
-        for wanted in method.chain(around.chain(node.auto_configuration()).map(str::to_owned)) {
-            let is_it = |(name, condition): &(&String, &Condition)| {
+        let wanted = method.chain(around.chain(node.auto_configuration()).map(str::to_owned));
+        let found = wanted.filter_map(|wanted| {
+            self.conditions?.iter().find(|(name, condition)| {
                 (**name == wanted || **name == short_name(&wanted))
                     && condition.outcome != ConditionOutcome::NotMatched
-            };
-            let condition = self.conditions.into_iter().flatten().find(is_it);
-            let is_new = |(name, _): &(&String, _)| found.iter().all(|(known, _)| known != name);
-            found.extend(
-                condition.filter(is_new).map(|(name, condition)| (name.as_str(), condition)),
-            );
-        }
-        found
+            })
+        });
+        found.map(|(name, condition)| (name.as_str(), condition)).unique_by(|it| it.0).collect()
     }
 }
 

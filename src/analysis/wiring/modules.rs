@@ -38,27 +38,18 @@ pub struct Reach<'a> {
 /// The package that is reached is that of the type which the source asks for, where that is known. So
 /// to inject an interface of the API is no violation, wherever its implementation lies.
 pub fn reaches<'a>(graph: &Graph<'a>) -> Vec<Reach<'a>> {
+    const SPRING: &str = "org.springframework.";
+    let is_of_note = |package: &str| !package.starts_with(SPRING) && !is_standard(package);
     let mut all = Vec::new();
     for node in &graph.nodes {
-        let maker = node
-            .bean
-            .declared_in
-            .as_deref()
-            .filter(|class| !class.starts_with("org.springframework."));
+        let maker = node.bean.declared_in.as_deref().filter(|class| !class.starts_with(SPRING));
         let Some(from_package) = maker.or(node.bean.own_class()).map(package_of) else { continue };
         for link in node.needs.iter().filter(|link| link.kind != EdgeKind::Factory) {
             let target = graph.nodes[link.to].bean;
-            let asked_for = link
-                .edge
-                .and_then(|edge| edge.as_type.as_deref())
-                .filter(|class| !is_standard(class));
-            let to_package = asked_for.or(target.own_class()).map(package_of);
-            let is_of_note = |package: &str| {
-                !package.starts_with("org.springframework.") && !is_standard(package)
-            };
-            if let Some(to_package) = to_package
-                .filter(|to| *to != from_package && is_of_note(to) && is_of_note(from_package))
-            {
+            let asked_for = link.edge.and_then(|edge| edge.as_type.as_deref());
+            let class = asked_for.filter(|class| !is_standard(class)).or(target.own_class());
+            let Some(to_package) = class.map(package_of) else { continue };
+            if to_package != from_package && is_of_note(to_package) && is_of_note(from_package) {
                 all.push(Reach { from: node.name(), from_package, to: &target.name, to_package });
             }
         }
@@ -105,12 +96,7 @@ pub fn violations(graph: &Graph, modules: &[Module]) -> Vec<Violation> {
 
 /// One that no bean is in, which is more likely a slip of the pen than a module.
 pub fn empty_one<'m>(graph: &Graph, modules: &'m [Module]) -> Option<&'m Module> {
-    let classes = || {
-        graph
-            .nodes
-            .iter()
-            .flat_map(|node| [node.bean.declared_in.as_deref(), node.bean.own_class()])
-            .flatten()
-    };
+    let beans = || graph.nodes.iter().map(|node| node.bean);
+    let classes = || beans().flat_map(|it| [it.declared_in.as_deref(), it.own_class()]).flatten();
     modules.iter().find(|module| !classes().any(|class| module.holds(package_of(class))))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -20,10 +20,8 @@ pub fn of(graph: &Graph, conditions: Option<&Conditions>) -> Structure {
     }
     let mut reaches = BTreeMap::<String, BTreeMap<String, String>>::new();
     for reach in modules::reaches(graph) {
-        reaches
-            .entry(key(reach.from))
-            .or_default()
-            .insert(key(reach.to), reach.to_package.to_owned());
+        let reached = reaches.entry(key(reach.from)).or_default();
+        reached.insert(key(reach.to), reach.to_package.to_owned());
     }
     let cycles = cycles::find(graph)
         .into_iter()
@@ -71,10 +69,9 @@ impl std::fmt::Display for ConditionChange {
 impl WiringChanges {
     pub fn between(before: &Summary, after: &Summary) -> Self {
         let (was, is) = (&before.structure, &after.structure);
-        let (edges, cycles) = (
-            was.edges.as_ref().zip(is.edges.as_ref()),
-            was.cycles.as_ref().zip(is.cycles.as_ref()),
-        );
+        let edges = was.edges.as_ref().zip(is.edges.as_ref());
+        let cycles = was.cycles.as_ref().zip(is.cycles.as_ref());
+        let outcomes = was.conditions.as_ref().zip(is.conditions.as_ref());
         let own_package = after.environment.main_class.as_deref().map(package_of);
         Self {
             new_edges: edges.map(|(was, is)| edges_only_in(is, was)),
@@ -82,11 +79,7 @@ impl WiringChanges {
             new_cycles: cycles.map(|(was, is)| cycles_unlike(is, was, BTreeSet::is_subset)),
             removed_cycles: cycles
                 .map(|(was, is)| cycles_unlike(was, is, |one, other| !one.is_disjoint(other))),
-            conditions: was
-                .conditions
-                .as_ref()
-                .zip(is.conditions.as_ref())
-                .map(|(was, is)| conditions(was, is, own_package)),
+            conditions: outcomes.map(|(was, is)| conditions(was, is, own_package)),
         }
     }
 }
@@ -115,16 +108,11 @@ fn cycles_unlike(
     let keyed = |cycle: &Members| cycle.iter().map(|name| bean_key(name)).collect::<Members>();
     let those: Vec<_> = those.iter().map(keyed).collect();
     // Two that are alike share a member.
-    let mut by_member = HashMap::<&str, Vec<&Members>>::default();
-    for cycle in &those {
-        cycle.iter().for_each(|name| by_member.entry(name).or_default().push(cycle));
-    }
+    let members = those.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |it| (it, at)));
+    let by_member = members.into_group_map();
     let is_known = |cycle: &Members| {
-        let mut seen = HashSet::default();
-        let others = cycle.iter().filter_map(|name| by_member.get(name.as_str())).flatten();
-        others
-            .filter(|other| seen.insert(std::ptr::from_ref(**other)))
-            .any(|other| is_like(cycle, other))
+        let others = cycle.iter().filter_map(|name| by_member.get(name)).flatten();
+        others.unique().any(|other| is_like(cycle, &those[*other]))
     };
     these.iter().map(keyed).filter(|cycle| !is_known(cycle)).collect()
 }
@@ -135,10 +123,8 @@ fn conditions(
     is: &BTreeMap<String, ConditionOutcome>,
     own_package: Option<&str>,
 ) -> Vec<ConditionChange> {
-    let mut gone = HashMap::<String, Vec<ConditionOutcome>>::default();
-    for (name, outcome) in was.iter().filter(|(name, _)| !is.contains_key(*name)) {
-        gone.entry(short_name(name)).or_default().push(*outcome);
-    }
+    let gone = was.iter().filter(|(name, _)| !is.contains_key(*name));
+    let gone = gone.map(|(name, outcome)| (short_name(name), *outcome)).into_group_map();
     let changed = is.iter().filter_map(|(name, &after)| {
         let moved = || {
             let outcomes = gone.get(&short_name(name))?;
@@ -154,10 +140,8 @@ fn conditions(
         let counts = before.map_or(is_new_auto_configuration, |before| before != after);
         counts.then(|| ConditionChange { name: name.clone(), before, after })
     });
-    let mut changed: Vec<_> = changed.collect();
     // A class comes before the methods and inner classes that changed with it.
-    changed.sort_by_key(|change| change.name.contains(['#', '$']));
-    changed
+    changed.sorted_by_key(|change| change.name.contains(['#', '$'])).collect()
 }
 
 /// By the definitions where both sides have them, and else by the beans that were created.
@@ -174,7 +158,7 @@ pub fn bean_changes(before: &Summary, after: &Summary) -> (Vec<String>, Vec<Stri
         return Default::default();
     }
     let only_in = |one: &BTreeSet<&str>, other: &BTreeSet<&str>| {
-        one.iter().filter(|it| !other.contains(*it)).map(|it| it.to_string()).collect()
+        one.difference(other).map(|it| it.to_string()).collect()
     };
     (only_in(&after, &before), only_in(&before, &after))
 }

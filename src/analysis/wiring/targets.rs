@@ -1,5 +1,7 @@
 //! What the remedies of `tune` that depend on the wiring are to act on.
 
+use itertools::Itertools;
+
 use super::costs::unneeded;
 use super::exclusions::{Part, parts};
 use super::graph::{Graph, Node, graph_of};
@@ -32,25 +34,17 @@ pub fn aim(remedies: Vec<Remedy>, first: &Recording) -> Vec<Remedy> {
     let offered = all.iter().flat_map(|parts| parts.iter().filter(is_worth_a_try).take(MOST_TRIED));
     let offered = Vec::from_iter(offered.map(|(_, remedy)| remedy.clone()));
 
-    let mut aimed = Vec::<Remedy>::new();
-    for remedy in remedies {
-        let more = match &*remedy.name {
-            _ if remedy.is_users() => vec![remedy],
-            EXCLUSIONS if !offered.is_empty() => offered.clone(),
-            BACKGROUND => vec![Remedy { target: background(&graph, &profile), ..remedy }],
-            name if name.starts_with(WITHOUT) => {
-                let named = all.iter().flatten().find(|(_, it)| it.is_called(name));
-                vec![named.map_or(remedy, |(_, it)| it.clone())]
-            }
-            _ => vec![remedy],
-        };
-        for remedy in more {
-            if aimed.iter().all(|other| other.name != remedy.name) {
-                aimed.push(remedy);
-            }
+    let aimed = remedies.into_iter().flat_map(|remedy| match &*remedy.name {
+        _ if remedy.is_users() => vec![remedy],
+        EXCLUSIONS if !offered.is_empty() => offered.clone(),
+        BACKGROUND => vec![Remedy { target: background(&graph, &profile), ..remedy }],
+        name if name.starts_with(WITHOUT) => {
+            let named = all.iter().flatten().find(|(_, it)| it.is_called(name));
+            vec![named.map_or(remedy, |(_, it)| it.clone())]
         }
-    }
-    aimed
+        _ => vec![remedy],
+    });
+    aimed.unique_by(|remedy| remedy.name.clone()).collect()
 }
 
 fn auto_configurations<'a>(graph: &Graph<'a>) -> Vec<(Part<'a>, Remedy)> {
