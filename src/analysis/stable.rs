@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use crate::runtime;
@@ -15,11 +16,8 @@ fn compile(pattern: &str) -> Regex {
 /// What a runtime has generated, and a UUID.
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = runtime::ALL.iter().flat_map(|runtime| runtime.generated_names()).copied();
-    compile(
-        &patterns.fold("(?-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}".to_owned(), |all, it| {
-            all + "|" + it
-        }),
-    )
+    let uuid = "(?-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    compile(&std::iter::once(uuid).chain(patterns).join("|"))
 });
 
 /// The folders of a path that starts at the root, but not those of a URL with a host.
@@ -50,15 +48,9 @@ pub fn renamed<A, B>(
     after: &BTreeMap<String, B>,
 ) -> Vec<(String, String)> {
     let mut by_shape = BTreeMap::<String, [Vec<&String>; 2]>::new();
-    let gone = before
-        .keys()
-        .filter(|label| label.contains(' ') && !after.contains_key(*label))
-        .map(|label| (0, label));
-    let new = after
-        .keys()
-        .filter(|label| label.contains(' ') && !before.contains_key(*label))
-        .map(|label| (1, label));
-    for (side, label) in gone.chain(new) {
+    let gone = before.keys().filter(|it| it.contains(' ') && !after.contains_key(*it));
+    let new = after.keys().filter(|it| it.contains(' ') && !before.contains_key(*it));
+    for (side, label) in gone.map(|it| (0, it)).chain(new.map(|it| (1, it))) {
         by_shape.entry(COUNT.replace_all(label, "0").into_owned()).or_default()[side].push(label);
     }
     let pairs = by_shape.into_values().filter(|[old, new]| old.len() == 1 && new.len() == 1);

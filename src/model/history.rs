@@ -1,9 +1,8 @@
 //! A baseline, and the entries of its history. They keep WireDoctor's names and milliseconds.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -14,8 +13,9 @@ use super::{Clock, Nanos, RuntimeKind, SourceKind, Summary, WIREDOCTOR, Work};
 pub const BASELINE_VERSION: u32 = 1;
 
 /// A time that is written in milliseconds, whole where it can be.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Millis(pub Nanos);
+#[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
+#[schemars(description = "")]
+pub struct Millis(#[schemars(with = "f64")] pub Nanos);
 
 impl Serialize for Millis {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -36,16 +36,6 @@ impl Millis {
 impl<'de> Deserialize<'de> for Millis {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         f64::deserialize(deserializer).map(|millis| Self(Nanos((millis * 1e6).round() as i64)))
-    }
-}
-
-impl JsonSchema for Millis {
-    fn schema_name() -> Cow<'static, str> {
-        "Millis".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        f64::json_schema(generator)
     }
 }
 

@@ -45,12 +45,9 @@ impl WorkByItem {
                     Item::Step(step) if is_read(&step) => Some(item),
                     Item::Step(step) => {
                         let outer = std::iter::successors(Some(step), |it| run.steps[*it].parent());
-                        let mut known = outer.filter_map(|it| {
-                            around
-                                .get(&it)
-                                .copied()
-                                .or(is_read(&it).then_some(Some(Item::Step(it))))
-                        });
+                        let read = |it| is_read(&it).then_some(Some(Item::Step(it)));
+                        let mut known =
+                            outer.filter_map(|it| around.get(&it).copied().or(read(it)));
                         let found = known.next().unwrap_or(last_gap);
                         around.insert(step, found);
                         found

@@ -116,39 +116,19 @@ pub fn top<'a>(
         .collect()
 }
 
-/// Finds the step that holds most of the time inside another.
-pub struct HeaviestInside<'a> {
-    profile: &'a Profile<'a>,
-    /// By step: the step with the most self time, among it and all that are inside it.
-    heaviest: Vec<u32>,
-}
-
-impl<'a> HeaviestInside<'a> {
-    pub fn of(profile: &'a Profile) -> Self {
-        let steps = &profile.run.steps;
-        let mut heaviest: Vec<u32> = (0..steps.len() as u32).collect();
-        let weight = |step: u32| profile.self_times[step as usize];
-        for (index, step) in steps.iter().enumerate().rev() {
-            let parent = step.parent();
-            if let Some(parent) = parent.filter(|p| weight(heaviest[index]) > weight(heaviest[*p]))
-            {
-                heaviest[parent] = heaviest[index];
-            }
+/// By step: the step with the most self time, among it and all that are inside it.
+pub fn heaviest_inside(profile: &Profile) -> Vec<u32> {
+    let steps = &profile.run.steps;
+    let mut heaviest: Vec<u32> = (0..steps.len() as u32).collect();
+    let weight = |step: u32| profile.self_times[step as usize];
+    for (index, step) in steps.iter().enumerate().rev() {
+        if let Some(parent) =
+            step.parent().filter(|it| weight(heaviest[index]) > weight(heaviest[*it]))
+        {
+            heaviest[parent] = heaviest[index];
         }
-        Self { profile, heaviest }
     }
-
-    /// For a bean that is mostly its dependencies, the heaviest step inside it.
-    pub fn of_row(&self, row: &Row) -> Option<&'a str> {
-        let steps = &self.profile.run.steps;
-        let step = row.step()?;
-        let heaviest = steps.label(&steps[self.heaviest[step] as usize]);
-        let is_mostly_others = row.self_time < row.total - row.self_time;
-        (steps[step].kind == StepKind::Bean
-            && is_mostly_others
-            && heaviest != row.label(self.profile))
-        .then_some(heaviest)
-    }
+    heaviest
 }
 
 /// Self time by owner, the largest first. Empty for a run whose runtime knows no owners.

@@ -125,11 +125,8 @@ fn sampled_moves<'a>(
     for (place, stack) in stacks.chain([(time.end..time.end, Vec::new())]) {
         // Halving the odd nanoseconds between two samples leaves one over.
         let is_adjoining = place.start - now <= Nanos(1);
-        let shared = entered
-            .iter()
-            .zip(&stack)
-            .take_while(|(one, other)| is_adjoining && one == other)
-            .count();
+        let pairs = entered.iter().zip(&stack);
+        let shared = pairs.take_while(|(one, other)| is_adjoining && one == other).count();
         moves.extend(entered.drain(shared..).rev().map(|method| (now, Move::Leave(method))));
         moves.extend(stack[shared..].iter().map(|method| (place.start, Move::Enter(method))));
         (entered, now) = (stack, place.end);

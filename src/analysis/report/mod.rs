@@ -7,7 +7,7 @@ pub mod timeline;
 pub mod tree;
 
 use crate::analysis::profile::libraries::{self, LibraryCost};
-use crate::analysis::profile::ranking::{self, HeaviestInside, Row};
+use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::profile::{Item, Profile, failure, measures};
 use crate::analysis::stats::spread::Spread;
@@ -143,10 +143,16 @@ impl<'a> Report<'a> {
             !profile.runtime.traces_loads() || steps[step].kind != StepKind::Framework
         };
         let of_steps = rows.iter().filter(|row| row.step().is_some_and(encloses));
-        let heaviest = HeaviestInside::of(profile);
+        let heaviest = ranking::heaviest_inside(profile);
+        let carries = |row: &Row| {
+            let step = row.step().filter(|step| steps[*step].kind == StepKind::Bean)?;
+            let label = steps.label(&steps[heaviest[step] as usize]);
+            (row.self_time < row.total - row.self_time && label != row.label(profile))
+                .then_some(label)
+        };
         let containers = ranking::top(of_steps, most(CONTAINERS), |row| row.total);
         let containers =
-            containers.into_iter().map(|row| Container { row, carries: heaviest.of_row(&row) });
+            containers.into_iter().map(|row| Container { row, carries: carries(&row) });
 
         let mut libraries = libraries::ranked(profile);
         libraries.retain(|it| passes(it.name) || it.jars.iter().any(|jar| passes(jar)));
@@ -165,7 +171,6 @@ impl<'a> Report<'a> {
             owners: ranking::by_owner(&rows, profile),
             owners_shown: most(OWNERS),
             libraries,
-
             tree: view.tree.map(|min| tree::outline(steps, min, step_passes)),
             chain: failure::chain(profile),
             cycle: cycles::fatal(profile),

@@ -46,17 +46,14 @@ pub struct Floor {
 impl Point {
     pub fn of(cpus: Cpus, recording: &Recording) -> Self {
         let run = recording.reported();
+        let peaks = recording.runs().iter().filter_map(|it| it.usage.peak_memory_bytes);
         Self {
             cpus,
             outcome: run.outcome,
             total: run.total,
             runs: recording.runs().len(),
             spread: Spread::of(recording).filter(|_| run.is_ready()),
-            peak_memory_bytes: recording
-                .runs()
-                .iter()
-                .filter_map(|it| it.usage.peak_memory_bytes)
-                .max(),
+            peak_memory_bytes: peaks.max(),
             work: Profile::of(recording).work(),
             throttling: run.throttling,
             first_request: requests::total(recording).filter(|_| run.is_ready()),

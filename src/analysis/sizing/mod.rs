@@ -78,15 +78,11 @@ impl Sizing {
                 .filter(|it| !it.is(Code::Starved) || !point.uses_its_limit())
                 .chain(lack);
             warnings.extend(own.map(|warning| (*cpus, warning)));
-            rows.push(Row {
-                fate: present
-                    .as_ref()
-                    .and_then(|pod| pod.killer)
-                    .map(|(_, it)| settings::fate(&point, it)),
-                meets_budget: (!budgets.is_empty())
-                    .then_some(matches!(judged, Some(Ok((true, _))))),
-                point,
-            });
+            let killer = present.as_ref().and_then(|pod| pod.killer);
+            let fate = killer.map(|(_, patience)| settings::fate(&point, patience));
+            let meets_budget =
+                (!budgets.is_empty()).then_some(matches!(judged, Some(Ok((true, _)))));
+            rows.push(Row { point, fate, meets_budget });
         }
         let ready = Vec::from_iter(rows.iter().map(|it| &it.point).filter(|it| it.is_ready()));
         // On a busy machine a larger limit gains nothing either.

@@ -1,8 +1,10 @@
 //! How far the runs of one recording lie apart.
 
+use itertools::{Itertools, MinMaxResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::median::median;
 use crate::model::{Nanos, Recording};
 
 /// Past this share of the median, the spread is as large as the default gate's limit.
@@ -24,14 +26,9 @@ impl Spread {
     /// One run has no spread.
     pub fn of(recording: &Recording) -> Option<Self> {
         let ready = recording.runs().iter().filter(|run| run.is_ready());
-        let mut totals: Vec<Nanos> = ready.map(|run| run.total).collect();
-        totals.sort();
-        match totals[..] {
-            [min, .., max] => {
-                Some(Self { runs: totals.len(), min, median: totals[(totals.len() - 1) / 2], max })
-            }
-            _ => None,
-        }
+        let totals = Vec::from_iter(ready.map(|run| run.total));
+        let MinMaxResult::MinMax(&min, &max) = totals.iter().minmax() else { return None };
+        Some(Self { runs: totals.len(), min, median: median(totals)?, max })
     }
 
     /// The range, as a share of the median.
