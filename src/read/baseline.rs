@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -104,18 +105,13 @@ fn wiredoctors_reference(
         file.dependencies.map_or((None, None), |it| (it.total_beans, it.cycles));
     let mut reaches = BTreeMap::<String, BTreeMap<String, String>>::new();
     for violation in file.boundary_violations.into_iter().flatten() {
-        reaches
-            .entry(violation.source_bean)
-            .or_default()
-            .insert(violation.target_bean, violation.target_package);
+        let reached = reaches.entry(violation.source_bean).or_default();
+        reached.insert(violation.target_bean, violation.target_package);
     }
     let conditions = wiring::wiredoctors_conditions(fields);
     let conditions =
         conditions.map(|all| all.into_iter().map(|(name, it)| (name, it.outcome)).collect());
-    let profiles = file.active_profiles.map(|mut profiles| {
-        profiles.sort();
-        profiles
-    });
+    let profiles = file.active_profiles.map(|profiles| profiles.into_iter().sorted().collect());
     Some(Summary {
         source: WIREDOCTOR.to_owned(),
         clock: Clock::Application,

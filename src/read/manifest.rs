@@ -53,19 +53,11 @@ fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
         let own = node["kind"].as_str().and(node["metadata"]["name"].as_str());
         let owner = own.unwrap_or(owner);
         for spec in node["containers"].as_vec().into_iter().flatten() {
-            found.push(Container {
-                name: format!(
-                    "{owner}/{}",
-                    get(spec, "name").and_then(Yaml::as_str).unwrap_or_default()
-                ),
-                spec,
-            });
+            let name = get(spec, "name").and_then(Yaml::as_str).unwrap_or_default();
+            found.push(Container { name: format!("{owner}/{name}"), spec });
         }
-        let inner = node
-            .as_hash()
-            .into_iter()
-            .flat_map(|it| it.values())
-            .chain(node.as_vec().into_iter().flatten());
+        let values = node.as_hash().into_iter().flat_map(|it| it.values());
+        let inner = values.chain(node.as_vec().into_iter().flatten());
         left.extend(inner.rev().map(|it| (owner, it)));
     }
     found

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -76,9 +77,7 @@ fn contexts(mut fields: Map<String, Value>) -> Result<Vec<(String, Context)>> {
     let depth = |id: &String| {
         std::iter::successors(Some(id), |id| parents.get(*id)?.as_ref()).take(MOST_PARENTS).count()
     };
-    let mut all: Vec<_> = all.into_iter().collect();
-    all.sort_by_cached_key(|(id, _)| std::cmp::Reverse(depth(id)));
-    Ok(all)
+    Ok(all.into_iter().sorted_by_cached_key(|(id, _)| std::cmp::Reverse(depth(id))).collect())
 }
 
 /// Contexts can name one another as parents.

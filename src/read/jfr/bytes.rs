@@ -67,18 +67,13 @@ impl Text<'_> {
             Self::Null | Self::Pooled(_) => None,
             Self::Latin1(bytes) => Some(bytes.iter().copied().map(char::from).collect()),
             // The JVM's own strings are modified UTF-8, with two halves for a letter past the basic plane.
-            Self::Utf8(bytes) => Some(
-                cesu8::from_java_cesu8(bytes)
-                    .unwrap_or_else(|_| String::from_utf8_lossy(bytes))
-                    .into_owned(),
-            ),
+            Self::Utf8(bytes) => {
+                let text = cesu8::from_java_cesu8(bytes);
+                Some(text.unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into_owned())
+            }
             Self::Units(count, mut units) => {
                 let units = (0..count).map_while(|_| units.number().ok().map(|unit| unit as u16));
-                Some(
-                    char::decode_utf16(units)
-                        .map(|it| it.unwrap_or(char::REPLACEMENT_CHARACTER))
-                        .collect(),
-                )
+                Some(String::from_utf16_lossy(&Vec::from_iter(units)))
             }
         }
     }

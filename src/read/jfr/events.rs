@@ -7,6 +7,7 @@ use super::chunk::{TickClock, Value};
 use crate::model::sampling::{Calls, DEEPEST_STACK, Sample};
 use crate::model::{Cause, Nanos, secrets};
 use crate::runtime::jvm::spring::names;
+use crate::text::phrases::optional;
 
 const STEP: &str = "org.springframework.core.metrics.jfr.FlightRecorderStartupEvent";
 
@@ -91,12 +92,11 @@ impl Events {
             _ => return Ok(()),
         };
         let (start, end) = span(event, clock)?;
+        let thread = if known.is_some() { "eventThread" } else { "sampledThread" };
         let sample = Sample {
             at: start,
             length: known.map(|_| end - start),
-            thread: Some(
-                self.thread(event, if known.is_some() { "eventThread" } else { "sampledThread" })?,
-            ),
+            thread: Some(self.thread(event, thread)?),
             call: event.field("stackTrace")?.map_or(Ok(None), |trace| self.call(trace))?,
             cpu: None,
             known,
@@ -126,11 +126,9 @@ impl Events {
         if let Some(start) =
             start.filter(|start| self.jvms.last().is_none_or(|last| last.start != *start))
         {
-            self.jvms.push(Jvm {
-                start,
-                version: event.text(&["jvmVersion"])?,
-                arguments: event.text(&["jvmArguments"])?,
-            });
+            let (version, arguments) =
+                (event.text(&["jvmVersion"])?, event.text(&["jvmArguments"])?);
+            self.jvms.push(Jvm { start, version, arguments });
         }
         Ok(())
     }
@@ -172,11 +170,8 @@ impl Events {
         }
         let class = method.text(&["type", "name", "string"])?.unwrap_or_default().replace('/', ".");
         let name = method.text(&["name", "string"])?.unwrap_or_default();
-        let text = if line > 0 {
-            format!("{class}.{name}(line {line})")
-        } else {
-            format!("{class}.{name}")
-        };
+        let place = optional((line > 0).then(|| format!("(line {line})")));
+        let text = format!("{class}.{name}{place}");
         let frame = *self
             .frame_by_text
             .entry(text)
