@@ -67,10 +67,8 @@ impl FromStr for Remedy {
         let (name, flags) = text.split_once('=').ok_or(HOW)?;
         let flags = shlex::split(flags).ok_or("a quote in the flags is not closed")?;
         let name = name.trim();
-        if name.is_empty()
-            || name.starts_with('-')
-            || !flags.first().is_some_and(|flag| flag.starts_with(['-', '@']))
-        {
+        let has_flag = flags.first().is_some_and(|flag| flag.starts_with(['-', '@']));
+        if name.is_empty() || name.starts_with('-') || !has_flag {
             return Err(HOW);
         }
         Ok(Self { target: Target::Flags(flags), ..Self::new(name, "yours to judge", false) })
@@ -141,13 +139,15 @@ pub enum Rejection {
     Unused,
 }
 
+pub type Result<T, E = Rejection> = std::result::Result<T, E>;
+
 /// Starts programs for a tuner. An error means that the search has ended, or could not start one.
 pub trait Starter {
     /// Gives the run, whether or not it became ready.
-    fn start(&mut self, launch: Launch, label: &str) -> Result<Run, Rejection>;
+    fn start(&mut self, launch: Launch, label: &str) -> Result<Run>;
     /// For a program that is not the one to measure, so that no hook comes before it.
-    fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run, Rejection>;
-    fn time_left(&mut self) -> Result<Nanos, Rejection>;
+    fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run>;
+    fn time_left(&mut self) -> Result<Nanos>;
 }
 
 /// A changed command as words that need nothing of coldstart's.
@@ -163,11 +163,7 @@ pub trait Tuner {
     /// Or why it does not fit.
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String>;
     /// With no remedy it is the command as given, and starts nothing.
-    fn prepare(
-        &mut self,
-        remedies: &[Remedy],
-        starter: &mut dyn Starter,
-    ) -> Result<Candidate, Rejection>;
+    fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate>;
     /// Whether it may have made a file or folder of this name.
     fn makes(&self, file_name: &str) -> bool;
     /// In one short line.

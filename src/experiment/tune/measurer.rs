@@ -10,7 +10,7 @@ use crate::experiment::pairs;
 use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
 use crate::experiment::side::Side;
 use crate::model::{Code, Nanos, Recording, Run};
-use crate::runtime::tuner::{Candidate, Rejection, Remedy, Starter, Tuner};
+use crate::runtime::tuner::{Candidate, Rejection, Remedy, Result, Starter, Tuner};
 
 pub struct Method {
     /// The names of the remedies that may change the application's behaviour.
@@ -57,11 +57,7 @@ impl Combination {
 
 impl Measurer {
     /// It is warmed up where it has files that no start has read, or `is_untried`.
-    pub fn prepare(
-        &mut self,
-        remedies: Vec<Remedy>,
-        is_untried: bool,
-    ) -> Result<Combination, Rejection> {
+    pub fn prepare(&mut self, remedies: Vec<Remedy>, is_untried: bool) -> Result<Combination> {
         if self.is_over() && !remedies.is_empty() {
             return Err(no_time());
         }
@@ -83,8 +79,7 @@ impl Measurer {
             }
         }
         self.warm.extend(candidate.files.iter().cloned());
-        let cost = starts.cost;
-        Ok(Combination { remedies, candidate, cost })
+        Ok(Combination { cost: starts.cost, remedies, candidate })
     }
 
     fn is_over(&self) -> bool {
@@ -102,11 +97,8 @@ impl Measurer {
         mut is_settled: impl FnMut(&[Side], usize) -> bool,
     ) -> Vec<Side> {
         let Side { name, launch, cost, .. } = &self.given;
-        let control = base.map_or_else(
-            || Side { cost: *cost, ..Side::new(name, launch.clone()) },
-            Combination::side,
-        );
-        let mut sides = vec![control];
+        let given = || Side { cost: *cost, ..Side::new(name, launch.clone()) };
+        let mut sides = vec![base.map_or_else(given, Combination::side)];
         sides.extend(combinations.iter().map(Combination::side));
         if self.is_over() || combinations.is_empty() {
             return sides;
@@ -130,7 +122,7 @@ impl Measurer {
         sides
     }
 
-    pub fn finding(&self, control: &Side, side: &Side) -> Result<Finding, Rejection> {
+    pub fn finding(&self, control: &Side, side: &Side) -> Result<Finding> {
         let is_unused = |run: &Run| run.warnings.iter().any(|it| it.is(Code::ArchiveUnused));
         if let Some(failure) = &side.failure {
             Err(Rejection::Failed(self.tuner.why_not_ready(failure.reported())))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::launch::{Launch, wrapper};
 use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
-use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Starter, Tuner};
+use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Result, Starter, Tuner};
 use crate::text::shell::masked_line;
 
 /// Where an image keeps what a remedy needs.
@@ -89,12 +89,7 @@ impl VariableTuner {
         command
     }
 
-    fn fill(
-        &mut self,
-        name: &str,
-        plan: &Plan,
-        starter: &mut dyn Starter,
-    ) -> Result<(), Rejection> {
+    fn fill(&mut self, name: &str, plan: &Plan, starter: &mut dyn Starter) -> Result<()> {
         if let Some((file, text)) = &plan.file {
             let folder = self.folder.join(name);
             let written = std::fs::create_dir_all(&folder)
@@ -150,11 +145,7 @@ impl Tuner for VariableTuner {
             .map(|plan| Fit { has_archive: plan.training.is_some(), ..Fit::default() })
     }
 
-    fn prepare(
-        &mut self,
-        remedies: &[Remedy],
-        starter: &mut dyn Starter,
-    ) -> Result<Candidate, Rejection> {
+    fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {
         let mut variables = Vec::new();
         for remedy in remedies {
             let plan = self.plan(remedy, &self.folder).map_err(Rejection::Skipped)?;
@@ -196,12 +187,8 @@ impl Tuner for VariableTuner {
     }
 
     fn background_advice(&self, _: &Run, step: Option<&Step>) -> (bool, String) {
+        const DEFER: &str = "not as it is: move its work into a function that runs at first use";
         let is_module = step.is_some_and(|it| it.kind == StepKind::Module);
-        let advice = if is_module {
-            "not as it is: move its work into a function that runs at first use"
-        } else {
-            "not known"
-        };
-        (false, advice.to_owned())
+        (false, if is_module { DEFER } else { "not known" }.to_owned())
     }
 }

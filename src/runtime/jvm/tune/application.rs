@@ -2,6 +2,7 @@
 
 use super::command::JavaCommand;
 use super::jar::Jar;
+use crate::model::launch::Readiness;
 use crate::model::{Environment, Run};
 use crate::runtime::jvm::environment::jdk_release;
 
@@ -18,6 +19,11 @@ pub struct Application {
 impl Application {
     pub fn flags(&self) -> impl Iterator<Item = &str> {
         self.environment.jvm_flags.iter().flatten().map(String::as_str)
+    }
+
+    /// Whether it is ready only once it has answered a request.
+    pub fn is_asked(&self) -> bool {
+        matches!(self.command.launch.settings.readiness, Readiness::Http(_))
     }
 
     pub fn has_bean(&self, name: &str) -> bool {
@@ -42,11 +48,10 @@ impl Application {
             Some(13..) => ", a CDS archive",
             _ => "",
         };
-        let how = match self.command.is_opaque() {
-            true => {
-                "This command cannot be taken apart, so only flags were tried, through JAVA_TOOL_OPTIONS."
-            }
-            false => "This command names no jar.",
+        let how = if self.command.is_opaque() {
+            "This command cannot be taken apart, so only flags were tried, through JAVA_TOOL_OPTIONS."
+        } else {
+            "This command names no jar."
         };
         self.needs_extracting().err().filter(|why| why == NO_JAR).map(|_| {
             format!("{how} A plain `java -jar app.jar` would also allow extracting the jar{archive} and Spring AOT.")

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 use super::application::Application;
-use super::class_log::{ClassLog, shortfall};
+use super::class_log::{self, shortfall};
 use super::command::CommandEdit;
 use super::recipe::{Archive, Paths, Recipe};
-use super::tools::{allowance, why_not_ready};
+use super::tools::{Runner, why_not_ready};
 use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Outcome, Run};
 use crate::runtime::jvm::spring;
-use crate::runtime::tuner::{ArchiveUse, Rejection, Starter};
+use crate::runtime::tuner::{ArchiveUse, Rejection, Result};
 
 pub type Trained = (PathBuf, ArchiveUse);
 
@@ -46,22 +46,21 @@ impl Archives {
     /// `jar` is what the recipe runs.
     pub fn archive_for(
         &mut self,
-        application: &Application,
         recipe: &Recipe,
         jar: Option<String>,
-        starter: &mut dyn Starter,
-    ) -> Result<Option<Trained>, Rejection> {
+        runner: &mut Runner,
+    ) -> Result<Option<Trained>> {
         let Some(archive) = recipe.archive else { return Ok(None) };
         let mut paths = Paths { jar, archive: String::new() };
-        let training = recipe.to_train(&paths, &application.environment);
+        let training = recipe.to_train(&paths, &runner.application.environment);
         if let Some((_, trained)) = self.trained.iter().find(|(known, _)| *known == training) {
             return Ok(Some(trained.clone()));
         }
         self.tried += 1;
         let file = self.folder.join(format!("classes-{}.{}", self.tried, archive.extension()));
         paths.archive = file.display().to_string();
-        train(application, recipe, &paths, starter)?;
-        let found = check(application, recipe.to_run(&paths), starter)?;
+        train(recipe, &paths, runner)?;
+        let found = check(recipe.to_run(&paths), runner)?;
         self.shortfall = self.shortfall.take().or(shortfall(found, &self.folder.to_string_lossy()));
         self.trained.push((training, (file.clone(), found)));
         Ok(Some((file, found)))
@@ -69,21 +68,16 @@ impl Archives {
 }
 
 /// The JVM writes the archive as it goes down, and not if the probe is in it.
-fn train(
-    application: &Application,
-    recipe: &Recipe,
-    paths: &Paths,
-    starter: &mut dyn Starter,
-) -> Result<(), Rejection> {
-    let Application { environment, run: first, .. } = application;
+fn train(recipe: &Recipe, paths: &Paths, runner: &mut Runner) -> Result<()> {
+    let application @ Application { environment, run: first, .. } = runner.application;
     let mut launch = launch_with(application, &recipe.to_train(paths, environment));
     let (settings, exits) = (&mut launch.settings, recipe.exits_on_refresh(environment));
     settings.attach = Attach::None;
     if exits {
         settings.readiness = Readiness::Exit;
-        settings.timeout += allowance(application);
+        settings.timeout += runner.allowance();
     } else {
-        settings.grace = starter.time_left()?.min(allowance(application));
+        settings.grace = runner.starter.time_left()?.min(runner.allowance());
         if spring::is_in(first) && matches!(settings.readiness, Readiness::Own) {
             settings.readiness =
                 Readiness::Log(Regex::new(r"Started \S+ in \d").expect("it is fixed"));
@@ -95,26 +89,24 @@ fn train(
         run.is_ready() || has_ended_well || (!exits && run.outcome == Outcome::TimedOut)
     };
     let failed = |why: &str| Rejection::Failed(format!("training: {why}"));
-    let run = starter.start(launch, "training")?;
+    let run = runner.starter.start(launch, "training")?;
     if !is_trained(&run) {
         return Err(failed(&why_not_ready(&run)));
     }
-    starter.time_left()?;
+    runner.starter.time_left()?;
     Path::new(&paths.archive).is_file().then_some(()).ok_or(failed("the JVM wrote no archive"))
 }
 
 /// One start as it will be measured, but for the log.
-fn check(
-    application: &Application,
-    mut changes: CommandEdit,
-    starter: &mut dyn Starter,
-) -> Result<ArchiveUse, Rejection> {
+fn check(mut changes: CommandEdit, runner: &mut Runner) -> Result<ArchiveUse> {
     let unreadable = |error| Rejection::Failed(format!("the log of loaded classes: {error}"));
-    let log = ClassLog::new().map_err(unreadable)?;
-    changes.flags.push(log.flag());
-    let run = starter.start(launch_with(application, &changes), "checking the archive")?;
+    let log = tempfile::Builder::new().prefix("coldstart-").tempdir().map_err(unreadable)?;
+    changes.flags.push(class_log::flag(log.path()));
+    let launch = launch_with(runner.application, &changes);
+    let run = runner.starter.start(launch, "checking the archive")?;
     if !run.is_ready() {
         return Err(Rejection::Failed(why_not_ready(&run)));
     }
-    Some(log.read().map_err(unreadable)?).filter(|it| it.used).ok_or(Rejection::Unused)
+    let found = class_log::read(log.path()).map_err(unreadable)?;
+    if found.used { Ok(found) } else { Err(Rejection::Unused) }
 }

@@ -28,20 +28,19 @@ const TAKE_A_VALUE: [&str; 15] = [
     "--describe-module",
 ];
 
+/// Of a command that is `java` itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Shape {
-    /// `java`, whose own flags end before this word. With a jar, the word that names it.
-    Java {
-        flags_end: usize,
-        jar: Option<usize>,
-    },
-    Opaque,
+struct Shape {
+    /// Its own flags end before this word.
+    flags_end: usize,
+    /// The word that names the jar.
+    jar: Option<usize>,
 }
 
 /// The command as given.
 pub struct JavaCommand {
     pub launch: Launch,
-    shape: Shape,
+    shape: Option<Shape>,
 }
 
 /// What to change in it.
@@ -56,19 +55,16 @@ pub struct CommandEdit {
 
 impl JavaCommand {
     pub fn new(launch: Launch) -> Self {
-        Self { shape: shape_of(&launch.command), launch }
+        Self { shape: is_java(&launch.command[0]).then(|| shape_of(&launch.command)), launch }
     }
 
     pub fn is_opaque(&self) -> bool {
-        self.shape == Shape::Opaque
+        self.shape.is_none()
     }
 
     /// As it is written.
     pub fn jar(&self) -> Option<&str> {
-        match self.shape {
-            Shape::Java { jar: Some(jar), .. } => Some(&self.launch.command[jar]),
-            _ => None,
-        }
+        Some(&self.launch.command[self.shape?.jar?])
     }
 
     /// Where a word of the command leads, if it is a path.
@@ -86,43 +82,34 @@ impl JavaCommand {
                 settings.variables.push((name.to_owned(), with_options("", &flags)));
             }
         }
-        match self.shape {
-            Shape::Java { flags_end, jar } => {
-                let mut rest = command.split_off(flags_end);
-                if let Some((jar, main)) = jar.zip(changes.main.clone()) {
-                    command.retain(|word| word != "-jar");
-                    rest.splice(..=jar - flags_end, main);
-                }
-                command.retain(|word| !(changes.without_agents && is_agent(word)));
-                command.extend(changes.flags.iter().cloned().chain(rest));
+        if let Some(Shape { flags_end, jar }) = self.shape {
+            let mut rest = command.split_off(flags_end);
+            if let Some((jar, main)) = jar.zip(changes.main.clone()) {
+                command.retain(|word| word != "-jar");
+                rest.splice(..=jar - flags_end, main);
             }
-            Shape::Opaque if changes.flags.is_empty() => {}
-            Shape::Opaque => {
-                let users = settings.variable(CARRIER).unwrap_or_default();
-                settings.variables.push((CARRIER.to_owned(), with_options(&users, &changes.flags)));
-            }
+            command.retain(|word| !(changes.without_agents && is_agent(word)));
+            command.extend(changes.flags.iter().cloned().chain(rest));
+        } else if !changes.flags.is_empty() {
+            let users = settings.variable(CARRIER).unwrap_or_default();
+            settings.variables.push((CARRIER.to_owned(), with_options(&users, &changes.flags)));
         }
         launch
     }
 }
 
 fn shape_of(command: &[String]) -> Shape {
-    if !is_java(&command[0]) {
-        return Shape::Opaque;
-    }
     let (mut at, mut dash_jar) = (1, None);
     while let Some(word) = command.get(at) {
         match word.as_str() {
             "-jar" => dash_jar = Some(at),
-            "-m" | "--module" => return Shape::Java { flags_end: at, jar: None },
-            word if word.starts_with("--module=") => {
-                return Shape::Java { flags_end: at, jar: None };
-            }
+            "-m" | "--module" => return Shape { flags_end: at, jar: None },
+            word if word.starts_with("--module=") => return Shape { flags_end: at, jar: None },
             word if TAKE_A_VALUE.contains(&word) => at += 1,
             word if word.starts_with(['-', '@']) => {}
             _ if dash_jar.is_some() => {
                 let flags_end = if dash_jar == Some(at - 1) { at - 1 } else { at };
-                return Shape::Java { flags_end, jar: Some(at) };
+                return Shape { flags_end, jar: Some(at) };
             }
             _ => break,
         }
@@ -130,7 +117,7 @@ fn shape_of(command: &[String]) -> Shape {
     }
     // An argument file may name the program, and what follows it is then the program's.
     let first_file = command.iter().take(at).position(|word| word.starts_with('@'));
-    Shape::Java { flags_end: first_file.unwrap_or(at.min(command.len())), jar: None }
+    Shape { flags_end: first_file.unwrap_or(at.min(command.len())), jar: None }
 }
 
 #[cfg(test)]
@@ -149,7 +136,7 @@ mod tests {
             ("java -cp", 2, None),
         ] {
             let words: Vec<_> = command.split(' ').map(str::to_owned).collect();
-            assert_eq!(shape_of(&words), Shape::Java { flags_end, jar }, "{command}");
+            assert_eq!(shape_of(&words), Shape { flags_end, jar }, "{command}");
         }
     }
 }

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::application::Application;
 use super::command::CommandEdit;
 use super::jar::Jar;
 use super::recipe::{EXTRACTED, Recipe, Variant};
+use super::references;
+use super::tools::Runner;
 use super::variant::{self, SOURCES, Step};
-use super::{references, tools};
-use crate::runtime::tuner::{Rejection, Starter};
+use crate::runtime::tuner::{Rejection, Result};
 
 const SCRATCH: &str = "scratch";
 const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 /// The application's jar in a copy.
-type Made = Result<PathBuf, Rejection>;
+type Made = Result<PathBuf>;
 
 pub struct Copies {
     folder: PathBuf,
@@ -42,68 +42,47 @@ impl Copies {
     }
 
     /// None where the recipe runs the command's own.
-    pub fn jar_for(
-        &mut self,
-        application: &Application,
-        recipe: &Recipe,
-        starter: &mut dyn Starter,
-    ) -> Result<Option<PathBuf>, Rejection> {
-        let Some(given) = &application.jar else { return Ok(None) };
+    pub fn jar_for(&mut self, recipe: &Recipe, runner: &mut Runner) -> Result<Option<PathBuf>> {
+        let Some(given) = &runner.application.jar else { return Ok(None) };
         let folder = self.folder.join(EXTRACTED);
-        let extracted = recipe.extracts.then(|| {
-            let made = || extract(application, given, &folder, starter);
-            self.extracted.get_or_insert_with(made).clone()
-        });
+        let made = || extract(given, &folder, runner);
+        let extracted = recipe.extracts.then(|| self.extracted.get_or_insert_with(made).clone());
         let extracted = extracted.transpose()?;
         let Some(variant) = recipe.variant() else { return Ok(extracted) };
         if let Some((_, made)) = self.variants.iter().find(|(known, _)| *known == variant) {
             return made.clone().map(Some);
         }
         let folder = self.folder.join(format!("{EXTRACTED}-{}", self.variants.len() + 1));
-        let made = vary(
-            application,
-            &variant,
-            extracted.as_ref().unwrap_or(&given.path),
-            &folder,
-            starter,
-        );
+        let made = vary(&variant, extracted.as_ref().unwrap_or(&given.path), &folder, runner);
         self.variants.push((variant, made.clone()));
         made.map(Some)
     }
 }
 
-fn extract(application: &Application, jar: &Jar, folder: &Path, starter: &mut dyn Starter) -> Made {
+fn extract(jar: &Jar, folder: &Path, runner: &mut Runner) -> Made {
     if jar.extracts_itself() {
         let [jar, folder] = [&jar.path, folder].map(Path::to_string_lossy);
         let words = ["-Djarmode=tools", "-jar", &jar, "extract", "--destination", &folder];
-        let tool = tools::java(application, &words, Vec::new());
-        tools::run(application, tool, "extracting", starter)?;
+        runner.java("extracting", &words, Vec::new())?;
     } else {
         jar.extract(folder).map_err(failed("extracting"))?;
     }
     Ok(folder.join(jar.file_name()))
 }
 
-fn vary(
-    application: &Application,
-    variant: &Variant,
-    original: &Path,
-    folder: &Path,
-    starter: &mut dyn Starter,
-) -> Made {
+fn vary(variant: &Variant, original: &Path, folder: &Path, runner: &mut Runner) -> Made {
     let files = copy(original, folder).map_err(failed("copying the application"))?;
     let scratch = folder.join(SCRATCH);
     let places = [&files[0], &scratch].map(|it| it.to_string_lossy());
     let places = places.each_ref().map(|it| &**it);
-    let steps = variant::steps(application, variant, places);
+    let steps = variant::steps(runner.application, variant, places);
     if steps.iter().any(|step| matches!(step, Step::Compile)) {
-        let asked = tools::java(application, &["--describe-module", "jdk.compiler"], Vec::new());
-        tools::run(application, asked, "looking for javac", starter).map_err(|it| match it {
-            Rejection::Failed(_) => {
-                Rejection::Skipped("it needs a JDK, and this `java` has no javac".to_owned())
-            }
-            other => other,
-        })?;
+        let found =
+            runner.java("looking for javac", &["--describe-module", "jdk.compiler"], vec![]);
+        if let Err(Rejection::Failed(_)) = found {
+            return Err(Rejection::Skipped("it needs a JDK, and this `java` has no javac".into()));
+        }
+        found?;
     }
     for step in steps {
         match step {
@@ -111,8 +90,8 @@ fn vary(
             Step::Write(name, line) => fs::create_dir_all(scratch.join(SOURCES))
                 .and_then(|()| fs::write(scratch.join(SOURCES).join(name), line))
                 .map_err(failed("writing a class"))?,
-            Step::Process(edit) => process(application, edit, starter)?,
-            Step::Compile => compile(application, places, starter)?,
+            Step::Process(edit) => process(edit, runner)?,
+            Step::Compile => compile(places, runner)?,
         }
     }
     Ok(files[0].clone())
@@ -131,7 +110,7 @@ fn copy(jar: &Path, folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// A JVM passes over a jar that a manifest names and that is not there.
-fn remove(names: &[String], files: &[PathBuf]) -> Result<(), Rejection> {
+fn remove(names: &[String], files: &[PathBuf]) -> Result<()> {
     let (going, staying): (Vec<_>, Vec<_>) =
         files.iter().cloned().partition(|file| names.iter().any(|name| file.ends_with(name)));
     if going.is_empty() {
@@ -143,14 +122,9 @@ fn remove(names: &[String], files: &[PathBuf]) -> Result<(), Rejection> {
     }
 }
 
-fn process(
-    application: &Application,
-    mut edit: CommandEdit,
-    starter: &mut dyn Starter,
-) -> Result<(), Rejection> {
-    let mut run = |edit: &CommandEdit| {
-        tools::run(application, application.command.launch_with(edit), "Spring AOT", starter)
-    };
+fn process(mut edit: CommandEdit, runner: &mut Runner) -> Result<()> {
+    let command = &runner.application.command;
+    let mut run = |edit: &CommandEdit| runner.run("Spring AOT", command.launch_with(edit));
     run(&edit).map_err(|rejection| {
         // Only the last lines of the output are kept, and a whole stack pushes the message out of them.
         edit.flags.push("-XX:MaxJavaStackTraceDepth=5".to_owned());
@@ -159,32 +133,18 @@ fn process(
     })
 }
 
-fn compile(
-    application: &Application,
-    places @ [_, scratch]: [&str; 2],
-    starter: &mut dyn Starter,
-) -> Result<(), Rejection> {
+fn compile(places @ [_, scratch]: [&str; 2], runner: &mut Runner) -> Result<()> {
     let list = Path::new(scratch).join("list");
     let sources = Result::<Vec<_>, _>::from_iter(WalkDir::new(Path::new(scratch).join(SOURCES)))
         .map_err(|_| Rejection::Failed("Spring AOT: the main method wrote no code".to_owned()))?;
     // The file of arguments has JSON's quotes and escapes.
-    let quoted = sources
-        .iter()
-        .filter(|it| it.file_type().is_file())
-        .map(|file| format!("{}\n", serde_json::json!(file.path().to_string_lossy())));
+    let files = sources.iter().filter(|it| it.file_type().is_file());
+    let quoted = files.map(|it| format!("{}\n", serde_json::json!(it.path().to_string_lossy())));
     fs::write(&list, String::from_iter(quoted)).map_err(failed("listing the sources"))?;
     let mut arguments = variant::compiler_arguments(places, SEPARATOR);
     arguments.extend(["-Xmaxerrs".to_owned(), "1".to_owned(), format!("@{}", list.display())]);
-    for (label, module, arguments) in [
-        ("javac", "jdk.compiler/com.sun.tools.javac.Main", arguments),
-        ("jar", "jdk.jartool/sun.tools.jar.Main", variant::packer_arguments(places)),
-    ] {
-        tools::run(
-            application,
-            tools::java(application, &["-m", module], arguments),
-            label,
-            starter,
-        )?;
-    }
+    runner.java("javac", &["-m", "jdk.compiler/com.sun.tools.javac.Main"], arguments)?;
+    let arguments = variant::packer_arguments(places);
+    runner.java("jar", &["-m", "jdk.jartool/sun.tools.jar.Main"], arguments)?;
     fs::remove_dir_all(scratch).map_err(failed("clearing up"))
 }

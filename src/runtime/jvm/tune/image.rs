@@ -51,10 +51,8 @@ impl Image<'_> {
         };
         let name = jar.file_name();
         let in_context = if PathBuf::from(written).is_absolute() { &name } else { written };
-        self.file.begin_from(&format!(
-            "eclipse-temurin:{}",
-            jdk_release(environment).unwrap_or_default()
-        ));
+        let release = jdk_release(environment).unwrap_or_default();
+        self.file.begin_from(&format!("eclipse-temurin:{release}"));
         self.file.copy(in_context, &name);
         if !recipe.extracts {
             return Some(name);

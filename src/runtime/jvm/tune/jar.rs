@@ -94,31 +94,25 @@ impl Jar {
     /// Why the extracted application would not be the same one.
     pub fn obstacle(&self) -> Option<&'static str> {
         let launcher = self.attribute("Main-Class").unwrap_or_default();
-        if launcher.ends_with(".JarLauncher")
-            || (launcher.ends_with(".WarLauncher") && self.extracts_itself())
-        {
-            return None;
-        }
-        Some("its launcher sets up a class path of its own, which extracting would lose")
+        let is_plain = launcher.ends_with(".JarLauncher")
+            || (launcher.ends_with(".WarLauncher") && self.extracts_itself());
+        (!is_plain)
+            .then_some("its launcher sets up a class path of its own, which extracting would lose")
     }
 
     /// The layout of Boot's own tool: the application's jar, whose manifest names those in `lib`.
     pub fn extract(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir_all(folder.join("lib"))?;
+        let lib = folder.join("lib");
+        fs::create_dir_all(&lib)?;
         let mut source = ZipArchive::new(File::open(&self.path)?)?;
         let mut class_path = Vec::new();
         for (at, entry) in self.entries.iter().enumerate() {
             let library =
                 entry.strip_prefix(LIBRARIES).and_then(|name| Path::new(name).file_name());
             if let Some(name) = library.filter(|_| !entry.ends_with('/')) {
-                io::copy(
-                    &mut source.by_index(at)?,
-                    &mut File::create(folder.join("lib").join(name))?,
-                )?;
-                class_path.push(format!(
-                    "lib/{}",
-                    utf8_percent_encode(&name.to_string_lossy(), IN_A_URL)
-                ));
+                io::copy(&mut source.by_index(at)?, &mut File::create(lib.join(name))?)?;
+                let name = name.to_string_lossy();
+                class_path.push(format!("lib/{}", utf8_percent_encode(&name, IN_A_URL)));
             }
         }
 

@@ -1,5 +1,7 @@
 //! What is done to a command: the sum of some remedies.
 
+use itertools::Itertools;
+
 use super::command::CommandEdit;
 use crate::model::Environment;
 use crate::runtime::jvm::environment::has_boot_since;
@@ -126,10 +128,9 @@ impl Recipe {
     }
 
     fn flags_that(&self, is_wanted: impl Fn(Affects) -> bool) -> Vec<String> {
-        let excluded = std::collections::BTreeSet::from_iter(self.excluded.iter().map(|it| &**it));
-        let exclusion = (!excluded.is_empty()).then(|| {
-            (format!("-D{EXCLUDE}={}", Vec::from_iter(excluded).join(",")), Affects::Code)
-        });
+        let names = self.excluded.iter().sorted().dedup().join(",");
+        let exclusion =
+            (!self.excluded.is_empty()).then(|| (format!("-D{EXCLUDE}={names}"), Affects::Code));
         let all = self.flags.iter().cloned().chain(exclusion);
         all.filter(|(_, affects)| is_wanted(*affects)).map(|(flag, _)| flag).collect()
     }
@@ -156,10 +157,8 @@ mod tests {
                 .and(excluding("a.A"));
         let (paths, exclusion) = (Paths::default(), "-Dspring.autoconfigure.exclude=a.A,a.B");
         let trained = |recipe: &Recipe| recipe.to_train(&paths, &Environment::default()).flags;
-        assert_eq!(
-            recipe.to_run(&paths).flags,
-            ["-c1", "-headers", exclusion, "-XX:SharedArchiveFile="]
-        );
+        let run = recipe.to_run(&paths).flags;
+        assert_eq!(run, ["-c1", "-headers", exclusion, "-XX:SharedArchiveFile="]);
         assert_eq!(trained(&recipe), ["-headers", "-XX:ArchiveClassesAtExit="]);
         assert_eq!(recipe.variant(), None);
 

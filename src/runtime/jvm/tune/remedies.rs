@@ -4,9 +4,8 @@ use super::application::{Application, NO_JAR};
 use super::recipe::{Affects, Archive, EXCLUDE, Recipe};
 use super::variant::BACKGROUND_CLASS;
 use crate::model::ConditionOutcome;
-use crate::model::launch::{Readiness, wrapper};
-use crate::runtime::jvm::environment::is_archive;
-use crate::runtime::jvm::environment::{has_boot_since, jdk_release};
+use crate::model::launch::wrapper;
+use crate::runtime::jvm::environment::{has_boot_since, is_archive, jdk_release};
 use crate::runtime::jvm::spring;
 use crate::runtime::tuner::{Remedy, Target, WITHOUT};
 
@@ -37,10 +36,9 @@ const REMEDIES: [Row; 10] = [
     }),
     ("cds", SAME_JVM, false, |it, _| archive(it, Archive::Cds)),
     ("aot-cache", SAME_JVM, false, |it, _| archive(it, Archive::AotCache)),
-    (SPRING_AOT, "profiles and conditions are fixed at build", false, |it, _| spring_aot(it)),
+    (SPRING_AOT, "profiles and conditions are fixed at build", false, spring_aot),
     ("request-training", "the training run answers a request", false, |it, _| {
-        let is_asked = matches!(it.command.launch.settings.readiness, Readiness::Http(_));
-        need(is_asked, "it needs --ready-http")?;
+        need(it.is_asked(), "it needs --ready-http")?;
         need(has_boot_since(&it.environment, 3, 2), "any training goes on to the request")?;
         Ok(Recipe { trains_to_request: true, ..Recipe::default() })
     }),
@@ -98,18 +96,15 @@ fn need(is_met: bool, otherwise: &str) -> Result<(), String> {
     if is_met { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
-fn need_jdk(application: &Application, since: u32) -> Result<(), String> {
-    let release = jdk_release(&application.environment).unwrap_or_default();
-    need(release >= since, &format!("it needs JDK {since}, and this is {release}"))
-}
-
 fn flag(application: &Application, flag: &str, affects: Affects) -> Fitted {
     need(!application.flags().any(|it| it.starts_with(flag)), "the JVM already has this flag")?;
     Ok(Recipe::flag(flag, affects))
 }
 
 fn archive(application: &Application, archive: Archive) -> Fitted {
-    need_jdk(application, if archive == Archive::Cds { 13 } else { 25 })?;
+    let since = if archive == Archive::Cds { 13 } else { 25 };
+    let release = jdk_release(&application.environment).unwrap_or_default();
+    need(release >= since, &format!("it needs JDK {since}, and this is {release}"))?;
     need(!application.flags().any(is_archive), "the JVM already has an archive")?;
     // A build tool's own JVM would write and read the same file.
     need(wrapper::build_tool(&application.command.launch.command).is_none(), NO_JAR)?;
@@ -126,7 +121,7 @@ fn with_more_classes(application: &Application) -> Fitted {
     Ok(Recipe { extracts, ..Recipe::default() })
 }
 
-fn spring_aot(application: &Application) -> Fitted {
+fn spring_aot(application: &Application, _: &Target) -> Fitted {
     need(spring::is_in(&application.run), NO_SPRING)?;
     let jar = application.jar.as_ref().ok_or(NO_JAR)?;
     let switch = flag(application, "-Dspring.aot.enabled=true", Affects::Archive)?;

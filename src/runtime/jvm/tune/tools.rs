@@ -4,41 +4,43 @@ use super::application::Application;
 use super::command::CommandEdit;
 use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Nanos, Outcome, Run};
-use crate::runtime::tuner::{Rejection, Starter};
+use crate::runtime::tuner::{Rejection, Result, Starter};
 
 const LONGEST_REASON: usize = 160;
 
-/// A tool, or the writing of an archive, has hung when it takes ten times as long as a start, and a minute more.
-pub fn allowance(application: &Application) -> Nanos {
-    Nanos(application.run.total.0.saturating_mul(10)) + Nanos::from_secs(60)
+/// Starts an application, and the tools that work on it.
+pub struct Runner<'a> {
+    pub application: &'a Application,
+    pub starter: &'a mut dyn Starter,
 }
 
-/// The command's own `java` with other arguments, and without its agents.
-pub fn java(application: &Application, arguments: &[&str], more: Vec<String>) -> Launch {
-    let edit = CommandEdit { without_agents: true, ..CommandEdit::default() };
-    let mut launch = application.command.launch_with(&edit);
-    launch.command.truncate(1);
-    // A tool is done before the second compiler pays.
-    let arguments = ["-XX:TieredStopAtLevel=1"].iter().chain(arguments);
-    launch.command.extend(arguments.map(|it| it.to_string()).chain(more));
-    launch
-}
+impl Runner<'_> {
+    /// A tool, or the writing of an archive, has hung when it takes ten times as long as a start, and a minute more.
+    pub fn allowance(&self) -> Nanos {
+        Nanos(self.application.run.total.0.saturating_mul(10)) + Nanos::from_secs(60)
+    }
 
-/// Until it exits. `label` begins the reason of a failure.
-pub fn run(
-    application: &Application,
-    mut tool: Launch,
-    label: &str,
-    starter: &mut dyn Starter,
-) -> Result<(), Rejection> {
-    (tool.settings.readiness, tool.settings.attach) = (Readiness::Exit, Attach::None);
-    tool.settings.timeout = starter.time_left()?.min(allowance(application));
-    match starter.run_tool(&tool, label)? {
-        run if run.is_ready() => Ok(()),
-        run => {
-            starter.time_left()?;
-            Err(Rejection::Failed(format!("{label}: {}", why_not_ready(&run))))
+    /// Runs the command's own `java` with other arguments, and without its agents.
+    pub fn java(&mut self, label: &str, arguments: &[&str], more: Vec<String>) -> Result<()> {
+        let edit = CommandEdit { without_agents: true, ..CommandEdit::default() };
+        let mut launch = self.application.command.launch_with(&edit);
+        launch.command.truncate(1);
+        // A tool is done before the second compiler pays.
+        let arguments = ["-XX:TieredStopAtLevel=1"].iter().chain(arguments);
+        launch.command.extend(arguments.map(|it| it.to_string()).chain(more));
+        self.run(label, launch)
+    }
+
+    /// Until it exits. `label` begins the reason of a failure.
+    pub fn run(&mut self, label: &str, mut tool: Launch) -> Result<()> {
+        (tool.settings.readiness, tool.settings.attach) = (Readiness::Exit, Attach::None);
+        tool.settings.timeout = self.starter.time_left()?.min(self.allowance());
+        let run = self.starter.run_tool(&tool, label)?;
+        if run.is_ready() {
+            return Ok(());
         }
+        self.starter.time_left()?;
+        Err(Rejection::Failed(format!("{label}: {}", why_not_ready(&run))))
     }
 }
 
@@ -60,18 +62,11 @@ fn last_words(output: &[String]) -> Option<&str> {
     let after =
         |marker: &str| output.iter().rev().find_map(|line| Some(line.split_once(marker)?.1));
     // A JVM that refuses its flags says why first, and then only that it gives up.
+    let asides = ["Picked up", "NOTE: Picked up"];
+    let giving_up = ["Error: Could not create", "Error: A fatal", "Error occurred during"];
     let is_telling = |line: &&str| {
-        let empty = [
-            "Picked up",
-            "NOTE: Picked up",
-            "Error: Could not create",
-            "Error: A fatal",
-            "Error occurred during",
-        ];
-        !line.trim().is_empty() && !empty.iter().any(|start| line.starts_with(start))
+        !line.trim().is_empty() && !asides.iter().chain(&giving_up).any(|it| line.starts_with(it))
     };
-    ["Caused by: ", "Exception in thread \"main\" ", ": error: "]
-        .into_iter()
-        .find_map(after)
-        .or_else(|| output.iter().map(String::as_str).rfind(is_telling))
+    let markers = ["Caused by: ", "Exception in thread \"main\" ", ": error: "];
+    markers.into_iter().find_map(after).or(output.iter().map(String::as_str).rfind(is_telling))
 }

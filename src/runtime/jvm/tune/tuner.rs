@@ -5,19 +5,22 @@ use std::path::Path;
 
 use super::application::Application;
 use super::archives::{self, Archives};
+use super::build_file;
 use super::command::JavaCommand;
 use super::copies::{self, Copies};
 use super::image::dockerfile;
 use super::jar::Jar;
 use super::recipe::{Paths, Recipe};
 use super::remedies::{self, LAZY_BEANS};
-use super::{build_file, tools};
-use crate::model::launch::{Launch, Readiness};
+use super::tools::{self, Runner};
+use crate::model::launch::Launch;
 use crate::model::{Bean, Recording, Run, Step};
 use crate::runtime::jvm::spring::background;
 use crate::runtime::jvm::spring::owners::BeanOwners;
 use crate::runtime::terms::Owner;
-use crate::runtime::tuner::{Candidate, Difference, Fit, Rejection, Remedy, Starter, Tuner};
+use crate::runtime::tuner::{
+    Candidate, Difference, Fit, Rejection, Remedy, Result, Starter, Tuner,
+};
 
 const READS_CLASSES: &str =
     "org.springframework.boot.autoconfigure.internalCachingMetadataReaderFactory";
@@ -35,11 +38,6 @@ impl JvmTuner {
         let (environment, run) = (first.head.environment.clone(), first.reported().clone());
         let application = Application { command, environment, run, jar };
         Self { application, copies: Copies::new(folder), archives: Archives::new(folder) }
-    }
-
-    fn recipe(&self, remedies: &[Remedy]) -> Result<Recipe, String> {
-        let mut recipes = remedies.iter().map(|it| remedies::recipe(&self.application, it));
-        recipes.try_fold(Recipe::default(), |all, it| Ok(all.and(it?)))
     }
 }
 
@@ -64,31 +62,24 @@ impl Tuner for JvmTuner {
         })
     }
 
-    fn prepare(
-        &mut self,
-        remedies: &[Remedy],
-        starter: &mut dyn Starter,
-    ) -> Result<Candidate, Rejection> {
-        let (recipe, application) =
-            (self.recipe(remedies).map_err(Rejection::Skipped)?, &self.application);
+    fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {
+        let (application, mut recipe) = (&self.application, Recipe::default());
+        for remedy in remedies {
+            recipe = recipe.and(remedies::recipe(application, remedy).map_err(Rejection::Skipped)?);
+        }
         if recipe.trains_to_request && recipe.archive.is_none() {
             return Err(Rejection::Skipped("there is no archive to train".to_owned()));
         }
-        let copy = self.copies.jar_for(application, &recipe, starter)?;
+        let runner = &mut Runner { application, starter };
+        let copy = self.copies.jar_for(&recipe, runner)?;
         let jar = copy.as_ref().map(|jar| jar.display().to_string());
-        let (file, archive) =
-            self.archives.archive_for(application, &recipe, jar.clone(), starter)?.unzip();
-        let changes = recipe.to_run(&Paths {
-            jar,
-            archive: file.clone().unwrap_or_default().display().to_string(),
-        });
+        let (file, archive) = self.archives.archive_for(&recipe, jar.clone(), runner)?.unzip();
+        let paths = Paths { jar, archive: file.clone().unwrap_or_default().display().to_string() };
+        let folder = copy.and_then(|jar| Some(jar.parent()?.to_owned()));
         Ok(Candidate {
-            launch: archives::launch_with(application, &changes),
+            launch: archives::launch_with(application, &recipe.to_run(&paths)),
             dockerfile: dockerfile(application, &recipe),
-            files: file
-                .into_iter()
-                .chain(copy.and_then(|jar| Some(jar.parent()?.to_owned())))
-                .collect(),
+            files: file.into_iter().chain(folder).collect(),
             archive,
             build: build_file::lines(application, &recipe),
         })
@@ -122,10 +113,9 @@ impl Tuner for JvmTuner {
 
     fn notes(&self, measured: &[&Remedy]) -> Vec<String> {
         const PUT_OFF: &str = "What lazy beans put off is not counted here. With --ready-http the first request counts.";
-        let is_asked =
-            matches!(self.application.command.launch.settings.readiness, Readiness::Http(_));
-        let lazy = (!is_asked && measured.iter().any(|it| makes_beans_lazy(it)))
-            .then(|| PUT_OFF.to_owned());
+        let is_put_off =
+            !self.application.is_asked() && measured.iter().any(|it| makes_beans_lazy(it));
+        let lazy = is_put_off.then(|| PUT_OFF.to_owned());
         let plain = self.application.what_a_plain_command_allows();
         [plain, self.archives.shortfall.clone(), lazy].into_iter().flatten().collect()
     }

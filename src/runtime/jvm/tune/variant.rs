@@ -28,10 +28,8 @@ pub fn steps(application: &Application, variant: &Variant, [jar, scratch]: [&str
         steps.push(Step::Remove(variant.removed.clone()));
     }
     if !variant.background.is_empty() {
-        steps.extend([
-            Step::Write("Background.java", background(&variant.background)),
-            Step::Compile,
-        ]);
+        let source = background(&variant.background);
+        steps.extend([Step::Write("Background.java", source), Step::Compile]);
     }
     if let Some(flags) = variant.spring_aot.clone() {
         let main = application.jar.as_ref().and_then(|jar| jar.main_class()).unwrap_or_default();
@@ -39,10 +37,8 @@ pub fn steps(application: &Application, variant: &Variant, [jar, scratch]: [&str
         // Resources go among the classes. The last two only name a folder of hints for a native image.
         let words = ["-cp", jar, AOT_PROCESSOR, main, &sources, &classes, &classes, "tuned", "app"];
         let main = Some(words.map(str::to_owned).to_vec());
-        steps.extend([
-            Step::Process(CommandEdit { flags, main, without_agents: true }),
-            Step::Compile,
-        ]);
+        let edit = CommandEdit { flags, main, without_agents: true };
+        steps.extend([Step::Process(edit), Step::Compile]);
     }
     steps
 }
