@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::scheduler::{EarlyStop, Experiment, Order, Plan, Scheduler};
+use super::scheduler::{Experiment, Order, Plan, Result, Scheduler};
 use super::side::{self, Side};
 use crate::launch::Start;
 
@@ -15,17 +15,14 @@ pub fn alternate(
     most_rounds: u32,
     seed: u64,
     is_settled: impl FnMut(&Scheduler, &[Side], usize) -> bool,
-) -> Result<(), EarlyStop> {
-    let plan = Plan { sides: sides.len(), most_rounds, order: Order::Shuffled(seed) };
+) -> Result<()> {
+    let order = Order::Shuffled(fastrand::Rng::with_seed(seed));
+    let plan = Plan { sides: sides.len(), most_rounds, order };
     scheduler.run(&mut Pairs { sides, is_settled, round: Vec::new() }, plan)
 }
 
 /// Starts that count for nothing, unless one fails. False if one did.
-pub fn warm_up(
-    scheduler: &mut Scheduler,
-    sides: &mut [Side],
-    count: u32,
-) -> Result<bool, EarlyStop> {
+pub fn warm_up(scheduler: &mut Scheduler, sides: &mut [Side], count: u32) -> Result<bool> {
     for _ in 0..count {
         for side in sides.iter_mut() {
             if scheduler.start(side, &format!("warm-up: {}", side.name))?.is_none() {
@@ -60,12 +57,7 @@ impl<F: FnMut(&Scheduler, &[Side], usize) -> bool> Experiment for Pairs<'_, F> {
         }
     }
 
-    fn turn(
-        &mut self,
-        scheduler: &mut Scheduler,
-        at: usize,
-        round: u32,
-    ) -> Result<bool, EarlyStop> {
+    fn turn(&mut self, scheduler: &mut Scheduler, at: usize, round: u32) -> Result<bool> {
         let label = format!("{}: {}", self.label(round), self.sides[at].name);
         let start = scheduler.start(&mut self.sides[at], &label)?;
         self.round.extend(start.map(|start| (at, start)));

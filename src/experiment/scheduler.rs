@@ -18,6 +18,8 @@ pub enum EarlyStop {
     Fault(String, LaunchError),
 }
 
+pub type Result<T, E = EarlyStop> = std::result::Result<T, E>;
+
 /// On the launcher's clock.
 #[derive(Clone, Copy)]
 pub enum Deadline {
@@ -28,16 +30,14 @@ pub enum Deadline {
 }
 
 /// The order of the sides within a round.
-#[derive(Clone, Copy)]
 pub enum Order {
     Fixed,
     /// Each round is the reverse of the last, so that neither going first nor a steady drift favours a side.
     Reversing,
-    /// The same, and each odd round is in a random order from this seed.
-    Shuffled(u64),
+    /// The same, and each odd round is in a random order.
+    Shuffled(fastrand::Rng),
 }
 
-#[derive(Clone, Copy)]
 pub struct Plan {
     pub sides: usize,
     pub most_rounds: u32,
@@ -50,12 +50,7 @@ pub trait Experiment {
     fn narrow(&mut self, scheduler: &Scheduler, sides: &mut Vec<usize>);
 
     /// Starts one side. False ends the rounds.
-    fn turn(
-        &mut self,
-        scheduler: &mut Scheduler,
-        side: usize,
-        round: u32,
-    ) -> Result<bool, EarlyStop>;
+    fn turn(&mut self, scheduler: &mut Scheduler, side: usize, round: u32) -> Result<bool>;
 
     /// After each round that was not cut short.
     fn end_round(&mut self, _: &Scheduler, _round: u32) {}
@@ -80,12 +75,8 @@ impl Scheduler {
     }
 
     /// A round starts each side once, so that whatever the machine does meets them all alike.
-    pub fn run(&mut self, experiment: &mut dyn Experiment, plan: Plan) -> Result<(), EarlyStop> {
-        let mut sides = Vec::from_iter(0..plan.sides);
-        let mut random = match plan.order {
-            Order::Shuffled(seed) => Some(fastrand::Rng::with_seed(seed)),
-            Order::Fixed | Order::Reversing => None,
-        };
+    pub fn run(&mut self, experiment: &mut dyn Experiment, plan: Plan) -> Result<()> {
+        let (mut sides, mut order) = (Vec::from_iter(0..plan.sides), plan.order);
         for round in 1..=plan.most_rounds {
             experiment.narrow(self, &mut sides);
             if sides.is_empty() {
@@ -96,9 +87,9 @@ impl Scheduler {
             if !is_owed && self.time_left().is_some_and(|left| left <= cost) {
                 return Err(EarlyStop::OutOfTime);
             }
-            match (plan.order, &mut random) {
-                (Order::Fixed, _) => {}
-                (_, Some(random)) if round % 2 == 1 => random.shuffle(&mut sides),
+            match &mut order {
+                Order::Fixed => {}
+                Order::Shuffled(random) if round % 2 == 1 => random.shuffle(&mut sides),
                 _ => sides.reverse(),
             }
             for &side in &sides {
@@ -112,7 +103,7 @@ impl Scheduler {
     }
 
     /// None for a start that did not become ready, which is then the side's failure.
-    pub fn start(&mut self, side: &mut Side, label: &str) -> Result<Option<Start>, EarlyStop> {
+    pub fn start(&mut self, side: &mut Side, label: &str) -> Result<Option<Start>> {
         let (mut launch, began) = (side.launch.clone(), self.now());
         launch.settings.timeout = launch.settings.timeout.min(self.limit()?);
         let was_limited = launch.settings.timeout < side.launch.settings.timeout;
@@ -140,7 +131,7 @@ impl Scheduler {
     }
 
     /// Runs a program that is not the one to measure.
-    pub fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run, EarlyStop> {
+    pub fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
         let run = self.launcher.run_tool(launch, label);
         self.checked(label, run)
     }
@@ -151,14 +142,14 @@ impl Scheduler {
         name: &'static str,
         script: Option<&str>,
         folder: &Path,
-    ) -> Result<(), EarlyStop> {
+    ) -> Result<()> {
         let limit = self.limit()?.to_duration();
         let ran = script.map_or(Ok(()), |it| self.launcher.run_script(name, it, folder, limit));
         self.checked(name, ran)
     }
 
     /// Ctrl-C and the deadline come before a fault, which they may have caused.
-    pub fn checked<T>(&self, name: &str, result: Result<T, LaunchError>) -> Result<T, EarlyStop> {
+    pub fn checked<T>(&self, name: &str, result: Result<T, LaunchError>) -> Result<T> {
         match result {
             _ if self.launcher.is_interrupted() => Err(EarlyStop::Interrupted),
             Ok(value) => Ok(value),
@@ -167,7 +158,7 @@ impl Scheduler {
     }
 
     /// What anything that is begun now may take at most.
-    pub fn limit(&self) -> Result<Nanos, EarlyStop> {
+    pub fn limit(&self) -> Result<Nanos> {
         match (self.deadline, self.time_left()) {
             (Some(Deadline::Hard(_)), Some(Duration::ZERO)) => Err(EarlyStop::OutOfTime),
             (Some(Deadline::Hard(_)), Some(left)) => Ok(left.into()),

@@ -1,6 +1,6 @@
 //! Several starts of a command, each of which counts by itself: as it is given, or under several CPU limits.
 
-use super::scheduler::{EarlyStop, Experiment, Order, Plan, Scheduler};
+use super::scheduler::{Experiment, Order, Plan, Result, Scheduler};
 use super::side::{self, Side};
 use crate::launch::{self, LaunchError, Program, Start};
 use crate::model::launch::Launch;
@@ -67,12 +67,9 @@ impl Series {
         UnderLimits { limits: limits.collect(), port, failure, cut_short_by }
     }
 
-    fn run(self, scheduler: &mut Scheduler, sides: &mut [Side]) -> Result<(), EarlyStop> {
-        let plan = Plan {
-            sides: sides.len(),
-            most_rounds: self.warmups.saturating_add(self.runs),
-            order: Order::Fixed,
-        };
+    fn run(self, scheduler: &mut Scheduler, sides: &mut [Side]) -> Result<()> {
+        let most_rounds = self.warmups.saturating_add(self.runs);
+        let plan = Plan { sides: sides.len(), most_rounds, order: Order::Fixed };
         scheduler.run(&mut Runs { series: self, sides }, plan)
     }
 }
@@ -95,12 +92,7 @@ impl Experiment for Runs<'_> {
         sides.retain(|at| self.sides[*at].failure.is_none());
     }
 
-    fn turn(
-        &mut self,
-        scheduler: &mut Scheduler,
-        at: usize,
-        round: u32,
-    ) -> Result<bool, EarlyStop> {
+    fn turn(&mut self, scheduler: &mut Scheduler, at: usize, round: u32) -> Result<bool> {
         let (Series { runs, warmups, keep_running }, side) = (self.series, &mut self.sides[at]);
         let (run, is_alone) = (round.saturating_sub(warmups), side.name.is_empty());
         let label = match run {

@@ -21,30 +21,18 @@ pub fn check_out(source: &Path, hash: &str, tree: &Path) -> Result<()> {
     for (key, value) in settings(source, &[], r"^remote\..*\.(url|promisor|partialclonefilter)$") {
         git(tree, &["config", &key, &value])?;
     }
-    git(
-        tree,
-        &[
-            "-c",
-            "core.hooksPath=/dev/null",
-            "checkout",
-            "--quiet",
-            "--no-recurse-submodules",
-            "--detach",
-            hash,
-        ],
-    )?;
+    let checkout = ["checkout", "--quiet", "--no-recurse-submodules", "--detach", hash];
+    git(tree, &[&["-c", "core.hooksPath=/dev/null"][..], &checkout].concat())?;
     for (key, path) in settings(tree, &["--file=.gitmodules"], r"^submodule\..*\.path$") {
         let name = &key["submodule.".len()..key.len() - ".path".len()];
         let Ok(wanted) = git(tree, &["rev-parse", "--verify", &format!("HEAD:{path}")]) else {
             continue;
         };
-        match submodule(source, name, &path).filter(|it| has(it, &wanted)) {
-            Some(local) => check_out(&local, &wanted, &tree.join(&path))?,
-            None => {
-                git(tree, &["submodule", "--quiet", "update", "--init", "--recursive", "--", &path])
-                    .map(drop)
-                    .map_err(|error| GitError(format!("the submodule {path}: {error}")))?
-            }
+        if let Some(local) = submodule(source, name, &path).filter(|it| has(it, &wanted)) {
+            check_out(&local, &wanted, &tree.join(&path))?;
+        } else {
+            git(tree, &["submodule", "--quiet", "update", "--init", "--recursive", "--", &path])
+                .map_err(|error| GitError(format!("the submodule {path}: {error}")))?;
         }
     }
     Ok(())
@@ -55,9 +43,8 @@ fn has(repository: &Path, hash: &str) -> bool {
 }
 
 fn settings(repository: &Path, place: &[&str], pattern: &str) -> Vec<(String, String)> {
-    let printed =
-        git(repository, &[&["config", "--null"], place, &["--get-regexp", pattern]].concat())
-            .unwrap_or_default();
+    let words = [&["config", "--null"], place, &["--get-regexp", pattern]].concat();
+    let printed = git(repository, &words).unwrap_or_default();
     let pairs = printed.split('\0').filter_map(|setting| setting.split_once('\n'));
     pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use crate::model::{Commit, secrets};
 
@@ -45,14 +46,9 @@ impl Repository {
     }
 
     pub fn commit(&self, name: &str) -> Result<Commit> {
-        let hash = git(
-            &self.top,
-            &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")],
-        );
-        let found = hash
-            .and_then(|hash| self.log(&["--no-walk", &hash]))
-            .ok()
-            .and_then(|mut all| all.pop());
+        let wanted = format!("{name}^{{commit}}");
+        let hash = git(&self.top, &["rev-parse", "--verify", "--end-of-options", &wanted]);
+        let found = hash.ok().and_then(|hash| self.log(&["--no-walk", &hash]).ok()?.pop());
         found.ok_or_else(|| GitError(format!("there is no commit `{name}`{}", self.if_shallow())))
     }
 
@@ -64,21 +60,16 @@ impl Repository {
     }
 
     fn log(&self, which: &[&str]) -> Result<Vec<Commit>> {
-        let printed = git(
-            &self.top,
-            &[&["rev-list", "--format=%x00%H%x00%ct%x00%P%x00%s"], which, &["--"]].concat(),
-        )?;
-        let commits =
-            printed.lines().filter_map(|line| match Vec::from_iter(line.split('\0'))[..] {
-                ["", hash, time, parents, subject] => Some(Commit {
-                    hash: hash.to_owned(),
-                    subject: secrets::masked(subject),
-                    time: time.parse().ok()?,
-                    parents: parents.split_whitespace().map(str::to_owned).collect(),
-                }),
-                _ => None,
-            });
-        Ok(commits.collect())
+        let words = [&["rev-list", "--format=%x00%H%x00%ct%x00%P%x00%s"], which, &["--"]].concat();
+        let commit = |line: &str| {
+            let ["", hash, time, parents, subject] = line.split('\0').collect_array()? else {
+                return None;
+            };
+            let parents = parents.split_whitespace().map(str::to_owned).collect();
+            let (subject, time) = (secrets::masked(subject), time.parse().ok()?);
+            Some(Commit { hash: hash.to_owned(), subject, time, parents })
+        };
+        Ok(git(&self.top, &words)?.lines().filter_map(commit).collect())
     }
 
     /// From the one to the other, each a parent of the next: its first that leads there.
@@ -110,11 +101,8 @@ impl Repository {
 
     /// The lines that a merge brought to that parent of its own, each from where it had parted.
     pub fn branches(&self, merge: &Commit, parent: &Commit) -> Vec<Vec<Commit>> {
-        let tips = merge
-            .parents
-            .iter()
-            .filter(|it| **it != parent.hash)
-            .filter_map(|it| self.commit(it).ok());
+        let others = merge.parents.iter().filter(|it| **it != parent.hash);
+        let tips = others.filter_map(|it| self.commit(it).ok());
         tips.filter_map(|tip| self.line(&self.merge_base(parent, &tip)?, &tip).ok()).collect()
     }
 }

@@ -9,7 +9,7 @@ use crate::analysis::regression::work::steady_bytes;
 use crate::analysis::stable;
 use crate::analysis::stats::median::median;
 use crate::analysis::stats::verdict::{Design, Verdict};
-use crate::experiment::scheduler::{EarlyStop, Order};
+use crate::experiment::scheduler::{Order, Result};
 use crate::model::{Commit, Cost, Measure, Nanos, Summary, share};
 
 /// So many starts show how far a commit's work varies. A rise must be this many times that.
@@ -40,7 +40,7 @@ pub struct Metric<'m> {
 }
 
 /// None if a commit is skipped.
-type Measured<T> = Result<Option<T>, EarlyStop>;
+type Measured<T> = Result<Option<T>>;
 
 fn is_paired(measure: Measure) -> bool {
     matches!(measure, Measure::Time | Measure::Cpu)
@@ -52,18 +52,20 @@ impl Method {
         summary.steps.get(label).or_else(|| summary.steps.get(&stable::key(label)))
     }
 
+    fn of_step(&self, summary: &Summary, measure: Measure) -> Option<i64> {
+        self.step_of(summary)?.amount(measure)
+    }
+
     /// In the order in which to try them. `diff` is between the ends, which have been started.
     pub fn metrics(
         &self,
         revisions: &mut Revisions,
         ends: [&Commit; 2],
         diff: &Diff,
-    ) -> Result<Vec<Metric<'_>>, EarlyStop> {
+    ) -> Result<Vec<Metric<'_>>> {
         let metric = |measure| {
-            let of_step = [&diff.before, &diff.after]
-                .map(|it| self.step_of(it).and_then(|it| it.amount(measure)));
-            let offset =
-                of_step.into_iter().flatten().max().filter(|_| is_paired(measure)).unwrap_or(0);
+            let [before, after] = [&diff.before, &diff.after].map(|it| self.of_step(it, measure));
+            let offset = before.max(after).filter(|_| is_paired(measure)).unwrap_or(0);
             Metric { measure, method: self, reference: diff.before.clone(), offset }
         };
         if let Some(measure) = self.measure {
@@ -76,17 +78,12 @@ impl Method {
             diff.work.verdict == WorkVerdict::More
                 && diff.work.findings.iter().any(|it| it.measure == *measure && of_step(&it.label))
         };
-        let steady = [Measure::Allocated, Measure::Loaded, Measure::Blocked]
-            .into_iter()
-            .filter(is_found)
-            .map(metric);
-        let risen = steady.filter_map(|metric| {
-            let rise =
-                metric.of_work(revisions, ends).filter(|rise| rise.verdict == Verdict::Slower)?;
-            let whole = if metric.measure == Measure::Blocked {
-                Some(diff.before.total.0)
-            } else {
-                diff.before.amount(metric.measure)
+        let steady = [Measure::Allocated, Measure::Loaded, Measure::Blocked];
+        let risen = steady.into_iter().filter(is_found).map(metric).filter_map(|metric| {
+            let rise = metric.of_work(revisions, ends).filter(Rise::is_shown)?;
+            let whole = match metric.measure {
+                Measure::Blocked => Some(diff.before.total.0),
+                measure => diff.before.amount(measure),
             };
             Some((rise.size / whole.unwrap_or(0).max(1) as f64, metric))
         });
@@ -103,11 +100,7 @@ impl Method {
 }
 
 /// A load that meets both starts of the bad end would cost a search by time, so a yes is checked with a third pair.
-fn is_slower_by(
-    revisions: &mut Revisions,
-    ends: [&Commit; 2],
-    limit: f64,
-) -> Result<bool, EarlyStop> {
+fn is_slower_by(revisions: &mut Revisions, ends: [&Commit; 2], limit: f64) -> Result<bool> {
     if slowdown(revisions, ends) > limit {
         for end in ends {
             revisions.start_until(end, FOR_A_SPREAD + 1)?;
@@ -131,48 +124,42 @@ impl Metric<'_> {
     pub fn amount(&self, summary: &Summary) -> Option<i64> {
         let whole = summary.amount(self.measure)?;
         match self.measure {
-            _ if self.method.step.is_some() => Some(
-                self.method.step_of(summary).and_then(|it| it.amount(self.measure)).unwrap_or(0),
-            ),
+            _ if self.method.step.is_some() => {
+                Some(self.method.of_step(summary, self.measure).unwrap_or(0))
+            }
             Measure::Allocated => steady_bytes(&self.reference, summary),
             _ => Some(whole),
         }
     }
 
+    fn amounts(&self, revisions: &Revisions, commit: &Commit) -> Vec<i64> {
+        revisions.summaries(commit).iter().filter_map(|it| self.amount(it)).collect()
+    }
+
     /// The median of all its starts.
     pub fn level(&self, revisions: &Revisions, commit: &Commit) -> Option<i64> {
-        median(revisions.summaries(commit).iter().filter_map(|it| self.amount(it)))
+        median(self.amounts(revisions, commit))
     }
 
     /// None if one of them is skipped.
     pub fn rise(&self, revisions: &mut Revisions, sides: [&Commit; 2]) -> Measured<Rise> {
         if !self.is_paired() {
-            let mut are_started = true;
-            for commit in sides {
-                are_started = are_started && revisions.start_until(commit, FOR_A_SPREAD)?;
-            }
+            let are_started = revisions.start_until(sides[0], FOR_A_SPREAD)?
+                && revisions.start_until(sides[1], FOR_A_SPREAD)?;
             return Ok(self.of_work(revisions, sides).filter(|_| are_started));
         }
         let design = self.method.design;
         let pairs =
             self.rounds(revisions, sides, Waits::Kept, |pairs| is_rise_settled(&design, pairs))?;
-        Ok(pairs.and_then(|pairs| design.judge(&pairs)).map(|finding| {
-            let [before, after] = finding.medians().map(|it| it.0 - self.offset);
-            Rise {
-                verdict: finding.verdict,
-                size: finding.ratio.ln(),
-                before,
-                after,
-                starts: finding.pairs.len(),
-                finding: Some(finding).filter(|_| self.offset == 0),
-            }
-        }))
+        let Some(finding) = pairs.and_then(|pairs| design.judge(&pairs)) else { return Ok(None) };
+        let [before, after] = finding.medians().map(|it| it.0 - self.offset);
+        let (verdict, size, starts) = (finding.verdict, finding.ratio.ln(), finding.pairs.len());
+        let finding = Some(finding).filter(|_| self.offset == 0);
+        Ok(Some(Rise { verdict, size, before, after, starts, finding }))
     }
 
     fn of_work(&self, revisions: &Revisions, sides: [&Commit; 2]) -> Option<Rise> {
-        let [one, other] = sides.map(|it| {
-            Vec::from_iter(revisions.summaries(it).iter().filter_map(|it| self.amount(it)))
-        });
+        let [one, other] = sides.map(|it| self.amounts(revisions, it));
         let range = |all: &[i64]| Some((*all.iter().min()?, *all.iter().max()?));
         let ((least, most), (other_least, other_most)) = (range(&one)?, range(&other)?);
         let noise = (most - least).max(other_most - other_least).saturating_mul(CLEAR_OF_SPREAD);
@@ -202,19 +189,18 @@ impl Metric<'_> {
         waits: Waits,
     ) -> Measured<Place> {
         if !self.is_paired() {
-            let levels = revisions
-                .start_until(commits[1], 1)?
-                .then(|| commits.map(|it| self.level(revisions, it)));
-            let place = |[good, own, bad]: [Option<i64>; 3]| {
-                Some(nearest(share(own? - good?, bad? - good?)))
-            };
-            return Ok(levels.and_then(place));
+            let is_started = revisions.start_until(commits[1], 1)?;
+            return Ok(match commits.map(|it| self.level(revisions, it)) {
+                [Some(good), Some(own), Some(bad)] if is_started => {
+                    Some(nearest(share(own - good, bad - good)))
+                }
+                _ => None,
+            });
         }
         let most = (self.method.design.most_pairs() as usize).div_ceil(commits.len());
         let place = |rounds: &[[Nanos; 3]]| place_by(rounds, rounds.len() >= most);
-        Ok(self
-            .rounds(revisions, commits, waits, |rounds| place(rounds).is_some())?
-            .and_then(|rounds| place(&rounds)))
+        let rounds = self.rounds(revisions, commits, waits, |rounds| place(rounds).is_some())?;
+        Ok(rounds.as_deref().and_then(place))
     }
 
     /// The amounts of fresh rounds, after the warm-ups.

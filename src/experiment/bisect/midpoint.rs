@@ -1,20 +1,19 @@
 //! Which commit of a line to try next.
 
+use itertools::Itertools;
+
 /// A skipped commit's neighbour is worth a try. After so many, the whole stretch is likely broken.
 const NEIGHBOURS: usize = 2;
 
 /// An index between the two ends. None if all are skipped.
 pub fn next([from, to]: [usize; 2], is_skipped: impl Fn(usize) -> bool) -> Option<usize> {
     let (inside, middle) = (Vec::from_iter(from + 1..to), from.midpoint(to));
-    let mut by_distance = inside.clone();
-    by_distance.sort_by_key(|at| (2 * at).abs_diff(from + to));
-    let near = by_distance.into_iter().take(NEIGHBOURS).find(|at| !is_skipped(*at));
-    let longest = || {
-        inside
-            .split(|at| is_skipped(*at))
-            .max_by_key(|stretch| (stretch.len(), stretch.first() > Some(&middle)))
-    };
-    near.or_else(|| longest().and_then(|stretch| stretch.get(stretch.len() / 2).copied()))
+    let by_distance = (from + 1..to).sorted_by_key(|at| (2 * at).abs_diff(from + to));
+    by_distance.take(NEIGHBOURS).find(|at| !is_skipped(*at)).or_else(|| {
+        let stretches = inside.split(|at| is_skipped(*at));
+        let longest = stretches.max_by_key(|it| (it.len(), it.first() > Some(&middle)))?;
+        longest.get(longest.len() / 2).copied()
+    })
 }
 
 #[cfg(test)]

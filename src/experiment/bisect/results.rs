@@ -20,6 +20,12 @@ pub struct Rise {
     pub finding: Option<Finding>,
 }
 
+impl Rise {
+    pub fn is_shown(&self) -> bool {
+        self.verdict == Verdict::Slower
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Place {
@@ -85,7 +91,7 @@ impl Bisection {
     /// From its good end on: where a rise lies that no commit has been named for.
     pub fn range(&self) -> Option<Vec<&Commit>> {
         let skipped = self.culprits.iter().find(|it| it.commit().is_none());
-        let has_risen = self.whole.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+        let has_risen = self.whole.as_ref().is_some_and(Rise::is_shown);
         (skipped.map(|it| [&it.good].into_iter().chain(&it.commits).collect()))
             .or(self.open.as_ref().map(Vec::from_iter))
             .or((has_risen && self.culprits.is_empty()).then(|| Vec::from_iter(&self.line)))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::checkout::check_out;
 use super::git::Repository;
 use crate::analysis::regression::summarize::summarize;
-use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Scheduler};
+use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Result, Scheduler};
 use crate::experiment::side::Side;
 use crate::launch::{LaunchError, Start};
 use crate::model::launch::Launch;
@@ -79,7 +79,7 @@ impl Revisions {
     }
 
     /// Until it has had so many starts. False if it is skipped.
-    pub fn start_until(&mut self, commit: &Commit, starts: usize) -> Result<bool, EarlyStop> {
+    pub fn start_until(&mut self, commit: &Commit, starts: usize) -> Result<bool> {
         self.rounds([commit], Order::Fixed, |[all]| all.len() >= starts)
     }
 
@@ -89,7 +89,7 @@ impl Revisions {
         commits: [&Commit; N],
         order: Order,
         is_enough: impl FnMut([&[Summary]; N]) -> bool,
-    ) -> Result<bool, EarlyStop> {
+    ) -> Result<bool> {
         let mut rounds = Rounds { setup: &self.setup, tried: &mut self.tried, commits, is_enough };
         self.scheduler.run(&mut rounds, Plan { sides: N, most_rounds: u32::MAX, order })?;
         Ok(!commits.iter().any(|it| self.is_skipped(it)))
@@ -122,7 +122,7 @@ impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_
     }
 
     /// A commit that has started before is tried twice.
-    fn turn(&mut self, scheduler: &mut Scheduler, side: usize, _: u32) -> Result<bool, EarlyStop> {
+    fn turn(&mut self, scheduler: &mut Scheduler, side: usize, _: u32) -> Result<bool> {
         let (commit, tried) = (self.commits[side], &mut *self.tried);
         let says_ready =
             tried.iter().flat_map(|it| it.recordings.first()).any(Recording::says_ready);
@@ -167,7 +167,7 @@ impl Revision {
         scheduler: &mut Scheduler,
         setup: &Setup,
         says_ready: bool,
-    ) -> Result<Result<Recording, Skip>, EarlyStop> {
+    ) -> Result<Result<Recording, Skip>> {
         use LaunchError::{Files, Hook, Spawn};
         let mut side = Side::new(self.commit.short(), setup.launch.clone());
         let label = format!("starting: {}", side.name);
@@ -195,7 +195,7 @@ impl Revision {
     }
 
     /// Gives the folder to run it in.
-    fn built(&mut self, scheduler: &mut Scheduler, setup: &Setup) -> Result<PathBuf, EarlyStop> {
+    fn built(&mut self, scheduler: &mut Scheduler, setup: &Setup) -> Result<PathBuf> {
         if let Some(folder) = &self.folder {
             return Ok(folder.clone());
         }
@@ -204,10 +204,8 @@ impl Revision {
         let folder = tree.join(&setup.folder);
         let checked_out = match check_out(&setup.repository.top, &self.commit.hash, &tree) {
             Err(error) => Err(format!("it cannot be checked out: {error}")),
-            Ok(()) if !folder.is_dir() => {
-                Err(format!("it has no folder {}", setup.folder.display()))
-            }
-            Ok(()) => Ok(()),
+            Ok(()) if folder.is_dir() => Ok(()),
+            Ok(()) => Err(format!("it has no folder {}", setup.folder.display())),
         };
         scheduler.checked(self.commit.short(), checked_out.map_err(LaunchError::Files))?;
         scheduler.run_script("build", setup.build.as_deref(), &folder)?;

@@ -11,8 +11,7 @@ use super::revisions::{Revisions, Setup, Skip};
 use super::timing::Waits;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
-use crate::analysis::stats::verdict::Verdict;
-use crate::experiment::scheduler::{EarlyStop, Order, Scheduler};
+use crate::experiment::scheduler::{EarlyStop, Order, Result, Scheduler};
 use crate::model::{Commit, Measure, Summary};
 use crate::runtime::words::Words;
 use crate::text::phrases::{count, roughly};
@@ -51,9 +50,9 @@ pub fn run(
     line: Vec<Commit>,
     method: &Method,
 ) -> Result<(Bisection, Option<EarlyStop>), Failure> {
-    let ends = [&line[0], &line[line.len() - 1]];
+    let ends @ [good, bad] = ends_of(&line);
     let places =
-        HashMap::from_iter(ends.iter().map(|it| it.hash.clone()).zip([Place::Good, Place::Bad]));
+        HashMap::from_iter([(good.hash.clone(), Place::Good), (bad.hash.clone(), Place::Bad)]);
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
     let revisions = Revisions { scheduler, setup, tried: Vec::new() };
     let mut search =
@@ -61,22 +60,22 @@ pub fn run(
     let mut stop = search.start_ends(ends).err();
     search.require(ends)?;
     let diff = search.diff(ends, usize::MAX);
-    diff.iter().try_for_each(|diff| require_measure(method, [&diff.before, &diff.after]))?;
-    let metrics = diff
-        .as_ref()
-        .map_or(Ok(Vec::new()), |diff| method.metrics(&mut search.revisions, ends, diff));
-    let metrics = metrics.unwrap_or_else(|early| {
-        stop.get_or_insert(early);
-        Vec::new()
-    });
+    let mut metrics = Vec::new();
+    if let Some(diff) = &diff {
+        require_measure(method, [&diff.before, &diff.after])?;
+        match method.metrics(&mut search.revisions, ends, diff) {
+            Ok(found) => metrics = found,
+            Err(early) => stop = stop.or(Some(early)),
+        }
+    }
 
     let (mut used, mut whole) = (metrics.first(), None);
-    for metric in metrics.iter().filter(|_| stop.is_none()).collect::<Vec<_>>() {
-        used = Some(metric);
-        stop = search.by(metric, &line, &mut whole).err();
-        if stop.is_some() || whole.as_ref().is_some_and(|it: &Rise| it.verdict == Verdict::Slower) {
+    for metric in &metrics {
+        if stop.is_some() || whole.as_ref().is_some_and(Rise::is_shown) {
             break;
         }
+        used = Some(metric);
+        stop = search.by(metric, &line, &mut whole).err();
     }
     if whole.is_none() {
         search.require(ends)?;
@@ -99,6 +98,10 @@ pub fn run(
     Ok((bisection, stop))
 }
 
+fn ends_of(line: &[Commit]) -> [&Commit; 2] {
+    [&line[0], &line[line.len() - 1]]
+}
+
 fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> {
     if method.step.is_some() && ends.iter().all(|it| method.step_of(it).is_none()) {
         return Err(Failure::NoSuchStep(ends[1].steps.keys().cloned().collect()));
@@ -110,7 +113,7 @@ fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> 
 
 impl Search<'_> {
     /// By turns, so that a load which comes and goes meets both.
-    fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<(), EarlyStop> {
+    fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<()> {
         let is_enough = |all: [&[Summary]; 2]| all.iter().all(|it| it.len() >= FOR_A_SPREAD);
         self.revisions.rounds(ends, Order::Fixed, is_enough)?;
         self.revisions.limit_timeout();
@@ -130,25 +133,19 @@ impl Search<'_> {
         Diff::between(before?, after?, self.method.work).ok()
     }
 
-    fn by(
-        &mut self,
-        metric: &Metric,
-        line: &[Commit],
-        whole: &mut Option<Rise>,
-    ) -> Result<(), EarlyStop> {
+    fn by(&mut self, metric: &Metric, line: &[Commit], whole: &mut Option<Rise>) -> Result<()> {
         if metric.is_paired() {
             self.revisions.scheduler.note("Timing the ends in pairs.");
         }
-        let ends = [&line[0], &line[line.len() - 1]];
+        let ends = ends_of(line);
         *whole = metric.rise(&mut self.revisions, ends)?;
-        let Some(rise) = whole.as_ref().filter(|it| it.verdict == Verdict::Slower) else {
+        let Some(rise) = whole.as_ref().filter(|it| it.is_shown()) else {
             return Ok(());
         };
         let [before, after] = [rise.before, rise.after].map(|it| metric.measure.amount(it));
-        self.revisions.scheduler.note(&format!(
-            "The ends differ: {before} and {after}. {} to search.",
-            count(line.len() as u64 - 1, "commit")
-        ));
+        let commits = count(line.len() as u64 - 1, "commit");
+        let note = format!("The ends differ: {before} and {after}. {commits} to search.");
+        self.revisions.scheduler.note(&note);
         (self.whole, self.waits) = (rise.size, metric.waits(&self.revisions, ends, rise));
         self.explain(metric, line, rise.size, None)
     }
@@ -160,11 +157,11 @@ impl Search<'_> {
         line: &[Commit],
         size: f64,
         merge: Option<&Commit>,
-    ) -> Result<(), EarlyStop> {
+    ) -> Result<()> {
         let (mut stretches, mut left, mut misses) = (vec![(line, true)], size, 0);
-        while let Some((stretch, is_known)) = stretches
-            .pop()
-            .filter(|_| left >= MUCH_LEFT * self.whole.min(size) && misses < MOST_MISSES)
+        while left >= MUCH_LEFT * self.whole.min(size)
+            && misses < MOST_MISSES
+            && let Some((stretch, is_known)) = stretches.pop()
         {
             self.open = Some(stretch.to_vec());
             if !is_known && self.part(metric, stretch)?.is_none() {
@@ -172,42 +169,31 @@ impl Search<'_> {
             }
             let [good, bad] = self.narrow(metric, stretch)?;
             let rise = metric.rise(&mut self.revisions, [&stretch[good], &stretch[bad]])?;
-            match rise
-                .filter(|it| it.verdict == Verdict::Slower && it.size >= LEAST_PART * self.whole)
-            {
+            match rise.filter(|it| it.is_shown() && it.size >= LEAST_PART * self.whole) {
                 Some(rise) => {
                     left -= rise.size;
                     self.blame(metric, &stretch[good..=bad], rise, merge)?;
                 }
                 None => misses += 1,
             }
-            stretches.extend(
-                [&stretch[bad..], &stretch[..=good]]
-                    .into_iter()
-                    .filter(|it| it.len() > 1)
-                    .map(|it| (it, false)),
-            );
+            let rest = [&stretch[bad..], &stretch[..=good]];
+            stretches.extend(rest.into_iter().filter(|it| it.len() > 1).map(|it| (it, false)));
         }
         Ok(())
     }
 
     /// The size of a stretch's rise, if it is worth a search. Work that is known already takes no start.
-    fn part(&mut self, metric: &Metric, stretch: &[Commit]) -> Result<Option<f64>, EarlyStop> {
-        let ends = [&stretch[0], &stretch[stretch.len() - 1]];
-        let size = match ends
-            .map(|it| metric.level(&self.revisions, it).filter(|_| !metric.is_paired()))
-        {
-            [Some(from), Some(to)] => Some((to - from) as f64),
-            _ => metric
-                .rise(&mut self.revisions, ends)?
-                .filter(|it| it.verdict == Verdict::Slower)
-                .map(|it| it.size),
+    fn part(&mut self, metric: &Metric, stretch: &[Commit]) -> Result<Option<f64>> {
+        let ends = ends_of(stretch);
+        let size = match ends.map(|it| metric.level(&self.revisions, it)) {
+            [Some(from), Some(to)] if !metric.is_paired() => Some((to - from) as f64),
+            _ => metric.rise(&mut self.revisions, ends)?.filter(Rise::is_shown).map(|it| it.size),
         };
         Ok(size.filter(|size| *size >= LEAST_PART * self.whole))
     }
 
     /// To two neighbours, or to two with only skipped commits between. It keeps to the half with more of the rise.
-    fn narrow(&mut self, metric: &Metric, line: &[Commit]) -> Result<[usize; 2], EarlyStop> {
+    fn narrow(&mut self, metric: &Metric, line: &[Commit]) -> Result<[usize; 2]> {
         let [mut good, mut bad] = [0, line.len() - 1];
         loop {
             self.open = Some(line[good..=bad].to_vec());
@@ -217,20 +203,14 @@ impl Search<'_> {
                     && metric.level(&self.revisions, &line[*at]).is_some()
             };
             let is_out = |at: usize| self.is_out(metric, &line[at]);
-            let Some(at) =
-                (good + 1..bad).find(is_free).or_else(|| midpoint::next([good, bad], is_out))
-            else {
-                return Ok([good, bad]);
-            };
+            let next =
+                (good + 1..bad).find(is_free).or_else(|| midpoint::next([good, bad], is_out));
+            let Some(at) = next else { return Ok([good, bad]) };
             let began = self.revisions.scheduler.now();
-            match metric.place(
-                &mut self.revisions,
-                [good, at, bad].map(|it| &line[it]),
-                self.waits,
-            )? {
+            let commits = [good, at, bad].map(|it| &line[it]);
+            match metric.place(&mut self.revisions, commits, self.waits)? {
                 Some(place) => {
-                    let is_later_half =
-                        place == Place::Good || matches!(place, Place::Between(..0.5));
+                    let is_later_half = matches!(place, Place::Good | Place::Between(..0.5));
                     *if is_later_half { &mut good } else { &mut bad } = at;
                     self.note(&line[at], place, bad - good, self.revisions.scheduler.now() - began);
                 }
@@ -246,11 +226,9 @@ impl Search<'_> {
         self.places.entry(commit.hash.clone()).or_insert(place);
         self.spent = (self.spent.0 + took, self.spent.1 + 1);
         let time = roughly(self.spent.0 / self.spent.1 * (left.next_power_of_two().ilog2() + 1));
-        self.revisions.scheduler.note(&format!(
-            "{} is {place}: {} left, and about {time}.",
-            commit.short(),
-            count(left as u64, "commit")
-        ));
+        let (name, left) = (commit.short(), count(left as u64, "commit"));
+        let note = format!("{name} is {place}: {left} left, and about {time}.");
+        self.revisions.scheduler.note(&note);
     }
 
     /// It is skipped, or lacks the measure.
@@ -266,8 +244,8 @@ impl Search<'_> {
         stretch: &[Commit],
         rise: Rise,
         merge: Option<&Commit>,
-    ) -> Result<(), EarlyStop> {
-        let (good, bad, known) = (&stretch[0], &stretch[stretch.len() - 1], self.culprits.len());
+    ) -> Result<()> {
+        let ([good, bad], known) = (ends_of(stretch), self.culprits.len());
         self.culprits.push(Culprit {
             good: good.clone(),
             commits: stretch[1..].to_vec(),
@@ -276,14 +254,8 @@ impl Search<'_> {
             diff: self.diff([good, bad], rise.starts),
             rise,
         });
-        for branch in self
-            .revisions
-            .setup
-            .repository
-            .branches(bad, good)
-            .into_iter()
-            .filter(|_| stretch.len() == 2)
-        {
+        let branches = self.revisions.setup.repository.branches(bad, good);
+        for branch in branches.into_iter().filter(|_| stretch.len() == 2) {
             self.open = Some(branch.clone());
             if let Some(size) = self.part(metric, &branch)? {
                 self.explain(metric, &branch, size, merge.or(Some(bad)))?;

@@ -111,25 +111,19 @@ mod tests {
         };
         let (risen, level) = ([1070, 1080, 1060, 990], [1010, 980, 1020, 990]);
         assert_eq!(DESIGN.judge(&pairs(risen, 12)).unwrap().verdict, Verdict::Same);
-        assert!(
-            !is_rise_settled(&DESIGN, &pairs(risen, 12))
-                && is_rise_settled(&DESIGN, &pairs(level, 12))
-        );
+        assert!(!is_rise_settled(&DESIGN, &pairs(risen, 12)));
+        assert!(is_rise_settled(&DESIGN, &pairs(level, 12)));
         assert!(is_rise_settled(&DESIGN, &pairs(risen, 32)));
     }
 
     #[test]
     fn a_time_is_placed_by_the_starts_around_it_however_the_machine_drifts() {
         let place = |own: i64, rounds: i64| {
-            let rounds = Vec::from_iter(
-                (1..=rounds).map(|speed| [100, own, 120].map(|it| ms(it * speed + speed % 3))),
-            );
-            place_by(&rounds, false).map(|it| it.to_string())
+            let round = |speed| [100, own, 120].map(|it| ms(it * speed + speed % 3));
+            place_by(&Vec::from_iter((1..=rounds).map(round)), false).map(|it| it.to_string())
         };
         assert_eq!([place(101, 3), place(110, 6)], [None, None]);
-        assert_eq!(
-            [place(101, 4), place(119, 4), place(110, 7)].map(Option::unwrap),
-            ["good", "bad", "between"]
-        );
+        let places = [place(101, 4), place(119, 4), place(110, 7)];
+        assert_eq!(places.map(Option::unwrap), ["good", "bad", "between"]);
     }
 }

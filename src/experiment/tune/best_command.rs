@@ -39,11 +39,9 @@ pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCo
 }
 
 fn save(file: PathBuf, text: &str, is_executable: bool) -> Result<PathBuf, TuneError> {
-    let written = replace::replace(&file, |out| out.write_all(text.as_bytes()));
-    match written
-        .and_then(|()| if is_executable { replace::make_executable(&file) } else { Ok(()) })
-    {
-        Ok(()) => Ok(file),
-        Err(cause) => Err(TuneError::Write { file, cause }),
+    let mut written = replace::replace(&file, |out| out.write_all(text.as_bytes()));
+    if is_executable {
+        written = written.and_then(|()| replace::make_executable(&file));
     }
+    written.map(|()| file.clone()).map_err(|cause| TuneError::Write { file, cause })
 }

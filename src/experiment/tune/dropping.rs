@@ -52,9 +52,8 @@ pub fn cannot_win(design: &Design, pairs: &[Pair]) -> bool {
         return pairs.iter().all(|[a, b]| b >= a);
     }
     // The pairs that are left are taken to go as well as the best so far.
-    let best = pairs
-        .iter()
-        .min_by(|one, other| one[1].share_of(one[0]).total_cmp(&other[1].share_of(other[0])));
+    let ratio = |[control, own]: &Pair| own.share_of(*control);
+    let best = pairs.iter().min_by(|one, other| ratio(one).total_cmp(&ratio(other)));
     let at_best = pairs.iter().chain(best.into_iter().cycle()).take(design.most_pairs() as usize);
     let at_best = design.judge(&Vec::from_iter(at_best.copied()));
     finding.ratio > 1.0 - design.min_change
@@ -71,14 +70,12 @@ pub fn does_the_same(design: &Design, control: &Side, side: &Side) -> bool {
         summary
     };
     let both = control.recording.as_ref().zip(side.recording.as_ref());
-    both.filter(|_| pairs.len() <= FEWEST_PAIRS && !is_plain(&pairs)).is_some_and(
-        |(control, own)| {
-            let (before, mut after) = (summary(control), summary(own));
-            stable::align(&mut after.steps, &before.steps);
-            let limits = WorkLimits { percent: design.min_change * 100.0, ..WorkLimits::DEFAULT };
-            WorkChange::between(&before, &after, limits).verdict == WorkVerdict::Same
-        },
-    )
+    let is_early = pairs.len() <= FEWEST_PAIRS && !is_plain(&pairs);
+    let Some((control, own)) = both.filter(|_| is_early) else { return false };
+    let (before, mut after) = (summary(control), summary(own));
+    stable::align(&mut after.steps, &before.steps);
+    let limits = WorkLimits { percent: design.min_change * 100.0, ..WorkLimits::DEFAULT };
+    WorkChange::between(&before, &after, limits).verdict == WorkVerdict::Same
 }
 
 #[cfg(test)]

@@ -35,8 +35,7 @@ pub struct Folder {
 
 impl Folder {
     pub fn claim(named: &Path, launch: &Launch) -> Result<Self, TuneError> {
-        let refuse =
-            |why: &str| TuneError::Folder { folder: named.to_owned(), why: why.to_owned() };
+        let refuse = |why: &str| TuneError::Folder { folder: named.into(), why: why.into() };
         let failed = |error: io::Error| refuse(&error.to_string());
         fs::create_dir_all(named).map_err(failed)?;
         let path = named.canonicalize().map_err(failed)?;
@@ -51,10 +50,9 @@ impl Folder {
             ));
         }
         let cwd = launch.settings.cwd.clone().unwrap_or_default();
-        let mut named_files = launch
-            .command
-            .iter()
-            .flat_map(|word| word.split(['=', ':', ' ']).chain([word.as_str()]));
+        let words = launch.command.iter();
+        let mut named_files =
+            words.flat_map(|word| word.split(['=', ':', ' ']).chain([word.as_str()]));
         let is_inside = |word: &str| {
             let file = cwd.join(word).canonicalize();
             file.is_ok_and(|file| file.is_file() && file.starts_with(&path))
@@ -85,12 +83,10 @@ impl Folder {
             let entry = entry.map_err(failed)?;
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
             let is_made = [SCRIPT, DOCKERFILE].contains(&&*name) || tuner.makes(&name);
-            match is_made && !kept.contains(&path) {
-                true if path.is_dir() => fs::remove_dir_all(path),
-                true => fs::remove_file(path),
-                false => Ok(()),
+            if is_made && !kept.contains(&path) {
+                let remove = if path.is_dir() { fs::remove_dir_all } else { fs::remove_file };
+                remove(path).map_err(failed)?;
             }
-            .map_err(failed)?;
         }
         Ok(())
     }

@@ -34,22 +34,17 @@ pub fn climb(measurer: &mut Measurer, remedies: Vec<Remedy>, already_tried: usiz
     let (mut rungs, mut is_out_of_time) = (Vec::new(), combinations.is_empty());
     for (at, combination) in combinations.iter().enumerate() {
         let [whole, step] = [0, at].map(|below| measurer.finding(&sides[below], &sides[at + 1]));
-        match whole.and_then(|whole| Ok((whole, step?))) {
-            Ok((whole, step)) => {
+        match (whole, step) {
+            (Ok(whole), Ok(step)) => {
+                let remedy = combination.remedies[at].clone();
                 let first_request = first_requests([&sides[0], &sides[at + 1]]);
-                rungs.push(Rung {
-                    remedy: combination.remedies[at].clone(),
-                    whole,
-                    step,
-                    first_request,
-                })
+                rungs.push(Rung { remedy, whole, step, first_request });
             }
-            Err(rejection) => {
+            (Err(rejection), _) | (_, Err(rejection)) => {
                 is_out_of_time = at == 0 && matches!(rejection, Rejection::Skipped(_));
-                notes.extend(
-                    (!is_out_of_time || combinations.len() > 1)
-                        .then(|| note(&combination.remedies, rejection)),
-                );
+                if !is_out_of_time || combinations.len() > 1 {
+                    notes.push(note(&combination.remedies, rejection));
+                }
                 break;
             }
         }

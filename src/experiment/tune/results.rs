@@ -59,9 +59,7 @@ impl Trial {
     }
 
     pub fn verdict(&self) -> String {
-        self.result
-            .as_ref()
-            .map_or_else(Rejection::to_string, |finding| finding.verdict.to_string())
+        self.result.as_ref().map_or_else(Rejection::to_string, |it| it.verdict.to_string())
     }
 }
 

@@ -38,8 +38,17 @@ pub fn run(
         Measurer { method, tuner, scheduler, given, first, stop: None, warm: Vec::new() };
     announce(&measurer, &remedies);
     folder.clear_but(&[], &*measurer.tuner)?;
-    let (trials, base, winners) = choose(&mut measurer, &remedies);
-    confirm(measurer, trials, base, winners, folder)
+
+    // On top of an archive a start is short, and a flag gains what it will gain in the end.
+    let repackages = |it: &Remedy| measurer.tuner.fit(it).is_ok_and(|fit| fit.repackages);
+    let (packagings, others) = remedies.iter().cloned().partition(repackages);
+    let (mut trials, best) = stage::run(&mut measurer, None, packagings, SHARES[0]);
+    let best = best.into_iter().next();
+    let base = best.as_ref().map(|it| &it.combination);
+    let (more, winners) = stage::run(&mut measurer, base, others, SHARES[1]);
+    trials.extend(more);
+    trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
+    confirm(measurer, trials, best, winners, folder)
 }
 
 /// Says which remedies fit, and how many starts they take.
@@ -60,27 +69,10 @@ fn announce(measurer: &Measurer, remedies: &[Remedy]) {
     let again = to_make(fits.iter().any(|it| it.has_archive));
     let (fewest, most) = (making + fewest, making + again + most);
     if !names.is_empty() {
-        let (names, time) =
-            (names.join(", "), scheduler.estimate([fewest, most].map(|it| given.cost * it)));
+        let names = names.join(", ");
+        let time = scheduler.estimate([fewest, most].map(|it| given.cost * it));
         scheduler.note(&format!("Trying {names}: some {fewest} to {most} more starts, in {time}."));
     }
-}
-
-/// Gives the best packaging and the other winners. On top of an archive a start is short, and a flag
-/// gains what it will gain in the end.
-fn choose(
-    measurer: &mut Measurer,
-    remedies: &[Remedy],
-) -> (Vec<Trial>, Option<Winner>, Vec<Winner>) {
-    let repackages = |it: &Remedy| measurer.tuner.fit(it).is_ok_and(|fit| fit.repackages);
-    let (packagings, others) = remedies.iter().cloned().partition(repackages);
-    let (mut trials, best) = stage::run(measurer, None, packagings, SHARES[0]);
-    let best = best.into_iter().next();
-    let (more, winners) =
-        stage::run(measurer, best.as_ref().map(|it| &it.combination), others, SHARES[1]);
-    trials.extend(more);
-    trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
-    (trials, best, winners)
 }
 
 /// Measures the winners together, and leaves the best command in the folder.
@@ -106,9 +98,7 @@ fn confirm(
     // The first winner is the one whose pairs were with the command as given.
     let unconfirmed = (ladder.is_out_of_time && !winners.is_empty()).then(|| winners.remove(0));
     let (finding, best) = match unconfirmed {
-        Some(Winner { combination, finding, recording }) => {
-            (Some(finding), Some((combination, recording)))
-        }
+        Some(winner) => (Some(winner.finding), Some((winner.combination, winner.recording))),
         None => (ladder.rungs.last().map(|it| it.whole.clone()), ladder.top),
     };
     let given = measurer.given.recording.clone().unwrap_or_else(|| measurer.first.clone());

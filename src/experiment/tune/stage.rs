@@ -64,14 +64,14 @@ pub fn run(
         trial.dropped.take_if(|it| {
             matches!(it, Dropped::CannotWin) && trial.result.as_ref().is_ok_and(seems_to_gain)
         });
-        let gain = trial.result.clone().ok().filter(is_a_gain);
-        let gain = gain.filter(|_| trial.held_back.is_none() && trial.dropped.is_none());
-        let won = gain.zip(side.recording.clone());
-        winners.extend(won.map(|(finding, recording)| Winner {
-            combination: Combination { cost: side.cost, ..combination },
-            finding,
-            recording,
-        }));
+        if trial.held_back.is_none()
+            && trial.dropped.is_none()
+            && let Some(finding) = trial.result.clone().ok().filter(is_a_gain)
+            && let Some(recording) = side.recording.clone()
+        {
+            let combination = Combination { cost: side.cost, ..combination };
+            winners.push(Winner { combination, finding, recording });
+        }
     }
     winners.sort_by(|one, other| one.finding.ratio.total_cmp(&other.finding.ratio));
     (trials, winners)
@@ -101,10 +101,8 @@ fn judge(measurer: &Measurer, trial: &mut Trial, fit: Fit, [control, side]: [&Si
 }
 
 /// A remedy that loses something of the application's own changes behaviour, whatever it claims.
-fn reason_to_hold_back(
-    Trial { remedy, difference, .. }: &Trial,
-    allowed: &[String],
-) -> Option<String> {
+fn reason_to_hold_back(trial: &Trial, allowed: &[String]) -> Option<String> {
+    let Trial { remedy, difference, .. } = trial;
     let lost = difference.lost_own_bean.as_ref().map(|it| format!("with it the bean {it} is gone"));
     let is_of_family = remedy.family.is_some_and(|family| allowed.iter().any(|it| it == family));
     let changes = remedy.changes_behaviour && !is_of_family;
