@@ -1,6 +1,7 @@
 //! What the page's script draws from. `page/src/run.js` and `pictures.js` have the same shapes.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 
 use foldhash::HashMap;
@@ -154,10 +155,10 @@ fn fault(run: &Run) -> &'static str {
 }
 
 /// By label, and then for time and each measure of work: the change, and the amount before.
-type ChangeData<'a> = HashMap<&'a str, [(i64, Option<i64>); 6]>;
+type ChangeData<'a> = BTreeMap<&'a str, [(i64, Option<i64>); 6]>;
 
 fn changes<'a>(profile: &'a Profile, diff: &Diff) -> ChangeData<'a> {
-    let mut by_key = ChangeData::default();
+    let mut by_key = HashMap::<&str, [_; 6]>::default();
     for (at, measure) in [Measure::Time].into_iter().chain(Measure::WORK).enumerate() {
         for change in diff.by(measure).into_iter().flat_map(|it| &it.steps) {
             by_key.entry(&change.label).or_default()[at] = (change.delta, change.before);
