@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use crate::model::Nanos;
+use crate::model::{Measure, Nanos};
 use crate::text::phrases::optional;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display)]
@@ -17,6 +17,8 @@ pub enum Tone {
     Doubtful,
     Bad,
 }
+
+pub type Line = (String, Tone);
 
 #[derive(Clone, Debug)]
 pub enum Cell {
@@ -54,6 +56,11 @@ impl Cell {
         Self::Measure(format!("{:.2}", time.as_millis_f64()), time.as_millis_f64())
     }
 
+    /// In its own unit, and drawn in the same way.
+    pub fn amount(measure: Measure, amount: i64) -> Self {
+        Self::Measure(measure.amount(amount).to_string(), amount as f64)
+    }
+
     pub fn name(name: impl ToString) -> Self {
         Self::Name(name.to_string(), 0)
     }
@@ -85,7 +92,7 @@ pub enum Block {
     /// It names whose report the next blocks are.
     Heading(String),
     /// Lines that belong together.
-    Lines(Vec<(String, Tone)>),
+    Lines(Vec<Line>),
     Table(Table),
     /// Lines to show as they are, such as a stack, under a title.
     Verbatim(String, Vec<String>),
@@ -97,6 +104,12 @@ pub struct Document {
 }
 
 impl Document {
+    pub fn of(lines: impl IntoIterator<Item = Line>) -> Self {
+        let mut document = Self::default();
+        document.lines(lines);
+        document
+    }
+
     pub fn headline(&self) -> Option<&str> {
         match self.blocks.first()? {
             Block::Lines(lines) => Some(&lines.first()?.0),
@@ -116,7 +129,7 @@ impl Document {
         self.lines(lines.into_iter().filter_map(|(line, tone)| Some((line?, tone))));
     }
 
-    pub fn lines(&mut self, lines: impl IntoIterator<Item = (String, Tone)>) {
+    pub fn lines(&mut self, lines: impl IntoIterator<Item = Line>) {
         let lines: Vec<_> = lines.into_iter().filter(|(line, _)| !line.is_empty()).collect();
         if !lines.is_empty() {
             self.blocks.push(Block::Lines(lines));

@@ -39,21 +39,17 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
     let (run, steps) = (profile.run, &profile.run.steps);
     let track = |thread, name: &str| Track { thread, name: name.to_owned(), ends: Vec::new() };
     let mut tracks = vec![track(None, "phases")];
-    tracks.extend(
-        steps.threads().iter().enumerate().map(|(index, thread)| track(Some(index), &thread.name)),
-    );
-    let start_up =
-        steps.threads().iter().position(|thread| !thread.background).map(|thread| thread + 1);
+    let threads = steps.threads();
+    tracks.extend(threads.iter().enumerate().map(|(index, it)| track(Some(index), &it.name)));
+    let start_up = threads.iter().position(|thread| !thread.background).map(|thread| thread + 1);
     let start_up = start_up.unwrap_or_else(|| {
         tracks.push(track(None, "main"));
         tracks.len() - 1
     });
 
     let slice = |category: &str, track: usize, name: &str, start: Nanos, total: Nanos| json!({"ph": "X", "cat": category, "pid": PROCESS, "tid": track + 1, "name": name, "ts": micros(start), "dur": micros(total)});
-    let mut events = Vec::new();
-    events.extend(
-        profile.phases.iter().map(|phase| slice("phase", 0, &phase.name, phase.start, phase.total)),
-    );
+    let phases = profile.phases.iter().map(|it| slice("phase", 0, &it.name, it.start, it.total));
+    let mut events = Vec::from_iter(phases);
     let with_work = |mut event: Value, item| {
         let work = profile.work_by_item.of_item(item);
         if !work.is_unknown() {
@@ -66,8 +62,7 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
     }));
     let frames = |item, track| {
         let spans = methods.get(&item).into_iter().flatten();
-        spans
-            .map(move |(name, time)| slice("frame", track, name, time.start, time.end - time.start))
+        spans.map(move |(name, at)| slice("frame", track, name, at.start, at.end - at.start))
     };
     events.extend((0..profile.gaps.len()).flat_map(|gap| frames(Item::Gap(gap), start_up)));
     for (index, (step, self_time)) in steps.iter().zip(&profile.self_times).enumerate() {
@@ -76,7 +71,7 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
             .iter_mut()
             .position(|track| track.thread == thread && track.takes(step.start, step.end));
         let fitting = fitting.unwrap_or_else(|| {
-            let name = format!("{} (overlapping)", steps.threads()[step.thread()].name);
+            let name = format!("{} (overlapping)", threads[step.thread()].name);
             tracks.push(Track { thread, name, ends: vec![step.end] });
             tracks.len() - 1
         });
@@ -93,9 +88,7 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
     }));
     let named = |kind: &str, track: usize, name: &str| json!({"ph": "M", "name": kind, "pid": PROCESS, "tid": track + 1, "args": {"name": name}});
     events.push(named("process_name", 0, &run::headline(run)));
-    events.extend(
-        tracks.iter().enumerate().map(|(index, track)| named("thread_name", index, &track.name)),
-    );
+    events.extend(tracks.iter().enumerate().map(|(at, it)| named("thread_name", at, &it.name)));
     let mut trace = json!({"displayTimeUnit": "ms"});
     trace["traceEvents"] = events.into();
     json::write(&trace, 2, out)

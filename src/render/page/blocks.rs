@@ -1,17 +1,16 @@
 //! A document as HTML.
 
-use crate::render::document::quoted_parts;
-use crate::text::printable::printable_line;
 use askama::Template;
-
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::pairs::Pairs;
 use crate::analysis::profile::phases::Slice;
 use crate::model::{Nanos, Warning};
 use crate::render::chart::{Bars, Curve, Dot};
-use crate::render::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table};
+use crate::render::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, quoted_parts};
 use crate::render::reports::run::MOST_PHASES;
+use crate::text::printable::printable_line;
 
 /// The first line is the heading. The picture and the warnings follow its block.
 #[derive(Template)]
@@ -95,6 +94,5 @@ fn height(share: &f64) -> f64 {
 }
 
 fn segments(curve: &Curve) -> Vec<((f64, f64), (f64, f64))> {
-    let places = Vec::from_iter(curve.points.iter().filter(|it| !it.is_absent).map(place));
-    places.windows(2).map(|pair| (pair[0], pair[1])).collect()
+    curve.points.iter().filter(|it| !it.is_absent).map(place).tuple_windows().collect()
 }

@@ -144,11 +144,10 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
 }
 
 fn fault(run: &Run) -> &'static str {
+    let has_thrown = run.failure.as_ref().is_some_and(|it| !it.exception.is_empty());
     match run.outcome {
         Outcome::Failed => "threw",
-        Outcome::Exited if run.failure.as_ref().is_some_and(|it| !it.exception.is_empty()) => {
-            "threw"
-        }
+        Outcome::Exited if has_thrown => "threw",
         Outcome::Exited => "exited",
         _ => "stood still",
     }
@@ -164,12 +163,9 @@ fn changes<'a>(profile: &'a Profile, diff: &Diff) -> ChangeData<'a> {
             by_key.entry(&change.label).or_default()[at] = (change.delta, change.before);
         }
     }
+    let change_of = |label: &str| by_key.get(label).or_else(|| by_key.get(&*stable::key(label)));
     let labels = profile.items().map(|item| profile.label(item));
-    labels
-        .filter_map(|label| {
-            Some((label, *by_key.get(label).or_else(|| by_key.get(&*stable::key(label)))?))
-        })
-        .collect()
+    labels.filter_map(|label| Some((label, *change_of(label)?))).collect()
 }
 
 fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {

@@ -2,14 +2,14 @@
 
 use crate::analysis::profile::Item;
 use crate::analysis::report::Report;
-use crate::render::document::Tone;
-use crate::render::reports::wording::{self, percent};
+use crate::render::document::{Line, Tone};
+use crate::render::reports::wording::{label, percent};
 use crate::runtime::terms::Owner;
 
 /// Of the start. A smaller culprit of the application's is not the first thing to open.
 const WORTH_OPENING: f64 = 0.05;
 
-pub fn lines(report: &Report) -> [(String, Tone); 2] {
+pub fn lines(report: &Report) -> [Line; 2] {
     let (finding, next) =
         if report.profile.run.is_ready() { of_ready(report) } else { of_failure(report) };
     [(finding, Tone::Strong), (format!("Next: {next}"), Tone::Plain)]
@@ -19,7 +19,7 @@ fn of_failure(report: &Report) -> (String, String) {
     let (profile, failure) = (report.profile, report.profile.run.failure.as_ref());
     let finding = match report.chain.last() {
         Some(step) => {
-            format!("It went wrong in {}.", wording::label(profile.label(Item::Step(*step))))
+            format!("It went wrong in {}.", label(profile.label(Item::Step(*step))))
         }
         None => "No step was open when it went wrong.".to_owned(),
     };
@@ -34,19 +34,16 @@ fn of_failure(report: &Report) -> (String, String) {
 fn of_ready(report: &Report) -> (String, String) {
     let (profile, total) = (report.profile, report.profile.run.total);
     let method = report.methods().next().filter(|_| report.ranks_methods());
-    let method = method.map(|it| (wording::label(it.name), it.self_time));
+    let method = method.map(|it| (label(it.name), it.self_time));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
     let step = report.culprits.first().filter(|_| !is_bare).map(|row| {
-        let label = wording::label(row.label(profile));
+        let name = label(row.label(profile));
         // A gap's name is a phrase, such as "before Spring".
-        let name = if row.is_gap { format!("the gap \"{label}\"") } else { label };
-        (name, row.self_time)
+        (if row.is_gap { format!("the gap \"{name}\"") } else { name }, row.self_time)
     });
     let Some((name, time)) = method.or(step) else {
-        return (
-            "Only its total is known.".to_owned(),
-            "give the program marks, or let `coldstart run` trace it.".to_owned(),
-        );
+        let next = "give the program marks, or let `coldstart run` trace it.";
+        return ("Only its total is known.".to_owned(), next.to_owned());
     };
     let finding =
         format!("The largest culprit is {name}, with {time} ({}).", percent(time.share_of(total)));
@@ -58,11 +55,10 @@ fn of_ready(report: &Report) -> (String, String) {
     let asked_for = report.reasons.as_ref().filter(|it| !it.sampling.is_light);
     let next = match (asked_for.and_then(|it| it.advice.first()), own) {
         (Some(advice), _) => format!("{} {}", advice.evidence, advice.remedy),
-        (_, Some(row)) => format!(
-            "open {}, which is your own code and takes {}.",
-            wording::label(row.label(profile)),
-            row.self_time
-        ),
+        (_, Some(row)) => {
+            let (name, time) = (label(row.label(profile)), row.self_time);
+            format!("open {name}, which is your own code and takes {time}.")
+        }
         _ if !profile.runtime.remedies().is_empty() => {
             "`coldstart tune` measures the remedies that need no change to your code.".to_owned()
         }

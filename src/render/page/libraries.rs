@@ -28,10 +28,8 @@ pub struct LibraryData<'a> {
 }
 
 pub fn used<'a>(report: &'a Report) -> impl Iterator<Item = &'a LibraryCost<'a>> {
-    report
-        .libraries
-        .iter()
-        .filter(|it| it.loaded > 0 || it.beans > 0 || it.self_time > Some(Nanos::ZERO))
+    let all = report.libraries.iter();
+    all.filter(|it| it.loaded > 0 || it.beans > 0 || it.self_time > Some(Nanos::ZERO))
 }
 
 pub fn data<'a>(report: &'a Report<'a>) -> Vec<LibraryData<'a>> {

@@ -1,13 +1,13 @@
 //! The two charts of a comparison. They are SVG that is placed by percent, so they fit any width
 //! without a script.
 
-use crate::render::reports::compare::tone;
-use crate::render::reports::wording::change;
 use askama::Template;
 
 use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::stats::verdict::Finding;
 use crate::model::Nanos;
+use crate::render::reports::compare::tone;
+use crate::render::reports::wording::change;
 
 #[derive(Template)]
 #[template(path = "pairs.html")]

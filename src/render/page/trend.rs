@@ -49,8 +49,7 @@ struct PointData<'a> {
 
 pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>> {
     let all = (services.len() > 1).then(|| {
-        let mut all = Document::default();
-        all.lines([(format!("{} services", services.len()), Tone::Strong)]);
+        let mut all = Document::of([(format!("{} services", services.len()), Tone::Strong)]);
         all.blocks.extend(trend::document(services).blocks);
         Blocks::of(all, Picture::None)
     });
@@ -60,18 +59,14 @@ pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>
         Some((format!("This run {word}: {}", diff::headline(check.diff.as_ref()?)), tone))
     });
     let each = services.iter().map(|Service { file, trend }| {
-        let (mut document, creeps) = (Document::default(), Vec::from_iter(trend::creeps(trend)));
+        let creeps = Vec::from_iter(trend::creeps(trend));
         let mut caption = trend::caption_lines(trend).into_iter();
         let latest = caption.next().map(|(line, tone)| match verdict {
             Some(_) => (format!("The history ends before this run. {line}"), Tone::Plain),
             None => (line, tone),
         });
-        document.lines(chain!(
-            verdict.clone(),
-            latest,
-            creeps.clone(),
-            [(file.clone(), Tone::Faint)]
-        ));
+        let source = (file.clone(), Tone::Faint);
+        let mut document = Document::of(chain!(verdict.clone(), latest, creeps.clone(), [source]));
         trend::add_entries(&mut document, trend, usize::MAX);
         let rest = caption.filter(|it| !creeps.contains(it)).map(|(line, _)| line).join(" ");
         Blocks::of(document, data(trend, check).map_or(Picture::None, |_| Picture::Trend(rest)))

@@ -23,24 +23,18 @@ const MOST_ROWS: usize = 100;
 
 /// Each step's and gap's place in the page's data, by its label as a report prints it.
 pub fn links(report: &Report, rows: &[Row]) -> HashMap<String, usize> {
+    let (profile, steps) = (report.profile, &report.profile.run.steps);
     let place = |row: &Row| match row.item() {
         Item::Step(step) => step,
-        Item::Gap(gap) => report.profile.run.steps.len() + gap,
+        Item::Gap(gap) => steps.len() + gap,
     };
-    let mut links = HashMap::from_iter(
-        rows.iter().map(|row| (wording::label(row.label(report.profile)), place(row))),
-    );
-    let steps = &report.profile.run.steps;
-    links.extend(
-        report.chain.iter().map(|step| (wording::label(steps.label(&steps[*step])), *step)),
-    );
-    links
+    let ranked = rows.iter().map(|row| (row.label(profile), place(row)));
+    let open = report.chain.iter().map(|step| (steps.label(&steps[*step]), *step));
+    ranked.chain(open).map(|(label, place)| (wording::label(label), place)).collect()
 }
 
 fn headed(headline: String, note: &str) -> Document {
-    let mut document = Document::default();
-    document.lines([(headline, Tone::Strong), (note.to_owned(), Tone::Faint)]);
-    document
+    Document::of([(headline, Tone::Strong), (note.to_owned(), Tone::Faint)])
 }
 
 pub fn overview<'a>(report: &'a Report) -> Blocks<'a> {
@@ -69,16 +63,14 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
         .map(|it| Some(format!("{} {}", words.name_of(it), it.amount(whole.get(it)?))));
     let mut document =
         headed("The work of the start, by step".to_owned(), &capitalized(&wording::join(totals)));
-    let works = Vec::from_iter(
-        ranking::items_of(rows, profile).iter().map(|items| profile.work_by_item.of_items(items)),
-    );
+    let items = ranking::items_of(rows, profile);
+    let works = Vec::from_iter(items.iter().map(|items| profile.work_by_item.of_items(items)));
     for measure in Measure::WORK {
         let amounts =
             rows.iter().zip(&works).filter_map(|(row, work)| Some((row, work.get(measure)?)));
         let largest = amounts.filter(|it| it.1 > 0).sorted_by_key(|(_, amount)| Reverse(*amount));
         let shown = largest.take(STEPS_OF_WORK).map(|(row, amount)| {
-            let figure = Cell::Measure(measure.amount(amount).to_string(), amount as f64);
-            vec![wording::label_cell(row.label(profile)), figure]
+            vec![wording::label_cell(row.label(profile)), Cell::amount(measure, amount)]
         });
         document.table(&[Left(words.title_of(measure)), Right("")], shown);
     }

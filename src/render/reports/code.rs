@@ -1,11 +1,11 @@
 //! The part of a report that names methods.
 
-use super::wording;
+use super::wording::{self, millis_cell};
 use crate::analysis::profile::awaited::Awaited;
 use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document};
+use crate::render::document::{Cell, Document, Tone};
 use crate::text::phrases::count;
 
 const METHODS: usize = 6;
@@ -31,24 +31,20 @@ fn note(method: &Method) -> Cell {
 /// For the table of culprits, below the one that it is a part of.
 pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
     let name = Cell::Name(format!("in {}", short(method.name)), 1);
-    vec![name, Cell::faint(wording::millis(method.self_time)), Cell::faint(""), note(method)]
+    vec![name, millis_cell(method.self_time, Tone::Faint), Cell::faint(""), note(method)]
 }
 
 /// The same for a method that is a culprit by the sum of many steps.
 pub fn thin_culprit(method: &Method) -> Vec<Cell> {
-    vec![
-        Cell::name(short(method.name)),
-        Cell::time(method.self_time),
-        Cell::faint(""),
-        note(method),
-    ]
+    let name = Cell::name(short(method.name));
+    vec![name, Cell::time(method.self_time), Cell::faint(""), note(method)]
 }
 
 /// The same for what another thread did while the culprit waited for it.
 pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
     let name = Cell::Name(format!("waits for {}", short(task.method)), 1);
     let note = Cell::name(format!("on {} · {}", task.thread, task.cause));
-    vec![name, Cell::faint(wording::millis(*time)), Cell::faint(""), note]
+    vec![name, millis_cell(*time, Tone::Faint), Cell::faint(""), note]
 }
 
 pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {

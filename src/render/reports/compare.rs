@@ -28,52 +28,42 @@ pub fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-pub fn headline(Comparison { finding, .. }: &Comparison) -> String {
+fn headline(Comparison { finding, .. }: &Comparison) -> String {
     let interval = finding.interval.map(|(low, high)| format!(" ({low:.3} to {high:.3})"));
     format!(
         "{}: B takes {:.3} times as long as A{}, in {}",
         finding.verdict.to_string().to_uppercase(),
         finding.ratio,
         interval.unwrap_or_default(),
-        count(finding.pairs.len() as u64, "pair")
+        count(finding.pairs.len(), "pair")
     )
 }
 
 /// What the verdict does and does not say.
-pub fn meaning(Comparison { finding, design, .. }: &Comparison) -> String {
+fn meaning(Comparison { finding, design, .. }: &Comparison) -> String {
     let Some(((low, high), visible)) = finding.interval.zip(finding.smallest_visible(design))
     else {
+        let fewest = design.fewest_pairs();
         return format!(
-            "So few pairs can show no change, however large: an interval takes {}.",
-            design.fewest_pairs()
+            "So few pairs can show no change, however large: an interval takes {fewest}."
         );
     };
     // Rounded outwards, so that no more is claimed than is known.
     let bound = |share: f64| format!("{:.1}%", (share * 1000.0).ceil() / 10.0);
+    let slowdown = format!("a slowdown of more than {}", bound(high - 1.0));
+    let gain = format!("a gain of more than {}", bound(1.0 - low));
+    let interval = wording::interval(finding.interval);
     match finding.verdict {
         Verdict::Slower | Verdict::Faster => {
-            format!(
-                "That is {}, and the interval is {}.",
-                change(finding.ratio),
-                wording::interval(finding.interval)
-            )
+            format!("That is {}, and the interval is {interval}.", change(finding.ratio))
         }
-        Verdict::Same if high <= 1.0 => {
-            format!("That rules out any slowdown, and a gain of more than {}.", bound(1.0 - low))
-        }
-        Verdict::Same if low >= 1.0 => {
-            format!("That rules out a slowdown of more than {}, and any gain.", bound(high - 1.0))
-        }
-        Verdict::Same => format!(
-            "That rules out a slowdown of more than {}, and a gain of more than {}.",
-            bound(high - 1.0),
-            bound(1.0 - low)
-        ),
+        Verdict::Same if high <= 1.0 => format!("That rules out any slowdown, and {gain}."),
+        Verdict::Same if low >= 1.0 => format!("That rules out {slowdown}, and any gain."),
+        Verdict::Same => format!("That rules out {slowdown}, and {gain}."),
         Verdict::Inconclusive => format!(
-            "These runs could have seen a change of about {}, and leave open anything from {}. More \
-             pairs or a quieter machine would see less.",
-            bound(visible),
-            wording::interval(finding.interval)
+            "These runs could have seen a change of about {}, and leave open anything from \
+             {interval}. More pairs or a quieter machine would see less.",
+            bound(visible)
         ),
     }
 }
@@ -97,7 +87,6 @@ impl Reportable for Compared<'_> {
     fn document(&self) -> Document {
         let comparison = &self.comparison;
         let Comparison { finding, diff, commands, .. } = comparison;
-        let mut document = Document::default();
         let mut lines =
             vec![(headline(comparison), tone(finding.verdict)), (meaning(comparison), Tone::Plain)];
         if let Some((words, tone)) = work::headline(&diff.work) {
@@ -107,7 +96,7 @@ impl Reportable for Compared<'_> {
             lines
                 .insert(if leads { 0 } else { lines.len() }, (verdict.to_uppercase() + rest, tone));
         }
-        document.lines(lines);
+        let mut document = Document::of(lines);
         diff::add_environment(&mut document, diff, SIDES);
         work::add(&mut document, diff, self.top, SIDES, SIDES);
 
@@ -123,16 +112,12 @@ impl Reportable for Compared<'_> {
                 millis_cell(summary.max.unwrap_or(summary.total), Tone::Faint),
             ]
         });
-        document.table(
-            &[Left("Runs"), Right("median ms"), Right("least"), Left(""), Right("most")],
-            rows,
-        );
+        let columns = [Left("Runs"), Right("median ms"), Right("least"), Left(""), Right("most")];
+        document.table(&columns, rows);
         diff::add_changes(&mut document, diff, self.top, SIDES);
-        let commands = SIDES
-            .iter()
-            .zip(commands)
-            .map(|(side, words)| format!("{side}: {}", wording::command(words)));
-        document.verbatim("Commands", commands.collect());
+        let command =
+            |side: usize| format!("{}: {}", SIDES[side], wording::command(&commands[side]));
+        document.verbatim("Commands", vec![command(0), command(1)]);
         document
     }
 
@@ -165,12 +150,11 @@ impl Reportable for Compared<'_> {
     }
 
     fn contents(&self) -> Contents<'_> {
-        let (comparison, recording) = (Some(&self.comparison), Some(self.b));
         Contents {
             answer: Some("Compare"),
-            comparison,
+            comparison: Some(&self.comparison),
             diff: Some(&self.comparison.diff),
-            recording,
+            recording: Some(self.b),
             ..Contents::default()
         }
     }

@@ -19,7 +19,7 @@ use crate::analysis::regression::likeness::Difference;
 use crate::analysis::wiring::structure::WiringChanges;
 use crate::model::{Clock, Measure, Nanos, Recording, RequestTimes, Summary, Unit, Warning};
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
 use crate::text::json;
 use crate::text::phrases::{capitalized, count, optional};
@@ -47,11 +47,7 @@ pub fn headline(diff: &Diff) -> String {
 }
 
 /// How each side was measured, and where they were not measured alike.
-pub fn add_sides(
-    document: &mut Document,
-    diff: &Diff,
-    headlines: impl IntoIterator<Item = (String, Tone)>,
-) {
+pub fn add_sides(document: &mut Document, diff: &Diff, mut headlines: Vec<Line>) {
     let side = |name: &str, side: &Summary| {
         let range = side.min.zip(side.max).map(|(min, max)| format!(", {min} to {max}"));
         let runs = count(side.runs, "run") + &optional(range);
@@ -59,9 +55,8 @@ pub fn add_sides(
         let facts = wording::join([Some(runs), beans, side.commit.as_deref().map(wording::commit)]);
         (format!("{name}: {facts}"), Tone::Faint)
     };
-    document.lines(
-        headlines.into_iter().chain([side("Before", &diff.before), side("After", &diff.after)]),
-    );
+    headlines.extend([side("Before", &diff.before), side("After", &diff.after)]);
+    document.lines(headlines);
     add_environment(document, diff, IN_TIME);
 }
 
@@ -254,7 +249,7 @@ impl Reportable for Diffed {
         let work = work::headline(&self.diff.work).filter(|_| !self.diff.work.findings.is_empty());
         let work = work.map(|(words, tone)| (capitalized(&words), tone));
         let time = (headline(&self.diff), Tone::Strong);
-        add_sides(&mut document, &self.diff, work.into_iter().chain([time]));
+        add_sides(&mut document, &self.diff, work.into_iter().chain([time]).collect());
         work::add(&mut document, &self.diff, self.top, IN_TIME, NAMES);
         add_changes(&mut document, &self.diff, self.top, IN_TIME);
         document

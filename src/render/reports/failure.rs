@@ -3,7 +3,8 @@
 use super::wording::{self, millis_cell};
 use crate::analysis::report::Report;
 use crate::model::{Cause, Failure, Outcome, Wait};
-use crate::render::document::{Cell, Column, Document, Tone};
+use crate::render::document::Column::{Left, Right};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::text::phrases::optional;
 
 /// The frames that say where; the recording has more.
@@ -29,11 +30,9 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
         let note = thread.background.then(|| format!("on {}", thread.name));
         vec![name, millis_cell(step.total(), Tone::Plain), Cell::optional(note)]
     };
-    let chain = report.chain.iter().enumerate();
-    let chain = chain.map(|(depth, step)| open_step(*step, depth));
+    let chain = report.chain.iter().enumerate().map(|(depth, step)| open_step(*step, depth));
     let beside = (0..steps.len()).filter(|s| steps[*s].open && steps.is_background(&steps[*s]));
-    let columns =
-        [Column::Left("Steps that were open"), Column::Right("total ms"), Column::Left("")];
+    let columns = [Left("Steps that were open"), Right("total ms"), Left("")];
     document.table(&columns, chain.chain(beside.map(|step| open_step(step, 0))));
 
     let frames = failure.stack.iter().take(FRAMES).map(|frame| format!("at {}", frame.text()));
@@ -46,7 +45,7 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
     document.verbatim("Last lines of output", failure.output.clone());
 }
 
-fn waits(report: &Report, failure: &Failure) -> Vec<(String, Tone)> {
+fn waits(report: &Report, failure: &Failure) -> Vec<Line> {
     let hang = report.hang.map(|(cause, frame)| {
         let doing = match cause {
             Cause::ClassLoading => "loading classes",

@@ -27,7 +27,7 @@ impl Reportable for Written {
         let wrote = format!("Wrote {file}: {what} of {}.", count(trend.points.len(), "write"));
         let headline = self.recording.as_ref().map(|recording| run::headline(recording.reported()));
         let mut document = Document::default();
-        document.lines([(headline.unwrap_or_default(), Tone::Strong), (wrote, Tone::Plain)]);
+        document.paragraph([(headline, Tone::Strong), (Some(wrote), Tone::Plain)]);
         let found = self.recording.as_ref().and_then(|recording| recording.head.found.as_ref());
         document.line(found.map(wording::found), Tone::Doubtful);
         trend::add(&mut document, trend, LATEST_ENTRIES);

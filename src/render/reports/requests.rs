@@ -1,10 +1,10 @@
 //! The parts of a report that tell of the first requests.
 
-use super::wording::{label_cell, millis_cell};
+use super::wording::{Titles, label_cell, millis_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::report::Report;
 use crate::analysis::report::requests::{Part, RequestCost};
-use crate::model::{Answer, Nanos};
+use crate::model::Answer;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::runtime::catalog::OWN;
@@ -48,7 +48,7 @@ fn row(Part { label, kind, self_time, library }: &Part) -> Vec<Cell> {
     vec![label_cell(label), Cell::time(*self_time), Cell::faint(whose)]
 }
 
-pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: [&'static str; 2]) {
+pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: Titles) {
     let rows = diff.after.first_requests.iter().map(|(path, after)| {
         let before = diff.before.first_requests.get(path).map(|it| it.first);
         let change = before.map(|before| (after.first - before).as_millis_f64());
@@ -60,9 +60,4 @@ pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: [&'static
         ]
     });
     document.table(&[Left("First requests"), Right("change ms"), Right(one), Right(other)], rows);
-}
-
-/// Without a remedy, and with it.
-pub fn price_cell(times: Option<[Nanos; 2]>) -> Cell {
-    Cell::plain(optional(times.map(|[without, with]| format!("{without} → {with}"))))
 }

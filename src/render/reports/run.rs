@@ -132,9 +132,7 @@ fn add_summary(document: &mut Document, report: &Report) {
     });
     let usage = wording::join([
         run.bean_count.map(|beans| count(beans, "bean")),
-        run.usage
-            .peak_memory_bytes
-            .map(|bytes| format!("peak memory {} MiB", bytes.div_ceil(1 << 20))),
+        run.usage.peak_memory_bytes.map(|it| format!("peak memory {}", wording::mebibytes(it))),
         // Of a running process the system counts it in ticks, and none may have passed.
         run.usage.cpu.filter(|cpu| *cpu > Nanos::ZERO).map(|cpu| format!("CPU time {cpu}")),
     ]);
@@ -263,13 +261,11 @@ fn step_note(report: &Report, step: usize) -> String {
 
 fn add_owners(document: &mut Document, report: &Report) {
     let total = report.profile.run.total;
-    let mut rows = Vec::new();
-    let mut others = Vec::new();
+    let package = report.profile.owners.as_ref().and_then(|it| it.application());
+    let (mut rows, mut others) = (Vec::new(), Vec::new());
     for (index, (owner, time)) in report.owners.iter().enumerate() {
-        let name = match (owner, report.profile.owners.as_ref().and_then(|it| it.application())) {
-            (Owner::Application, Some(package)) if !package.is_empty() => {
-                format!("application ({package})")
-            }
+        let name = match (owner, package.filter(|it| !it.is_empty())) {
+            (Owner::Application, Some(package)) => format!("application ({package})"),
             _ => owner.name().to_owned(),
         };
         if index < report.owners_shown || *owner == Owner::Application {

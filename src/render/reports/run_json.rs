@@ -139,7 +139,7 @@ struct WholeJson<'a> {
 }
 
 /// All the steps, or all the gaps, of one label.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "Row")]
 struct RowJson<'a> {
@@ -217,7 +217,6 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         work: profile.work_by_item.of_item(gap).into(),
         why: report.why(gap),
     });
-    let cause = report.hang.map(|(cause, _)| cause);
     let row = |row: &Row, carries, why, code| RowJson {
         why,
         code,
@@ -232,13 +231,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let methods = report.methods().take(report.view.top.unwrap_or(CULPRITS));
         Vec::from_iter(methods.map(|method| RowJson {
             label: method.name,
-            gap: false,
             count: 1,
             self_ns: method.self_time,
             total_ns: method.self_time,
-            carries: None,
-            why: None,
-            code: &[],
+            ..RowJson::default()
         }))
     } else {
         let rows = report.culprits.iter().enumerate();
@@ -250,7 +246,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         application_ns: run.application_time(),
         usage: run.usage,
     });
-    let owners = report.owners.iter().take(report.view.top.unwrap_or(usize::MAX));
+    let most = report.view.top.unwrap_or(usize::MAX);
+    let owners = report.owners.iter().take(most);
     let owners = owners.map(|(owner, time)| OwnerJson { name: owner.name(), self_ns: *time });
     let document = ReportJson {
         schema_version: SCHEMA_VERSION,
@@ -275,7 +272,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         failure: run.failure.as_ref().map(|failure| FailureJson {
             failure,
             chain: &report.chain,
-            cause,
+            cause: report.hang.map(|(cause, _)| cause),
             cycle: &report.cycle,
         }),
         first_request: report.requests.first(),
@@ -291,9 +288,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         spread_thin: report.thin(),
         containers: report.containers.iter().map(|c| row(&c.row, c.carries, None, &[])).collect(),
         owners: owners.collect(),
-        code: report.methods().take(report.view.top.unwrap_or(usize::MAX)).collect(),
-        libraries: &report.libraries
-            [..report.libraries.len().min(report.view.top.unwrap_or(usize::MAX))],
+        code: report.methods().take(most).collect(),
+        libraries: &report.libraries[..report.libraries.len().min(most)],
         modules: &head.modules,
         steps: StepsJson(report),
         sampled: run.sampling.is_some(),

@@ -80,8 +80,7 @@ impl Reportable for TargetsReport {
     /// A row for each target, and then the reports. A gate that passed has only its row.
     fn document(&self) -> Document {
         let (failed, all) = (self.failed(), count(self.targets.len(), "target"));
-        let mut document = Document::default();
-        document.lines([match (failed.len(), self.is_gate()) {
+        let mut document = Document::of([match (failed.len(), self.is_gate()) {
             (0, true) => (format!("PASS: {all}"), Tone::Good),
             (0, false) => (format!("Done: {all}"), Tone::Strong),
             (some, _) => (format!("FAIL: {some} of {all} ({})", failed.join(", ")), Tone::Bad),
@@ -100,9 +99,8 @@ impl Reportable for TargetsReport {
         });
         document.table(&[Left("Targets"), Left(""), Left("")], rows);
         for target in self.targets.iter().filter(|it| it.exit_code != 0 || !self.is_gate()) {
-            let mut report = Document::default();
             let error = target.error.iter().flat_map(|error| error.lines());
-            report.lines(error.map(|line| (line.to_owned(), Tone::Plain)));
+            let mut report = Document::of(error.map(|line| (line.to_owned(), Tone::Plain)));
             report.blocks.extend(target.delivered.iter().flat_map(|it| it.document.blocks.clone()));
             // Its row has said all of a single line.
             if !matches!(&report.blocks[..], [Block::Lines(lines)] if lines.len() == 1) {

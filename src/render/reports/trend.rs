@@ -9,11 +9,11 @@ use crate::analysis::regression::trend::{Interval, Moved, Point, Service, Trend,
 use crate::analysis::regression::work::finding::WorkVerdict;
 use crate::model::{Clock, Code, Entry, Measure, Nanos, share};
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::runtime;
 use crate::text::phrases::{count, optional};
 
-pub const TOO_SHORT: &str = "Need at least 2 baseline writes";
+const TOO_SHORT: &str = "Need at least 2 baseline writes";
 
 /// After the beans.
 const WORK_COLUMN: usize = 6;
@@ -90,7 +90,7 @@ pub fn what_changed(trend: &Trend, interval: &Interval) -> Vec<String> {
 }
 
 /// In time, and in work.
-pub fn creeps(trend: &Trend) -> impl Iterator<Item = (String, Tone)> {
+pub fn creeps(trend: &Trend) -> impl Iterator<Item = Line> {
     let in_work = trend.work_creep.as_ref().map(|creep| {
         let (name, by) =
             (trend.words().name_of(creep.measure), creep.measure.amount(creep.per_entry));
@@ -110,17 +110,15 @@ fn creep(trend: &Trend) -> Option<String> {
     let commit = optional(since.commit.as_deref().map(|it| format!(" ({})", wording::commit(it))));
     let (limits, when) = (trend.limits, date(creep.crosses_at));
     let crossing = match creep.entries_to_limits {
-        0 => format!("In all it passed the limits of {limits} on {when}."),
-        1 => format!("In all it reaches the limits of {limits} with the next entry, about {when}."),
-        more => format!(
-            "In all it reaches the limits of {limits} in {more} more entries, about {when}."
-        ),
+        0 => format!("passed the limits of {limits} on {when}"),
+        1 => format!("reaches the limits of {limits} with the next entry, about {when}"),
+        more => format!("reaches the limits of {limits} in {more} more entries, about {when}"),
     };
     let rise = rise(Nanos(creep.per_entry), creep.share_per_entry, since);
-    Some(format!("Creep: {rise}{commit}. {crossing}"))
+    Some(format!("Creep: {rise}{commit}. In all it {crossing}."))
 }
 
-pub fn caption_lines(trend: &Trend) -> Vec<(String, Tone)> {
+pub fn caption_lines(trend: &Trend) -> Vec<Line> {
     let Some(interval) = trend.intervals.last() else {
         return vec![(format!("{TOO_SHORT} to show a trend."), Tone::Plain)];
     };
@@ -234,10 +232,8 @@ pub fn document(services: &[Service]) -> Document {
     let row = |Service { file, trend }: &Service| {
         let (last, interval) = (trend.points.last(), trend.intervals.last());
         let figure = |amount| Measure::Time.figure(amount);
-        let creep = trend
-            .creep
-            .as_ref()
-            .map(|creep| format!("creep, {:+} an entry", Nanos(creep.per_entry)));
+        let creep =
+            trend.creep.as_ref().map(|it| format!("creep, {:+} an entry", Nanos(it.per_entry)));
         let creep = creep.or(trend.work_creep.as_ref().map(|_| "creep in work".to_owned()));
         let verdict = trend.latest_verdict().map(|it| Cell::Text(it.to_string(), tone(it)));
         vec![

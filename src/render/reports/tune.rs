@@ -1,79 +1,54 @@
 //! The report of `tune`.
 
 use std::io::{self, Write};
+use std::iter::chain;
 
+use super::compare;
 use super::tune_json::{self, remark};
 use super::wording::{self, change, label_cell, millis_cell};
-use super::{compare, requests};
 use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::tune::{Best, Dropped, Rung, Trial, Tuning};
 use crate::model::{Nanos, Warning};
 use crate::render::chart::{Bars, Chart};
 use crate::render::document::Column::{self, Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::runtime::tuner::{Difference, Rejection};
 use crate::text::phrases::count;
 
 impl Reportable for Tuning {
     fn document(&self) -> Document {
-        let mut document = Document::default();
-        let facts =
-            [Some(wording::environment(&self.environment)), Some(count(self.starts, "start"))];
-        document.lines(answer(self).into_iter().chain([(wording::join(facts), Tone::Faint)]));
+        let Self { best, environment, starts, .. } = self;
+        let facts = [Some(wording::environment(environment)), Some(count(starts, "start"))];
+        let mut document = Document::of(chain(answer(self), [(wording::join(facts), Tone::Faint)]));
 
-        let rungs = self.best.ladder.iter().filter(|_| self.best.ladder.len() > 1).map(rung);
-        let columns = [
-            Left("Step by step"),
-            Right("ready ms"),
-            Right("adds"),
-            Right("in all"),
-            Left("price"),
-        ];
+        let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(rung);
+        let columns = [Left("Step by step"), Right("ready ms"), Right("adds"), Right("in all")];
         add_table(&mut document, columns, rungs);
         add_trials(&mut document, self);
         document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
 
-        let command = &self.best.command;
+        let command = &best.command;
         document.verbatim("The best command", vec![command.line.clone()]);
         let variables = (!command.variables.is_empty()).then(|| {
-            format!(
-                "It needs these variables, which are not written down: {}.",
-                command.variables.join(", ")
-            )
+            let names = command.variables.join(", ");
+            format!("It needs these variables, which are not written down: {names}.")
         });
-        let files = format!(
-            "As a script it is {}, and for an image there is {}.",
-            command.script.display(),
-            command.dockerfile.display()
-        );
-        document.lines(
-            variables.map(|line| (line, Tone::Doubtful)).into_iter().chain([(files, Tone::Faint)]),
-        );
+        let (script, dockerfile) = (command.script.display(), command.dockerfile.display());
+        let files = format!("As a script it is {script}, and for an image there is {dockerfile}.");
+        document.paragraph([(variables, Tone::Doubtful), (Some(files), Tone::Faint)]);
 
         // Of code that is in the best command, or else of code that would have helped.
         let held_back = self.trials.iter().filter(|it| it.held_back.is_some()).map(|it| &it.build);
-        if let Some(lines) =
-            [&self.best.build].into_iter().chain(held_back).find(|it| !it.is_empty())
-        {
-            document.verbatim("Spring AOT in your own build", lines.clone());
-        }
+        let build = chain([&best.build], held_back).find(|it| !it.is_empty());
+        document.verbatim("Spring AOT in your own build", build.cloned().unwrap_or_default());
 
-        let culprits = self.culprits.iter().map(|culprit| {
-            vec![
-                label_cell(&culprit.label),
-                millis_cell(culprit.self_time, Tone::Plain),
-                Cell::plain(&culprit.advice),
-            ]
+        let culprits = self.culprits.iter().map(|it| {
+            let time = millis_cell(it.self_time, Tone::Plain);
+            vec![label_cell(&it.label), time, Cell::plain(&it.advice)]
         });
-        document.table(
-            &[
-                Left("What no flag cures"),
-                Right("self ms"),
-                Left("could it start in the background?"),
-            ],
-            culprits,
-        );
+        let advice = Left("could it start in the background?");
+        document.table(&[Left("What no flag cures"), Right("self ms"), advice], culprits);
         document
     }
 
@@ -96,51 +71,47 @@ fn ladder(Best { ladder, .. }: &Best) -> Option<Chart> {
     let rungs = ladder.iter().map(|it| {
         (format!("+ {}", it.remedy.name), Nanos((given.0 as f64 * it.whole.ratio) as i64))
     });
-    let all = [("as given".to_owned(), given)].into_iter().chain(rungs);
-    Some(Chart::Bars(Bars::of(
-        "The ladder",
-        all.map(|(name, time)| (name, Nanos::ZERO..time)).collect(),
-    )))
+    let all = chain([("as given".to_owned(), given)], rungs);
+    let spans = all.map(|(name, time)| (name, Nanos::ZERO..time));
+    Some(Chart::Bars(Bars::of("The ladder", spans.collect())))
 }
 
-fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<(String, Tone)> {
+fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
     let Some(finding) = &best.finding else {
-        return vec![(
-            format!("Ready in {given}, and no remedy that may be used was shown to help"),
-            Tone::Strong,
-        )];
+        let line = format!("Ready in {given}, and no remedy that may be used was shown to help");
+        return vec![(line, Tone::Strong)];
     };
     let [given, tuned] = finding.medians();
     let headline =
         format!("{given} → {tuned} with {}: {}", best.remedies.join(" + "), change(finding.ratio));
-    let pairs = count(finding.pairs.len() as u64, "pair");
+    let pairs = count(finding.pairs.len(), "pair");
     let how = match !best.ladder.is_empty() {
         true => format!("Measured afresh in {pairs}"),
         false => format!("Not measured afresh: this is from the {pairs} that chose it"),
     };
+    let interval = wording::interval(finding.interval);
     let (evidence, tone) = match (finding.verdict, finding.interval) {
         (_, None) => (", too few for an interval".to_owned(), Tone::Doubtful),
-        (Verdict::Faster, interval) => (format!(": {}", wording::interval(interval)), Tone::Good),
-        (_, interval) => (
-            format!(": {}, which does not confirm it", wording::interval(interval)),
-            Tone::Doubtful,
-        ),
+        (Verdict::Faster, _) => (format!(": {interval}"), Tone::Good),
+        _ => (format!(": {interval}, which does not confirm it"), Tone::Doubtful),
     };
     vec![(headline, tone), (format!("{how}{evidence}."), Tone::Plain)]
 }
 
-/// Its cells, and its first request.
+/// Its cells, and its first request without the remedy and with it.
 type Row = (Vec<Cell>, Option<[Nanos; 2]>);
 
 /// The first request is a price too, and stands before the others.
-fn add_table(document: &mut Document, columns: [Column; 5], rows: impl Iterator<Item = Row>) {
-    let (mut columns, mut rows) = (columns.to_vec(), Vec::from_iter(rows));
+fn add_table(document: &mut Document, columns: [Column; 4], rows: impl Iterator<Item = Row>) {
+    let (at, mut columns, mut rows) = (columns.len(), columns.to_vec(), Vec::from_iter(rows));
     if rows.iter().any(|(_, request)| request.is_some()) {
-        let at = columns.len() - 1;
-        columns.insert(at, Right("first request"));
-        rows.iter_mut()
-            .for_each(|(cells, request)| cells.insert(at, requests::price_cell(*request)));
+        columns.push(Right("first request"));
+        for (cells, request) in &mut rows {
+            let times = request.map(|[without, with]| format!("{without} → {with}"));
+            cells.insert(at, Cell::plain(times.unwrap_or_default()));
+        }
     }
+    columns.push(Left("price"));
     document.table(&columns, rows.into_iter().map(|(cells, _)| cells));
 }
 
@@ -160,12 +131,8 @@ fn add_trials(document: &mut Document, Tuning { trials, best, .. }: &Tuning) {
     for (title, is_on_top) in [("Remedies", false), ("On top of the best of those", true)] {
         let alike = trials.iter().filter(|it| it.on_top_of.is_empty() != is_on_top);
         let title = if base.is_some() && !is_on_top { "Packagings" } else { title };
-        let columns = [Left(title), Right("change"), Left("interval"), Left(""), Left("price")];
-        add_table(
-            document,
-            columns,
-            alike.filter_map(|trial| Some((row(trial, best)?, trial.first_request))),
-        );
+        let rows = alike.filter_map(|trial| Some((row(trial, best)?, trial.first_request)));
+        add_table(document, [Left(title), Right("change"), Left("interval"), Left("")], rows);
     }
     let is_said_in_its_row = |it: &Trial| {
         matches!(it.dropped, Some(Dropped::Behind(_)))
@@ -185,11 +152,8 @@ fn row(trial: &Trial, best: &Best) -> Option<Vec<Cell>> {
     let tone = match &trial.result {
         Err(Rejection::Skipped(_)) => return None,
         _ if matches!(trial.dropped, Some(Dropped::SameWork | Dropped::CannotWin)) => {
-            let [change, interval, word, price] =
-                ["", "", "dropped", trial.remedy.price].map(Cell::faint);
-            return trial
-                .first_request
-                .map(|_| vec![Cell::name(name), change, interval, word, price]);
+            let cells = ["", "", "dropped", trial.remedy.price].map(Cell::faint);
+            return trial.first_request.map(|_| chain([Cell::name(name)], cells).collect());
         }
         Err(_) => Tone::Bad,
         Ok(finding) => compare::tone(finding.verdict),

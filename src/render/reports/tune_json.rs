@@ -1,6 +1,7 @@
 //! The JSON of `tune`.
 
 use std::io::{self, Write};
+use std::iter::chain;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -122,12 +123,8 @@ struct BestJson<'a> {
 
 fn figures(finding: Option<&Finding>) -> Figures {
     let (low, high) = finding.and_then(|finding| finding.interval).unzip();
-    Figures {
-        ratio: finding.map(|it| it.ratio),
-        low,
-        high,
-        pairs: finding.map_or(0, |it| it.pairs.len()),
-    }
+    let pairs = finding.map_or(0, |it| it.pairs.len());
+    Figures { ratio: finding.map(|it| it.ratio), low, high, pairs }
 }
 
 fn trial(trial: &Trial) -> TrialJson<'_> {
@@ -195,33 +192,25 @@ const UNUSED: &str = "the JVM carried on without the archive. One fits only the 
 /// The table shows the same.
 pub fn remark(trial: &Trial) -> Option<String> {
     let proven = |archive: ArchiveUse| {
-        format!(
-            "used: {} of {} classes came from the archive",
-            percent(archive.share()),
-            archive.classes_loaded
-        )
+        let (share, classes) = (percent(archive.share()), archive.classes_loaded);
+        format!("used: {share} of {classes} classes came from the archive")
     };
     let pairs = match &trial.result {
         Err(Rejection::Skipped(why)) => return Some(format!("skipped: {why}")),
         Err(Rejection::Failed(why)) => return Some(format!("failed: {why}")),
         Err(Rejection::Unused) => return Some(UNUSED.to_owned()),
-        Ok(finding) => count(finding.pairs.len() as u64, "pair"),
+        Ok(finding) => count(finding.pairs.len(), "pair"),
     };
-    let standing = match (&trial.dropped, &trial.held_back) {
-        (Some(Dropped::Behind(other)), _) => Some(format!("dropped after {pairs}, behind {other}")),
-        (Some(Dropped::SameWork), _) => {
-            Some(format!("dropped after {pairs}: it does about the same work"))
-        }
-        (Some(Dropped::CannotWin), _) => {
-            Some(format!("dropped after {pairs}: too little gain to prove"))
-        }
-        (_, Some(why)) => {
-            Some(format!("left out, since {why}: `--allow {}` takes it in", trial.remedy.name))
-        }
-        (_, None) => trial.archive.filter(|_| trial.on_top_of.is_empty()).map(proven),
-    };
-    let all = Vec::from_iter(standing.into_iter().chain(loss(&trial.difference)));
-    (!all.is_empty()).then(|| all.join("; "))
+    let dropped = trial.dropped.as_ref().map(|why| match why {
+        Dropped::Behind(other) => format!("dropped after {pairs}, behind {other}"),
+        Dropped::SameWork => format!("dropped after {pairs}: it does about the same work"),
+        Dropped::CannotWin => format!("dropped after {pairs}: too little gain to prove"),
+    });
+    let left_out =
+        |why| format!("left out, since {why}: `--allow {}` takes it in", trial.remedy.name);
+    let used = trial.archive.filter(|_| trial.on_top_of.is_empty()).map(proven);
+    let standing = dropped.or(trial.held_back.as_ref().map(left_out)).or(used);
+    chain(standing, loss(&trial.difference)).reduce(|one, other| format!("{one}; {other}"))
 }
 
 fn loss(Difference { lost_beans, lost_endpoints, .. }: &Difference) -> Option<String> {
@@ -230,9 +219,7 @@ fn loss(Difference { lost_beans, lost_endpoints, .. }: &Difference) -> Option<St
         // A bean that is named after its class is mostly a configuration, which says less.
         let mut labels = Vec::from_iter(all.iter().map(|it| label(it)));
         labels.sort_by_key(|it| it.contains('.'));
-        format!("{} ({})", count(all.len() as u64, noun), some_of(&labels, ", "))
+        format!("{} ({})", count(all.len(), noun), some_of(&labels, ", "))
     });
-    Some(Vec::from_iter(named).join(" and "))
-        .filter(|it| !it.is_empty())
-        .map(|it| format!("it loses {it}"))
+    named.reduce(|one, other| format!("{one} and {other}")).map(|it| format!("it loses {it}"))
 }

@@ -19,9 +19,9 @@ pub fn add(document: &mut Document, report: &Report, reasons: &Reasons) {
     let mut shares: Vec<_> =
         whole.causes.iter().map(|it| format!("{} {}", it.kind, percent(it.share))).collect();
     let rest = 1.0 - whole.causes.iter().map(|it| it.share).sum::<f64>();
-    shares.extend(
-        (rest >= 0.005 && !shares.is_empty()).then(|| format!("not sampled {}", percent(rest))),
-    );
+    if rest >= 0.005 && !shares.is_empty() {
+        shares.push(format!("not sampled {}", percent(rest)));
+    }
     let samples = count(whole.samples, "sample");
     let how = match report.recording.head.source {
         SourceKind::Jfr => format!("{samples} and timed events of JFR."),
@@ -38,11 +38,9 @@ pub fn add(document: &mut Document, report: &Report, reasons: &Reasons) {
             "The CPU quota ran out in {share} of its periods, which stretches all that computes."
         )
     });
+    let shares = (!shares.is_empty()).then(|| format!("The whole start: {}", shares.join(" · ")));
     document.paragraph([
-        (
-            (!shares.is_empty()).then(|| format!("The whole start: {}", shares.join(" · "))),
-            Tone::Strong,
-        ),
+        (shares, Tone::Strong),
         (gc, Tone::Doubtful),
         (throttled, Tone::Doubtful),
         (Some(format!("{how} No cause is given on fewer than {FEWEST_SAMPLES}.")), Tone::Faint),
@@ -54,14 +52,12 @@ pub fn add(document: &mut Document, report: &Report, reasons: &Reasons) {
             label_cell(row.label(report.profile)),
             Cell::plain(main.kind),
             Cell::plain(percent(main.share)),
-            Cell::faint(why.samples.to_string()),
+            Cell::faint(why.samples),
             Cell::name(place(why)),
         ])
     });
-    document.table(
-        &[Left("Why"), Left("main cause"), Right(""), Right("samples"), Left("where")],
-        rows,
-    );
+    let columns = [Left("Why"), Left("main cause"), Right(""), Right("samples"), Left("where")];
+    document.table(&columns, rows);
     for advice in &reasons.advice {
         document.lines([
             (format!("Advice: {}", advice.evidence), Tone::Strong),

@@ -12,8 +12,8 @@ pub type Titles = [&'static str; 2];
 /// The longest of Spring's own step names fits in this.
 const LONGEST_LABEL: usize = 46;
 
-pub fn millis(time: Nanos) -> String {
-    format!("{:.2}", time.as_millis_f64())
+pub fn mebibytes(bytes: u64) -> String {
+    format!("{} MiB", bytes.div_ceil(1 << 20))
 }
 
 /// A hash as git shortens it. Any other name stays whole.
@@ -41,7 +41,7 @@ fn age(seconds: i64) -> String {
 }
 
 pub fn millis_cell(time: Nanos, tone: Tone) -> Cell {
-    Cell::Text(millis(time), tone)
+    Cell::Text(format!("{:.2}", time.as_millis_f64()), tone)
 }
 
 pub fn percent(share: f64) -> String {

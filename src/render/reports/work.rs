@@ -6,7 +6,7 @@ use crate::analysis::regression::work::WorkChange;
 use crate::analysis::regression::work::finding::WorkVerdict;
 use crate::model::{Measure, share};
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 
 const FINDINGS: usize = 5;
 
@@ -20,7 +20,7 @@ fn tone(verdict: WorkVerdict) -> Tone {
 }
 
 /// Short enough for a first line. None where there is no verdict.
-pub fn headline(work: &WorkChange) -> Option<(String, Tone)> {
+pub fn headline(work: &WorkChange) -> Option<Line> {
     let words = match (work.verdict, work.findings.first()) {
         (WorkVerdict::Unknown, _) => return None,
         (verdict, Some(first)) => {

@@ -98,14 +98,8 @@ fn hash(commit: &Commit) -> &str {
 
 fn rise(Rise { verdict, before, after, finding, .. }: &Rise) -> RiseJson {
     let (low, high) = finding.as_ref().and_then(|it| it.interval).unzip();
-    RiseJson {
-        verdict: *verdict,
-        before: *before,
-        after: *after,
-        ratio: finding.as_ref().map(|it| it.ratio),
-        low,
-        high,
-    }
+    let ratio = finding.as_ref().map(|it| it.ratio);
+    RiseJson { verdict: *verdict, before: *before, after: *after, ratio, low, high }
 }
 
 fn culprit(it: &Culprit) -> CulpritJson<'_> {
@@ -131,7 +125,8 @@ fn tried(Tried { commit, starts, amount, place, skip }: &Tried) -> TriedJson<'_>
 }
 
 pub fn write(bisection: &Bisection, out: &mut dyn Write) -> io::Result<()> {
-    let Bisection { line, .. } = bisection;
+    let line = &bisection.line;
+    let skipped = bisection.tried.iter().filter(|it| it.skip.is_some());
     let document = BisectJson {
         schema_version: SCHEMA_VERSION,
         kind: "bisect",
@@ -146,12 +141,7 @@ pub fn write(bisection: &Bisection, out: &mut dyn Write) -> io::Result<()> {
         step: &bisection.step,
         ends: bisection.whole.as_ref().map(rise),
         starts: bisection.starts,
-        skipped: bisection
-            .tried
-            .iter()
-            .filter(|it| it.skip.is_some())
-            .map(|it| hash(&it.commit))
-            .collect(),
+        skipped: skipped.map(|it| hash(&it.commit)).collect(),
         culprits: bisection.culprits.iter().map(culprit).collect(),
         commits: bisection.tried.iter().map(tried).collect(),
         warnings: &bisection.warnings,

@@ -11,9 +11,9 @@ use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::bisect::results::{Bisection, Culprit, Rise, Tried};
 use crate::model::{Commit, Measure, Warning, share};
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
-use crate::text::phrases::{capitalized, count};
+use crate::text::phrases::{capitalized, count, optional};
 
 const SIDES: [&str; 2] = ["the earlier commit", "the later commit"];
 const LONGEST_SUBJECT: usize = 50;
@@ -23,37 +23,24 @@ const NOT_ALL: f64 = 0.25;
 
 impl Reportable for Bisection {
     fn document(&self) -> Document {
-        let mut document = Document::default();
+        let Self { line, tried, starts, measure, .. } = self;
         let found = self.culprits.iter().flat_map(|it| finding(self, it));
-        let ends = [&self.line[0], &self.line[self.line.len() - 1]].map(Commit::short);
-        let whole = self
-            .whole
-            .as_ref()
-            .map(|it| format!("From {} to {}: {}.", ends[0], ends[1], rise(self, it)));
-        let facts = [
-            count(self.line.len() as u64 - 1, "commit"),
-            format!("{} tried", self.tried.len()),
-            count(self.starts, "start"),
-        ];
-        let rest =
-            whole.map(|it| (it, Tone::Plain)).into_iter().chain([(facts.join(" · "), Tone::Faint)]);
-        document.lines(found.chain(remainder(self)).chain(rest));
+        let [good, bad] = [&line[0], &line[line.len() - 1]].map(Commit::short);
+        let whole = self.whole.as_ref().map(|it| rise(self, it));
+        let whole = whole.map(|rise| (format!("From {good} to {bad}: {rise}."), Tone::Plain));
+        let (commits, starts) = (count(line.len() - 1, "commit"), count(starts, "start"));
+        let facts = (format!("{commits} · {} tried · {starts}", tried.len()), Tone::Faint);
+        let mut document = Document::of(found.chain(remainder(self)).chain(whole).chain([facts]));
 
         for culprit in &self.culprits {
             let Some(moved) = &culprit.diff else { continue };
             let name = culprit.commits.last().map_or("", Commit::short);
-            document.line(
-                (self.culprits.len() > 1).then(|| format!("What moved up to {name}:")),
-                Tone::Strong,
-            );
+            let title = (self.culprits.len() > 1).then(|| format!("What moved up to {name}:"));
+            document.line(title, Tone::Strong);
             diff::add_environment(&mut document, moved, diff::IN_TIME);
             work::add(&mut document, moved, None, diff::IN_TIME, SIDES);
             // The times of two starts are mostly noise.
-            let add = if matches!(self.measure, Measure::Allocated | Measure::Loaded) {
-                diff::add_structure
-            } else {
-                diff::add_changes
-            };
+            let add = if is_count(*measure) { diff::add_structure } else { diff::add_changes };
             add(&mut document, moved, None, diff::IN_TIME);
         }
         add_tried(&mut document, self);
@@ -73,6 +60,10 @@ impl Reportable for Bisection {
     }
 }
 
+fn is_count(measure: Measure) -> bool {
+    matches!(measure, Measure::Allocated | Measure::Loaded)
+}
+
 fn subject(commit: &Commit) -> String {
     match commit.subject.char_indices().nth(LONGEST_SUBJECT) {
         Some((at, _)) => format!("{}…", &commit.subject[..at]),
@@ -80,80 +71,48 @@ fn subject(commit: &Commit) -> String {
     }
 }
 
-fn rise(
-    Bisection { measure, step, words, .. }: &Bisection,
-    Rise { before, after, finding, .. }: &Rise,
-) -> String {
-    let of_step =
-        step.as_ref().map(|step| format!(" of {}", wording::label(step))).unwrap_or_default();
+fn rise(bisection: &Bisection, Rise { before, after, finding, .. }: &Rise) -> String {
+    let Bisection { measure, step, words, .. } = bisection;
+    let of_step = optional(step.as_ref().map(|step| format!(" of {}", wording::label(step))));
     let change = match finding {
         Some(it) if it.interval.is_some() => {
-            format!(
-                " ({}; {} in {})",
-                wording::change(it.ratio),
-                wording::interval(it.interval),
-                count(it.pairs.len() as u64, "pair")
-            )
+            let (change, interval) = (wording::change(it.ratio), wording::interval(it.interval));
+            format!(" ({change}; {interval} in {})", count(it.pairs.len(), "pair"))
         }
         _ if *before > 0 => format!(" ({})", wording::change(share(*after, *before))),
         _ => String::new(),
     };
-    format!(
-        "{}{of_step} {} → {}{change}",
-        words.name_of(*measure),
-        measure.amount(*before),
-        measure.amount(*after)
-    )
+    let [before, after] = [*before, *after].map(|it| measure.amount(it));
+    format!("{}{of_step} {before} → {after}{change}", words.name_of(*measure))
 }
 
-fn finding(bisection: &Bisection, culprit: &Culprit) -> [(String, Tone); 2] {
+fn finding(bisection: &Bisection, culprit: &Culprit) -> [Line; 2] {
     let Culprit { good, commits, merge, share, .. } = culprit;
-    let merge = merge.as_ref().map(|it| format!(", merged by {}", it.short())).unwrap_or_default();
-    let verb = if matches!(bisection.measure, Measure::Allocated | Measure::Loaded) {
-        "added work to"
-    } else {
-        "slowed"
-    };
+    let merge = optional(merge.as_ref().map(|it| format!(", merged by {}", it.short())));
+    let verb = if is_count(bisection.measure) { "added work to" } else { "slowed" };
     let headline = match culprit.commit() {
-        Some(commit) => (
-            format!("{} {verb} the start: \"{}\"{merge}", commit.short(), subject(commit)),
-            Tone::Bad,
-        ),
+        Some(it) => {
+            (format!("{} {verb} the start: \"{}\"{merge}", it.short(), subject(it)), Tone::Bad)
+        }
         None => {
             let range = format!("{}..{}", good.short(), commits.last().map_or("", Commit::short));
-            (
-                format!(
-                    "One of the {} commits {range}{merge} {verb} the start: all but the last were skipped",
-                    commits.len()
-                ),
-                Tone::Doubtful,
-            )
+            let which = format!("One of the {} commits {range}{merge}", commits.len());
+            (format!("{which} {verb} the start: all but the last were skipped"), Tone::Doubtful)
         }
     };
-    [
-        headline,
-        (
-            format!(
-                "{}, which is {} of the whole change.",
-                capitalized(&rise(bisection, &culprit.rise)),
-                percent(*share)
-            ),
-            Tone::Plain,
-        ),
-    ]
+    let (rise, share) = (capitalized(&rise(bisection, &culprit.rise)), percent(*share));
+    [headline, (format!("{rise}, which is {share} of the whole change."), Tone::Plain)]
 }
 
 /// What the culprits leave unsaid.
-fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<(String, Tone)> {
+fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<Line> {
     let left = 1.0 - culprits.iter().map(|it| it.share).sum::<f64>();
     let line = match (whole.as_ref().map(|it| it.verdict), open) {
-        (None, _) => "No commit: the search ended before the ends were compared".to_owned(),
-        (_, Some(open)) => format!(
-            "The search ended with {} left: {}..{}",
-            count(open.len() as u64 - 1, "commit"),
-            open[0].short(),
-            open[open.len() - 1].short()
-        ),
+        (None, _) => "No commit: the search ended before the ends were compared",
+        (_, Some(open)) => {
+            let range = format!("{}..{}", open[0].short(), open[open.len() - 1].short());
+            &format!("The search ended with {} left: {range}", count(open.len() - 1, "commit"))
+        }
         (Some(Verdict::Same), _) => {
             return Some(("No commit: the ends do not differ".to_owned(), Tone::Good));
         }
@@ -162,19 +121,19 @@ fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<(Str
         }
         (Some(Verdict::Inconclusive), _) => {
             "No commit: the ends could not be told apart. A higher --max-pairs sees less."
-                .to_owned()
         }
         _ if culprits.is_empty() => {
             "No commit was confirmed: the change is spread over many, or lost in the noise"
-                .to_owned()
         }
-        _ if left >= NOT_ALL => format!("No commit was confirmed for the other {}.", percent(left)),
+        _ if left >= NOT_ALL => {
+            &format!("No commit was confirmed for the other {}.", percent(left))
+        }
         _ if left <= -NOT_ALL => {
-            "That is more than the whole: other commits took some back, or it is noise.".to_owned()
+            "That is more than the whole: other commits took some back, or it is noise."
         }
         _ => return None,
     };
-    Some((line, Tone::Doubtful))
+    Some((line.to_owned(), Tone::Doubtful))
 }
 
 fn add_tried(document: &mut Document, bisection: &Bisection) {
@@ -188,19 +147,11 @@ fn add_tried(document: &mut Document, bisection: &Bisection) {
             _ if culprits.iter().any(|it| it.commit() == Some(commit)) => {
                 Cell::Text("culprit".to_owned(), Tone::Bad)
             }
-            (_, place) => Cell::faint(
-                place.filter(|_| has_risen).map(|it| it.to_string()).unwrap_or_default(),
-            ),
+            (_, place) => Cell::optional(place.filter(|_| has_risen)),
         };
-        vec![
-            Cell::plain(commit.short()),
-            Cell::name(subject(commit)),
-            amount.map_or(Cell::plain(""), |it| {
-                Cell::Measure(measure.amount(it).to_string(), it as f64)
-            }),
-            Cell::faint(starts),
-            verdict,
-        ]
+        let amount = amount.map_or(Cell::plain(""), |it| Cell::amount(*measure, it));
+        let (hash, subject) = (Cell::plain(commit.short()), Cell::name(subject(commit)));
+        vec![hash, subject, amount, Cell::faint(starts), verdict]
     });
     document.table(&[Left("Commits"), Left(""), Right(title), Right("starts"), Left("")], rows);
 }

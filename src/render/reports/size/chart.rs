@@ -7,28 +7,22 @@ use crate::render::document::Tone;
 
 pub fn of(Sizing { rows, present, .. }: &Sizing) -> Chart {
     let longest = rows.iter().map(|it| it.point.total).max().unwrap_or_default();
-    let gives_up = present
-        .as_ref()
-        .and_then(|pod| pod.killer)
-        .map(|(_, it)| it.last_try()[0])
-        .filter(|it| it.0 <= longest.0.saturating_mul(2));
+    let killer = present.as_ref().and_then(|pod| pod.killer);
+    let gives_up = killer.map(|(_, it)| it.last_try()[0]).filter(|at| *at <= longest + longest);
     let top = longest.max(gives_up.unwrap_or_default());
     let place = |row: &Row| row.point.cpus.as_f64().ln();
     let (first, last) = (rows.first().map_or(0.0, place), rows.last().map_or(0.0, place));
     let dots = rows.iter().map(|row @ Row { point, fate, .. }| {
         let figure =
             if point.is_ready() { point.total.to_string() } else { "not ready".to_owned() };
+        let survives = point.is_ready() && *fate != Some(Fate::Killed);
         Dot {
             x: if last > first { (place(row) - first) / (last - first) } else { 0.5 },
             y: point.total.share_of(top),
             name: point.cpus.to_string(),
             about: format!("At {}: {figure}", point.cpus),
             figure,
-            tone: if point.is_ready() && *fate != Some(Fate::Killed) {
-                Tone::Plain
-            } else {
-                Tone::Bad
-            },
+            tone: if survives { Tone::Plain } else { Tone::Bad },
             is_marked: false,
             is_absent: !point.is_ready(),
         }

@@ -104,13 +104,8 @@ pub fn write(sizing: &Sizing, out: &mut dyn Write) -> io::Result<()> {
     let proposal = sizing.proposal.as_ref();
     let boost = proposal.and_then(|it| {
         let (to, seconds) = it.boost.as_ref()?;
-        let cpus = to.cpus.as_f64();
-        Some(BoostJson {
-            cpus,
-            factor: cpus / it.point.cpus.as_f64(),
-            duration_seconds: *seconds,
-            total_ns: to.total,
-        })
+        let (cpus, own) = (to.cpus.as_f64(), it.point.cpus.as_f64());
+        Some(BoostJson { cpus, factor: cpus / own, duration_seconds: *seconds, total_ns: to.total })
     });
     let killed = sizing.rows.iter().rfind(|it| it.fate == Some(Fate::Killed));
     let document = SizeJson {

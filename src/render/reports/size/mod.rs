@@ -6,39 +6,33 @@ mod pod;
 
 use std::io::{self, Write};
 
-use super::wording::{self, percent};
+use itertools::chain;
+
+use super::wording::{self, mebibytes, percent};
 use crate::analysis::sizing::curve::{Floor, Point};
 use crate::analysis::sizing::settings::{Fate, MEMORY_MARGIN};
 use crate::analysis::sizing::{Proposal, Row, Sizing, smallest_in_budget};
-use crate::model::{Nanos, Outcome, Warning};
+use crate::model::{Outcome, Warning};
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::text::phrases::count;
 
-type Line = (String, Tone);
-
 impl Reportable for Sizing {
     fn document(&self) -> Document {
-        let mut document = Document::default();
-        let mut lines =
-            Vec::from_iter([budget(self), probe(self), range(self)].into_iter().flatten());
-        lines
-            .iter_mut()
-            .take(1)
-            .filter(|it| it.1 == Tone::Plain)
-            .for_each(|it| it.1 = Tone::Strong);
-        lines.extend(
-            [paying(self), floor(self)].into_iter().flatten().map(|line| (line, Tone::Plain)),
-        );
-        let runs = self.rows.iter().map(|it| it.point.runs as u64).max().unwrap_or(0);
+        let mut lines = Vec::from_iter(chain!(budget(self), probe(self), range(self)));
+        if let Some((_, tone @ Tone::Plain)) = lines.first_mut() {
+            *tone = Tone::Strong;
+        }
+        lines.extend(chain!(paying(self), floor(self)).map(|line| (line, Tone::Plain)));
+        let runs = self.rows.iter().map(|it| it.point.runs).max().unwrap_or(0);
         let throttler = self.rows.iter().find_map(|it| it.point.throttling);
         let facts = wording::join([
             Some(wording::environment(&self.environment)),
             Some(format!("{} at each limit", count(runs, "run"))),
             throttler.map(|it| format!("throttled {}", wording::throttler(it.by))),
         ]);
-        document.lines(lines.into_iter().chain([(facts, Tone::Faint)]));
+        let mut document = Document::of(chain!(lines, [(facts, Tone::Faint)]));
         add_curve(&mut document, &self.rows);
         match (&self.proposal, self.pick) {
             (Some(proposal), Some((_, why))) => add_proposal(&mut document, proposal, why),
@@ -71,42 +65,32 @@ fn ready(sizing: &Sizing) -> impl DoubleEndedIterator<Item = &Point> {
 fn budget(sizing: &Sizing) -> Option<Line> {
     sizing.rows.first()?.meets_budget?;
     Some(match smallest_in_budget(&sizing.rows) {
-        Some(it) => (
-            format!(
-                "{} is the smallest limit that meets the budget: ready in {}.",
-                it.cpus, it.total
-            ),
-            Tone::Good,
-        ),
+        Some(Point { cpus, total, .. }) => {
+            let line =
+                format!("{cpus} is the smallest limit that meets the budget: ready in {total}.");
+            (line, Tone::Good)
+        }
         None => ("None of these limits meets the budget.".to_owned(), Tone::Bad),
     })
 }
 
 fn probe(sizing: &Sizing) -> Option<Line> {
     let Some((key, patience)) = sizing.present.as_ref()?.killer else {
-        return Some((
-            "The container has no startupProbe and no livenessProbe, so no start is killed."
-                .to_owned(),
-            Tone::Plain,
-        ));
+        let line = "The container has no startupProbe and no livenessProbe, so no start is killed.";
+        return Some((line.to_owned(), Tone::Plain));
     };
     let at = |fate: Fate, words: &str| {
         let limits = sizing.rows.iter().filter(|it| it.fate == Some(fate));
         let limits = Vec::from_iter(limits.map(|it| it.point.cpus.to_string()));
         (!limits.is_empty()).then(|| format!("{words} at {}", limits.join(", ")))
     };
-    let (killed, at_risk) =
-        (at(Fate::Killed, "would be killed"), at(Fate::AtRisk, "may be killed"));
-    let tone = if killed.is_some() {
-        Tone::Bad
-    } else if at_risk.is_some() {
-        Tone::Doubtful
-    } else {
-        Tone::Plain
-    };
-    let dangers = Vec::from_iter(killed.into_iter().chain(at_risk)).join(", and ");
-    let verdict =
-        Some(dangers).filter(|it| !it.is_empty()).or_else(|| at(Fate::Survives, "survives"))?;
+    let (verdict, tone) =
+        match (at(Fate::Killed, "would be killed"), at(Fate::AtRisk, "may be killed")) {
+            (Some(killed), Some(at_risk)) => (format!("{killed}, and {at_risk}"), Tone::Bad),
+            (Some(killed), None) => (killed, Tone::Bad),
+            (None, Some(at_risk)) => (at_risk, Tone::Doubtful),
+            (None, None) => (at(Fate::Survives, "survives")?, Tone::Plain),
+        };
     let [soonest, latest] = patience.last_try().map(|time| time.to_duration().as_secs());
     Some((format!("The pod {verdict}: its {key} gives up after {soonest} to {latest} s."), tone))
 }
@@ -141,7 +125,6 @@ fn floor(sizing: &Sizing) -> Option<String> {
 /// A column that no row fills is left out.
 fn add_curve(document: &mut Document, rows: &[Row]) {
     let longest = rows.iter().map(|it| it.point.total).max().unwrap_or_default();
-    let time = |time: Option<Nanos>| time.map(Cell::faint);
     let cells = |Row { point, fate, meets_budget }: &Row| {
         let ready = match point.outcome {
             Outcome::Ready => Cell::plain(point.total),
@@ -153,22 +136,15 @@ fn add_curve(document: &mut Document, rows: &[Row]) {
             Fate::Killed => Cell::Text(fate.to_string(), Tone::Bad),
             _ => Cell::Text(fate.to_string(), Tone::Doubtful),
         });
+        let throttled = point.throttling.map(|it| percent(it.time.share_of(point.total)));
         [
             (Left("Limit"), Some(Cell::plain(point.cpus))),
             (Right("ready"), Some(ready)),
             (Left(""), Some(Cell::Bar(point.total.share_of(longest)))),
-            (Right("slowest"), time(point.spread.map(|it| it.max))),
-            (
-                Right("throttled"),
-                point.throttling.map(|it| Cell::faint(percent(it.time.share_of(point.total)))),
-            ),
-            (
-                Right("peak memory"),
-                point
-                    .peak_memory_bytes
-                    .map(|it| Cell::faint(format!("{} MiB", it.div_ceil(1 << 20)))),
-            ),
-            (Right("first request"), time(point.first_request)),
+            (Right("slowest"), point.spread.map(|it| Cell::faint(it.max))),
+            (Right("throttled"), throttled.map(Cell::faint)),
+            (Right("peak memory"), point.peak_memory_bytes.map(mebibytes).map(Cell::faint)),
+            (Right("first request"), point.first_request.map(Cell::faint)),
             (Left("budget"), meets_budget.map(|it| Cell::faint(if it { "met" } else { "missed" }))),
             (Left("with your probe"), fate),
         ]
@@ -185,10 +161,8 @@ fn add_curve(document: &mut Document, rows: &[Row]) {
 
 fn add_proposal(document: &mut Document, proposal: &Proposal, why: &str) {
     let Proposal { point, margin, patience, handler, mebibytes, boost } = proposal;
-    document.verbatim(
-        format!("For {}, {why}", point.cpus),
-        pod::yaml(proposal).lines().map(str::to_owned).collect(),
-    );
+    let yaml = pod::yaml(proposal).lines().map(str::to_owned).collect();
+    document.verbatim(format!("For {}, {why}", point.cpus), yaml);
     let waits = format!(
         "The probe waits at least {} s: the slowest run ({}), and a margin of {}.",
         patience.last_try()[0].to_duration().as_secs(),
@@ -196,23 +170,16 @@ fn add_proposal(document: &mut Document, proposal: &Proposal, why: &str) {
         percent(*margin)
     );
     let memory = mebibytes.map(|_| {
-        format!(
-            "The memory is the peak until ready and {}; under load it needs more.",
-            percent(MEMORY_MARGIN)
-        )
+        let margin = percent(MEMORY_MARGIN);
+        format!("The memory is the peak until ready and {margin}; under load it needs more.")
     });
-    let boost = boost.as_ref().map(|(to, seconds)| {
-        let more = to.cpus.as_f64() / point.cpus.as_f64() - 1.0;
-        format!(
-            "A start-up CPU boost to {} (+{}) for {seconds} s would make it ready in {}.",
-            to.cpus,
-            percent(more),
-            to.total
-        )
+    let boost = boost.as_ref().map(|(Point { cpus, total, .. }, seconds)| {
+        let more = percent(cpus.as_f64() / point.cpus.as_f64() - 1.0);
+        format!("A start-up CPU boost to {cpus} (+{more}) for {seconds} s would make it ready in {total}.")
     });
     let port = handler.is_none().then(|| {
         format!("No port was seen, so put your own in place of {}.", pod::PLACEHOLDER_PORT)
     });
-    let plain = [Some(waits), memory, boost].into_iter().flatten().map(|line| (line, Tone::Plain));
+    let plain = chain!([waits], memory, boost).map(|line| (line, Tone::Plain));
     document.lines(plain.chain(port.map(|line| (line, Tone::Doubtful))));
 }

@@ -12,15 +12,13 @@ use crate::text::phrases::optional;
 
 pub fn document(analysis: &Analysis, bean: usize, focus: Focus) -> Document {
     let (graph, node) = (&analysis.graph, &analysis.graph.nodes[bean]);
-    let mut document = Document::default();
     let headline = match graph.is_timed && node.is_created() {
         true => format!("{} costs {}", node.name(), node.weight),
         false => node.name().to_owned(),
     };
     let sentences = sentences(analysis, bean).into_iter().map(|line| (line, Tone::Plain));
-    document.lines(
-        [(headline, Tone::Strong), (definition(node), Tone::Faint)].into_iter().chain(sentences),
-    );
+    let head = [(headline, Tone::Strong), (definition(node), Tone::Faint)];
+    let mut document = Document::of(head.into_iter().chain(sentences));
 
     let conditions = analysis.conditions_of(node).into_iter().map(|(name, condition)| {
         let reason = condition.reason.clone().unwrap_or(condition.outcome.to_string());
@@ -37,10 +35,8 @@ pub fn document(analysis: &Analysis, bean: usize, focus: Focus) -> Document {
         Some((*user, graph.nodes[*user].needs.iter().find(|link| link.to == bean)?))
     });
     document.table(&[Left("Needed by"), Right("self ms"), Left("")], users.take(most).map(row));
-    document.table(
-        &[Left("It needs"), Right("self ms"), Left("")],
-        node.needs.iter().take(most).map(|link| row((link.to, link))),
-    );
+    let needs = node.needs.iter().map(|link| (link.to, link));
+    document.table(&[Left("It needs"), Right("self ms"), Left("")], needs.take(most).map(row));
     document
 }
 
@@ -79,25 +75,16 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
     });
     let cycle = analysis.cycles.iter().find(|cycle| cycle.members.contains(&bean));
     let part = analysis.auto_configurations.iter().find(|part| part.beans.contains(&bean));
-    let sentences = [
-        node.bean.declared_in.as_ref().map(|class| format!("It is declared in {class}.")),
-        part.map(|part| match part.needed_by {
-            Some(own) => {
-                format!("{} brings it, which {} needs.", part.name, graph.nodes[own].name())
-            }
-            None => format!(
-                "An auto-configuration brings it. Untried, `{}` leaves it out.",
-                exclusion(part.name)
-            ),
-        }),
-        creation,
-        alone,
-        lazy,
-        cycle.map(|cycle| format!("It is in a cycle of {}.", some_beans(graph, &cycle.members))),
-        analysis
-            .critical_path
-            .contains(&node.component)
-            .then(|| "It is on the critical path.".to_owned()),
-    ];
-    sentences.into_iter().flatten().collect()
+    let part = part.map(|part| match part.needed_by {
+        Some(own) => format!("{} brings it, which {} needs.", part.name, graph.nodes[own].name()),
+        None => {
+            let line = exclusion(part.name);
+            format!("An auto-configuration brings it. Untried, `{line}` leaves it out.")
+        }
+    });
+    let declared = node.bean.declared_in.as_ref().map(|it| format!("It is declared in {it}."));
+    let cycle = cycle.map(|it| format!("It is in a cycle of {}.", some_beans(graph, &it.members)));
+    let is_critical = analysis.critical_path.contains(&node.component);
+    let critical = is_critical.then(|| "It is on the critical path.".to_owned());
+    [declared, part, creation, alone, lazy, cycle, critical].into_iter().flatten().collect()
 }

@@ -27,10 +27,9 @@ impl Drawing {
         let own_cycles = analysis.cycles.iter().filter(|cycle| cycle.is_own);
         own_cycles.flat_map(|cycle| &cycle.members).for_each(|at| is_in_own_cycle[*at] = true);
 
-        let is_central = |at: usize| {
-            focus
-                .bean
-                .map_or(focus.shows(&graph.nodes[at]) || is_in_own_cycle[at], |bean| bean == at)
+        let is_central = |at: usize| match focus.bean {
+            Some(bean) => bean == at,
+            None => focus.shows(&graph.nodes[at]) || is_in_own_cycle[at],
         };
         let mut is_shown: Vec<bool> = (0..graph.nodes.len()).map(is_central).collect();
         let mut edges = Vec::new();

@@ -63,8 +63,7 @@ pub fn document(analysis: &Analysis, focus: Focus) -> Document {
     }
     let cycles = analysis.cycles.iter().filter(|cycle| cycle.is_own || focus.has_framework);
     cycles.take(focus.rows()).for_each(|cycle| add_cycle(&mut document, &analysis.graph, cycle));
-    let violations =
-        analysis.violations.iter().map(|violation| vec![Cell::plain(violation.to_string())]);
+    let violations = analysis.violations.iter().map(|violation| vec![Cell::plain(violation)]);
     document.table(&[Left("Past a module's API")], violations);
     add_critical_path(&mut document, analysis, focus);
     add_lazy(&mut document, analysis, focus);
@@ -98,10 +97,8 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
             _ => format!("{own} of the beans are the application's own ({package}).{more}"),
         }
     });
-    let untimed = (!graph.is_timed).then(|| {
-        "There are no self times, so no critical path: --timings takes /actuator/startup."
-            .to_owned()
-    });
+    let untimed =
+        "There are no self times, so no critical path: --timings takes /actuator/startup.";
     let counts = |title: &str, counts: &[(&str, usize)]| {
         let counts = counts.iter().map(|(name, count)| format!("{name} {count}")).join(" · ");
         ((!counts.is_empty()).then(|| format!("{title}: {counts}")), Tone::Faint)
@@ -111,7 +108,7 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
         (Some(headline), Tone::Strong),
         (fatal, Tone::Bad),
         (own, Tone::Plain),
-        (untimed, Tone::Plain),
+        ((!graph.is_timed).then(|| untimed.to_owned()), Tone::Plain),
         counts("By role", &roles),
         counts("Created, by thread", &threads),
         counts("Proxies", &proxies),
@@ -125,12 +122,10 @@ fn add_conditions(document: &mut Document, analysis: &Analysis, text: &str) {
         vec![Cell::name(short_name(name)), Cell::plain(outcome), Cell::optional(reason.as_ref())]
     }));
     let none = match analysis.conditions {
-        Some(_) => format!("No condition has \"{text}\" in its name."),
-        None => {
-            "There is no report of conditions: --conditions takes /actuator/conditions.".to_owned()
-        }
+        Some(_) => &format!("No condition has \"{text}\" in its name."),
+        None => "There is no report of conditions: --conditions takes /actuator/conditions.",
     };
-    document.lines(rows.is_empty().then_some((none, Tone::Plain)));
+    document.line(rows.is_empty().then(|| none.to_owned()), Tone::Plain);
     document.table(&[Left("Conditions"), Left(""), Left("")], rows);
 }
 
@@ -149,13 +144,10 @@ fn add_cycle(document: &mut Document, graph: &Graph, cycle: &Cycle) {
     });
     document.table(&[Left("A cycle"), Left("needs"), Left(""), Left("")], rows);
     let more = edges.len().saturating_sub(MOST_IN_A_CYCLE);
-    let notes = [
-        (more > 0).then(|| format!("It has {more} more edges, which the JSON lists.")),
-        cycle.make_lazy.is_empty().then(|| {
-            "No injection point breaks it: move a @Bean method, or drop a @DependsOn.".to_owned()
-        }),
-    ];
-    document.lines(notes.into_iter().flatten().map(|note| (note, Tone::Plain)));
+    let more = (more > 0).then(|| format!("It has {more} more edges, which the JSON lists."));
+    let advice = "No injection point breaks it: move a @Bean method, or drop a @DependsOn.";
+    let advice = cycle.make_lazy.is_empty().then(|| advice.to_owned());
+    document.paragraph([(more, Tone::Plain), (advice, Tone::Plain)]);
 }
 
 fn add_critical_path(document: &mut Document, analysis: &Analysis, focus: Focus) {
@@ -172,15 +164,11 @@ fn add_critical_path(document: &mut Document, analysis: &Analysis, focus: Focus)
     });
     let rest = (!lighter.is_empty()).then(|| {
         let weight = lighter.iter().map(|at| graph.weight_of(path[*at])).sum();
-        vec![
-            Cell::faint(format!("{} lighter ones among them", lighter.len())),
-            millis_cell(weight, Tone::Plain),
-        ]
+        let name = format!("{} lighter ones among them", lighter.len());
+        vec![Cell::faint(name), millis_cell(weight, Tone::Plain)]
     });
-    document.table(
-        &[Left("Critical path: each needs the next"), Right("self ms"), Left("")],
-        rows.chain(rest),
-    );
+    let columns = [Left("Critical path: each needs the next"), Right("self ms"), Left("")];
+    document.table(&columns, rows.chain(rest));
     let (creation, least) = analysis.creation_and_path();
     document.lines(analysis.total.filter(|_| !path.is_empty()).map(|total| {
         let spare = creation - least;
@@ -198,16 +186,11 @@ fn add_lazy(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let shown = analysis.lazy.iter().filter(|lazy| focus.shows(&graph.nodes[lazy.bean]));
     let is_worth_a_row = |saves: Nanos| focus.top.is_some() || saves >= Nanos::from_millis(5);
     let rows = shown.filter(|lazy| is_worth_a_row(lazy.saves)).take(focus.rows()).map(|lazy| {
-        vec![
-            label_cell(graph.nodes[lazy.bean].name()),
-            weight_cell(graph, lazy.saves),
-            Cell::name(some_beans(graph, &lazy.with)),
-        ]
+        let with = Cell::name(some_beans(graph, &lazy.with));
+        vec![label_cell(graph.nodes[lazy.bean].name()), weight_cell(graph, lazy.saves), with]
     });
-    document.table(
-        &[Left("What lazy would save (an estimate)"), Right("ms"), Left("if these are lazy too")],
-        rows,
-    );
+    let title = Left("What lazy would save (an estimate)");
+    document.table(&[title, Right("ms"), Left("if these are lazy too")], rows);
 }
 
 fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: Focus) {
@@ -217,17 +200,15 @@ fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: 
         vec![
             Cell::name(short_name(part.name)),
             weight_cell(graph, graph.weight_of(&part.beans)),
-            Cell::faint(part.beans.len().to_string()),
+            Cell::faint(part.beans.len()),
             Cell::name(match part.needed_by {
                 Some(bean) => format!("needed by {}", label(graph.nodes[bean].name())),
                 None => format!("untried: {}", exclusion(part.name)),
             }),
         ]
     });
-    document.table(
-        &[Left("By auto-configuration"), Right("self ms"), Right("beans"), Left("to exclude it")],
-        rows,
-    );
+    let title = Left("By auto-configuration");
+    document.table(&[title, Right("self ms"), Right("beans"), Left("to exclude it")], rows);
     let untried = shown.clone().find(|part| part.needed_by.is_none()).map(|part| {
         format!(
             "An untried one may break the start. `coldstart tune --only {WITHOUT}{}` tries it, and says what is lost.",
@@ -242,21 +223,16 @@ fn add_shape(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let is_linked = |node: &&Node| focus.shows(node) && node.instability().is_some();
     let mut linked = Vec::from_iter(graph.nodes.iter().filter(is_linked));
     linked.sort_by_key(|node| (!node.is_own, Reverse(node.needed_by.len() + node.needs.len())));
-    let own = linked.partition_point(|node| node.is_own);
-    let (own, others) = linked.split_at(own);
+    let (own, others) = linked.split_at(linked.partition_point(|node| node.is_own));
     let rows = own.iter().take(focus.rows()).chain(others.iter().take(focus.rows())).map(|node| {
         let counts = [node.needed_by.len(), node.needs.len()].map(Cell::plain);
         let instability = Cell::faint(format!("{:.2}", node.instability().unwrap_or_default()));
         [label_cell(node.name())].into_iter().chain(counts).chain([instability]).collect()
     });
-    document.table(
-        &[Left("Most connected"), Right("fan-in"), Right("fan-out"), Right("instability")],
-        rows,
-    );
+    let columns = [Left("Most connected"), Right("fan-in"), Right("fan-out"), Right("instability")];
+    document.table(&columns, rows);
 
-    let unneeded = analysis.unneeded.iter().map(|at| &graph.nodes[*at]);
-    let rows = unneeded
-        .take(focus.rows())
-        .map(|node| vec![label_cell(node.name()), weight_cell(graph, node.weight)]);
+    let unneeded = analysis.unneeded.iter().take(focus.rows()).map(|at| &graph.nodes[*at]);
+    let rows = unneeded.map(|node| vec![label_cell(node.name()), weight_cell(graph, node.weight)]);
     document.table(&[Left("Created, and needed by no bean (a hint)"), Right("self ms")], rows);
 }
