@@ -16,7 +16,7 @@ use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
 use crate::text::json;
-use crate::text::phrases::count;
+use crate::text::phrases::{count, optional};
 
 pub const SIDES: [&str; 2] = ["A", "B"];
 
@@ -30,13 +30,9 @@ pub fn tone(verdict: Verdict) -> Tone {
 
 fn headline(Comparison { finding, .. }: &Comparison) -> String {
     let interval = finding.interval.map(|(low, high)| format!(" ({low:.3} to {high:.3})"));
-    format!(
-        "{}: B takes {:.3} times as long as A{}, in {}",
-        finding.verdict.to_string().to_uppercase(),
-        finding.ratio,
-        interval.unwrap_or_default(),
-        count(finding.pairs.len(), "pair")
-    )
+    let (verdict, ratio) = (finding.verdict.to_string().to_uppercase(), finding.ratio);
+    let pairs = count(finding.pairs.len(), "pair");
+    format!("{verdict}: B takes {ratio:.3} times as long as A{}, in {pairs}", optional(interval))
 }
 
 /// What the verdict does and does not say.
@@ -93,8 +89,8 @@ impl Reportable for Compared<'_> {
             let is_news = !diff.work.findings.is_empty() || self.passed_on_work.is_some();
             let leads = is_news && matches!(finding.verdict, Verdict::Inconclusive | Verdict::Same);
             let (verdict, rest) = words.split_at(words.find(':').unwrap_or(words.len()));
-            lines
-                .insert(if leads { 0 } else { lines.len() }, (verdict.to_uppercase() + rest, tone));
+            let at = if leads { 0 } else { lines.len() };
+            lines.insert(at, (verdict.to_uppercase() + rest, tone));
         }
         let mut document = Document::of(lines);
         diff::add_environment(&mut document, diff, SIDES);

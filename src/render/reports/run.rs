@@ -212,17 +212,13 @@ fn add_rankings(document: &mut Document, report: &Report) {
         rows.extend(report.why_of(at).and_then(|why| why.awaited.as_ref()).map(code::awaited));
     }
     rows.extend(thin.map(code::thin_culprit));
-    document.table(
-        &[Left("Culprits, by self time"), Right("self ms"), Right("total ms"), Left("")],
-        rows,
-    );
-    let most = report.view.top.or((report.reasons.is_some() || profile.runtime.traces_loads())
-        .then_some(CONTAINERS_BESIDE_METHODS));
+    let (own, total) = (Right("self ms"), Right("total ms"));
+    document.table(&[Left("Culprits, by self time"), own, total, Left("")], rows);
+    let has_methods = report.reasons.is_some() || profile.runtime.traces_loads();
+    let most = report.view.top.or(has_methods.then_some(CONTAINERS_BESIDE_METHODS));
     let containers = report.containers.iter().take(most.unwrap_or(usize::MAX));
-    document.table(
-        &[Left("Enclosing steps, by total time"), Right("total ms"), Right("self ms"), Left("")],
-        containers.clone().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries)),
-    );
+    let rows = containers.clone().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries));
+    document.table(&[Left("Enclosing steps, by total time"), total, own, Left("")], rows);
 
     let mut shown = report.culprits.iter().chain(containers.map(|c| &c.row));
     let legend = shown.find_map(|row| profile.framework?.about_label(row.label(profile)));

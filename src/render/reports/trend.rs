@@ -152,14 +152,16 @@ fn work_cell(entry: &Entry, (measure, least, most): (Measure, i64, i64)) -> Cell
     const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     // Over a narrower range noise would look like a climb.
     let height = |amount| share(amount - least, (most - least).max(least / 25));
-    let drawn = |amount| {
-        format!("{} {}", measure.figure(amount), BLOCKS[(height(amount) * 7.0).round() as usize])
-    };
+    let block = |amount| BLOCKS[(height(amount) * 7.0).round() as usize];
+    let drawn = |amount| format!("{} {}", measure.figure(amount), block(amount));
     Cell::optional(entry.work.get(measure).map(drawn))
 }
 
 /// Time runs down the page, and each dot stands where its time lies in the observed range.
 pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
+    if trend.intervals.is_empty() {
+        return;
+    }
     let measure = Measure::Time;
     let (least, most) =
         trend.points.iter().map(|it| it.amount).minmax().into_option().unwrap_or_default();
@@ -169,7 +171,6 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
     });
     let row = |(index, Point { amount, entry }): (usize, &Point)| {
         let interval = index.checked_sub(1).map(|before| &trend.intervals[before]);
-
         let is_creeping = trend.creep.as_ref().is_some_and(|creep| index > creep.from);
         let verdict = interval.map(|interval| interval.verdict);
         let words = wording::join([
@@ -192,34 +193,31 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
         }
         cells
     };
-    if !trend.intervals.is_empty() {
-        let title = match trend.clock {
-            Clock::Process => "Trend",
-            Clock::Application => "Trend (app clock)",
+    let title = match trend.clock {
+        Clock::Process => "Trend",
+        Clock::Application => "Trend (app clock)",
+    };
+    let has_beans = trend.points.iter().all(|it| runtime::of(it.entry.runtime).words().has_beans);
+    let mut columns = vec![
+        Left(title),
+        Left(""),
+        Right("ms"),
+        Left("lowest to highest"),
+        Right("change"),
+        Right(if has_beans { "beans" } else { "" }),
+        Left(""),
+        Left(""),
+    ];
+    if let Some(measure) = trend.work_shown() {
+        let title = match measure {
+            Measure::Allocated => "MB allocated",
+            Measure::Loaded => trend.words().loaded[1],
+            _ => "CPU ms",
         };
-        let has_beans =
-            trend.points.iter().all(|it| runtime::of(it.entry.runtime).words().has_beans);
-        let mut columns = vec![
-            Left(title),
-            Left(""),
-            Right("ms"),
-            Left("lowest to highest"),
-            Right("change"),
-            Right(if has_beans { "beans" } else { "" }),
-            Left(""),
-            Left(""),
-        ];
-        if let Some(measure) = trend.work_shown() {
-            let title = match measure {
-                Measure::Allocated => "MB allocated",
-                Measure::Loaded => trend.words().loaded[1],
-                _ => "CPU ms",
-            };
-            columns.insert(WORK_COLUMN, Right(title));
-        }
-        let skipped = trend.points.len().saturating_sub(most_rows);
-        document.table(&columns, trend.points.iter().enumerate().skip(skipped).map(row));
+        columns.insert(WORK_COLUMN, Right(title));
     }
+    let skipped = trend.points.len().saturating_sub(most_rows);
+    document.table(&columns, trend.points.iter().enumerate().skip(skipped).map(row));
 }
 
 /// One service gets its chart, and several get a row each.

@@ -85,9 +85,9 @@ fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
     let headline =
         format!("{given} → {tuned} with {}: {}", best.remedies.join(" + "), change(finding.ratio));
     let pairs = count(finding.pairs.len(), "pair");
-    let how = match !best.ladder.is_empty() {
-        true => format!("Measured afresh in {pairs}"),
-        false => format!("Not measured afresh: this is from the {pairs} that chose it"),
+    let how = match best.ladder.is_empty() {
+        true => format!("Not measured afresh: this is from the {pairs} that chose it"),
+        false => format!("Measured afresh in {pairs}"),
     };
     let interval = wording::interval(finding.interval);
     let (evidence, tone) = match (finding.verdict, finding.interval) {

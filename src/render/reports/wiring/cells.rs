@@ -23,10 +23,7 @@ pub fn how(link: &Link) -> String {
 }
 
 pub fn weight_cell(graph: &Graph, weight: Nanos) -> Cell {
-    match graph.is_timed {
-        true => Cell::time(weight),
-        false => Cell::faint("-"),
-    }
+    if graph.is_timed { Cell::time(weight) } else { Cell::faint("-") }
 }
 
 pub fn some_beans(graph: &Graph, beans: &[usize]) -> String {

@@ -168,6 +168,13 @@ pub fn write(
         let node = &graph.nodes[*bean];
         LazyJson { bean: node.name(), own: node.is_own, saves_ns: *saves, with: graph.names(with) }
     };
+    let parts = analysis.auto_configurations.iter().map(|part| AutoConfigurationJson {
+        name: part.name,
+        self_ns: timed(graph.weight_of(&part.beans)),
+        exclude: exclusion(part.name),
+        needed_by: part.needed_by.map(|bean| graph.nodes[bean].name()),
+        beans: graph.names(&part.beans),
+    });
     let [roles, threads, proxies] = analysis.tallies().map(BTreeMap::from_iter);
     let (own, others) = graph.nodes.iter().partition::<Vec<_>, _>(|node| node.is_own);
     let document = WiringJson {
@@ -187,15 +194,7 @@ pub fn write(
         critical_path_ns: timed(path),
         bean_creation_ns: timed(creation),
         lazy: analysis.lazy.iter().map(lazy).collect(),
-        auto_configurations: (analysis.auto_configurations.iter())
-            .map(|part| AutoConfigurationJson {
-                name: part.name,
-                self_ns: timed(graph.weight_of(&part.beans)),
-                exclude: exclusion(part.name),
-                needed_by: part.needed_by.map(|bean| graph.nodes[bean].name()),
-                beans: graph.names(&part.beans),
-            })
-            .collect(),
+        auto_configurations: parts.collect(),
         unneeded: graph.names(&analysis.unneeded),
         boundary_violations: &analysis.violations,
         proxies,
