@@ -35,6 +35,13 @@ pub fn beans(before: i64, beans: &[(&str, i64)], facts: &[&str]) -> Recording {
     events(&lines)
 }
 
+/// One recording of all these starts.
+pub fn runs<const N: usize>(starts: [Recording; N]) -> Recording {
+    let mut all = starts[0].clone();
+    starts[1..].iter().for_each(|start| all.push(start.reported().clone()));
+    all
+}
+
 /// A `gauge` line at `MILLIS THREAD`, with the sums so far.
 pub fn gauge(at: &str, bytes: i64, classes: i64, [cpu, queued, paused]: [i64; 3]) -> String {
     format!("{at} gauge {} {classes} {bytes} {} {}", ms(cpu).0, ms(queued).0, ms(paused).0)
@@ -62,16 +69,12 @@ pub fn working(beans: &[Working], beside: i64, facts: &[&str]) -> Recording {
         (sum.megabytes, sum.classes) = (sum.megabytes + bean.megabytes, sum.classes + bean.classes);
         (sum.cpu, sum.queued) = (sum.cpu + bean.cpu, sum.queued + bean.queued);
         lines.push(format!("{now} 1 end 1"));
-        lines.push(gauge(
-            &format!("{now} 1"),
-            sum.megabytes * 1_000_000,
-            sum.classes,
-            [sum.cpu, sum.queued, 0],
-        ));
+        let (bytes, times) = (sum.megabytes * 1_000_000, [sum.cpu, sum.queued, 0]);
+        lines.push(gauge(&format!("{now} 1"), bytes, sum.classes, times));
     }
     lines.push(format!("{now} 1 ready"));
-    lines
-        .push(format!("{now} 1 fact work.allocatedBytes {}", (sum.megabytes + beside) * 1_000_000));
+    let bytes = (sum.megabytes + beside) * 1_000_000;
+    lines.push(format!("{now} 1 fact work.allocatedBytes {bytes}"));
     lines.push(format!("{now} 1 fact cpuNs {}", ms(sum.cpu).0));
     lines.extend(facts.iter().map(|fact| format!("{now} 1 fact {fact}")));
     events(&lines)
@@ -79,9 +82,6 @@ pub fn working(beans: &[Working], beside: i64, facts: &[&str]) -> Recording {
 
 /// A start whose one step loads these classes and uses this much CPU time, in 100 ms.
 pub fn counted(classes: i64, cpu: i64) -> Recording {
-    working(
-        &[Working { name: "a", classes, cpu, blocked: 100 - cpu, ..Working::default() }],
-        0,
-        &[],
-    )
+    let bean = Working { name: "a", classes, cpu, blocked: 100 - cpu, ..Working::default() };
+    working(&[bean], 0, &[])
 }

@@ -110,14 +110,13 @@ pub fn violations(diff: &Diff, recording: &Recording, modules: &[Module]) -> Jud
             "no bean is in {package}, the package of the module {name}\nMend it in coldstart.toml."
         ));
     }
-    let known: foldhash::HashMap<_, _> = (known.iter())
-        .flat_map(|(from, reached)| {
-            reached.iter().map(move |(to, package)| ([from, to].map(|it| bean_key(it)), package))
-        })
-        .collect();
+    let edge = |from: &str, to: &str| (bean_key(from), bean_key(to));
+    let mut packages = foldhash::HashMap::default();
+    for (from, reached) in known {
+        packages.extend(reached.iter().map(|(to, package)| (edge(from, to), package)));
+    }
     let is_known = |violation: &Violation| {
-        let package =
-            known.get(&[&violation.source_bean, &violation.target_bean].map(|it| bean_key(it)));
+        let package = packages.get(&edge(&violation.source_bean, &violation.target_bean));
         package.is_some_and(|package| package.is_empty() || **package == violation.target_package)
     };
     let (forgiven, new): (Vec<_>, Vec<_>) =

@@ -8,6 +8,8 @@ use crate::analysis::stats::median::median;
 use crate::model::{Clock, Nanos, Recording, Run, SourceKind};
 use crate::text::phrases::some_of;
 
+const FORMS: &str = "write a duration, MARK..MARK=DURATION or first-request=DURATION";
+
 #[derive(Clone, Debug)]
 pub struct Budget {
     of: Part,
@@ -36,11 +38,7 @@ impl FromStr for Budget {
         let of = match part.split_once("..") {
             Some((from, to)) => Part::Between(or(from, "start"), or(to, "ready")),
             None if part.trim() == "first-request" => Part::FirstRequest,
-            None => {
-                return Err(
-                    "write a duration, MARK..MARK=DURATION or first-request=DURATION".to_owned()
-                );
-            }
+            None => return Err(FORMS.to_owned()),
         };
         Ok(Self { of, most: most.parse()? })
     }
@@ -54,10 +52,9 @@ impl Part {
             && recording.reported().clock != Clock::Process;
         Ok(match self {
             Self::Whole if is_from_first_line && has_lost_its_beginning(recording) => {
-                return Err(
-                    "the log lacks the line `process`, so the start's beginning is not known"
-                        .to_owned(),
-                );
+                let lack =
+                    "the log lacks the line `process`, so the start's beginning is not known";
+                return Err(lack.to_owned());
             }
             Self::Whole if is_from_first_line => {
                 vec![("the start, from the log's first line,".to_owned(), total)]
@@ -107,11 +104,8 @@ fn stretch(run: &Run, from: &str, to: &str) -> Result<Nanos, String> {
         }
     };
     let took = at(to)? - at(from)?;
-    if took < Nanos::ZERO {
-        Err(format!("the mark `{to}` comes before `{from}`"))
-    } else {
-        Ok(took)
-    }
+    let reversed = || format!("the mark `{to}` comes before `{from}`");
+    if took < Nanos::ZERO { Err(reversed()) } else { Ok(took) }
 }
 
 /// The probe and the libraries of marks begin with the line `process`. A writer of one's own need not.

@@ -41,24 +41,22 @@ impl<'a> Check<'a> {
         rules: &Rules,
     ) -> Result<Self, Uncheckable> {
         let was = reference.as_ref().and_then(|it| it.environment.ready_when.clone());
-        if let Some((was, is)) =
-            was.zip(recording.head.environment.ready_when.as_deref().map(stable::without_folders))
+        let is = recording.head.environment.ready_when.as_deref().map(stable::without_folders);
+        if let Some((was, is)) = was.zip(is)
             && was != is
             && armed.iter().any(|gate| gate.needs_baseline())
         {
             return Err(Uncheckable::Readiness(was, is.into_owned()));
         }
-        let diff = reference
-            .map(|reference| Diff::between(reference, summarize(recording), rules.work))
-            .transpose()?;
+        let diff = reference.map(|it| Diff::between(it, summarize(recording), rules.work));
+        let diff = diff.transpose()?;
         let gates = armed.iter().map(|gate| rules.judge(*gate, recording, diff.as_ref()));
         let gates = gates.collect::<Result<_, _>>()?;
         let mut warnings = warnings(recording);
         if let Some(diff) = &diff {
-            warnings.extend(
-                starved(diff.before.total, diff.before.work.queued_ns, diff.before.throttled)
-                    .map(|it| it.about("the baseline")),
-            );
+            let starved =
+                starved(diff.before.total, diff.before.work.queued_ns, diff.before.throttled);
+            warnings.extend(starved.map(|it| it.about("the baseline")));
             warnings.extend(diff.warnings.iter().cloned());
             warnings.extend(rules.blind_spot(diff).filter(|_| armed.contains(&Gate::StartupTime)));
         }

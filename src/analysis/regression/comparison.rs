@@ -25,16 +25,14 @@ impl Comparison {
     ) -> Result<Self, NoSharedClock> {
         let [a, b] = sides.map(summarize);
         let mut diff = Diff::between(a, b, limits)?;
-        diff.explanation = match finding.verdict {
-            Verdict::Slower | Verdict::Faster => on_one_machine(&diff),
-            _ => Explanation {
-                median_ratio: diff.explanation.median_ratio,
-                ..Explanation::without_evidence(
-                    Kind::None,
-                    "No change of the total was shown, so no step is blamed: what moved may be noise.",
-                )
-            },
-        };
+        if matches!(finding.verdict, Verdict::Slower | Verdict::Faster) {
+            diff.explanation = on_one_machine(&diff);
+        } else {
+            let message =
+                "No change of the total was shown, so no step is blamed: what moved may be noise.";
+            let ratio = diff.explanation.median_ratio;
+            diff.explanation = Explanation::without_evidence(Kind::None, message, ratio);
+        }
         // The interval speaks for the number of runs and for their noise.
         diff.warnings.clear();
         let [of_a, of_b] = sides.map(report::warnings);

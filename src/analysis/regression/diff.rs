@@ -97,10 +97,8 @@ impl Diff {
             warnings.push(Warning::new(Code::FewRuns, message));
         }
 
-        let phases = paired(
-            [&before, &after]
-                .map(|side| side.phases.iter().map(|it| (&it.name, it.total.0)).collect()),
-        );
+        let phases = [&before, &after].map(|side| side.phases.iter());
+        let phases = paired(phases.map(|all| all.map(|it| (&it.name, it.total.0)).collect()));
         let steps = step_pairs(&before, &after, Measure::Time);
         let by = |measure| Changes::between(&before, &after, measure);
         let (new_beans, removed_beans) = bean_changes(&before, &after);
@@ -159,6 +157,10 @@ mod tests {
         summarize(&made_up::beans(0, beans, &[]))
     }
 
+    fn dump() -> Summary {
+        Summary { clock: Clock::Application, source: "actuator".into(), ..summary(&[("a", 100)]) }
+    }
+
     fn diff(before: &[(&str, i64)], after: &[(&str, i64)]) -> Diff {
         between(summary(before), summary(after)).unwrap()
     }
@@ -169,10 +171,8 @@ mod tests {
 
     #[test]
     fn changes_are_ranked_and_sum_to_the_whole() {
-        let diff = diff(
-            &[("same", 5), ("gone", 30), ("grew", 10)],
-            &[("same", 5), ("grew", 60), ("new", 20)],
-        );
+        let before = [("same", 5), ("gone", 30), ("grew", 10)];
+        let diff = diff(&before, &[("same", 5), ("grew", 60), ("new", 20)]);
         let labels: Vec<_> = diff.time.steps.iter().map(|change| change.label.as_str()).collect();
         assert_eq!(labels, ["grew", "new", "gone"]);
         assert_eq!((diff.time.delta(), diff.time.remainder(&diff.time.steps)), (ms(40).0, 0));
@@ -186,24 +186,14 @@ mod tests {
 
     #[test]
     fn a_side_without_the_process_start_moves_both_to_the_applications_clock() {
-        let dump = Summary {
-            clock: Clock::Application,
-            source: "actuator".into(),
-            ..summary(&[("a", 100)])
-        };
-        let diff = between(dump, summarize(&made_up::beans(900, &[("a", 130)], &[]))).unwrap();
+        let diff = between(dump(), summarize(&made_up::beans(900, &[("a", 130)], &[]))).unwrap();
         assert_eq!((diff.time.delta(), diff.time.steps.len()), (ms(30).0, 1));
         assert!(diff.warnings[0].is(Code::ApplicationClock));
     }
 
     #[test]
     fn sides_that_share_no_clock_are_refused() {
-        let dump = Summary {
-            clock: Clock::Application,
-            source: "actuator".into(),
-            ..summary(&[("a", 100)])
-        };
-        assert!(between(dump, summarize(&made_up::events(&["50 1 ready"]))).is_err());
+        assert!(between(dump(), summarize(&made_up::events(&["50 1 ready"]))).is_err());
     }
 
     #[test]
@@ -268,13 +258,8 @@ mod tests {
 
     #[test]
     fn so_may_it_between_the_runs_of_one_side() {
-        let mut recording = spans(&[("read 7 files", 100)]);
-        for name in ["read 8 files", "read 9 files"] {
-            recording.push(spans(&[(name, 100)]).reported().clone());
-        }
-        assert_eq!(
-            Vec::from_iter(summarize(&recording).steps.values().map(|it| it.self_time)),
-            [ms(100)]
-        );
+        let runs = ["read 7 files", "read 8 files", "read 9 files"].map(|it| spans(&[(it, 100)]));
+        let steps = summarize(&made_up::runs(runs)).steps;
+        assert_eq!(Vec::from_iter(steps.values().map(|it| it.self_time)), [ms(100)]);
     }
 }

@@ -63,8 +63,8 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub fn without_evidence(kind: Kind, message: &str) -> Self {
-        Self { kind, message: message.to_owned(), median_ratio: None, suspects: Vec::new() }
+    pub fn without_evidence(kind: Kind, message: &str, median_ratio: Option<f64>) -> Self {
+        Self { kind, message: message.to_owned(), median_ratio, suspects: Vec::new() }
     }
 }
 
@@ -141,8 +141,7 @@ pub fn explain(
     let delta = after.total - before.total;
     let ratio = median_ratio(steps);
     if delta.share_of(before.total).abs() < NOTICEABLE {
-        let none = Explanation::without_evidence(Kind::None, "The total hardly moved.");
-        return Explanation { median_ratio: ratio, ..none };
+        return Explanation::without_evidence(Kind::None, "The total hardly moved.", ratio);
     }
     let evidence = Evidence::weigh(steps, delta, ratio.unwrap_or(1.0));
     let kind = if ratio.is_some() { evidence.kind() } else { Kind::Unknown };
@@ -159,11 +158,9 @@ pub fn explain(
             "Nearly all steps changed alike: the typical one took {typical}. Suspect the machine or \
              the runtime, and no one step."
         ),
-        Kind::Mixed if named.is_empty() => {
-            format!(
-                "The change is spread over many steps, unevenly. The typical one took {typical}."
-            )
-        }
+        Kind::Mixed if named.is_empty() => format!(
+            "The change is spread over many steps, unevenly. The typical one took {typical}."
+        ),
         Kind::Mixed => {
             format!("Part of the change is in {named}, and the typical step took {typical}.")
         }
@@ -174,8 +171,7 @@ pub fn explain(
             format!("Most moved: {named}. There are too few steps to rule out a different machine.")
         }
     };
-    let runs = before.runs.min(after.runs);
-    if runs < ENOUGH_RUNS && kind != Kind::Unknown {
+    if before.runs.min(after.runs) < ENOUGH_RUNS && kind != Kind::Unknown {
         message += " With so few runs, take this as a hint.";
     }
     if let Some(library) = library {

@@ -140,10 +140,8 @@ pub fn require_requests(reference: &Summary) -> Result<(), LacksData> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::regression::diff::NoSharedClock;
     use crate::analysis::regression::summarize::summarize;
     use crate::made_up::{self, ms};
-
     use crate::model::Measure;
 
     fn rules(budgets: &[&str]) -> Rules {
@@ -162,46 +160,29 @@ mod tests {
     }
 
     fn judge(gate: Gate, before: &Recording, after: &Recording) -> Result<Judged, LacksData> {
-        let diff = between(summarize(before), summarize(after)).unwrap();
-        rules(&[]).judge(gate, after, Some(&diff))
+        rules(&[]).judge(gate, after, Some(&diff(before, after)))
     }
 
     fn passes(gate: Gate, before: &[(&str, i64)], after: &[(&str, i64)]) -> bool {
         judge(gate, &made_up::beans(0, before, &[]), &made_up::beans(0, after, &[])).unwrap().passed
     }
 
-    fn between(before: Summary, after: Summary) -> Result<Diff, NoSharedClock> {
-        Diff::between(before, after, WorkLimits::DEFAULT)
+    fn diff(before: &Recording, after: &Recording) -> Diff {
+        Diff::between(summarize(before), summarize(after), WorkLimits::DEFAULT).unwrap()
     }
 
     #[test]
     fn the_total_fails_only_when_it_reaches_both_limits() {
-        for (before, after, passed) in [
-            (1000, 1499, true),
-            (1000, 1500, false),
-            (5000, 5999, true),
-            (5000, 6000, false),
-            (5000, 100, true),
-        ] {
-            assert_eq!(
-                passes(Gate::StartupTime, &[("a", before)], &[("a", after)]),
-                passed,
-                "{after}"
-            );
-        }
+        let passed = |(before, after)| passes(Gate::StartupTime, &[("a", before)], &[("a", after)]);
+        assert_eq!([(1000, 1499), (5000, 5999), (5000, 100)].map(passed), [true; 3]);
+        assert_eq!([(1000, 1500), (5000, 6000)].map(passed), [false; 2]);
     }
 
     #[test]
     fn a_bean_becomes_slow_past_the_margin_and_a_slow_one_by_half() {
-        for (before, after, passed) in
-            [(90, 120, true), (90, 121, false), (400, 599, true), (400, 600, false)]
-        {
-            assert_eq!(
-                passes(Gate::SlowBean, &[("a", before)], &[("a", after)]),
-                passed,
-                "{after}"
-            );
-        }
+        let passed = |(before, after)| passes(Gate::SlowBean, &[("a", before)], &[("a", after)]);
+        assert_eq!([(90, 120), (400, 599)].map(passed), [true; 2]);
+        assert_eq!([(90, 121), (400, 600)].map(passed), [false; 2]);
         assert!(!passes(Gate::SlowBean, &[("a", 1)], &[("a", 1), ("new", 121)]));
     }
 
@@ -215,16 +196,7 @@ mod tests {
     #[test]
     fn a_gate_without_its_data_does_not_pass() {
         let bare = made_up::events(&["50 1 ready"]);
-        for gate in [
-            Gate::SlowBean,
-            Gate::BeanCount,
-            Gate::NewCycle,
-            Gate::ConditionChanged,
-            Gate::BoundaryViolation,
-            Gate::Budget,
-            Gate::Work,
-            Gate::FirstRequest,
-        ] {
+        for &gate in Gate::VARIANTS.iter().filter(|gate| **gate != Gate::StartupTime) {
             assert!(judge(gate, &bare, &bare).is_err(), "{gate:?}");
         }
         assert!(rules(&[]).judge(Gate::StartupTime, &bare, None).is_err());
@@ -251,20 +223,11 @@ mod tests {
     #[test]
     fn any_measure_can_be_gated_if_both_sides_have_it() {
         let limits = Limits { measure: Measure::Loaded, absolute: 10, percent: 2.0 };
-        let against = |after| {
-            growth(
-                &between(summarize(&made_up::counted(1000, 5)), summarize(&after)).unwrap(),
-                limits,
-            )
-        };
+        let against = |after| growth(&diff(&made_up::counted(1000, 5), &after), limits);
         assert!(against(made_up::counted(1019, 5)).unwrap().0);
-        assert_eq!(
-            against(made_up::counted(1020, 5)),
-            Ok((false, "+20 (+2.0%); that reaches 10 and 2%".into()))
-        );
-        assert_eq!(
-            against(made_up::events(&["100 1 ready"])),
-            Err("a side has no classes loaded".into())
-        );
+        let failure = (false, "+20 (+2.0%); that reaches 10 and 2%".into());
+        assert_eq!(against(made_up::counted(1020, 5)), Ok(failure));
+        let lack = "a side has no classes loaded".into();
+        assert_eq!(against(made_up::events(&["100 1 ready"])), Err(lack));
     }
 }

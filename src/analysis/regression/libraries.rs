@@ -3,29 +3,28 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::izip;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::analysis::profile::{Profile, libraries};
+use crate::analysis::profile::Profile;
+use crate::analysis::profile::libraries::{beans_by_artifact, modules_by_artifact};
 use crate::model::{JarCost, Nanos, Summary};
 
-type Jars = BTreeMap<String, JarCost>;
-
-pub fn jars(profile: &Profile) -> Option<Jars> {
-    let all = profile.catalog.artifacts.iter().zip(libraries::beans_by_artifact(profile));
-    let all = all.zip(libraries::modules_by_artifact(profile));
-    let jars =
-        all.filter(|((it, _), _)| !it.is_own).map(|((it, (beans, time)), [in_modules, _])| {
-            let cost = JarCost {
-                version: it.version.map(str::to_owned),
-                library: (it.library != it.name).then(|| it.library.to_owned()),
-                loaded: it.loaded,
-                beans_time: (beans > 0).then_some(time),
-                modules_time: (in_modules > Nanos::ZERO).then_some(in_modules),
-            };
-            (it.name.to_owned(), cost)
-        });
-    (!profile.catalog.artifacts.is_empty()).then(|| jars.collect())
+pub fn jars(profile: &Profile) -> Option<BTreeMap<String, JarCost>> {
+    let artifacts = &profile.catalog.artifacts;
+    let all = izip!(artifacts, beans_by_artifact(profile), modules_by_artifact(profile));
+    let jars = all.filter(|(it, ..)| !it.is_own).map(|(it, (beans, time), [in_modules, _])| {
+        let cost = JarCost {
+            version: it.version.map(str::to_owned),
+            library: (it.library != it.name).then(|| it.library.to_owned()),
+            loaded: it.loaded,
+            beans_time: (beans > 0).then_some(time),
+            modules_time: (in_modules > Nanos::ZERO).then_some(in_modules),
+        };
+        (it.name.to_owned(), cost)
+    });
+    (!artifacts.is_empty()).then(|| jars.collect())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

@@ -5,16 +5,12 @@ use std::collections::BTreeMap;
 use super::bean_gates::Judgement;
 use super::limits::Limits;
 use crate::analysis::profile::Profile;
-use crate::analysis::report::requests;
+use crate::analysis::report::requests::{answers, costs};
 use crate::analysis::stats::median::median;
 use crate::model::{Answer, Nanos, Recording, RequestTimes, Summary, share};
 use crate::text::phrases::optional;
 
 pub const NOT_IN_BASELINE: &str = "Write the baseline with the same --first-request.";
-
-fn answers(recording: &Recording) -> impl Iterator<Item = &Answer> {
-    recording.runs().iter().flat_map(|run| &run.first_requests).map(|it| &it.answer)
-}
 
 /// By path: those that succeeded in every run.
 pub fn medians(recording: &Recording) -> BTreeMap<String, RequestTimes> {
@@ -36,9 +32,8 @@ pub fn all_medians(recording: &Recording) -> Result<BTreeMap<String, RequestTime
         let why = failed.failure.as_deref().unwrap_or("it has no time");
         return Err(format!("the request for {} failed: {why}", failed.path));
     }
-    Some(medians(recording))
-        .filter(|all| !all.is_empty())
-        .ok_or_else(|| "no --first-request was sent".to_owned())
+    let all = medians(recording);
+    if all.is_empty() { Err("no --first-request was sent".to_owned()) } else { Ok(all) }
 }
 
 /// Of all the first requests together.
@@ -53,9 +48,8 @@ pub fn judge(reference: &Summary, recording: &Recording, limits: Limits) -> Judg
             "the baseline has {unsent}, and this run did not ask for it\n{NOT_IN_BASELINE}"
         ));
     }
-    let profile = Profile::of(recording);
     let (mut passed, mut messages) = (true, Vec::new());
-    for cost in requests::costs(&profile) {
+    for cost in costs(&Profile::of(recording)) {
         let path = &cost.answer.path;
         let lack = || format!("the baseline has no time for {path}\n{NOT_IN_BASELINE}");
         let (before, after) =

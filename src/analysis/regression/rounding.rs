@@ -36,10 +36,7 @@ pub fn rounded(mut summary: Summary, resolution: Nanos) -> Summary {
 
 pub fn rounded_work(summary: &Summary) -> Work {
     let rounded = summary.work.rounded();
-    Work {
-        loaded: if counts_exactly(summary) { summary.work.loaded } else { rounded.loaded },
-        ..rounded
-    }
+    if counts_exactly(summary) { Work { loaded: summary.work.loaded, ..rounded } } else { rounded }
 }
 
 fn counts_exactly(summary: &Summary) -> bool {

@@ -35,10 +35,10 @@ pub fn summarize(recording: &Recording) -> Summary {
     let (mut works, mut of_steps) = (vec![work], Vec::new());
     if runs.len() > 1 {
         let others = runs.iter().filter(|run| !std::ptr::eq(*run, reported));
-        let others = others.map(|run| Parts::of(&Profile::of_run(run, &head.environment)));
         let mut of_phases = vec![phases];
         of_steps.push(steps);
-        for other in others {
+        for run in others {
+            let other = Parts::of(&Profile::of_run(run, &head.environment));
             of_steps.push(other.steps);
             of_phases.push(other.phases);
             works.push(other.work);
@@ -216,10 +216,8 @@ pub fn entry(summary: &Summary) -> Entry {
     let millis = |time: Nanos| Millis(time.rounded_to(resolution));
     let beans = || summary.steps.values().filter(|cost| cost.kind == CostKind::Bean);
     let slow_beans = beans().filter(|cost| cost.self_time >= SLOW_BEAN).count() as u64;
-    let top = summary
-        .steps
-        .iter()
-        .k_smallest_by_key(Entry::TOP, |(label, cost)| (Reverse(cost.self_time), *label));
+    let steps = summary.steps.iter();
+    let top = steps.k_smallest_by_key(Entry::TOP, |(label, it)| (Reverse(it.self_time), *label));
     let top = top.map(|(label, cost)| (label.clone(), millis(cost.self_time)));
     Entry {
         total_startup_ms: Some(millis(summary.total)),
@@ -250,15 +248,14 @@ mod tests {
 
     #[test]
     fn each_step_gets_its_own_median_and_a_missing_one_counts_as_zero() {
-        let mut recording = made_up::beans(0, &[("a", 10), ("b", 90), ("rare", 500)], &[]);
-        for beans in [[("a", 20), ("b", 70)], [("a", 30), ("b", 80)]] {
-            recording.push(made_up::beans(0, &beans, &[]).reported().clone());
-        }
-        let summary = summarize(&recording);
-        assert_eq!(
-            (summary.total, summary.min, summary.max),
-            (ms(110), Some(ms(90)), Some(ms(600)))
-        );
+        let runs: [&[_]; 3] = [
+            &[("a", 10), ("b", 90), ("rare", 500)],
+            &[("a", 20), ("b", 70)],
+            &[("a", 30), ("b", 80)],
+        ];
+        let summary = summarize(&made_up::runs(runs.map(|beans| made_up::beans(0, beans, &[]))));
+        assert_eq!((summary.min, summary.max), (Some(ms(90)), Some(ms(600))));
+        assert_eq!(summary.total, ms(110));
         let times = ["a", "b", "rare"].map(|label| summary.steps[label].self_time);
         assert_eq!(times, [ms(20), ms(80), ms(0)]);
     }

@@ -139,10 +139,9 @@ impl Trend {
             warnings.push(Warning::new(Code::ApplicationClock, message));
         }
         if let others @ 1.. = timed.len() - shown.len() {
-            let message = format!(
-                "set aside, for sharing no clock with the rest: {others} of {} entries",
-                timed.len()
-            );
+            let all = timed.len();
+            let message =
+                format!("set aside, for sharing no clock with the rest: {others} of {all} entries");
             warnings.push(Warning::new(Code::OtherClock, message));
         }
         let point = |entry: &Entry| {
@@ -152,8 +151,8 @@ impl Trend {
         };
         let points: Vec<Point> = shown.into_iter().filter_map(point).collect();
         let intervals = points.iter().tuple_windows().zip(0..).map(|((earlier, later), from)| {
-            let [was, is] = [earlier, later].map(|it| (&it.entry, it.amount));
-            let work = history::verdict(was, is, limits, work_limits);
+            let sides = [earlier, later].map(|it| (&it.entry, it.amount));
+            let work = history::verdict(sides, limits, work_limits);
             Interval {
                 from,
                 to: from + 1,
@@ -163,17 +162,10 @@ impl Trend {
                 moved: moved(earlier, later, clock),
             }
         });
-        Self {
-            clock,
-            limits,
-            intervals: intervals.collect(),
-            creep: find_creep(&points, limits),
-            work_creep: WorkLimits::COUNTS
-                .into_iter()
-                .find_map(|it| find_work_creep(&points, work_limits.of_count(it))),
-            points,
-            warnings,
-        }
+        let (intervals, creep) = (intervals.collect(), find_creep(&points, limits));
+        let mut counts = WorkLimits::COUNTS.into_iter();
+        let work_creep = counts.find_map(|it| find_work_creep(&points, work_limits.of_count(it)));
+        Self { clock, limits, points, intervals, creep, work_creep, warnings }
     }
 
     pub fn bean_counts(&self, interval: &Interval) -> Option<(u64, u64)> {
@@ -264,9 +256,7 @@ fn moved(earlier: &Point, later: &Point, clock: Clock) -> Vec<Moved> {
     let (mut fast, slow) = (fast.entry.top_self_ms.clone(), &slow.entry.top_self_ms);
     stable::align(&mut fast, slow);
     // A step that a full list lacks took at most as long as the last on it.
-    let Some(smallest) = fast.values().map(|time| time.0).min() else {
-        return Vec::new();
-    };
+    let Some(smallest) = fast.values().map(|time| time.0).min() else { return Vec::new() };
     let unlisted = if fast.len() < Entry::TOP { Nanos::ZERO } else { smallest };
     let off = if clock == Clock::Process { Vec::new() } else { off_application_clock() };
     let is_on_clock = |label: &str| off.iter().all(|phase| phase.gap_name != label);
@@ -305,16 +295,14 @@ fn find_creep(points: &[Point], limits: Limits) -> Option<Creep> {
         (rise, rise.from.saturating_add(needed))
     });
     let (rise, crossing) = fitted.or_else(|| creep::by_steps(&times, threshold))?;
-    let (rise, crossing) =
-        (creep::Rise { from: first + rise.from, ..rise }, crossing.saturating_add(first));
+    let (from, crossing) = (first + rise.from, crossing.saturating_add(first));
     let entries_to_limits = crossing.saturating_sub(points.len() - 1);
-    let stamps: Vec<i64> =
-        points[rise.from..].iter().filter_map(|point| point.entry.timestamp).collect();
+    let stamps = Vec::from_iter(points[from..].iter().filter_map(|point| point.entry.timestamp));
     let pace = median(stamps.windows(2).map(|pair| pair[1].saturating_sub(pair[0])));
     let ahead =
         || stamps.last()?.checked_add(pace?.checked_mul(entries_to_limits.try_into().ok()?)?);
     Some(Creep {
-        from: rise.from,
+        from,
         per_entry: match limits.measure.definition().unit == Unit::Nanos {
             true => Nanos(rise.rate as i64).rounded_to(Nanos(1000)).0,
             false => rise.rate.round() as i64,
@@ -327,12 +315,9 @@ fn find_creep(points: &[Point], limits: Limits) -> Option<Creep> {
 
 fn find_work_creep(points: &[Point], limits: Limits) -> Option<WorkCreep> {
     let conditions = &points.last()?.entry.counted_under;
-    let alike = points.iter().rev().map_while(|Point { entry, .. }| {
-        let amount =
-            entry.work.get(limits.measure).filter(|_| entry.counted_under == *conditions)?;
-        Some(Point { amount, entry: Entry::default() })
-    });
-    let mut alike = Vec::from_iter(alike);
+    let alike = points.iter().rev().take_while(|it| it.entry.counted_under == *conditions);
+    let amounts = alike.map_while(|it| it.entry.work.get(limits.measure));
+    let mut alike = Vec::from_iter(amounts.map(|amount| Point { amount, entry: Entry::default() }));
     alike.reverse();
     let Creep { from, per_entry, share_per_entry, .. } = find_creep(&alike, limits)?;
     let from = points.len() - alike.len() + from;
@@ -357,11 +342,8 @@ mod tests {
     }
 
     fn trend(history: &[Entry]) -> Trend {
-        Trend::of(
-            history,
-            Limits { measure: Measure::Time, absolute: ms(500).0, percent: 20.0 },
-            WorkLimits::DEFAULT,
-        )
+        let limits = Limits { measure: Measure::Time, absolute: ms(500).0, percent: 20.0 };
+        Trend::of(history, limits, WorkLimits::DEFAULT)
     }
 
     #[test]
@@ -373,10 +355,8 @@ mod tests {
             (4800, Some(201), TrendVerdict::Unexplained),
             (4800, None, TrendVerdict::Unknown),
         ] {
-            assert_eq!(
-                trend(&[entry(4000, Some(200)), entry(millis, beans)]).latest_verdict(),
-                Some(verdict)
-            );
+            let trend = trend(&[entry(4000, Some(200)), entry(millis, beans)]);
+            assert_eq!(trend.latest_verdict(), Some(verdict));
         }
     }
 
@@ -410,10 +390,8 @@ mod tests {
         let application_ms = Some(Millis(ms(4100)));
         let ours = Entry { clock: Some(Clock::Process), application_ms, ..entry(5000, None) };
         let trend = trend(&[entry(4000, None), ours]);
-        assert_eq!(
-            (trend.clock, trend.latest_verdict()),
-            (Clock::Application, Some(TrendVerdict::Steady))
-        );
+        assert_eq!(trend.clock, Clock::Application);
+        assert_eq!(trend.latest_verdict(), Some(TrendVerdict::Steady));
     }
 
     #[test]
@@ -437,10 +415,8 @@ mod tests {
     fn without_bean_counts_the_work_decides_what_a_slowdown_is_called() {
         let with = |cpu: i64, queued: i64, blocked: i64, beans| {
             let [cpu_ns, queued_ns, blocked_ns] = [cpu, queued, blocked].map(|it| Some(ms(it).0));
-            Entry {
-                work: Work { cpu_ns, queued_ns, blocked_ns, ..Work::default() },
-                ..entry(cpu + queued + blocked, beans)
-            }
+            let work = Work { cpu_ns, queued_ns, blocked_ns, ..Work::default() };
+            Entry { work, ..entry(cpu + queued + blocked, beans) }
         };
         for (later, verdict, work) in [
             (with(2200, 3000, 120, None), TrendVerdict::Unexplained, WorkVerdict::Same),

@@ -46,13 +46,11 @@ pub fn costs<'a>(start: &Profile<'a>) -> Vec<RequestCost<'a>> {
     costs.collect()
 }
 
+fn part(label: &str, kind: &'static str, self_time: Nanos) -> Part {
+    Part { label: label.to_owned(), kind, self_time, library: None }
+}
+
 fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
-    let part = |label: &str, kind, self_time| Part {
-        label: label.to_owned(),
-        kind,
-        self_time,
-        library: None,
-    };
     let method = |it: Method| Part {
         library: Some(it.library.to_owned()),
         ..part(it.name, "method", it.self_time)
@@ -79,10 +77,13 @@ fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
     (culprits.sorted_by_key(|it| Reverse(it.self_time)).collect(), code.collect())
 }
 
+pub fn answers(recording: &Recording) -> impl Iterator<Item = &Answer> {
+    recording.runs().iter().flat_map(|run| &run.first_requests).map(|it| &it.answer)
+}
+
 /// In any of the runs. Each is said once.
 pub fn failures(recording: &Recording) -> Vec<Warning> {
-    let answers = recording.runs().iter().flat_map(|run| &run.first_requests).map(|it| &it.answer);
-    let failures = answers.filter_map(|it| Some((&it.path, it.failure.as_ref()?))).sorted().dedup();
-    let told = failures.map(|(path, why)| format!("the request for {path} failed: {why}"));
-    told.map(|message| Warning::new(Code::RequestFailed, message)).collect()
+    let failures = answers(recording).filter_map(|it| Some((&it.path, it.failure.as_ref()?)));
+    let tell = |(path, why)| format!("the request for {path} failed: {why}");
+    failures.sorted().dedup().map(|it| Warning::new(Code::RequestFailed, tell(it))).collect()
 }

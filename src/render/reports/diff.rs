@@ -200,7 +200,8 @@ impl<'a> Changed<'a> {
         let libraries = |kind| {
             library_changes.iter().filter(|it| it.kind == kind).map(|it| it.name.as_str()).collect()
         };
-        let no_baseline = || Explanation::without_evidence(Kind::Unknown, "There is no baseline.");
+        let no_baseline =
+            || Explanation::without_evidence(Kind::Unknown, "There is no baseline.", None);
         Self {
             clock: diff.map(|diff| diff.after.clock),
             before: diff.map(|diff| side(&diff.before)),

@@ -28,10 +28,7 @@ fn pace(sides: Sides) -> Option<f64> {
 /// None where neither other steps nor a like processor say what to expect.
 pub fn findings(sides: Sides, limit: Nanos) -> Option<Vec<Finding>> {
     let limit = limit.0.max(1) as f64;
-    match pace(sides) {
-        Some(pace) => Some(of_steps(sides, pace, limit)),
-        None => of_whole(sides, limit),
-    }
+    pace(sides).map(|pace| of_steps(sides, pace, limit)).or_else(|| of_whole(sides, limit))
 }
 
 fn of_whole(sides: Sides, limit: f64) -> Option<Vec<Finding>> {
@@ -49,10 +46,8 @@ fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
     let in_steps = sum(&|step| step.increase(Measure::Allocated));
     let in_all = sides.totals(Measure::Allocated).map_or(in_steps, |[from, to]| to - from);
     let taken_over = in_steps.saturating_sub(in_all).max(0);
-    let for_a_byte = share(
-        sum(&|step| step.amounts(Measure::Cpu)[0]),
-        sum(&|step| step.amounts(Measure::Allocated)[0]),
-    );
+    let earlier = |measure| sum(&|step| step.amounts(measure)[0]);
+    let for_a_byte = share(earlier(Measure::Cpu), earlier(Measure::Allocated));
 
     let [processors, other] = [sides.from, sides.to].map(|side| side.environment.processors);
     let scatter = if processors == other { SCATTER } else { SCATTER_ACROSS_PROCESSORS };

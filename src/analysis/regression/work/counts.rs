@@ -40,25 +40,18 @@ impl<'a> Increases<'a> {
     /// So that a step is not named for what it has taken over: from a step of about that size, which
     /// may be itself by another name, or from other threads, with their classes.
     fn discount_moves(&mut self, least: f64) {
-        let decreases = Vec::from_iter(
-            self.steps.iter().map(|(_, increase)| -increase).filter(|decrease| *decrease >= least),
-        );
-        for decrease in decreases {
-            let twin = self
-                .steps
-                .iter_mut()
-                .find(|(_, increase)| (increase - decrease).abs() <= 0.1 * decrease);
-            twin.into_iter().for_each(|(_, increase)| *increase = 0.0);
+        let decreases = self.steps.iter().map(|(_, increase)| -increase);
+        for decrease in Vec::from_iter(decreases.filter(|decrease| *decrease >= least)) {
+            let mut increases = self.steps.iter_mut().map(|(_, increase)| increase);
+            if let Some(twin) = increases.find(|it| (**it - decrease).abs() <= 0.1 * decrease) {
+                *twin = 0.0;
+            }
         }
-        let mut takers: Vec<_> = self
-            .steps
-            .iter_mut()
-            .filter(|(step, increase)| {
-                *increase > 0.0 && step.increase(Measure::Loaded) >= MOVED_CLASSES
-            })
-            .collect();
-        let moved = (-self.outside.1 / takers.iter().map(|(_, increase)| increase).sum::<f64>())
-            .clamp(0.0, 1.0);
+        let has_classes = |step: &Pair| step.increase(Measure::Loaded) >= MOVED_CLASSES;
+        let takers = self.steps.iter_mut().filter(|(step, more)| *more > 0.0 && has_classes(step));
+        let mut takers = Vec::from_iter(takers);
+        let taken: f64 = takers.iter().map(|(_, increase)| increase).sum();
+        let moved = (-self.outside.1 / taken).clamp(0.0, 1.0);
         takers.iter_mut().for_each(|(_, increase)| *increase *= 1.0 - moved);
     }
 }
@@ -69,11 +62,8 @@ pub fn loader_effect(sides: Sides) -> Option<i64> {
     Some(increases.drift.round() as i64).filter(|bytes| *bytes != 0)
 }
 
-pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
+pub fn findings(sides: Sides, totals @ [from, to]: [i64; 2], limits: Limits) -> Vec<Finding> {
     let measure = limits.measure;
-    let Some(totals @ [from, to]) = sides.totals(measure) else {
-        return Vec::new();
-    };
     let mut increases = Increases::of(sides, measure, totals);
     let whole = to as f64 - from as f64 - increases.drift;
     let spread = sides.reference.work_spread.get(measure).unwrap_or(0);
@@ -87,13 +77,10 @@ pub fn findings(sides: Sides, limits: Limits) -> Vec<Finding> {
     let finding = |step, increase: f64| Finding::of_step(step, measure, increase / limit);
     let (new, old): (Vec<_>, Vec<_>) =
         increases.steps.into_iter().partition(|(step, _)| step.from.is_none());
-    let mut findings: Vec<_> =
-        old.into_iter().map(|(step, increase)| finding(step, increase)).collect();
+    let mut findings = Vec::from_iter(old.into_iter().map(|(step, more)| finding(step, more)));
     // A new library is many small steps, which the heaviest stands for.
     let sum: f64 = new.iter().map(|(_, increase)| increase).sum();
-    if let Some(&(heaviest, increase)) =
-        new.iter().max_by(|(_, one), (_, other)| one.total_cmp(other))
-    {
+    if let Some(&(heaviest, increase)) = new.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
         let with_others = (increase < 0.9 * sum).then_some((new.len() - 1, sum as i64));
         findings.push(Finding { with_others, ..finding(heaviest, sum) });
     }

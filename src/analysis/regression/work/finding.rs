@@ -74,10 +74,8 @@ impl Finding {
     }
 
     pub(super) fn of_step(step: Pair, measure: Measure, strength: f64) -> Self {
-        Self {
-            is_new: step.from.is_none(),
-            ..Self::new(step.label, measure, step.amounts(measure), strength)
-        }
+        let finding = Self::new(step.label, measure, step.amounts(measure), strength);
+        Self { is_new: step.from.is_none(), ..finding }
     }
 
     /// An increase that was found with the sides exchanged.
@@ -103,11 +101,10 @@ impl Finding {
             let (kind, sum) = (if is_more { "new" } else { "removed" }, self.measure.amount(sum));
             format!(", or {sum}{noun} with {}", count(others as u64, &format!("other {kind} step")))
         });
+        let way = if is_more { more } else { less };
         match self.is_new {
             true => format!("is new, and {verb} {amount}{noun}{with_others}{by}"),
-            false => {
-                format!("{verb} {amount}{}{noun}{with_others}", if is_more { more } else { less })
-            }
+            false => format!("{verb} {amount}{way}{noun}{with_others}"),
         }
     }
 

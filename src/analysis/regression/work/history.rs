@@ -20,14 +20,9 @@ pub fn conditions(summary: &Summary) -> Option<String> {
 }
 
 /// Each entry comes with its time. `time` says what a slowdown is.
-pub fn verdict(
-    earlier: (&Entry, i64),
-    later: (&Entry, i64),
-    time: Limits,
-    limits: WorkLimits,
-) -> WorkVerdict {
-    let is_known =
-        |measure: &Measure| [earlier, later].iter().all(|(it, _)| it.work.get(*measure).is_some());
+pub fn verdict(sides: [(&Entry, i64); 2], time: Limits, limits: WorkLimits) -> WorkVerdict {
+    let [earlier, later] = sides;
+    let is_known = |measure: &Measure| sides.iter().all(|(it, _)| it.work.get(*measure).is_some());
     let mut measures: Vec<_> = WorkLimits::COUNTS.into_iter().filter(is_known).collect();
     let stand_in = measures.is_empty().then_some(Measure::Cpu);
     measures.extend(stand_in.into_iter().chain([Measure::Blocked]).filter(is_known));

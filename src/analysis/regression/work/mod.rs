@@ -64,9 +64,7 @@ impl WorkChange {
     /// One sentence, without its full stop. `names` are those of the sides.
     pub fn message(&self, names: [&str; 2]) -> String {
         match (&self.incomparable, self.findings.first()) {
-            (Some(incomparable), _) => {
-                format!("work is not compared: {}", incomparable.reason(names, self.words))
-            }
+            (Some(it), _) => format!("work is not compared: {}", it.reason(names, self.words)),
             (_, Some(first)) => format!("{} work: {}", self.verdict, first.message(self.words)),
             _ => {
                 let mut names = self.judged.iter().map(|measure| self.words.name_of(*measure));
@@ -86,9 +84,9 @@ pub fn steady_bytes(summary: &Summary, run: &Summary) -> Option<i64> {
 fn increases_of(sides: Sides, limits: WorkLimits) -> (Vec<Measure>, Vec<Finding>) {
     let has_names = runtime::of(sides.to.environment.runtime).traces_loads();
     let of_count = |measure| {
-        let findings = |_| match measure == Measure::Loaded && has_names {
+        let findings = |totals| match measure == Measure::Loaded && has_names {
             true => modules::findings(sides, limits.modules),
-            false => counts::findings(sides, limits.of_count(measure)),
+            false => counts::findings(sides, totals, limits.of_count(measure)),
         };
         (measure, sides.totals(measure).map(findings))
     };

@@ -25,24 +25,22 @@ impl<'a> Sides<'a> {
     }
 
     pub fn have_step_work(self) -> bool {
-        [self.from, self.to]
-            .iter()
-            .all(|side| side.steps.values().any(|cost| !cost.work.is_unknown()))
+        self.both_have(|cost| !cost.work.is_unknown())
     }
 
     /// Go's steps have only counts.
     pub fn have_step_times(self) -> bool {
-        let has_times = |cost: &Cost| cost.work.cpu_ns.or(cost.work.blocked_ns).is_some();
-        [self.from, self.to].iter().all(|side| side.steps.values().any(has_times))
+        self.both_have(|cost| cost.work.cpu_ns.or(cost.work.blocked_ns).is_some())
+    }
+
+    fn both_have(self, step: fn(&Cost) -> bool) -> bool {
+        self.from.steps.values().any(step) && self.to.steps.values().any(step)
     }
 
     pub fn steps(self) -> impl Iterator<Item = Pair<'a>> {
-        let kept = self.to.steps.iter().map(|(label, to)| Pair {
-            label,
-            from: self.from.steps.get(label),
-            to: Some(to),
-        });
-        let gone = self.from.steps.iter().filter(|(label, _)| !self.to.steps.contains_key(*label));
+        let (was, is) = (&self.from.steps, &self.to.steps);
+        let kept = is.iter().map(|(label, to)| Pair { label, from: was.get(label), to: Some(to) });
+        let gone = was.iter().filter(|(label, _)| !is.contains_key(*label));
         kept.chain(gone.map(|(label, from)| Pair { label, from: Some(from), to: None }))
     }
 }

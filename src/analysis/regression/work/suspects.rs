@@ -19,17 +19,13 @@ impl Suspects<'_> {
     pub fn findings(self, measure: Measure, scatter: f64, limit: f64) -> Vec<Finding> {
         let Self { mut steps, lost } = self;
         let (misfit, mut left) = (|increase: f64| (increase - lost).abs(), lost);
-        for (_, increase, excess) in
-            steps.iter_mut().sorted_by(|a, b| misfit(a.1).total_cmp(&misfit(b.1)))
-        {
+        let by_fit = steps.iter_mut().sorted_by(|a, b| misfit(a.1).total_cmp(&misfit(b.1)));
+        for (_, increase, excess) in by_fit {
             let moved = increase.min(left).max(0.0);
             left -= moved;
             *excess -= scatter * moved;
         }
-        steps.retain(|(.., excess)| *excess >= limit);
-        steps
-            .iter()
-            .map(|(step, _, excess)| Finding::of_step(*step, measure, excess / limit))
-            .collect()
+        let kept = steps.into_iter().filter(|(.., excess)| *excess >= limit);
+        kept.map(|(step, _, excess)| Finding::of_step(step, measure, excess / limit)).collect()
     }
 }

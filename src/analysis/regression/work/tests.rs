@@ -9,13 +9,8 @@ use crate::model::{Measure, Recording, Summary, Work};
 /// 1,000 MB, 10,000 classes and 5 s, in ten beans.
 fn service() -> Vec<Working> {
     let names = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
-    Vec::from(names.map(|name| Working {
-        name,
-        megabytes: 95,
-        classes: 1000,
-        cpu: 500,
-        ..Working::default()
-    }))
+    let bean = |name| Working { megabytes: 95, classes: 1000, cpu: 500, ..named(name) };
+    Vec::from(names.map(bean))
 }
 
 fn named(name: &'static str) -> Working {
@@ -26,16 +21,18 @@ fn with(more: &[Working]) -> Vec<Working> {
     [&service(), more].concat()
 }
 
+/// The service with these megabytes in each bean, and more beans.
+fn allocating(megabytes: i64, more: &[Working]) -> Vec<Working> {
+    service().iter().map(|it| Working { megabytes, ..*it }).chain(more.iter().copied()).collect()
+}
+
 fn summary(beans: &[Working]) -> Summary {
     summarize(&made_up::working(beans, 50, &[]))
 }
 
-fn stored(runs: &[Vec<Working>]) -> Summary {
-    let mut recording = made_up::working(&runs[0], 50, &[]);
-    runs[1..]
-        .iter()
-        .for_each(|beans| recording.push(made_up::working(beans, 50, &[]).reported().clone()));
-    rounded(summarize(&recording), ms(1))
+fn stored<const N: usize>(runs: [Vec<Working>; N]) -> Summary {
+    let runs = runs.map(|beans| made_up::working(&beans, 50, &[]));
+    rounded(summarize(&made_up::runs(runs)), ms(1))
 }
 
 fn change(before: &Summary, after: &Summary) -> WorkChange {
@@ -50,15 +47,13 @@ fn said(before: &Summary, after: &Summary) -> Vec<String> {
 
 /// On a processor of half the speed, with four others waiting for it.
 fn starved(beans: &[Working]) -> Vec<Working> {
-    beans
-        .iter()
-        .map(|it| Working {
-            cpu: it.cpu * 2,
-            queued: it.cpu * 8,
-            blocked: it.blocked + it.cpu / 4,
-            ..*it
-        })
-        .collect()
+    let starve = |it @ Working { cpu, blocked, .. }| Working {
+        cpu: cpu * 2,
+        queued: cpu * 8,
+        blocked: blocked + cpu / 4,
+        ..it
+    };
+    beans.iter().copied().map(starve).collect()
 }
 
 const NOTHING: [&str; 0] = [];
@@ -94,10 +89,8 @@ fn what_stays_under_the_limits_is_no_finding() {
     ]);
     assert_eq!(said(&summary(&service()), &summary(&after)), NOTHING);
     let strict = WorkLimits { percent: 1.0, blocked: ms(50), cpu: ms(100), ..WorkLimits::DEFAULT };
-    assert_eq!(
-        WorkChange::between(&summary(&service()), &summary(&after), strict).findings.len(),
-        4
-    );
+    let change = WorkChange::between(&summary(&service()), &summary(&after), strict);
+    assert_eq!(change.findings.len(), 4);
 }
 
 #[test]
@@ -134,27 +127,21 @@ fn nor_is_work_that_a_step_took_over_from_a_background_thread() {
     let on_one_processor = |more: &[Working]| summarize(&made_up::working(&with(more), 5, &[]));
     assert_eq!(said(&summary(&before), &on_one_processor(&[taker])), NOTHING);
     let table = Working { megabytes: 25, ..named("table") };
-    assert_eq!(
-        said(&summary(&before), &on_one_processor(&[taker, table])),
-        ["table is new, and allocates 25 MB"]
-    );
+    let after = on_one_processor(&[taker, table]);
+    assert_eq!(said(&summary(&before), &after), ["table is new, and allocates 25 MB"]);
 }
 
 #[test]
 fn an_increase_in_no_one_step_is_named_for_where_it_is() {
     let label = |after: Summary| change(&summary(&service()), &after).findings[0].label.clone();
     assert_eq!(label(summarize(&made_up::working(&service(), 90, &[]))), OTHER_THREADS);
-    let spread_thin =
-        Vec::from_iter(service().into_iter().map(|it| Working { megabytes: 99, ..it }));
-    assert_eq!(label(summary(&spread_thin)), WHOLE_START);
+    assert_eq!(label(summary(&allocating(99, &[]))), WHOLE_START);
 }
 
 #[test]
 fn the_new_steps_of_a_library_count_together() {
-    let mut after = with(
-        &[("filter", 9), ("chain", 8), ("users", 7)]
-            .map(|(name, megabytes)| Working { megabytes, ..named(name) }),
-    );
+    let library = [("filter", 9), ("chain", 8), ("users", 7)];
+    let mut after = with(&library.map(|(name, megabytes)| Working { megabytes, ..named(name) }));
     after[0].megabytes += 14;
     assert_eq!(
         said(&summary(&service()), &summary(&after)),
@@ -168,7 +155,7 @@ fn the_new_steps_of_a_library_count_together() {
 #[test]
 fn a_wait_is_allowed_its_spread_in_the_baseline() {
     let waiting = |blocked| with(&[Working { blocked, ..named("database") }]);
-    let baseline = stored(&[200, 500, 300].map(waiting));
+    let baseline = stored([200, 500, 300].map(waiting));
     assert_eq!(said(&baseline, &summary(&waiting(690))), NOTHING);
     assert_eq!(said(&baseline, &summary(&waiting(710))).len(), 1);
 }
@@ -177,17 +164,14 @@ fn a_wait_is_allowed_its_spread_in_the_baseline() {
 fn a_wait_for_a_thread_may_stretch_with_the_machine_and_a_timer_may_not() {
     let waiting = |blocked| with(&[Working { blocked, ..named("x") }]);
     let after = summary(&starved(&waiting(2000)));
-    assert_eq!(said(&stored(&[480, 500, 530].map(waiting)), &after), NOTHING);
-    assert_eq!(said(&stored(&[500, 500, 501].map(waiting)), &after).len(), 1);
+    assert_eq!(said(&stored([480, 500, 530].map(waiting)), &after), NOTHING);
+    assert_eq!(said(&stored([500, 500, 501].map(waiting)), &after).len(), 1);
 }
 
 #[test]
 fn a_longer_class_path_is_allowed_for_and_hides_no_bean() {
     let at = |length: u32, percent: i64, more: &[Working]| {
-        let grown = service()
-            .into_iter()
-            .map(|it| Working { megabytes: it.megabytes * percent / 100, ..it });
-        let beans = Vec::from_iter(grown.chain(more.iter().copied()));
+        let beans = allocating(95 * percent / 100, more);
         summarize(&made_up::working(&beans, 50, &[&format!("pathLength {length}")]))
     };
     let table = |megabytes| [Working { megabytes, ..named("table") }];
@@ -199,18 +183,14 @@ fn a_longer_class_path_is_allowed_for_and_hides_no_bean() {
         assert_eq!(said(before, &after), ["table allocates 25 MB more (100 MB → 125 MB)"]);
     }
     for length in [30, 40, 41] {
-        assert_eq!(
-            change(&short, &at(length, 112, &table(100))).verdict,
-            WorkVerdict::More,
-            "{length}"
-        );
+        let after = at(length, 112, &table(100));
+        assert_eq!(change(&short, &after).verdict, WorkVerdict::More, "{length}");
     }
 }
 
 /// Of a Boot application, whose beans allocate these megabytes each.
 fn drifted(megabytes: i64, table: i64) -> Recording {
-    let beans = service().into_iter().map(|it| Working { megabytes, ..it });
-    let beans = Vec::from_iter(beans.chain([Working { megabytes: table, ..named("table") }]));
+    let beans = allocating(megabytes, &[Working { megabytes: table, ..named("table") }]);
     made_up::working(&beans, 50, &["pathLength 40"])
 }
 
@@ -219,18 +199,15 @@ fn class_loading_that_drifts_by_itself_raises_no_alarm_and_hides_no_bean() {
     let [low, high] = [95, 98].map(|each| summarize(&drifted(each, 0)));
     assert_eq!((said(&low, &high), said(&high, &low)), (vec![], vec![]));
     assert_eq!(change(&low, &high).loader_effect, Some(30_000_000));
-    assert_eq!(
-        said(&high, &summarize(&drifted(95, 25))),
-        ["table allocates 25 MB more (0.0 MB → 25 MB)"]
-    );
+    let with_table = summarize(&drifted(95, 25));
+    assert_eq!(said(&high, &with_table), ["table allocates 25 MB more (0.0 MB → 25 MB)"]);
     assert_eq!(change(&low, &summarize(&drifted(105, 0))).findings[0].label, WHOLE_START);
 }
 
 #[test]
 fn a_baselines_spread_is_what_class_loading_leaves() {
     let spread = |runs: [(i64, i64); 3]| {
-        let mut all = drifted(runs[0].0, runs[0].1);
-        runs[1..].iter().for_each(|it| all.push(drifted(it.0, it.1).reported().clone()));
+        let all = made_up::runs(runs.map(|(megabytes, table)| drifted(megabytes, table)));
         summarize(&all).work_spread.allocated_bytes.map(|bytes| bytes / 5_000_000 * 5)
     };
     assert_eq!(spread([(95, 0), (98, 0), (96, 0)]), Some(0));
@@ -257,23 +234,18 @@ fn unlike_sides_have_no_verdict() {
     let (whole, bare) = (on("17"), Summary::default());
     assert_eq!(change(&bare, &whole).incomparable, Some(Incomparable::Lacks(0, None)));
     let uncounted = Summary { work: Work { allocated_bytes: None, ..whole.work }, ..on("17") };
-    assert_eq!(
-        change(&whole, &uncounted).incomparable,
-        Some(Incomparable::Lacks(1, Some(Measure::Allocated)))
-    );
+    let lack = Incomparable::Lacks(1, Some(Measure::Allocated));
+    assert_eq!(change(&whole, &uncounted).incomparable, Some(lack));
 }
 
 #[test]
 fn a_watched_program_is_judged_on_what_the_system_counts() {
     let watched = |model: &str, cpu: i64, queued: i64, blocked: Option<i64>| {
-        let work = Work {
-            cpu_ns: Some(ms(cpu).0),
-            queued_ns: Some(ms(queued).0),
-            blocked_ns: blocked.map(|it| ms(it).0),
-            ..Work::default()
-        };
-        let mut summary =
-            Summary { total: ms(cpu + queued + blocked.unwrap_or(0)), work, ..Summary::default() };
+        let total = ms(cpu + queued + blocked.unwrap_or(0));
+        let [cpu_ns, queued_ns] = [cpu, queued].map(|it| Some(ms(it).0));
+        let blocked_ns = blocked.map(|it| ms(it).0);
+        let work = Work { cpu_ns, queued_ns, blocked_ns, ..Work::default() };
+        let mut summary = Summary { total, work, ..Summary::default() };
         summary.environment.cpu_model = Some(model.to_owned());
         summary
     };
@@ -293,15 +265,13 @@ fn a_watched_program_is_judged_on_what_the_system_counts() {
 fn a_hot_loop_may_take_as_long_as_the_jit_makes_it() {
     let start = |cpu| with(&[Working { cpu, ..named("hash") }]);
     let (steady, erratic) =
-        (stored(&[start(250), start(260)]), stored(&[start(250), start(260), start(550)]));
+        (stored([start(250), start(260)]), stored([start(250), start(260), start(550)]));
     assert_eq!(said(&steady, &summary(&start(600))).len(), 1);
-    assert_eq!(said(&erratic, &summary(&start(600))), [""; 0]);
+    assert_eq!(said(&erratic, &summary(&start(600))), NOTHING);
 
-    let on = |processors: &str, beans: &[Working]| {
-        summarize(&made_up::working(beans, 50, &[processors]))
-    };
+    let on = |fact, beans: &[Working]| summarize(&made_up::working(beans, 50, &[fact]));
     let laptop = on("processors 16", &start(120));
-    assert_eq!(said(&laptop, &on("processors 2", &start(580))), [""; 0]);
+    assert_eq!(said(&laptop, &on("processors 2", &start(580))), NOTHING);
     let with_new_loop = [start(580), vec![Working { cpu: 300, ..named("new") }]].concat();
     assert_eq!(said(&laptop, &on("processors 2", &with_new_loop)).len(), 1);
 }

@@ -45,13 +45,12 @@ fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
         let is_steady =
             sides.reference.runs >= ENOUGH_RUNS && from >= limit && spread <= from * STEADY;
         let allowed = (from + spread) * if is_steady { 1.0 } else { stretch };
-        let unblocked = |side: usize, blocked: f64| {
-            (step.amounts(Measure::Time)[side] as f64 - blocked).max(0.0)
-        };
-        let excess = to - allowed - INCIDENTAL * unblocked(1, to);
+        let [from_time, to_time] = step.amounts(Measure::Time).map(|amount| amount as f64);
+        let incidental = |time: f64, blocked: f64| INCIDENTAL * (time - blocked).max(0.0);
+        let excess = to - allowed - incidental(to_time, to);
         if excess >= limit {
             suspects.steps.push((step, to - allowed, excess));
-        } else if from - to - INCIDENTAL * unblocked(0, from) >= (from / 2.0).max(limit / 3.0) {
+        } else if from - to - incidental(from_time, from) >= (from / 2.0).max(limit / 3.0) {
             suspects.lost += allowed - to;
         }
     }
