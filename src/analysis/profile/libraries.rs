@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Item, Profile};
-use crate::model::{Nanos, StepKind};
+use crate::model::{Nanos, Step, StepKind};
 use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 /// The jars that people know by one name, or a distribution, a package or a Go module.
@@ -70,13 +70,11 @@ pub fn beans_by_artifact(profile: &Profile) -> Vec<(usize, Nanos)> {
 pub fn modules_by_artifact(Profile { run, catalog, self_times, .. }: &Profile) -> Vec<[Nanos; 2]> {
     let mut sums = vec![[Nanos::ZERO; 2]; catalog.artifacts.len()];
     let mut covered = vec![Nanos::ZERO; sums.len()];
-    let steps = run.steps.iter().zip(self_times);
-    for (step, self_time) in
-        steps.filter(|(it, _)| it.kind == StepKind::Module && !run.steps.is_background(it))
-    {
+    let is_module = |it: &Step| it.kind == StepKind::Module && !run.steps.is_background(it);
+    for (step, self_time) in run.steps.iter().zip(self_times).filter(|(it, _)| is_module(it)) {
         if let Some(&at) = catalog.by_package.get(run.steps.label(step)) {
             sums[at][0] += *self_time;
-            sums[at][1] += (step.end - step.start.max(covered[at])).max(Nanos::ZERO);
+            sums[at][1] += step.end.since(step.start.max(covered[at]));
             covered[at] = covered[at].max(step.end);
         }
     }
@@ -104,9 +102,8 @@ pub fn ranked<'a>(profile: &Profile<'a>) -> Vec<LibraryCost<'a>> {
         cost.beans_time += beans_time;
         cost.jars.extend((!artifact.is_own && !has_modules).then_some(artifact.name));
     }
-    for (artifact, [self_time, total]) in
-        profile.catalog.artifacts.iter().zip(modules_by_artifact(profile))
-    {
+    let in_modules = profile.catalog.artifacts.iter().zip(modules_by_artifact(profile));
+    for (artifact, [self_time, total]) in in_modules {
         if let Some(cost) = costs.get_mut(artifact.library).filter(|_| has_modules) {
             (cost.self_time, cost.total) = (Some(self_time), Some(total));
         }

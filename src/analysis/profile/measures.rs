@@ -102,20 +102,13 @@ pub fn queued(run: &Run) -> Option<i64> {
 /// The start-up thread's begin with the program's own start, at which nothing had been done.
 fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
     let mut gauges = HashMap::<Option<usize>, Vec<Gauge>>::default();
+    let none = Some(Nanos::ZERO);
     let first = run.gauges.iter().find(|gauge| gauge.thread.is_none());
-    if let Some(first) =
-        first.filter(|it| run.clock == Clock::Process && it.cpu != Some(Nanos::ZERO))
-    {
-        let (at, none) =
-            (run.instants.program_start.unwrap_or_default().min(first.at), Some(Nanos::ZERO));
-        let zero = Gauge {
-            at,
-            allocated: first.allocated.map(|_| 0),
-            queued: none,
-            paused: none,
-            ..Gauge::default()
-        };
-        let zero = Gauge { cpu: first.cpu.and(none), stolen: none, waited: none, ..zero };
+    if let Some(first) = first.filter(|it| run.clock == Clock::Process && it.cpu != none) {
+        let at = run.instants.program_start.unwrap_or_default().min(first.at);
+        let (allocated, cpu) = (first.allocated.map(|_| 0), first.cpu.and(none));
+        let [queued, paused, stolen, waited] = [none; 4];
+        let zero = Gauge { at, allocated, cpu, queued, paused, stolen, waited, ..Gauge::default() };
         gauges.insert(None, vec![zero]);
     }
     for gauge in &run.gauges {
@@ -142,11 +135,8 @@ fn counted(gauges: &[Gauge], time: &Range<Nanos>, starvation: f64) -> Option<Wor
         Some(end?.saturating_sub(start?).max(0))
     };
     let length = (time.end - time.start).0;
-    let counts = Work {
-        allocated_bytes: rise(|it| it.allocated),
-        loaded: rise(|it| Some(it.classes)),
-        ..Work::default()
-    };
+    let (allocated_bytes, loaded) = (rise(|it| it.allocated), rise(|it| Some(it.classes)));
+    let counts = Work { allocated_bytes, loaded, ..Work::default() };
     let Some(cpu) = rise(|it| Some(it.cpu?.0)).map(|cpu| cpu.min(length)) else {
         return Some(counts);
     };
@@ -191,14 +181,10 @@ mod tests {
             "700 1 fact work.allocatedBytes 20000",
         ]);
         let profile = Profile::of(&recording);
-        assert_eq!(
-            [Item::Gap(0), Item::Step(0), Item::Step(1)].map(|it| profile.work_by_item.of_item(it)),
-            [
-                work(1000, 10, [60, 30, 10]),
-                work(600, 3, [200, 0, 0]),
-                work(8000, 30, [50, 100, 150])
-            ]
-        );
+        let of = |item| profile.work_by_item.of_item(item);
+        assert_eq!(of(Item::Gap(0)), work(1000, 10, [60, 30, 10]));
+        assert_eq!(of(Item::Step(0)), work(600, 3, [200, 0, 0]));
+        assert_eq!(of(Item::Step(1)), work(8000, 30, [50, 100, 150]));
         assert_eq!(profile.work(), Work { cpu_ns: None, ..work(20000, 43, [0, 130, 160]) });
     }
 
@@ -229,14 +215,9 @@ mod tests {
 
     #[test]
     fn without_the_wait_for_a_processor_nothing_is_called_blocked() {
-        let recording = made_up::events(&[
-            "0 1 begin a a",
-            "90 1 end a",
-            "90 1 gauge 5 7 800 -1 0",
-            "90 1 ready",
-        ]);
+        let lines = ["0 1 begin a a", "90 1 end a", "90 1 gauge 5 7 800 -1 0", "90 1 ready"];
         let Work { allocated_bytes, blocked_ns, queued_ns, .. } =
-            Profile::of(&recording).work_by_item.of_item(Item::Step(0));
+            Profile::of(&made_up::events(&lines)).work_by_item.of_item(Item::Step(0));
         assert_eq!((allocated_bytes, queued_ns, blocked_ns), (Some(800), None, None));
     }
 
@@ -273,15 +254,14 @@ mod tests {
 
     #[test]
     fn the_work_of_a_span_without_readings_is_not_shared_out_by_time() {
-        let lines = [
+        let recording = made_up::events(&[
             "0 1 begin a a",
             "10 1 begin s s",
             "90 1 end s",
             "100 1 end a",
             &gauge("100 1", 900, 5, [100, 0, 0]),
             "100 1 ready",
-        ];
-        let recording = made_up::events(&lines);
+        ]);
         let [bean, span] =
             [0, 1].map(|step| Profile::of(&recording).work_by_item.of_item(Item::Step(step)));
         assert_eq!((bean.allocated_bytes, span), (Some(900), Work::default()));

@@ -41,15 +41,11 @@ impl Row {
         self.step().map_or(Item::Gap(self.index as usize), Item::Step)
     }
 
-    fn new(index: u32, is_gap: bool) -> Self {
-        Self { is_gap, index, ..Self::default() }
-    }
-
     /// Spans must come in the order of their starts.
     fn add(&mut self, start: Nanos, end: Nanos, self_time: Nanos) {
         self.count += 1;
         self.self_time += self_time;
-        self.total += (end - start.max(self.covered_until)).max(Nanos::ZERO);
+        self.total += end.since(start.max(self.covered_until));
         // Steps on several threads at once can spend more time than passes.
         self.total = self.total.max(self.self_time);
         self.covered_until = self.covered_until.max(end);
@@ -76,7 +72,7 @@ pub fn rows(profile: &Profile) -> Vec<Row> {
         row
     };
     for ((step, self_time), index) in steps.iter().zip(&profile.self_times).zip(0..) {
-        let row = row_of(&mut rows, Row::new(index, false));
+        let row = row_of(&mut rows, Row { index, ..Row::default() });
         let row = &mut rows[row];
         row.add(step.start, step.end, *self_time);
         let weight = |step: &Step| (step.kind == StepKind::Bean, step.total());
@@ -85,7 +81,7 @@ pub fn rows(profile: &Profile) -> Vec<Row> {
         }
     }
     for (gap, index) in profile.gaps.iter().zip(0..) {
-        let row = row_of(&mut rows, Row::new(index, true));
+        let row = row_of(&mut rows, Row { index, is_gap: true, ..Row::default() });
         rows[row].add(gap.start, gap.end(), gap.total);
     }
     rows
@@ -111,9 +107,8 @@ pub fn top<'a>(
     key: impl Fn(&Row) -> Nanos,
 ) -> Vec<Row> {
     let rows = rows.filter(|row| key(row) > Nanos::ZERO);
-    rows.k_smallest_by_key(most, |row| (Reverse(key(row)), row.is_gap, row.index))
-        .copied()
-        .collect()
+    let order = |row: &Row| (Reverse(key(row)), row.is_gap, row.index);
+    rows.copied().k_smallest_by_key(most, order).collect()
 }
 
 /// By step: the step with the most self time, among it and all that are inside it.
@@ -122,9 +117,8 @@ pub fn heaviest_inside(profile: &Profile) -> Vec<u32> {
     let mut heaviest: Vec<u32> = (0..steps.len() as u32).collect();
     let weight = |step: u32| profile.self_times[step as usize];
     for (index, step) in steps.iter().enumerate().rev() {
-        if let Some(parent) =
-            step.parent().filter(|it| weight(heaviest[index]) > weight(heaviest[*it]))
-        {
+        let is_lighter = |parent: &usize| weight(heaviest[index]) > weight(heaviest[*parent]);
+        if let Some(parent) = step.parent().filter(is_lighter) {
             heaviest[parent] = heaviest[index];
         }
     }

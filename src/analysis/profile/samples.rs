@@ -56,7 +56,6 @@ impl<'a> WeightedSample<'a> {
 #[derive(Default)]
 struct Placed<'a> {
     weighted: Vec<WeightedSample<'a>>,
-
     /// The self time that lies where there was sampling.
     watched: Nanos,
     /// The part of that which the weights of samples stand for, its own or other steps'.
@@ -82,8 +81,7 @@ impl<'a> SamplesByItem<'a> {
             let mut next = 0;
             for Stretch { item, time } in stretches {
                 let placed = items.entry(item).or_default();
-                placed.watched +=
-                    (time.end.min(until) - time.start.max(sampling.from)).max(Nanos::ZERO);
+                placed.watched += time.end.min(until).since(time.start.max(sampling.from));
 
                 while let Some(it) = weighted.get(next) {
                     let (sample, is_timed) = (it.sample, it.is_timed());
@@ -125,7 +123,7 @@ impl Placed<'_> {
     }
 
     fn left(&self) -> Nanos {
-        (self.watched - self.sum(true)).max(Nanos::ZERO)
+        self.watched.since(self.sum(true))
     }
 }
 
@@ -145,8 +143,7 @@ fn share_out(items: Vec<&mut Placed>, sampling: &Sampling) {
             false => scaled(left, own_reach, own_reach),
         };
         placed.covered = placed.sum(true) + shared;
-        let samples = placed.weighted.iter_mut();
-        for it in samples.filter(|it| !it.is_timed()) {
+        for it in placed.weighted.iter_mut().filter(|it| !it.is_timed()) {
             it.time = scaled(it.weight, left, own_reach);
             it.weight = if is_short { scaled(it.weight, seen, reach) } else { it.time };
         }
@@ -174,13 +171,11 @@ fn weigh<'a>(
         }
     }
     let reach = Nanos(sampling.interval.0.max(1).saturating_mul(REACH));
-    let toward =
-        |neighbour: Option<&(usize, &Sample)>, distance: &dyn Fn(&Sample) -> Nanos| match neighbour
-        {
-            Some((_, timed)) if timed.length.is_some() => distance(timed).min(reach),
-            Some((_, other)) => Nanos(distance(other).0 / 2).min(reach),
-            None => Nanos(sampling.interval.0.max(0) / 2),
-        };
+    let toward = |neighbour: Option<&Sample>, distance: &dyn Fn(&Sample) -> Nanos| match neighbour {
+        Some(timed) if timed.length.is_some() => distance(timed).min(reach),
+        Some(other) => Nanos(distance(other).0 / 2).min(reach),
+        None => Nanos(sampling.interval.0.max(0) / 2),
+    };
     let (mut weighted, calls) = (Vec::new(), &sampling.calls);
     let is_stalled = |one: &(usize, &Sample), other: &(usize, &Sample)| {
         one.1.call == other.1.call && one.1.cpu.is_some() && one.1.cpu == other.1.cpu
@@ -193,23 +188,16 @@ fn weigh<'a>(
         };
         for &(index, sample) in same {
             let at = weighted.len();
-            let before =
-                toward(at.checked_sub(1).map(|at| &kept[at]), &|other| sample.at - end_of(other));
-            let after = toward(kept.get(at + 1), &|other| other.at - sample.at);
+            let earlier = at.checked_sub(1).map(|at| kept[at].1);
+            let before = toward(earlier, &|other| sample.at - end_of(other));
+            let after = toward(kept.get(at + 1).map(|it| it.1), &|other| other.at - sample.at);
             let place = match sample.length {
                 Some(_) => sample.at..end_of(sample),
                 None => sample.at - before..sample.at + after,
             };
             let time = (place.end - place.start).max(Nanos(1));
-            weighted.push(WeightedSample {
-                index,
-                sample,
-                calls,
-                cause,
-                time,
-                weight: time,
-                place,
-            });
+            let weight = time;
+            weighted.push(WeightedSample { index, sample, calls, cause, time, weight, place });
         }
     }
     weighted

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::phases::Slice;
-use crate::model::{Nanos, Run, Step, Steps};
+use crate::model::{Nanos, Run, Step};
 
 pub struct Attribution {
     /// By step.
@@ -42,26 +42,6 @@ struct Sweep {
     begun: Vec<u32>,
 }
 
-impl Sweep {
-    fn advance(
-        &mut self,
-        until: Nanos,
-        steps: &Steps,
-        mut give: impl FnMut(Option<usize>, Range<Nanos>),
-    ) {
-        while self.now < until {
-            let top = self.begun.last().map(|top| *top as usize);
-            let reached = top.map_or(until, |top| steps[top].end.min(until));
-            if reached > self.now {
-                give(top, self.now..reached);
-                self.now = reached;
-            } else {
-                self.begun.pop();
-            }
-        }
-    }
-}
-
 /// Calls `give` with each stretch of each thread, in that thread's order, and the step that owns it.
 /// The start-up thread can move, so all threads that are not background are one, given as `None`.
 fn sweep(
@@ -73,9 +53,16 @@ fn sweep(
     let start_up = steps.threads().len();
     let mut sweeps = vec![Sweep::default(); start_up + 1];
     let mut advance = |sweep: &mut Sweep, lane: usize, until: Nanos| {
-        sweep.advance(until, steps, |step, stretch| {
-            give((lane != start_up).then_some(lane), step, stretch)
-        });
+        while sweep.now < until {
+            let top = sweep.begun.last().map(|top| *top as usize);
+            let reached = top.map_or(until, |top| steps[top].end.min(until));
+            if reached > sweep.now {
+                give((lane != start_up).then_some(lane), top, sweep.now..reached);
+                sweep.now = reached;
+            } else {
+                sweep.begun.pop();
+            }
+        }
     };
     for (step, index) in steps.iter().zip(0..).filter(|(step, _)| counts(step)) {
         let lane = if steps.is_background(step) { step.thread() } else { start_up };
@@ -102,18 +89,14 @@ pub fn attribute(run: &Run, counts: impl Fn(&Step) -> bool) -> Attribution {
 pub fn stretches(run: &Run, gaps: &[Slice]) -> Vec<(Option<usize>, Vec<Stretch>)> {
     let threads = std::iter::once(None).chain((0..run.steps.threads().len()).map(Some));
     let mut all: Vec<_> = threads.map(|thread| (thread, Vec::new())).collect();
-    sweep(
-        run,
-        |_| true,
-        |thread, step, time| {
-            let stretches = &mut all[thread.map_or(0, |thread| thread + 1)].1;
-            stretches.extend(step.map(|step| Stretch { item: Item::Step(step), time }));
-        },
-    );
-    let gaps = gaps.iter().enumerate();
-    all[0].1.extend(
-        gaps.map(|(index, gap)| Stretch { item: Item::Gap(index), time: gap.start..gap.end() }),
-    );
+    let give = |thread: Option<usize>, step: Option<usize>, time| {
+        let stretches = &mut all[thread.map_or(0, |thread| thread + 1)].1;
+        stretches.extend(step.map(|step| Stretch { item: Item::Step(step), time }));
+    };
+    sweep(run, |_| true, give);
+    let of_gap =
+        |(at, gap): (_, &Slice)| Stretch { item: Item::Gap(at), time: gap.start..gap.end() };
+    all[0].1.extend(gaps.iter().enumerate().map(of_gap));
     all[0].1.sort_by_key(|stretch| stretch.time.start);
     all.retain(|(thread, stretches)| thread.is_none() || !stretches.is_empty());
     all

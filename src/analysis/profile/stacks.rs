@@ -17,10 +17,12 @@ pub enum Move<'a> {
     Leave(&'a str),
 }
 
+/// Balanced, and in time order.
+type Moves<'a> = Vec<(Nanos, Move<'a>)>;
+
 pub struct Lane<'a> {
     pub thread: &'a str,
-    /// Balanced, and in time order.
-    pub moves: Vec<(Nanos, Move<'a>)>,
+    pub moves: Moves<'a>,
 }
 
 fn start_up_thread<'a>(profile: &Profile<'a>) -> &'a str {
@@ -52,9 +54,8 @@ pub fn totals<'a>(profile: &'a Profile) -> impl Iterator<Item = (Vec<&'a str>, N
             false => (&[][..], Nanos::ZERO),
         };
         let bare = (path.clone(), profile.self_time(item) - covered);
-        let sampled = samples
-            .iter()
-            .map(move |it| ([path.clone(), methods(profile, it)].concat(), it.weight));
+        let stack = move |it| [path.clone(), methods(profile, it)].concat();
+        let sampled = samples.iter().map(move |it| (stack(it), it.weight));
         sampled.chain([bare]).filter(|(_, time)| *time > Nanos::ZERO)
     })
 }
@@ -71,11 +72,7 @@ pub fn lanes<'a>(profile: &'a Profile) -> Vec<Lane<'a>> {
     self_time::stretches(profile.run, &profile.gaps).into_iter().map(lane).collect()
 }
 
-fn moves<'a>(
-    profile: &'a Profile,
-    stretches: &[Stretch],
-    is_entered: &mut [bool],
-) -> Vec<(Nanos, Move<'a>)> {
+fn moves<'a>(profile: &'a Profile, stretches: &[Stretch], is_entered: &mut [bool]) -> Moves<'a> {
     let parent = |item: &Item| profile.parent(*item);
     let (mut moves, mut stack, mut now) = (Vec::new(), Vec::new(), Nanos::ZERO);
     let items = stretches.iter().map(|Stretch { item, time }| (time.start, time.end, Some(*item)));
@@ -111,11 +108,7 @@ fn methods<'a>(profile: &Profile, sample: &WeightedSample<'a>) -> Vec<&'a str> {
 }
 
 /// Of the frames that were sampled in an item, in that time. They are balanced by themselves.
-fn sampled_moves<'a>(
-    profile: &Profile<'a>,
-    item: Item,
-    time: Range<Nanos>,
-) -> Vec<(Nanos, Move<'a>)> {
+fn sampled_moves<'a>(profile: &Profile<'a>, item: Item, time: Range<Nanos>) -> Moves<'a> {
     let sightings = if is_exported(profile) { profile.samples.of_item(item) } else { &[] };
     let later = &sightings[sightings.partition_point(|it| it.place.start < time.start)..];
     let inside =

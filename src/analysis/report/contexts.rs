@@ -39,7 +39,7 @@ pub fn rows<'a>(profile: &Profile<'a>) -> Vec<ContextRow<'a>> {
 pub fn time_in(run: &Run) -> Nanos {
     let (mut time, mut covered_until) = (Nanos::ZERO, Nanos::ZERO);
     for context in &run.contexts {
-        time += (context.end() - context.start.max(covered_until)).max(Nanos::ZERO);
+        time += context.end().since(context.start.max(covered_until));
         covered_until = covered_until.max(context.end());
     }
     time

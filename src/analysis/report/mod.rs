@@ -41,9 +41,7 @@ pub struct View {
 
 impl View {
     fn passes(&self, text: &str) -> bool {
-        self.filter
-            .as_ref()
-            .is_none_or(|filter| text.to_lowercase().contains(&filter.to_lowercase()))
+        self.filter.as_ref().is_none_or(|it| text.to_lowercase().contains(&it.to_lowercase()))
     }
 }
 
@@ -144,15 +142,13 @@ impl<'a> Report<'a> {
         };
         let of_steps = rows.iter().filter(|row| row.step().is_some_and(encloses));
         let heaviest = ranking::heaviest_inside(profile);
-        let carries = |row: &Row| {
-            let step = row.step().filter(|step| steps[*step].kind == StepKind::Bean)?;
-            let label = steps.label(&steps[heaviest[step] as usize]);
-            (row.self_time < row.total - row.self_time && label != row.label(profile))
-                .then_some(label)
+        let container = |row: Row| {
+            let bean = row.step().filter(|step| steps[*step].kind == StepKind::Bean);
+            let label = bean.map(|step| steps.label(&steps[heaviest[step] as usize]));
+            let is_light = row.self_time < row.total - row.self_time;
+            Container { row, carries: label.filter(|it| is_light && *it != row.label(profile)) }
         };
         let containers = ranking::top(of_steps, most(CONTAINERS), |row| row.total);
-        let containers =
-            containers.into_iter().map(|row| Container { row, carries: carries(&row) });
 
         let mut libraries = libraries::ranked(profile);
         libraries.retain(|it| passes(it.name) || it.jars.iter().any(|jar| passes(jar)));
@@ -167,7 +163,7 @@ impl<'a> Report<'a> {
             requests: requests::costs(profile),
             reasons: Reasons::of(profile, &culprits),
             culprits,
-            containers: containers.collect(),
+            containers: containers.into_iter().map(container).collect(),
             owners: ranking::by_owner(&rows, profile),
             owners_shown: most(OWNERS),
             libraries,

@@ -63,11 +63,8 @@ impl<'a> Reasons<'a> {
         let (behind_culprits, code) = (behind.collect(), code::of_start(profile));
         let least = culprits.last().map_or(Nanos::ZERO, |(row, _)| row.self_time);
         let mut thin = code::outside(profile, &items.into_iter().flatten().collect());
-        thin.retain(|it| {
-            it.steps >= THIN_FROM
-                && it.self_time >= LEAST_TIME
-                && (it.is_own() || it.self_time >= least)
-        });
+        thin.retain(|it| it.steps >= THIN_FROM && it.self_time >= LEAST_TIME);
+        thin.retain(|it| it.is_own() || it.self_time >= least);
         thin.truncate(MOST_THIN);
         Some(Self { sampling, whole, culprits, behind_culprits, thin, code, advice, by_item })
     }

@@ -99,21 +99,16 @@ mod tests {
     use crate::made_up::ms;
 
     fn enough_of(curve: &[(u32, i64)]) -> Option<String> {
-        let point = |&(cpus, total)| Point {
-            cpus: Cpus::from_millis(cpus),
-            total: ms(total),
-            ..Point::default()
-        };
-        let points = Vec::from_iter(curve.iter().map(point));
+        let point = |cpus, total| Point { cpus, total, ..Point::default() };
+        let points = curve.iter().map(|&(cpus, total)| point(Cpus::from_millis(cpus), ms(total)));
+        let points = Vec::from_iter(points);
         enough(&Vec::from_iter(&points)).map(|it| it.cpus.to_string())
     }
 
     #[test]
     fn more_cpu_stops_paying_only_where_a_larger_limit_shows_that() {
-        assert_eq!(
-            enough_of(&[(250, 4500), (500, 2500), (1000, 1500), (2000, 1480)]).unwrap(),
-            "1"
-        );
+        let levelling = [(250, 4500), (500, 2500), (1000, 1500), (2000, 1480)];
+        assert_eq!(enough_of(&levelling).unwrap(), "1");
         assert_eq!(enough_of(&[(250, 5100), (500, 5050), (1000, 5000)]).unwrap(), "250m");
         assert_eq!(enough_of(&[(500, 32_000), (1000, 16_000), (2000, 9000)]), None);
         assert_eq!(enough_of(&[(900, 1600), (1000, 1590)]), None);

@@ -70,14 +70,13 @@ impl Sizing {
             let point = Point::of(*cpus, recording);
             let judged = (point.is_ready() && !budgets.is_empty())
                 .then(|| budget::judge(&budgets, recording));
-            let lack =
-                judged.clone().and_then(Result::err).map(|lack| Warning::new(Code::NoFacts, lack));
+            let mut own = report::warnings(recording);
             // Its own threads keep one another waiting under a small limit, which is no fault of the machine.
-            let own = report::warnings(recording)
-                .into_iter()
-                .filter(|it| !it.is(Code::Starved) || !point.uses_its_limit())
-                .chain(lack);
-            warnings.extend(own.map(|warning| (*cpus, warning)));
+            own.retain(|it| !it.is(Code::Starved) || !point.uses_its_limit());
+            own.extend(
+                judged.clone().and_then(Result::err).map(|it| Warning::new(Code::NoFacts, it)),
+            );
+            warnings.extend(own.into_iter().map(|warning| (*cpus, warning)));
             let killer = present.as_ref().and_then(|pod| pod.killer);
             let fate = killer.map(|(_, patience)| settings::fate(&point, patience));
             let meets_budget =
@@ -101,16 +100,14 @@ impl Sizing {
                 let (gain, (share, time)) = (point.total - it.total, WORTH_A_BOOST);
                 it.cpus > point.cpus && gain.share_of(point.total) >= share && gain >= time
             };
+            let boost = enough.or(top).filter(is_faster);
             Proposal {
                 point: (*point).clone(),
                 margin,
                 patience: settings::patience(settings::allowance(point, margin)),
                 handler: present.as_ref().and_then(|pod| pod.handler.clone()).or(handler),
                 mebibytes: settings::mebibytes(point),
-                boost: enough
-                    .or(top)
-                    .filter(is_faster)
-                    .map(|it| (it.clone(), settings::allowance(it, margin))),
+                boost: boost.map(|it| (it.clone(), settings::allowance(it, margin))),
             }
         });
         let environment =

@@ -48,11 +48,8 @@ pub fn patience(seconds: u32) -> Patience {
         31..=120 => 2,
         _ => 5,
     };
-    Patience {
-        initial_delay_seconds: 0,
-        period_seconds,
-        failure_threshold: seconds.div_ceil(period_seconds) + 1,
-    }
+    let failure_threshold = seconds.div_ceil(period_seconds) + 1;
+    Patience { initial_delay_seconds: 0, period_seconds, failure_threshold }
 }
 
 pub fn mebibytes(point: &Point) -> Option<u64> {

@@ -103,10 +103,10 @@ fn fit(values: &[f64], at: usize, shape: impl Fn(usize) -> f64) -> Fit {
 
 fn examine(logs: &[f64]) -> Shape {
     let count = logs.len();
-    let values = match without_outliers(logs) {
-        (_, Some(step)) => return Shape::Step(step),
-        (values, None) => values,
-    };
+    let (values, jump) = without_outliers(logs);
+    if let Some(at) = jump {
+        return Shape::Step(at);
+    }
     let slopes =
         (0..=count - FEWEST_ENTRIES).map(|at| fit(&values, at, |i| i.saturating_sub(at) as f64));
     let slopes: Vec<Fit> = slopes.collect();
@@ -149,9 +149,8 @@ fn without_outliers(logs: &[f64]) -> (Vec<f64>, Option<usize>) {
     let mut values = logs.to_vec();
     for index in 1..logs.len() - 1 {
         let (before, after) = (logs[index - 1], logs[index + 1]);
-        if (logs[index] - logs[index].clamp(before.min(after), before.max(after))).abs()
-            > sharp * 0.75
-        {
+        let between = logs[index].clamp(before.min(after), before.max(after));
+        if (logs[index] - between).abs() > sharp * 0.75 {
             values[index] = f64::midpoint(before, after);
         }
     }
@@ -209,9 +208,8 @@ mod tests {
             for place in 1..count {
                 for size in [4020.0, 4400.0, 9000.0] {
                     let series = |is_high: &dyn Fn(usize) -> bool| -> Vec<f64> {
-                        (0..count)
-                            .map(|i| if is_high(i) { size } else { 4000.0 } + (i % 2) as f64)
-                            .collect()
+                        let time = |i| if is_high(i) { size } else { 4000.0 };
+                        (0..count).map(|i| time(i) + (i % 2) as f64).collect()
                     };
                     assert!(find(&series(&|i| i == place)).is_none(), "{count} {place} {size}");
                     assert!(find(&series(&|i| i >= place)).is_none(), "{count} {place} {size}");

@@ -19,10 +19,7 @@ mod tests {
 
     #[test]
     fn of_an_even_count_the_median_is_the_lower_and_midway_is_between() {
-        assert_eq!(
-            (median([4, 1, 3, 2]), median([5, 1, 3]), median::<u8>([])),
-            (Some(2), Some(3), None)
-        );
+        assert_eq!([median([4, 1, 3, 2]), median([5, 1, 3]), median([])], [Some(2), Some(3), None]);
         assert_eq!(midway(vec![4.0, 1.0, 3.0, 2.0]), 2.5);
     }
 }

@@ -172,10 +172,8 @@ mod tests {
             ([1010, 1020], Verdict::Same),
             ([700, 1400], Verdict::Inconclusive),
         ] {
-            assert_eq!(
-                design(Count::Exactly(10)).judge(&pairs(10, &of_b)).unwrap().verdict,
-                verdict
-            );
+            let finding = design(Count::Exactly(10)).judge(&pairs(10, &of_b)).unwrap();
+            assert_eq!(finding.verdict, verdict);
         }
     }
 

@@ -81,9 +81,8 @@ impl<'a> Why<'a> {
         why.frames = frames_of(None).iter().take(MOST_FRAMES).map(share).collect();
         for (kind, time) in summed(weighted.iter().map(|it| (it.cause, it.time))) {
             let frames = frames_of(Some(kind));
-            let own = frames
-                .iter()
-                .find(|(frame, own)| frame.is_own && own.share_of(time) >= OWN_FRAME_COUNTS);
+            let mut own = frames.iter().filter(|(frame, _)| frame.is_own);
+            let own = own.find(|(_, part)| part.share_of(time) >= OWN_FRAME_COUNTS);
             let held = weighted.iter().filter(|it| it.cause == kind);
             let holders =
                 summed(held.filter_map(|it| Some((it.sample.holder.as_deref()?, it.time))));

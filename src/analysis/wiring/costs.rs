@@ -60,16 +60,14 @@ enum Claim {
 /// For each bean that nothing needs, the largest saving first.
 pub fn lazy_savings(graph: &Graph) -> Vec<Lazy> {
     // A bean that was created inside another was looked up by it, with or without an edge.
-    let mut users: Vec<Vec<usize>> =
-        graph.nodes.iter().map(|node| node.needed_by.clone()).collect();
-    for (at, node) in graph.nodes.iter().enumerate() {
-        users[at].extend(node.creation.and_then(|creation| creation.inside));
-    }
+    let users = |at: &usize| {
+        let node = &graph.nodes[*at];
+        node.needed_by.iter().copied().chain(node.creation.and_then(|creation| creation.inside))
+    };
     let mut claims = vec![Claim::None; graph.components.len()];
     let mut savings = BTreeMap::<usize, Vec<usize>>::new();
     for (component, members) in graph.components.iter().enumerate().rev() {
-        let others =
-            members.iter().flat_map(|at| &users[*at]).map(|user| graph.nodes[*user].component);
+        let others = members.iter().flat_map(users).map(|user| graph.nodes[user].component);
         // A user whose own claim is still open came by a lazy edge or a look-up, and is taken to stay.
         let of_users = others.filter(|other| *other != component).map(|other| claims[other]);
         let claim = of_users.reduce(|one, other| if one == other { one } else { Claim::Shared });

@@ -34,11 +34,9 @@ impl<'a> Cycle<'a> {
 pub fn find<'a>(graph: &Graph<'a>) -> Vec<Cycle<'a>> {
     let mut cycles = Vec::new();
     for (component, members) in graph.components.iter().enumerate() {
-        let links = members
-            .iter()
-            .flat_map(|from| graph.nodes[*from].eager_needs().map(|link| (*from, *link)));
-        let edges: Vec<_> =
-            links.filter(|(_, link)| graph.nodes[link.to].component == component).collect();
+        let links = |&from: &usize| graph.nodes[from].eager_needs().map(move |link| (from, *link));
+        let mut edges = Vec::from_iter(members.iter().flat_map(links));
+        edges.retain(|(_, link)| graph.nodes[link.to].component == component);
         if !edges.is_empty() {
             let is_own = members.iter().any(|at| graph.nodes[*at].is_own);
             let make_lazy = breakers(graph, members, &edges);

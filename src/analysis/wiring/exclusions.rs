@@ -103,10 +103,9 @@ mod tests {
             ];
             let recording = made_up::events(&lines.map(|line| format!("1 1 {line}")));
             let graph = graph_of(&recording, None).unwrap();
-            let all = parts(&graph, Node::auto_configuration).into_iter();
-            Vec::from_iter(
-                all.filter(|it| it.needed_by == graph.find("cart")).map(|it| it.name.to_owned()),
-            )
+            let mut all = parts(&graph, Node::auto_configuration);
+            all.retain(|it| it.needed_by == graph.find("cart"));
+            Vec::from_iter(all.iter().map(|it| it.name.to_owned()))
         };
         assert_eq!(needed("runner"), ["Jpa", "Jdbc"]);
         assert_eq!(needed("controller"), ["Jpa", "Jdbc", "Web"]);

@@ -99,16 +99,8 @@ impl<'a> Graph<'a> {
                 chain!(bean.declared_in.as_deref(), bean.class.as_deref(), bean.own_class());
             let is_own =
                 application_package.is_none_or(|own| classes.any(|it| is_in_package(it, own)));
-            let (needs, needed_by) = Default::default();
-            Node {
-                bean,
-                is_own,
-                needs,
-                needed_by,
-                component: 0,
-                weight: Nanos::ZERO,
-                creation: None,
-            }
+            let (needs, needed_by, weight) = Default::default();
+            Node { bean, is_own, needs, needed_by, component: 0, weight, creation: None }
         };
         let all = || beans.iter().enumerate();
         let aliases = all().flat_map(|(at, bean)| bean.aliases.iter().map(move |it| (&**it, at)));

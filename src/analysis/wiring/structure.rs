@@ -6,14 +6,17 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::cycles::{self, Cycle};
 use super::graph::Graph;
-use super::{cycles, modules};
+use super::modules;
 use crate::analysis::stable::key;
 use crate::model::{ConditionOutcome, Conditions, CostKind, Structure, Summary};
 use crate::runtime::jvm::classes::{is_in_package, package_of, short_name};
 
+type Edges = BTreeMap<String, BTreeSet<String>>;
+
 pub fn of(graph: &Graph, conditions: Option<&Conditions>) -> Structure {
-    let mut edges = BTreeMap::<String, BTreeSet<String>>::new();
+    let mut edges = Edges::new();
     for node in graph.nodes.iter().filter(|node| !node.needs.is_empty()) {
         let needed = node.needs.iter().map(|link| key(graph.nodes[link.to].name()));
         edges.entry(key(node.name())).or_default().extend(needed);
@@ -23,12 +26,10 @@ pub fn of(graph: &Graph, conditions: Option<&Conditions>) -> Structure {
         let reached = reaches.entry(key(reach.from)).or_default();
         reached.insert(key(reach.to), reach.to_package.to_owned());
     }
-    let cycles = cycles::find(graph)
-        .into_iter()
-        .map(|cycle| graph.names(&cycle.members).into_iter().map(key).collect());
+    let members = |cycle: &Cycle| graph.names(&cycle.members).into_iter().map(key).collect();
     Structure {
         edges: Some(edges),
-        cycles: Some(cycles.collect()),
+        cycles: Some(cycles::find(graph).iter().map(members).collect()),
         conditions: conditions
             .map(|all| all.iter().map(|(name, it)| (name.clone(), it.outcome)).collect()),
         reaches: Some(reaches),
@@ -84,10 +85,7 @@ impl WiringChanges {
     }
 }
 
-fn edges_only_in(
-    one: &BTreeMap<String, BTreeSet<String>>,
-    other: &BTreeMap<String, BTreeSet<String>>,
-) -> Vec<[String; 2]> {
+fn edges_only_in(one: &Edges, other: &Edges) -> Vec<[String; 2]> {
     let all = one.iter().flat_map(|(from, needed)| needed.iter().map(move |to| (from, to)));
     let own = all.filter(|(from, to)| !other.get(*from).is_some_and(|needed| needed.contains(*to)));
     own.map(|(from, to)| [from.clone(), to.clone()]).collect()
@@ -172,11 +170,8 @@ mod tests {
         let cycles = |all: &[&str]| {
             BTreeSet::from_iter(all.iter().map(|it| it.chars().map(String::from).collect()))
         };
-        let new = cycles_unlike(
-            &cycles(&["ab", "def", "xy"]),
-            &cycles(&["abc", "de"]),
-            BTreeSet::is_subset,
-        );
+        let (these, those) = (cycles(&["ab", "def", "xy"]), cycles(&["abc", "de"]));
+        let new = cycles_unlike(&these, &those, BTreeSet::is_subset);
         assert_eq!(BTreeSet::from_iter(new), cycles(&["def", "xy"]));
     }
 }
