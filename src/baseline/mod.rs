@@ -1,8 +1,7 @@
 //! Writes a baseline: the stored format, and a rewrite that loses nothing to a crash or to another
 //! writer.
 
-mod lock;
-
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -12,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary};
 use crate::read::{self, Unreadable};
-use crate::replace;
+use crate::replace::{self, folder_of};
 use crate::text::json;
 
 const HISTORY_SIZE: &str = "historySize";
@@ -79,7 +78,7 @@ pub fn read_for_writing(path: &Path) -> Result<Baseline, BaselineError> {
 
 /// Returns the baseline as it was written, and how many of its oldest entries were dropped.
 pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineError> {
-    let _lock = lock::beside(path).map_err(BaselineError::Unwritable)?;
+    let _lock = lock_beside(path).map_err(BaselineError::Unwritable)?;
     let mut baseline = read_for_writing(path)?;
     let mut reference = update.reference;
     if let Some(import) = update.import {
@@ -97,13 +96,12 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
     baseline.history.drain(..dropped);
 
     let mut unknown = baseline.written.clone();
-
     unknown.retain(|key, _| !["schemaVersion", "kind", HISTORY_SIZE].contains(&key.as_str()));
+    let as_written = baseline.written_reference.as_ref().map_or("null", |it| it.get());
     let written_reference = match reference {
         Some(new) => serde_json::json!(baseline.reference.insert(new)),
         None => {
-            serde_json::from_str(baseline.written_reference.as_ref().map_or("null", |it| it.get()))
-                .map_err(|error| BaselineError::Unwritable(error.into()))?
+            serde_json::from_str(as_written).map_err(|it| BaselineError::Unwritable(it.into()))?
         }
     };
     let stored = Stored {
@@ -125,4 +123,16 @@ fn merge(history: &mut Vec<Entry>, mut imported: Vec<Entry>) {
     imported.retain(|entry| !history.contains(entry));
     history.splice(..0, imported);
     history.sort_by_key(|entry| entry.timestamp);
+}
+
+/// Keeps two writers of one baseline apart. The system releases the lock when its holder dies.
+/// The file itself cannot be locked, since each write puts a new one in its place. Its folder is,
+/// which leaves nothing in the repository. Where a folder cannot be (Windows, NFS), a side file is.
+fn lock_beside(path: &Path) -> io::Result<File> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let locked = |file: File| file.lock().map(|()| file);
+    File::open(folder_of(&path)).and_then(locked).or_else(|_| {
+        let side = folder_of(&path).join(".coldstart.lock");
+        File::options().create(true).truncate(false).write(true).open(side).and_then(locked)
+    })
 }
