@@ -14,6 +14,8 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use anyhow::Result;
+
 use crate::launch::{LocalLauncher, watchdog};
 use crate::render::reports::targets::Delivered;
 use commands::command::{Definition, Scope};
@@ -24,7 +26,7 @@ use invocation::OpenLauncher;
 use output::destination::Role;
 use output::{console, status_file};
 pub use schemas::schemas;
-use targets::Wanted;
+use targets::Dispatch;
 
 /// All the commands and flags.
 pub fn definition() -> clap::Command {
@@ -51,18 +53,8 @@ pub fn main() -> ExitCode {
     }
     let local: OpenLauncher =
         &|settings, console| Ok(Box::new(LocalLauncher::open(settings, console)?));
-    let exit = execute(&arguments, local, None).unwrap_or_else(|error| {
-        let exit = match (error.downcast_ref(), Exit::of(&error)) {
-            (Some(usage), _) => console::usage(usage),
-            (None, Exit::Interrupted) => {
-                console::note("Interrupted.");
-                Exit::Interrupted
-            }
-            (None, exit) => {
-                console::error(&format!("{error:#}"));
-                exit
-            }
-        };
+    let exit = execute(&arguments, local, Role::Alone).unwrap_or_else(|error| {
+        let exit = error.downcast_ref().map_or_else(|| console::failure(&error), console::usage);
         if exit == Exit::Unusable {
             status_file::clear_unparsed(&arguments);
         }
@@ -75,29 +67,16 @@ pub fn main() -> ExitCode {
 pub fn report_of(
     arguments: &[OsString],
     open_launcher: OpenLauncher,
-) -> (anyhow::Result<Exit>, Option<Delivered>) {
+) -> (Result<Exit>, Option<Delivered>) {
     let output = Rc::<RefCell<_>>::default();
-    let role = Role::Part { target: String::new(), shared: Vec::new(), output: output.clone() };
-    (execute(arguments, open_launcher, Some(role)), output.take().delivered)
+    let role = Role::Part { shared: Vec::new(), output: output.clone() };
+    (execute(arguments, open_launcher, role), output.take().delivered)
 }
 
-fn execute(
-    arguments: &[OsString],
-    open_launcher: OpenLauncher,
-    role: Option<Role>,
-) -> anyhow::Result<Exit> {
+fn execute(arguments: &[OsString], open_launcher: OpenLauncher, role: Role) -> Result<Exit> {
     let line = CommandLine::parse(definition(), arguments.to_vec())?;
     let command = commands::ALL.iter().find(|command| command.name == line.name);
     let command = command.expect("the parser takes no other name");
     let shared = if command.scope == Scope::Nothing { Layers::default() } else { line.layers()? };
-    match targets::wanted(command, &line, &shared)? {
-        Wanted::Summary(targets) => {
-            status_file::clear_unparsed(arguments);
-            targets::summarize(command, &line, &shared, &targets, open_launcher)
-        }
-        Wanted::One(layers) => {
-            let role = role.unwrap_or(Role::Alone(layers.target().map(str::to_owned)));
-            command.run(&line.cli, &line.resolve(&layers, |_| true)?, &layers, role, open_launcher)
-        }
-    }
+    Dispatch { command, line, shared, open_launcher }.execute(role)
 }

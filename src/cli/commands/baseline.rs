@@ -8,14 +8,11 @@ use clap::{Args, ValueHint};
 use super::command::{Command, Scope};
 use crate::analysis::regression::rounding;
 use crate::analysis::regression::summarize::{entry, summarize};
-use crate::analysis::regression::trend::{Service, Trend};
-use crate::analysis::report;
-use crate::analysis::stable;
+use crate::analysis::{report, stable};
 use crate::baseline::{self, Update};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::subject::{RUNS, Subject};
-use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::format::Extra;
@@ -54,9 +51,6 @@ pub struct Baseline {
 
     #[command(flatten)]
     file: BaselineFlags,
-
-    #[command(flatten)]
-    work: WorkFlags,
 }
 
 impl Command for Baseline {
@@ -91,21 +85,16 @@ impl Command for Baseline {
         let (written, dropped) =
             baseline::write(&file, update).with_context(|| file.display().to_string())?;
         if dropped > 1 {
-            console::note(&format!(
-                "Dropped the {dropped} oldest entries, to keep to --history-size."
-            ));
+            let note = format!("Dropped the {dropped} oldest entries, to keep to --history-size.");
+            console::note(&note);
         }
         if written.reference.is_none() {
             console::warn("the file has a history and no reference, so `check` cannot use it yet");
         }
-        let trend = Trend::of(&written.history, self.file.limits(), self.work.limits());
-        let warnings = recording.iter().flat_map(report::warnings).chain(trend.warnings.clone());
-        destination.deliver(&Written {
-            warnings: warnings.collect(),
-            service: [Service { file: file.display().to_string(), trend }],
-            has_new_reference,
-            recording,
-        })?;
+        let service = [self.file.service(&file, &written)];
+        let mut warnings = recording.as_ref().map(report::warnings).unwrap_or_default();
+        warnings.extend(service[0].trend.warnings.clone());
+        destination.deliver(&Written { warnings, service, has_new_reference, recording })?;
         Ok(Exit::Done)
     }
 }
@@ -117,9 +106,7 @@ impl Baseline {
     }
 
     fn update(&self, recording: Option<&Recording>) -> Update {
-        let Some(mut summary) = recording.map(summarize) else {
-            return Update::default();
-        };
+        let Some(mut summary) = recording.map(summarize) else { return Update::default() };
         summary.commit = self.commit.clone().or(summary.commit).or_else(|| commit(None));
         let portable =
             |note: &str| stable::without_folders(&secrets::mask_message(note)).into_owned();

@@ -6,14 +6,12 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::command::{Command, Scope};
-use crate::analysis::regression::trend::Trend;
 use crate::cli::config::project::Project;
 use crate::cli::config::words;
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::verdict::{self, VerdictFlags};
-use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::Destination;
 use crate::cli::output::endings::{exit_after, stop_warning};
@@ -65,9 +63,6 @@ pub struct Bisect {
 
     #[command(flatten)]
     file: BaselineFlags,
-
-    #[command(flatten)]
-    work: WorkFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -103,10 +98,9 @@ impl Command for Bisect {
         let [in_program, in_arguments] =
             [&launch.command[..1], &launch.command[1..]].map(|words| own_checkout(words, &top));
         launch.settings.variables.push((CHECKOUT_VARIABLE.to_owned(), top));
-        self.build.iter().for_each(|script| secrets::remember_within(script));
         let mut settings = launch.settings.clone();
         let prepare = settings.hooks.prepare.take();
-        prepare.iter().for_each(|script| secrets::remember_within(script));
+        self.build.iter().chain(&prepare).for_each(|script| secrets::remember_within(script));
         let mut scheduler = invocation.scheduler(&settings)?;
         scheduler.deadline = self.verdict.deadline(scheduler.now()).map(Deadline::Hard);
         let setup = Setup { repository, launch, build: self.build, prepare, folder };
@@ -128,7 +122,7 @@ impl Bisect {
         Ok(Method {
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),
-            work: self.work.limits(),
+            work: self.file.work.limits(),
             measure: self.measure.map(|it| match it {
                 Followed::Time => Measure::Time,
                 Followed::Allocation => Measure::Allocated,
@@ -152,11 +146,7 @@ impl Bisect {
         if !file.exists() {
             bail!("no commits are given, and there is no history in {}\n{HOW}", file.display());
         }
-        let trend = Trend::of(
-            &read_baseline(file, project)?.history,
-            self.file.limits(),
-            self.work.limits(),
-        );
+        let trend = self.file.service(file, &read_baseline(file, project)?).trend;
         let ends = trend.to_bisect().with_context(|| {
             format!("{} has no slowdown between two commits\n{HOW}", file.display())
         })?;
@@ -166,10 +156,8 @@ impl Bisect {
 
 fn own_checkout(words: &[String], top: &str) -> Option<Warning> {
     let word = words.iter().find(|word| format!("{word}/").contains(&format!("{top}/")))?;
-    let message = format!(
-        "{} is in your own checkout, and so is the same for every commit",
-        secrets::masked(word)
-    );
+    let word = secrets::masked(word);
+    let message = format!("{word} is in your own checkout, and so is the same for every commit");
     Some(Warning::new(Code::OwnCheckout, message))
 }
 
@@ -188,10 +176,8 @@ fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Resul
         }
         Failure::NoSuchStep(labels) => {
             let step = method.step.as_deref().unwrap_or_default();
-            bail!(
-                "--step: neither end has a step `{step}`{}",
-                words::nearest(step, labels.iter().map(String::as_str))
-            )
+            let nearest = words::nearest(step, labels.iter().map(String::as_str));
+            bail!("--step: neither end has a step `{step}`{nearest}")
         }
         Failure::Lacks(measure) => {
             bail!("--measure: this program's {} is not known", measure.definition().name)

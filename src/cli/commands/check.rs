@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum, ValueHint};
 use strum::VariantArray;
@@ -13,21 +13,19 @@ use crate::analysis::regression::budget::Budget;
 use crate::analysis::regression::check;
 use crate::analysis::regression::gates::{Gate, Rules, require_requests, require_work};
 use crate::analysis::regression::limits::Limits;
-use crate::analysis::regression::trend::{Service, Trend};
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
 use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
-use crate::cli::flags::baseline_file::{BaselineFlags, percent, read_baseline};
+use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::subject::{RUNS, Subject};
-use crate::cli::flags::work::WorkFlags;
+use crate::cli::flags::values::percent;
 use crate::cli::invocation::Invocation;
-use crate::cli::output::destination::cannot_write;
+use crate::cli::output::destination::{check_writable, write_file};
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
 use crate::model::{Baseline, Environment, Measure, Nanos};
 use crate::render::reports::check::Checked;
-use crate::replace;
 use crate::text::shell;
 
 /// Hold a run against the baseline, and fail if it got worse
@@ -76,9 +74,6 @@ pub struct Check {
 
     #[command(flatten)]
     file: BaselineFlags,
-
-    #[command(flatten)]
-    work: WorkFlags,
 }
 
 impl Command for Check {
@@ -90,7 +85,7 @@ impl Command for Check {
         let Invocation { project, destination, .. } = invocation;
         if let Some(file) = &self.status_file {
             status_file::clear(file)?;
-            replace::check_writable(file).with_context(|| cannot_write(file))?;
+            check_writable(file)?;
         }
         if self.fail_on.contains(&Gate::Budget) && self.budget.is_empty() {
             bail!("the gate budget is armed, and no --budget is given");
@@ -112,9 +107,8 @@ impl Command for Check {
         let file = place.file_for(&recording)?;
         let baseline = fixed.map_or_else(|| self.baseline(&file, invocation), Ok)?;
         let reference = baseline.as_ref().and_then(|baseline| baseline.reference.as_ref());
-        if reference
-            .is_some_and(|it| it.environment.ready_when.as_deref() == Some(Environment::SAYS_READY))
-        {
+        let ready_when = reference.and_then(|it| it.environment.ready_when.as_deref());
+        if ready_when == Some(Environment::SAYS_READY) {
             recording.require_ready_line("the baseline's");
         }
         if !recording.reported().is_ready() {
@@ -122,18 +116,14 @@ impl Command for Check {
         }
         let accept = how_to_accept(&file, baseline.as_ref(), project);
         let armed = self.armed(baseline.is_some());
-        let service = baseline.as_ref().map(|baseline| Service {
-            file: file.display().to_string(),
-            trend: Trend::of(&baseline.history, self.file.limits(), self.work.limits()),
-        });
+        let service = baseline.as_ref().map(|baseline| self.file.service(&file, baseline));
         let reference = baseline.and_then(|baseline| baseline.reference);
         let check = check::Check::of(&recording, reference, &armed, &self.rules(modules))?;
 
         let (status, passed) = (check.status(), check.failed().is_empty());
         destination.deliver(&Checked { check, accept, service, top: self.top })?;
         if let Some(file) = &self.status_file {
-            replace::replace(file, |out| writeln!(out, "{status}"))
-                .with_context(|| cannot_write(file))?;
+            write_file(file, |out| writeln!(out, "{status}"))?;
         }
         Ok(if passed { Exit::Done } else { Exit::GateFailed })
     }
@@ -149,7 +139,7 @@ impl Check {
         };
         Rules {
             limits: self.file.limits(),
-            work: self.work.limits(),
+            work: self.file.work.limits(),
             requests: Limits {
                 measure: Measure::Time,
                 absolute: self.max_request_increase.0,
@@ -170,11 +160,8 @@ impl Check {
             Gate::BeanCount => self.max_new_beans.is_some(),
             _ => false,
         };
-        Gate::VARIANTS
-            .iter()
-            .copied()
-            .filter(|it| self.fail_on.contains(it) || by_flags(*it))
-            .collect()
+        let is_armed = |gate: &Gate| self.fail_on.contains(gate) || by_flags(*gate);
+        Gate::VARIANTS.iter().copied().filter(is_armed).collect()
     }
 
     /// One that has a reference. None where there is none, and none is needed.
@@ -188,20 +175,17 @@ impl Check {
         }
         let baseline = read_baseline(file, project)?;
         if is_needed && baseline.reference.is_none() {
-            bail!(
-                "{} has a history and no reference\nWrite one with `{}`.",
-                file.display(),
-                project.advised("baseline")
-            );
+            let (file, command) = (file.display(), project.advised("baseline"));
+            bail!("{file} has a history and no reference\nWrite one with `{command}`.");
         }
+        let Some(reference) = &baseline.reference else { return Ok(None) };
         if self.fail_on.contains(&Gate::Work) {
-            baseline.reference.iter().try_for_each(require_work)?;
+            require_work(reference)?;
         }
         if self.fail_on.contains(&Gate::FirstRequest) {
-            baseline.reference.iter().try_for_each(require_requests)?;
+            require_requests(reference)?;
         }
-        Ok(Some(Baseline { written_reference: None, ..baseline })
-            .filter(|baseline| baseline.reference.is_some()))
+        Ok(Some(Baseline { written_reference: None, ..baseline }))
     }
 }
 
@@ -213,11 +197,8 @@ fn how_to_accept(file: &Path, baseline: Option<&Baseline>, project: &Project) ->
         false if file == default => (String::new(), file),
         false => (format!(" --baseline {quoted}"), file),
     };
-    format!(
-        "run `{}{flag}` on the same command or source, and commit {}",
-        project.advised("baseline"),
-        written.display()
-    )
+    let (command, written) = (project.advised("baseline"), written.display());
+    format!("run `{command}{flag}` on the same command or source, and commit {written}")
 }
 
 impl ValueEnum for Gate {

@@ -4,9 +4,8 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
 
 use crate::cli::config::layers::Layers;
-use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
-use crate::cli::invocation::{Invocation, OpenLauncher};
+use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::{Destination, OutputFlags, Role};
 use crate::cli::output::format::Extra;
 
@@ -41,7 +40,7 @@ pub struct Definition {
     pub scope: Scope,
     formats: &'static [Extra],
     flags: fn(clap::Command) -> clap::Command,
-    execute: fn(&ArgMatches, &Invocation) -> Result<Exit>,
+    pub execute: fn(&ArgMatches, &Invocation) -> Result<Exit>,
 }
 
 impl Definition {
@@ -70,23 +69,16 @@ impl Definition {
         OutputFlags::augment_args(command).arg(target)
     }
 
-    pub fn destination(&self, flags: &ArgMatches, role: Role) -> Result<Destination> {
+    pub fn destination(
+        &self,
+        flags: &ArgMatches,
+        layers: &Layers,
+        role: Role,
+    ) -> Result<Destination> {
         let flags = match self.scope {
             Scope::Settings | Scope::Nothing => OutputFlags::default(),
             _ => OutputFlags::from_arg_matches(flags)?,
         };
-        Destination::new(&flags, self.formats, role)
-    }
-
-    pub fn run(
-        &self,
-        cli: &clap::Command,
-        flags: &ArgMatches,
-        layers: &Layers,
-        role: Role,
-        open_launcher: OpenLauncher,
-    ) -> Result<Exit> {
-        let (project, destination) = (Project::of(layers), self.destination(flags, role)?);
-        (self.execute)(flags, &Invocation { cli, project, destination, open_launcher })
+        Destination::new(&flags, self.formats, layers, role)
     }
 }

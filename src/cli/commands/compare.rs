@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::command::{Command, Scope};
@@ -86,14 +86,11 @@ impl Command for Compare {
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;
-        let design = self
-            .verdict
-            .design(&self.launch, if self.is_only_on_work() { PAIRS_FOR_WORK } else { PAIRS })?;
+        let default_pairs = if self.is_only_on_work() { PAIRS_FOR_WORK } else { PAIRS };
+        let design = self.verdict.design(&self.launch, default_pairs)?;
         let [a, b] = self.launches(project)?;
-        if let Some(folder) =
-            a.settings.cwd.as_ref().filter(|it| self.cwd_a.is_some() && !it.is_dir())
-        {
-            bail!("--cwd-a {}: there is no such folder", folder.display());
+        if let Some(folder) = self.cwd_a.as_ref().and(a.settings.cwd.as_ref()) {
+            ensure!(folder.is_dir(), "--cwd-a {}: there is no such folder", folder.display());
         }
         let settings = b.settings.clone();
         let mut sides = [Side::new("A", a), Side::new("B", b)];
@@ -137,10 +134,8 @@ impl Compare {
         // The other checkout stands for the current folder, so the same way leads to A's.
         let way = b.settings.cwd.clone().unwrap_or_default();
         if way.is_absolute() {
-            bail!(
-                "--cwd {}: with an absolute path, A would be the same program as B",
-                way.display()
-            );
+            let way = way.display();
+            bail!("--cwd {way}: with an absolute path, A would be the same program as B");
         }
         let mut a = b.clone();
         a.settings.cwd = Some(other.join(way));

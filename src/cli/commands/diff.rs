@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Scope};
@@ -70,13 +70,12 @@ impl Diff {
         let name = source::name(source);
         let recording = match self.request.read_any(source)? {
             Content::Baseline(baseline) => {
-                let reference = baseline
-                    .reference
-                    .with_context(|| format!("{name} has a history and no reference"))?;
-                warnings.extend(
-                    report::starved(reference.total, reference.work.queued_ns, reference.throttled)
-                        .map(|it| it.about(side)),
-                );
+                let Some(reference) = baseline.reference else {
+                    bail!("{name} has a history and no reference");
+                };
+                let queued = reference.work.queued_ns;
+                let starved = report::starved(reference.total, queued, reference.throttled);
+                warnings.extend(starved.map(|warning| warning.about(side)));
                 return Ok((reference, None));
             }
             Content::Recording(recording) => recording,

@@ -71,12 +71,8 @@ impl Command for Probe {
 
         let events =
             if self.stderr { STDERR.to_owned() } else { format!("{seen_at}/{EVENTS_FILE}") };
-        let variables = [(carrier, value), (EVENTS_VARIABLE, events)];
-        to_stdout(|out| {
-            variables
-                .iter()
-                .try_for_each(|(name, value)| writeln!(out, "{name}={}", shell::quote(value)))
-        })?;
+        let (value, events) = (shell::quote(&value), shell::quote(&events));
+        to_stdout(|out| writeln!(out, "{carrier}={value}\n{EVENTS_VARIABLE}={events}"))?;
         let file = self.folder.join(EVENTS_FILE);
         let reading = match self.stderr {
             true => "pipe its log into `coldstart show -`".to_owned(),

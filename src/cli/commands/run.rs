@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Scope};
@@ -12,12 +12,11 @@ use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::view::ViewFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console::{self, Progress};
-use crate::cli::output::destination::{cannot_write, save};
+use crate::cli::output::destination::{check_writable, save};
 use crate::cli::output::format::Extra;
 use crate::cli::output::otlp::OtlpFlags;
 use crate::experiment::scheduler::Scheduler;
 use crate::experiment::series::{Recorded, Series};
-use crate::replace;
 
 /// Start a program, wait until it is ready, stop it, and report where the time went
 #[derive(Args)]
@@ -95,7 +94,7 @@ impl Run {
     /// In a folder that cannot be written, a run that asked for no file still gives its report.
     fn file_to_save<'a>(&'a self, default: &'a Path) -> Result<Option<&'a Path>> {
         let file = self.save.as_deref().unwrap_or(default);
-        match replace::check_writable(file).with_context(|| cannot_write(file)) {
+        match check_writable(file) {
             Ok(()) => Ok(Some(file)),
             Err(error) if self.save.is_none() => {
                 console::warn(&format!(

@@ -13,12 +13,11 @@ use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::flags::view::ViewFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
-use crate::cli::output::destination::{Destination, cannot_write};
+use crate::cli::output::destination::{Destination, check_writable, write_file};
 use crate::cli::output::format::Extra;
 use crate::cli::output::otlp::OtlpFlags;
 use crate::model::Recording;
 use crate::read::{self, http};
-use crate::replace;
 
 /// Report on a recording, an actuator dump, a JFR file, or event lines in a file or a log
 #[derive(Args)]
@@ -78,25 +77,19 @@ impl Show {
         });
         destination.check(&[&file])?;
         if file.exists() {
-            bail!(
-                "{} exists, and may hold an earlier drain\nGive --drain-file another name.",
-                file.display()
-            );
+            let file = file.display();
+            bail!("{file} exists, and may hold an earlier drain\nGive --drain-file another name.");
         }
-        replace::check_writable(&file).with_context(|| cannot_write(&file))?;
+        check_writable(&file)?;
 
         let name = || source::name(source);
         let mut body = http::fetch(url, &self.request.header, true).with_context(name)?;
         let mut bytes = Vec::new();
         let received = body.by_ref().take(read::MAX_BYTES + 1).read_to_end(&mut bytes);
-        save_masked(&bytes, &file).with_context(|| cannot_write(&file))?;
+        let masked = read::mask_dump(&bytes);
+        write_file(&file, |out| out.write_all(masked.as_bytes()))?;
         console::note(&format!("Saved what was drained as {}", file.display()));
         received.with_context(name)?;
         read::recording(File::open(&file)?).with_context(|| file.display().to_string())
     }
-}
-
-fn save_masked(dump: &[u8], file: &Path) -> std::io::Result<()> {
-    let masked = read::mask_dump(dump);
-    replace::replace(file, |out| out.write_all(masked.as_bytes()))
 }

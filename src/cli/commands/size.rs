@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueHint};
 use serde_json::{Map, Value, json};
 
@@ -10,8 +10,8 @@ use super::command::{Command, Scope};
 use crate::analysis::regression::budget::Budget;
 use crate::analysis::sizing::{Question, Sizing, smallest_in_budget};
 use crate::cli::exit::Exit;
-use crate::cli::flags::baseline_file::percent;
 use crate::cli::flags::launch::LaunchFlags;
+use crate::cli::flags::values::percent;
 use crate::cli::invocation::Invocation;
 use crate::experiment::series::UnderLimits;
 use crate::launch;
@@ -108,12 +108,8 @@ impl Size {
                 .with_context(|| format!("--manifest {}", file.display()))
         };
         let pod = self.manifest.as_ref().map(read).transpose()?;
-        Ok(match self.probe {
-            Some(patience) => {
-                Some(Pod { killer: Some(("probe", patience)), ..pod.unwrap_or_default() })
-            }
-            None => pod,
-        })
+        let Some(patience) = self.probe else { return Ok(pod) };
+        Ok(Some(Pod { killer: Some(("probe", patience)), ..pod.unwrap_or_default() }))
     }
 
     /// In rising order.
@@ -121,20 +117,14 @@ impl Size {
         let fits = |limit: &Cpus| launch::can_give(*limit).is_ok();
         let mut limits = self.limits.clone();
         if limits.is_empty() {
-            limits.extend(
-                LIMITS
-                    .map(Cpus::from_millis)
-                    .into_iter()
-                    .filter(|it| fits(it) || it.processors() == 1),
-            );
+            limits.extend(LIMITS.map(Cpus::from_millis));
+            limits.retain(|limit| fits(limit) || limit.processors() == 1);
         }
         limits.extend(pick.into_iter().chain(present.filter(fits)));
         limits.sort();
         limits.dedup();
-        if let Some((limit, why)) =
-            limits.iter().find_map(|it| Some((it, launch::can_give(*it).err()?)))
-        {
-            bail!("the limit {limit}: {why}");
+        for limit in &limits {
+            launch::can_give(*limit).map_err(|why| anyhow!("the limit {limit}: {why}"))?;
         }
         Ok(limits)
     }

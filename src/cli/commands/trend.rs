@@ -10,7 +10,6 @@ use super::command::{Command, Scope};
 use crate::analysis::regression::trend::{self, Interval, Service, TrendVerdict};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
-use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::model::Summary;
@@ -32,9 +31,6 @@ pub struct Trend {
 
     #[command(flatten)]
     file: BaselineFlags,
-
-    #[command(flatten)]
-    work: WorkFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,16 +79,13 @@ impl Command for Trend {
         destination.check(&files)?;
         let (mut services, mut warnings, mut alarms) = (Vec::new(), Vec::new(), Vec::new());
         for path in &files {
-            let file = path.display().to_string();
             let baseline = read_baseline(path, project)?;
-            let trend = trend::Trend::of(&baseline.history, self.file.limits(), self.work.limits());
-            let raised = self
-                .fail_on
-                .iter()
-                .filter_map(|it| it.raised_by(&trend, baseline.reference.as_ref()));
+            let service = self.file.service(path, &baseline);
+            let (Service { file, trend }, reference) = (&service, baseline.reference.as_ref());
+            let raised = self.fail_on.iter().filter_map(|it| it.raised_by(trend, reference));
             alarms.extend(raised.map(|cause| format!("FAIL: {cause}, in {file}")));
-            warnings.extend(trend.warnings.iter().map(|warning| warning.about(&file)));
-            services.push(Service { file, trend });
+            warnings.extend(trend.warnings.iter().map(|warning| warning.about(file)));
+            services.push(service);
         }
         services.sort_by_key(|service| Reverse(service.trend.badness()));
         destination.deliver(&Trends { services, warnings })?;

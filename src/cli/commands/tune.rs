@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
+use itertools::Itertools;
 
 use super::command::{Command, Scope};
 use crate::cli::config::project::for_target;
@@ -74,10 +75,8 @@ impl Command for Tune {
         let (remedies, method) = self.request()?;
         destination.check_writable()?;
         launch::check(&launch.settings)?;
-        let folder = Folder::claim(
-            &self.out.clone().unwrap_or_else(|| for_target(OUT, project.target.as_deref())),
-            &launch,
-        )?;
+        let out = self.out.unwrap_or_else(|| for_target(OUT, project.target.as_deref()));
+        let folder = Folder::claim(&out, &launch)?;
         verdict::warn_if_too_few(&method.design);
 
         let mut scheduler = invocation.scheduler(&launch.settings)?;
@@ -118,19 +117,8 @@ impl Tune {
                 remedies.push(Remedy::new(name, "", true));
             }
         }
-        let resolve = |flag: &str, names: &[String]| -> Result<Vec<String>> {
-            let resolved = names.iter().map(|name| {
-                // Two runtimes may share a first word.
-                let found = remedies.iter().filter(|remedy| remedy.is_called(name));
-                let found = Vec::from_iter(found.map(|remedy| remedy.name.clone()));
-                (!found.is_empty()).then_some(found).with_context(|| {
-                    let all: Vec<_> = remedies.iter().map(|remedy| remedy.name.as_str()).collect();
-                    format!("{flag}: there is no remedy `{name}`\nThere are {}.", all.join(", "))
-                })
-            });
-            Ok(resolved.collect::<Result<Vec<_>>>()?.concat())
-        };
-        let (allowed, only) = (resolve("--allow", &self.allow)?, resolve("--only", &self.only)?);
+        let allowed = full_names(&self.allow, &remedies).context("--allow")?;
+        let only = full_names(&self.only, &remedies).context("--only")?;
         let is_own = |name: &String| self.own.iter().any(|own| own.name == *name);
         remedies.retain(|it| only.is_empty() || only.contains(&it.name) || is_own(&it.name));
         let method = Method {
@@ -141,4 +129,14 @@ impl Tune {
         };
         Ok((remedies, method))
     }
+}
+
+fn full_names(names: &[String], remedies: &[Remedy]) -> Result<Vec<String>> {
+    // Two runtimes may share a first word.
+    let called = |name| remedies.iter().filter(move |remedy| remedy.is_called(name));
+    if let Some(name) = names.iter().find(|name| called(name).next().is_none()) {
+        let all = remedies.iter().map(|remedy| &remedy.name).join(", ");
+        bail!("there is no remedy `{name}`\nThere are {all}.");
+    }
+    Ok(names.iter().flat_map(|name| called(name)).map(|remedy| remedy.name.clone()).collect())
 }

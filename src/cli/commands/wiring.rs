@@ -82,9 +82,8 @@ impl Command for Wiring {
 
         let mut warnings = timed.map(report::warnings).unwrap_or_default();
         warnings.retain(|warning| !warning.is(Code::NoProcessStart));
-        warnings.extend(
-            timed.filter(|_| timings.is_none()).and_then(|it| partial_warning(it.reported())),
-        );
+        let self_timed = timed.filter(|_| timings.is_none());
+        warnings.extend(self_timed.and_then(|it| partial_warning(it.reported())));
         let timed_beans = graph.nodes.iter().filter(|node| node.creation.is_some()).count();
         warnings.extend((timings.is_some() && timed_beans * 2 < graph.nodes.len()).then(|| {
             let message = format!("--timings has steps for {timed_beans} of {} beans, and may be of another application", graph.nodes.len());
@@ -92,12 +91,8 @@ impl Command for Wiring {
         }));
         let bean =
             self.bean.as_deref().map(|name| find(&graph, name)).transpose().context("--bean")?;
-        let analysis = Analysis::of(
-            graph,
-            added.as_ref().or(wired.conditions.as_ref()),
-            profile.as_ref(),
-            &modules,
-        );
+        let conditions = added.as_ref().or(wired.conditions.as_ref());
+        let analysis = Analysis::of(graph, conditions, profile.as_ref(), &modules);
         let focus =
             Focus { top: self.top, has_framework: self.all, bean, filter: self.filter.as_deref() };
         destination.deliver(&WiringReport { analysis, focus, warnings })?;

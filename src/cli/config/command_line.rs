@@ -7,13 +7,13 @@
 use std::error::Error;
 use std::ffi::OsString;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::error::{ContextKind, ContextValue};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use toml::Value;
 
-use super::file::Settings;
+use super::file::Setting;
 use super::layers::{self, Layers};
 use super::modules;
 
@@ -41,7 +41,7 @@ struct LayerValue {
 /// The command line, before any other layer.
 pub struct CommandLine {
     pub cli: Command,
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
     /// The command's.
     pub name: String,
     matches: ArgMatches,
@@ -61,8 +61,8 @@ impl CommandLine {
         Layers::find(&keys)
     }
 
-    fn command(&self) -> impl Iterator<Item = &Command> {
-        self.cli.find_subcommand(&self.name).into_iter()
+    fn command(&self) -> &Command {
+        self.cli.find_subcommand(&self.name).expect("the parser takes no other name")
     }
 
     fn has(&self, arg: &Arg) -> bool {
@@ -71,7 +71,7 @@ impl CommandLine {
 
     /// Whether it names a program or a source of its own.
     pub fn has_operand(&self) -> bool {
-        self.command().flat_map(Command::get_positionals).any(|arg| self.has(arg))
+        self.command().get_positionals().any(|arg| self.has(arg))
     }
 
     /// The command's flags, with what the lower layers say of those that are wanted.
@@ -79,29 +79,31 @@ impl CommandLine {
         let fill =
             |word: &OsString| word.to_str().map_or(word.clone(), |it| layers.fill(it).into());
         let mut arguments: Vec<OsString> = self.arguments.iter().map(fill).collect();
-        let flags = self.command().flat_map(settable).filter(|(long, _)| is_wanted(long));
-        let flags: Vec<_> = flags.collect();
+        let flags: Vec<_> = settable(self.command()).filter(|(long, _)| is_wanted(long)).collect();
         let mut decided: Vec<&str> =
             flags.iter().filter(|(_, arg)| self.has(arg)).map(|(long, _)| *long).collect();
-        let mut checked = self.cli.clone().try_get_matches_from(&arguments)?;
+        let parse = |arguments: &[OsString]| self.cli.clone().try_get_matches_from(arguments);
+        let mut checked = parse(&arguments)?;
         for entries in [None].into_iter().chain(layers.tables().map(Some)) {
             let higher = decided.clone();
             for &(long, arg) in flags.iter().filter(|(long, _)| !is_decided(long, &higher)) {
                 if long == PREFERRED.1 && decided.contains(&PREFERRED.0) {
                     continue;
                 }
-                let setting = match entries {
+                let setting = match entries.map(|entries| entries.get(long)) {
                     None => from_environment(long, arg, layers),
-                    Some(entries) => from_file(long, arg, entries, layers)?,
+                    // `modules` is both a switch of `show` and the table that declares modules.
+                    Some(Some(entry)) if long != modules::KEY || entry.value.is_bool() => {
+                        Some(from_file(long, arg, entry, layers)?)
+                    }
+                    Some(_) => None,
                 };
                 let Some(mut setting) = setting else { continue };
                 drop_other_commands_values(&mut setting, arg, &self.cli);
                 decided.push(long);
                 // Right after the command's name, so before any `--`.
                 arguments.splice(2..2, as_flags(long, arg, &setting)?);
-                checked = (self.cli.clone().try_get_matches_from(&arguments)).map_err(|error| {
-                    anyhow::anyhow!("{}: {}", setting.origin, complaint(&error))
-                })?;
+                checked = parse(&arguments).map_err(complaint).context(setting.origin)?;
             }
         }
         Ok(checked.remove_subcommand().unwrap_or_default().1)
@@ -135,11 +137,8 @@ fn drop_other_commands_values(setting: &mut LayerValue, arg: &Arg, cli: &Command
     let knows = |arg: &Arg, value: &str| {
         arg.get_possible_values().iter().any(|known| known.matches(value, true))
     };
-    let namesakes = || {
-        cli.get_subcommands()
-            .flat_map(Command::get_arguments)
-            .filter(|other| other.get_long() == arg.get_long())
-    };
+    let all_flags = cli.get_subcommands().flat_map(Command::get_arguments);
+    let namesakes: Vec<_> = all_flags.filter(|other| other.get_long() == arg.get_long()).collect();
     if !arg.get_action().takes_values() {
         return;
     }
@@ -147,9 +146,8 @@ fn drop_other_commands_values(setting: &mut LayerValue, arg: &Arg, cli: &Command
         let values = setting.values.iter().flat_map(|values| values.split(comma));
         setting.values = values.map(|value| value.trim().to_owned()).collect();
     }
-    setting
-        .values
-        .retain(|value| knows(arg, value) || !namesakes().any(|other| knows(other, value)));
+    let is_known = |value: &str| namesakes.iter().any(|other| knows(other, value));
+    setting.values.retain(|value| knows(arg, value) || !is_known(value));
 }
 
 fn is_repeatable(arg: &Arg) -> bool {
@@ -166,18 +164,7 @@ fn from_environment(long: &str, arg: &Arg, layers: &Layers) -> Option<LayerValue
     Some(LayerValue { origin, values })
 }
 
-fn from_file(
-    long: &str,
-    arg: &Arg,
-    entries: &Settings,
-    layers: &Layers,
-) -> Result<Option<LayerValue>> {
-    // `modules` is both a switch of `show` and the table that declares modules.
-    let Some(entry) =
-        entries.get(long).filter(|entry| long != modules::KEY || entry.value.is_bool())
-    else {
-        return Ok(None);
-    };
+fn from_file(long: &str, arg: &Arg, entry: &Setting, layers: &Layers) -> Result<LayerValue> {
     let origin = format!("{}: {long}", entry.place);
     let items = match &entry.value {
         Value::Array(items) if is_repeatable(arg) => items.as_slice(),
@@ -197,7 +184,7 @@ fn from_file(
             number => number.to_string(),
         });
     }
-    Ok(Some(LayerValue { origin, values }))
+    Ok(LayerValue { origin, values })
 }
 
 fn as_flags(long: &str, arg: &Arg, setting: &LayerValue) -> Result<Vec<OsString>> {
@@ -214,9 +201,9 @@ fn as_flags(long: &str, arg: &Arg, setting: &LayerValue) -> Result<Vec<OsString>
 }
 
 /// The parser's message, without the advice on usage that is meant for a command line.
-fn complaint(error: &clap::Error) -> String {
+fn complaint(error: clap::Error) -> anyhow::Error {
     let message = error.to_string();
     let first = message.split("\n\n").next().unwrap_or_default();
     let cause = error.source().map(ToString::to_string);
-    cause.unwrap_or_else(|| first.trim_start_matches("error: ").to_owned())
+    anyhow!(cause.unwrap_or_else(|| first.trim_start_matches("error: ").to_owned()))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::de::{DeTable, DeValue};
@@ -61,17 +62,15 @@ pub fn paths_at_a_glance(key: &str) -> Vec<(Option<String>, Option<PathBuf>)> {
     let text =
         file_in(&folder).and_then(|file| text::read_to_string(&file).ok()).unwrap_or_default();
     let mut paths = vec![(None, None)];
-    for (written, value) in
-        text.lines().filter_map(|line| line.parse::<toml::Table>().ok()).flatten()
-    {
+    let lines = text.lines().filter_map(|line| line.parse::<toml::Table>().ok());
+    for (written, value) in lines.flatten() {
         match (value, paths.last_mut()) {
             (Value::String(path), Some(last)) if is_same_key(&written, key) => {
                 last.1 = Some(folder.join(path))
             }
             (Value::Table(heading), _) if written.to_lowercase().starts_with("target") => {
-                let new = heading
-                    .into_iter()
-                    .filter(|(_, it)| it.as_table().is_some_and(toml::Table::is_empty));
+                let is_empty = |it: &Value| it.as_table().is_some_and(toml::Table::is_empty);
+                let new = heading.into_iter().filter(|(_, it)| is_empty(it));
                 let shared = paths[0].1.clone();
                 paths.extend(new.map(|(name, _)| (Some(name), shared.clone())));
             }
@@ -131,12 +130,9 @@ impl<'a> Parser<'a> {
     }
 
     fn items(&self, table: DeTable<'a>) -> Vec<Item<'a>> {
-        let mut items: Vec<_> = table.into_iter().collect();
-        items.sort_by_key(|(key, _)| key.span().start);
-        let items = items.into_iter();
-        items
-            .map(|(key, it)| (key.get_ref().to_string(), self.place(key.span().start), it))
-            .collect()
+        let items = table.into_iter().map(|(key, value)| (key.span().start, key, value));
+        let items = items.sorted_by_key(|(at, ..)| *at);
+        items.map(|(at, key, value)| (key.get_ref().to_string(), self.place(at), value)).collect()
     }
 
     fn table(&self, place: &str, value: Spanned<DeValue<'a>>) -> Result<Vec<Item<'a>>> {
@@ -201,12 +197,10 @@ impl ConfigFile {
         const KEY: &str = "baseline";
         let shared = self.shared.get(KEY).filter(|entry| !entry.names_the_target());
         let mut users = self.targets.iter().filter(|(_, own)| !own.contains_key(KEY));
-        if let (Some(entry), Some((one, _)), Some((other, _))) =
-            (shared, users.next(), users.next())
-        {
+        let sharing = shared.zip(users.next_array());
+        if let Some((Setting { place, .. }, [(one, _), (other, _)])) = sharing {
             bail!(
-                "{}: {one} and {other} would share one baseline\nPut {TARGET_NAME} in its name.",
-                entry.place
+                "{place}: {one} and {other} would share one baseline\nPut {TARGET_NAME} in its name."
             );
         }
         Ok(())

@@ -21,9 +21,7 @@ pub struct Layers {
 impl Layers {
     /// The nearest one, in this folder or above it. `keys` are those that some command takes.
     pub fn find(keys: &[&str]) -> Result<Self> {
-        let Some(folder) = file::nearest_folder() else {
-            return Ok(Self::default());
-        };
+        let Some(folder) = file::nearest_folder() else { return Ok(Self::default()) };
         Ok(Self { contents: file::read(&folder, keys)?, folder, chosen: None })
     }
 

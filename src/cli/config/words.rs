@@ -1,6 +1,6 @@
 //! What people type: a command as one string, and names with a slip in them.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 /// Words that only a shell would understand.
 const OPERATORS: [&str; 9] = ["&&", "||", "|", ";", "&", "<", ">", ">>", "2>&1"];
@@ -10,14 +10,11 @@ pub fn split(line: &str) -> Result<Vec<String>> {
     // There a backslash is part of a path.
     let escaped = if cfg!(windows) { line.replace('\\', r"\\") } else { line.to_owned() };
     let words = shlex::split(&escaped).context("a quote in the command is not closed")?;
-    if words.is_empty() {
-        bail!("the command is empty");
-    }
+    ensure!(!words.is_empty(), "the command is empty");
     // One that is quoted is meant for the program, as in `find -exec ... ';'`.
-    let is_bare = |word: &&String| line.split_whitespace().any(|bare| bare == *word);
-    if let Some(operator) =
-        words.iter().filter(|word| OPERATORS.contains(&word.as_str())).find(is_bare)
-    {
+    let is_bare = |word: &str| line.split_whitespace().any(|bare| bare == word);
+    let needs_shell = |word: &&String| OPERATORS.contains(&word.as_str()) && is_bare(word);
+    if let Some(operator) = words.iter().find(needs_shell) {
         bail!(
             "`{operator}` needs a shell, and the command runs without one\nWrite \"sh -c '...'\", or use --prepare."
         );

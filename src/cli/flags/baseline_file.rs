@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
+use super::values::percent;
+use super::work::WorkFlags;
 use crate::analysis::regression::limits::Limits;
+use crate::analysis::regression::trend::{Service, Trend};
 use crate::cli::config::project::Project;
 use crate::model::{Baseline, Measure, Nanos, Recording};
 use crate::replace::folder_of;
@@ -28,15 +31,20 @@ pub struct BaselineFlags {
     /// A start is slower when it has grown by this share, and --max-increase too
     #[arg(long, value_name = "N", default_value = "20", value_parser = percent)]
     max_increase_percent: f64,
+
+    #[command(flatten)]
+    pub work: WorkFlags,
 }
 
 impl BaselineFlags {
     pub fn limits(&self) -> Limits {
-        Limits {
-            measure: Measure::Time,
-            absolute: self.max_increase.0,
-            percent: self.max_increase_percent,
-        }
+        let (absolute, percent) = (self.max_increase.0, self.max_increase_percent);
+        Limits { measure: Measure::Time, absolute, percent }
+    }
+
+    pub fn service(&self, file: &Path, baseline: &Baseline) -> Service {
+        let trend = Trend::of(&baseline.history, self.limits(), self.work.limits());
+        Service { file: file.display().to_string(), trend }
     }
 
     pub fn is_named(&self) -> bool {
@@ -94,10 +102,8 @@ impl BaselineName {
             names.filter(fits).map(|name| pattern.with_file_name(name)).collect();
         files.sort();
         if files.is_empty() {
-            bail!(
-                "there is no baseline {}\nWrite one with `coldstart baseline`.",
-                pattern.display()
-            );
+            let pattern = pattern.display();
+            bail!("there is no baseline {pattern}\nWrite one with `coldstart baseline`.");
         }
         Ok(files)
     }
@@ -105,25 +111,12 @@ impl BaselineName {
 
 pub fn read_baseline(file: &Path, project: &Project) -> Result<Baseline> {
     if !file.exists() {
-        let theirs = file.with_file_name(WIREDOCTORS);
+        let (theirs, command) = (file.with_file_name(WIREDOCTORS), project.advised("baseline"));
         let advice = match theirs.exists() {
-            true => {
-                format!(
-                    "To begin with WireDoctor's: {} --import {}",
-                    project.advised("baseline"),
-                    theirs.display()
-                )
-            }
-            false => format!("Write one with `{}`, and commit it.", project.advised("baseline")),
+            true => format!("To begin with WireDoctor's: {command} --import {}", theirs.display()),
+            false => format!("Write one with `{command}`, and commit it."),
         };
         bail!("there is no baseline {}\n{advice}", file.display());
     }
     read::open(file).and_then(read::baseline).with_context(|| file.display().to_string())
-}
-
-pub fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok();
-    number
-        .filter(|number| (0.0..=1e6).contains(number))
-        .ok_or("write a percentage, such as 20 or 2.5")
 }

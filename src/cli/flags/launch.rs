@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
+use itertools::Itertools;
 use regex::Regex;
-use ureq::http::Uri;
+use ureq::http::{HeaderMap, HeaderName, Uri};
 
-use super::requests::RequestFlags;
+use super::values::{at_least_one, header, longer_than_zero};
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
-use crate::model::launch::{Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Settings};
-use crate::model::{Cpus, Nanos, Throttler};
+use crate::model::launch::{
+    Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Requests, Settings, Target,
+};
+use crate::model::{Cpus, Nanos, Throttler, secrets};
 use crate::read::env_file;
 use crate::text::url;
 
@@ -119,13 +122,22 @@ struct ReadyFlags {
     ready_exit: bool,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "First request")]
+struct RequestFlags {
+    /// After ready, time a GET of this URL or path beside warm ones; repeat it for several
+    #[arg(long, value_name = "URL")]
+    first_request: Vec<Target>,
+
+    /// A header for those requests, such as 'Authorization: Bearer ...'
+    #[arg(long, value_name = "NAME: VALUE", value_parser = header)]
+    request_header: Vec<(String, String)>,
+}
+
 impl LaunchFlags {
     pub fn series(&self, default_runs: u32, default_warmups: u32) -> Series {
-        Series {
-            runs: self.runs.unwrap_or(default_runs),
-            warmups: self.warmup.unwrap_or(default_warmups),
-            keep_running: false,
-        }
+        let warmups = self.warmup.unwrap_or(default_warmups);
+        Series { runs: self.runs.unwrap_or(default_runs), warmups, keep_running: false }
     }
 
     /// The command that was given, or else the configured one, which runs beside its file.
@@ -151,9 +163,8 @@ impl LaunchFlags {
     pub fn settings(&self, default_cwd: Option<PathBuf>) -> Result<Settings> {
         let mut variables = Vec::new();
         for file in &self.env_file {
-            variables.extend(
-                env_file::read(file).with_context(|| format!("--env-file {}", file.display()))?,
-            );
+            let flag = || format!("--env-file {}", file.display());
+            variables.extend(env_file::read(file).with_context(flag)?);
         }
         let ready = &self.ready;
         let readiness = (ready.ready_log.clone().map(Readiness::Log))
@@ -187,24 +198,32 @@ impl LaunchFlags {
     }
 }
 
-pub fn at_least_one(text: &str) -> Result<u32, &'static str> {
-    let number = text.trim().parse().ok().filter(|number| *number > 0);
-    number.ok_or("write a whole number, 1 or more")
-}
-
-pub fn longer_than_zero(text: &str) -> Result<Nanos, String> {
-    match text.parse()? {
-        Nanos::ZERO => Err("it must be longer than 0".to_owned()),
-        duration => Ok(duration),
+impl RequestFlags {
+    fn requests(&self) -> Result<Requests> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.request_header {
+            secrets::remember(name, value);
+            let invalid = || {
+                format!(
+                    "--request-header: `{name}` or its value has a character that no header may have"
+                )
+            };
+            let name: HeaderName = name.parse().with_context(invalid)?;
+            headers.append(name, value.parse().with_context(invalid)?);
+        }
+        if let Some(twice) = self.first_request.iter().map(Target::label).duplicates().next() {
+            bail!(
+                "--first-request: {twice} is given twice, and only one can be the first\nA query tells two apart."
+            );
+        }
+        Ok(Requests { targets: self.first_request.clone(), headers })
     }
 }
 
 fn at_least_a_millisecond(text: &str) -> Result<Nanos, String> {
-    let duration: Nanos = text.parse()?;
-    if duration < Nanos::from_millis(1) {
-        Err("it must be at least 1ms".to_owned())
-    } else {
-        Ok(duration)
+    match text.parse()? {
+        duration if duration < Nanos::from_millis(1) => Err("it must be at least 1ms".to_owned()),
+        duration => Ok(duration),
     }
 }
 
@@ -214,12 +233,10 @@ fn url(text: &str) -> Result<Uri, &'static str> {
 }
 
 fn log_mark(text: &str) -> Result<LogMark, String> {
-    let parts = text
-        .split_once('=')
-        .filter(|(name, pattern)| !name.trim().is_empty() && !pattern.is_empty());
-    let (name, pattern) = parts.ok_or("write NAME=REGEX, such as 'pool up=Pool .* started'")?;
-    Ok(LogMark {
-        name: name.trim().to_owned(),
-        pattern: pattern.parse().map_err(|error: regex::Error| error.to_string())?,
-    })
+    let (name, pattern) = text.split_once('=').unwrap_or_default();
+    if name.trim().is_empty() || pattern.is_empty() {
+        return Err("write NAME=REGEX, such as 'pool up=Pool .* started'".to_owned());
+    }
+    let pattern = Regex::new(pattern).map_err(|error| error.to_string())?;
+    Ok(LogMark { name: name.trim().to_owned(), pattern })
 }

@@ -2,9 +2,9 @@
 
 pub mod baseline_file;
 pub mod launch;
-pub mod requests;
 pub mod source;
 pub mod subject;
+pub mod values;
 pub mod verdict;
 pub mod view;
 pub mod work;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
+use super::values::header;
 use crate::cli::config::project::Project;
 use crate::model::{Recording, secrets};
 use crate::read::{self, Content, http};
@@ -49,9 +50,8 @@ impl SourceFlags {
         if let Some(url) = as_url(source) {
             secrets::remember_within(url);
             self.header.iter().for_each(|(name, value)| secrets::remember(name, value));
-            return Ok(Box::new(
-                http::fetch(url, &self.header, false).with_context(|| name(source))?,
-            ));
+            let body = http::fetch(url, &self.header, false).with_context(|| name(source))?;
+            return Ok(Box::new(body));
         }
         let written = source.to_string_lossy();
         if !source.exists() && written.contains("/actuator") {
@@ -65,10 +65,8 @@ impl SourceFlags {
 pub fn or_default(named: Option<&Path>, project: &Project) -> Result<PathBuf> {
     let file = named.map_or_else(|| project.recording.clone(), Path::to_owned);
     if named.is_none() && !file.exists() {
-        let how = project
-            .target
-            .as_ref()
-            .map_or("-- COMMAND".to_owned(), |name| format!("--target {name}"));
+        let target = project.target.as_ref();
+        let how = target.map_or("-- COMMAND".to_owned(), |name| format!("--target {name}"));
         bail!(
             "there is no {} here\nRecord one with `coldstart run {how}`, or name a file or a URL.{}",
             file.display(),
@@ -88,9 +86,4 @@ pub fn name(source: &Path) -> String {
 
 pub fn as_url(source: &Path) -> Option<&str> {
     source.to_str().filter(|source| url::is_url(source))
-}
-
-pub fn header(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once(':').ok_or("write NAME: VALUE")?;
-    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

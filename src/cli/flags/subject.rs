@@ -2,16 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 
 use super::launch::LaunchFlags;
 use super::source::{self, SourceFlags};
 use crate::cli::config::project::Project;
 use crate::cli::invocation::Invocation;
-use crate::cli::output::console;
-use crate::cli::output::destination::{self, cannot_write};
-use crate::model::launch::Launch;
+use crate::cli::output::{console, destination};
 use crate::model::{Found, Outcome, Recording, SourceKind};
 use crate::render::reports::wording;
 use crate::replace;
@@ -68,13 +66,9 @@ impl Subject {
         invocation: &Invocation,
         default_runs: u32,
     ) -> Result<Option<Recording>> {
-        let Invocation { project, destination, .. } = invocation;
         let recording = match &self.source {
             Some(source) => self.request.read(source)?,
-            None => match self.launch.launch(&self.command, project)? {
-                Some(launch) => self.record(&launch, default_runs, invocation)?,
-                None => self.read_default(&source::or_default(None, project)?)?,
-            },
+            None => self.record_or_find(invocation, default_runs)?,
         };
         if recording.head.source == SourceKind::Jfr {
             bail!(
@@ -88,21 +82,17 @@ impl Subject {
                 "the source tells of neither ready nor failure, so its time to ready is not known\n\
                  `coldstart show` says what it does hold."
             ),
-            _ => destination.deliver_failure(&recording).map(|_| None),
+            _ => invocation.destination.deliver_failure(&recording).map(|_| None),
         }
     }
 
-    fn record(
-        &self,
-        launch: &Launch,
-        default_runs: u32,
-        invocation: &Invocation,
-    ) -> Result<Recording> {
-        if let Some(file) = &self.save {
-            replace::check_writable(file).with_context(|| cannot_write(file))?;
-        }
+    fn record_or_find(&self, invocation: &Invocation, default_runs: u32) -> Result<Recording> {
+        let Some(launch) = self.launch.launch(&self.command, &invocation.project)? else {
+            return self.read_default(&source::or_default(None, &invocation.project)?);
+        };
+        self.save.as_deref().map(destination::check_writable).transpose()?;
         let mut scheduler = invocation.scheduler(&launch.settings)?;
-        let recorded = self.launch.series(default_runs, 0).record(&mut scheduler, launch)?;
+        let recorded = self.launch.series(default_runs, 0).record(&mut scheduler, &launch)?;
         if let Some(file) = &self.save {
             destination::save(&recorded.recording, file)?;
         }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::baseline_file::percent;
-use super::launch::{LaunchFlags, at_least_one, longer_than_zero};
+use super::launch::LaunchFlags;
+use super::values::{at_least_one, longer_than_zero, percent};
 use crate::analysis::stats::verdict::{Count, Design, MOST_PAIRS};
 use crate::cli::output::console;
 use crate::model::Nanos;
@@ -44,9 +44,8 @@ impl VerdictFlags {
             min_change: self.min_change / 100.0,
             tolerance: self.tolerance / 100.0,
         };
-        if design.most_pairs() > MOST_PAIRS {
-            bail!("{} pairs are more than the limit of {MOST_PAIRS}", design.most_pairs());
-        }
+        let most = design.most_pairs();
+        ensure!(most <= MOST_PAIRS, "{most} pairs are more than the limit of {MOST_PAIRS}");
         Ok(design)
     }
 

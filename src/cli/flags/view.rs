@@ -31,11 +31,7 @@ pub struct ViewFlags {
 
 impl ViewFlags {
     pub fn view(&self) -> View {
-        View {
-            top: self.top,
-            tree: self.tree.then_some(self.min),
-            filter: self.filter.clone(),
-            modules: self.modules,
-        }
+        let tree = self.tree.then_some(self.min);
+        View { top: self.top, tree, filter: self.filter.clone(), modules: self.modules }
     }
 }

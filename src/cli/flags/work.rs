@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::baseline_file::percent;
+use super::values::percent;
 use crate::analysis::regression::work::finding::WorkLimits;
 use crate::model::Nanos;
 

@@ -20,12 +20,9 @@ pub fn open(page: &Path) {
     let mut command = Command::new(&words[0]);
     // An absolute path cannot be taken for a flag.
     command.args(&words[1..]).arg(std::path::absolute(page).unwrap_or_else(|_| page.to_owned()));
-    if let Err(error) =
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
-    {
-        console::warn(&format!(
-            "cannot open the page with {}: {error}\nBROWSER names another program.",
-            words[0]
-        ));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    if let Err(error) = command.spawn() {
+        let fault = format!("cannot open the page with {}: {error}", words[0]);
+        console::warn(&format!("{fault}\nBROWSER names another program."));
     }
 }

@@ -182,11 +182,11 @@ fn text_of(answer: Answer) -> Option<String> {
 /// Not every receiver answers in JSON, as it should, so any other body counts as a full success.
 fn receipt(answer: Answer) -> Result<Receipt> {
     let status = answer.status();
-    let text = text_of(answer).with_context(|| {
-        format!(
+    let Some(text) = text_of(answer) else {
+        bail!(
             "it answered {status} with a web page, so it is no collector, or a login is in the way"
-        )
-    })?;
+        );
+    };
     let partial = &serde_json::from_str::<Value>(&text).unwrap_or_default()["partialSuccess"];
     // A 64-bit integer may be a number or a string.
     let rejected_spans =
@@ -197,10 +197,9 @@ fn receipt(answer: Answer) -> Result<Receipt> {
 /// With the message of the `Status` in its body, or the plain text that a proxy gives.
 fn refusal(answer: Answer) -> anyhow::Error {
     let status = answer.status();
-    let message = text_of(answer).and_then(|text| match serde_json::from_str::<Value>(&text) {
-        Ok(json) => shown(json["message"].as_str().unwrap_or(&text)),
-        Err(_) => shown(&text),
-    });
+    let text = text_of(answer).unwrap_or_default();
+    let json: Value = serde_json::from_str(&text).unwrap_or_default();
+    let message = shown(json["message"].as_str().unwrap_or(&text));
     anyhow!("it answered {status}{}", message.map(|it| format!(": {it}")).unwrap_or_default())
 }
 

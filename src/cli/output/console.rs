@@ -40,6 +40,15 @@ pub fn warnings(warnings: &[Warning]) {
     }
 }
 
+pub fn failure(cause: &anyhow::Error) -> Exit {
+    let exit = Exit::of(cause);
+    match exit {
+        Exit::Interrupted => note("Interrupted."),
+        _ => error(&format!("{cause:#}")),
+    }
+    exit
+}
+
 /// Help and the version are the parser's errors too, and no failure.
 pub fn usage(usage: &clap::Error) -> Exit {
     if !usage.use_stderr() {
@@ -60,9 +69,7 @@ pub struct Progress(ProgressBar);
 impl Progress {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");
-        let bar = ProgressBar::new_spinner();
-        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        Self(bar)
+        Self(ProgressBar::new_spinner().with_style(style.expect("the template is valid")))
     }
 
     /// Call it before anything is printed past this.

@@ -13,6 +13,7 @@ use super::{browser, console};
 use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
 use crate::cli::config::file::TARGET_NAME;
+use crate::cli::config::layers::Layers;
 use crate::cli::exit::Exit;
 use crate::model::Recording;
 use crate::render::reportable::Reportable;
@@ -43,15 +44,15 @@ pub struct Destination {
     outputs: Vec<Output>,
     open: bool,
     role: Role,
+    target: Option<String>,
 }
 
 /// Whose report it is.
 pub enum Role {
     /// That of the one program, which may be a target.
-    Alone(Option<String>),
+    Alone,
     /// That of one target among several. It goes to the summary, and to the files that are its own.
     Part {
-        target: String,
         shared: Vec<PathBuf>,
         output: Rc<RefCell<TargetOutput>>,
     },
@@ -83,10 +84,8 @@ impl OutputFlags {
             let by_name = file.and_then(Format::of_file);
             let format = if is_alone { self.format.or(by_name) } else { by_name.or(self.format) };
             if let (None, Some(other)) = (format, file.and_then(Path::extension)) {
-                bail!(
-                    "-o: no format has the extension .{}\nName one with --format.",
-                    other.display()
-                );
+                let other = other.display();
+                bail!("-o: no format has the extension .{other}\nName one with --format.");
             }
             outputs.push((file.map(Path::to_owned), format.unwrap_or(Format::Text)));
         }
@@ -96,7 +95,7 @@ impl OutputFlags {
     fn outputs(&self, role: &Role) -> Result<Vec<Output>> {
         let mut outputs = self.asked_for()?;
         match role {
-            Role::Alone(_) => {}
+            Role::Alone => {}
             Role::Part { shared, .. } => {
                 let is_own = |file: &Path| {
                     file != Path::new(PAGE_TO_OPEN) && !shared.iter().any(|it| it == file)
@@ -119,7 +118,7 @@ impl OutputFlags {
 
 impl Destination {
     /// Fails at once for a format that the command does not have.
-    pub fn new(flags: &OutputFlags, extras: &[Extra], role: Role) -> Result<Self> {
+    pub fn new(flags: &OutputFlags, extras: &[Extra], layers: &Layers, role: Role) -> Result<Self> {
         let outputs = flags.outputs(&role)?;
         for extra in outputs.iter().filter_map(|(_, format)| format.extra()) {
             if !extras.contains(&extra) {
@@ -132,7 +131,7 @@ impl Destination {
                 );
             }
         }
-        Ok(Self { outputs, open: flags.open, role })
+        Ok(Self { outputs, open: flags.open, role, target: layers.target().map(str::to_owned) })
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
@@ -151,7 +150,7 @@ impl Destination {
                     file.display()
                 );
             }
-            replace::check_writable(&file).with_context(|| cannot_write(&file))?;
+            check_writable(&file)?;
         }
         Ok(())
     }
@@ -180,18 +179,13 @@ impl Destination {
     }
 
     fn write(&self, result: &impl Reportable, (file, format): &Output) -> Result<()> {
-        let target = match &self.role {
-            Role::Alone(target) => target.as_deref(),
-            Role::Part { target, .. } => Some(target.as_str()),
-            Role::Summary => None,
-        };
+        let target = self.target.as_deref();
         let Some(file) = file else {
             let choice = anstream::AutoStream::choice(&io::stdout());
             let is_styled = choice != anstream::ColorChoice::Never;
             return to_stdout(|out| format.write(result, target, is_styled, out));
         };
-        replace::replace(file, |out| format.write(result, target, false, out))
-            .with_context(|| cannot_write(file))?;
+        write_file(file, |out| format.write(result, target, false, out))?;
         console::note(&format!("Wrote {}", file.display()));
         if self.open && *format == Format::Html && !matches!(self.role, Role::Part { .. }) {
             browser::open(file);
@@ -216,6 +210,14 @@ pub fn cannot_write(file: &Path) -> String {
     format!("cannot write {}", file.display())
 }
 
+pub fn check_writable(file: &Path) -> Result<()> {
+    replace::check_writable(file).with_context(|| cannot_write(file))
+}
+
+pub fn write_file(file: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    replace::replace(file, write).with_context(|| cannot_write(file))
+}
+
 /// A reader that has seen enough, as `head` does, is no error.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -227,5 +229,5 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
 
 pub fn save(recording: &Recording, file: &Path) -> Result<()> {
     // At this depth each step is a line.
-    replace::replace(file, |out| json::write(recording, 4, out)).with_context(|| cannot_write(file))
+    write_file(file, |out| json::write(recording, 4, out))
 }

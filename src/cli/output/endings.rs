@@ -11,12 +11,11 @@ use crate::render::reports::wording;
 
 /// `done` is what there was time for, such as "3 pairs".
 pub fn stop_warning(stop: &Option<EarlyStop>, done: &str) -> Option<Warning> {
-    stop.as_ref().map(|stop| match stop {
-        EarlyStop::OutOfTime => {
-            Warning::new(Code::OutOfTime, format!("--max-time ran out after {done}"))
-        }
-        _ => Warning::new(Code::Interrupted, format!("interrupted after {done}")),
-    })
+    let (code, what) = match stop.as_ref()? {
+        EarlyStop::OutOfTime => (Code::OutOfTime, "--max-time ran out"),
+        _ => (Code::Interrupted, "interrupted"),
+    };
+    Some(Warning::new(code, format!("{what} after {done}")))
 }
 
 /// For a report that has been delivered. Only the deadline leaves its exit code as it is.

@@ -38,26 +38,19 @@ pub enum Format {
 }
 
 /// How a file's name ends, the longer of two endings first.
-const ENDINGS: [(&str, Format); 19] = [
-    (".perfetto.json", Format::Perfetto),
-    (".speedscope.json", Format::Speedscope),
-    (".otlp.json", Format::Otlp),
-    (".json", Format::Json),
-    (".md", Format::Markdown),
-    (".markdown", Format::Markdown),
-    (".html", Format::Html),
-    (".htm", Format::Html),
-    (".xml", Format::Junit),
-    (".folded", Format::Folded),
-    (".dot", Format::Dot),
-    (".gv", Format::Dot),
-    (".mmd", Format::Mermaid),
-    (".mermaid", Format::Mermaid),
-    (".csv", Format::Csv),
-    (".txt", Format::Text),
-    (".text", Format::Text),
-    (".log", Format::Text),
-    (".out", Format::Text),
+const ENDINGS: [(Format, &[&str]); 12] = [
+    (Format::Perfetto, &[".perfetto.json"]),
+    (Format::Speedscope, &[".speedscope.json"]),
+    (Format::Otlp, &[".otlp.json"]),
+    (Format::Json, &[".json"]),
+    (Format::Markdown, &[".md", ".markdown"]),
+    (Format::Html, &[".html", ".htm"]),
+    (Format::Junit, &[".xml"]),
+    (Format::Folded, &[".folded"]),
+    (Format::Dot, &[".dot", ".gv"]),
+    (Format::Mermaid, &[".mmd", ".mermaid"]),
+    (Format::Csv, &[".csv"]),
+    (Format::Text, &[".txt", ".text", ".log", ".out"]),
 ];
 
 /// The kinds of format that only some commands have.
@@ -87,7 +80,8 @@ impl Extra {
 impl Format {
     pub fn of_file(file: &Path) -> Option<Self> {
         let name = file.to_string_lossy().to_lowercase();
-        ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| *format)
+        let fits = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        ENDINGS.into_iter().find_map(|(format, endings)| fits(endings).then_some(format))
     }
 
     pub fn extra(self) -> Option<Extra> {

@@ -39,10 +39,8 @@ fn endpoint(text: &str) -> Result<Uri, &'static str> {
         }),
         text => below(text),
     };
-    url.parse()
-        .ok()
-        .filter(|_| url::is_url(&url))
-        .ok_or("a collector has a whole URL, such as http://localhost:4318")
+    let parsed = url.parse().ok().filter(|_| url::is_url(&url));
+    parsed.ok_or("a collector has a whole URL, such as http://localhost:4318")
 }
 
 fn context() -> ExportContext {
@@ -67,9 +65,7 @@ pub fn request(recording: &Recording) -> Value {
 
 impl OtlpFlags {
     pub fn send(&self, recording: &Recording) -> Result<()> {
-        let Some(url) = &self.otlp_endpoint else {
-            return Ok(());
-        };
+        let Some(url) = &self.otlp_endpoint else { return Ok(()) };
         send_to(url, recording).map_err(|error| {
             anyhow!("cannot send to {url}: {error:#}\n`coldstart show --otlp-endpoint` sends a saved recording again.")
         })?;
@@ -89,8 +85,7 @@ fn send_to(url: &Uri, recording: &Recording) -> Result<()> {
         })?;
         sent += batch.spans;
         rejected += receipt.rejected_spans.min(batch.spans);
-        let new = receipt.message.filter(|message| !messages.contains(message));
-        messages.extend(new);
+        messages.extend(receipt.message.filter(|message| !messages.contains(message)));
     }
     let why =
         if messages.is_empty() { String::new() } else { format!(": {}", messages.join("; ")) };

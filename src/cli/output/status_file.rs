@@ -20,21 +20,16 @@ pub fn clear(file: &Path) -> Result<()> {
     let mut start = Vec::new();
     let read = std::fs::File::open(file).and_then(|opened| opened.take(4).read_to_end(&mut start));
     if read.is_ok() && start.starts_with(b"{") {
-        bail!(
-            "--status-file {}: it holds JSON, and would be replaced\nGive it another name.",
-            file.display()
-        );
+        let file = file.display();
+        bail!("--status-file {file}: it holds JSON, and would be replaced\nGive it another name.");
     }
     std::fs::remove_file(file).with_context(|| format!("cannot remove the old {}", file.display()))
 }
 
 /// For a `check` that may not get as far as its own flags and settings: as far as they can be made out.
 pub fn clear_unparsed(arguments: &[OsString]) {
-    let words: Vec<_> = arguments
-        .iter()
-        .map(|word| word.to_string_lossy())
-        .take_while(|word| word != "--")
-        .collect();
+    let words = arguments.iter().map(|word| word.to_string_lossy());
+    let words: Vec<_> = words.take_while(|word| word != "--").collect();
     if words.get(1).is_none_or(|command| command != "check") {
         return;
     }
