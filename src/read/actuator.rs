@@ -12,8 +12,8 @@ use super::java_time::{self, InstantReader};
 use super::json::{self, JsonStream};
 use super::{Result, Unreadable};
 use crate::model::{
-    Code, Draft, Failure, Instants, Nanos, Outcome, Recording, RecordingHead, Run, SourceKind,
-    Steps, StepsBuilder, Thread, Warning, secrets,
+    Code, Draft, Environment, Failure, Instants, Nanos, Outcome, Recording, RecordingHead, Run,
+    SourceKind, Steps, StepsBuilder, Thread, Warning, secrets,
 };
 use crate::runtime;
 use crate::runtime::jvm::spring::names;
@@ -158,22 +158,16 @@ impl Timeline {
         let mut run = run_of(built.steps, outcome, zero, end);
         run.warnings.extend(partial_trace(&run, built.orphans));
         if built.late > 0 {
+            let (late, after) = (built.late, last - end);
             let message = format!(
-                "{} steps began after the start was over, in the {} that followed, and are left out",
-                built.late,
-                last - end
+                "{late} steps began after the start was over, in the {after} that followed, and are left out"
             );
             run.warnings.push(Warning::new(Code::AfterReady, message));
         }
 
-        let mut head = RecordingHead::new(SourceKind::Actuator);
-        head.recorded_at = Some(zero.0 / 1_000_000);
-        head.environment.boot = ["springBootVersion", "spring_boot_version"]
-            .iter()
-            .find_map(|key| Some(fields.get(*key)?.as_str()?.to_owned()));
-        head.environment.main_class = main_class(&run.steps);
-        head.environment.runtime = runtime::recognise(&run, &head.environment);
-        Ok(Recording::new(head, run))
+        let keys = ["springBootVersion", "spring_boot_version"];
+        let boot = keys.iter().find_map(|key| Some(fields.get(*key)?.as_str()?.to_owned()));
+        Ok(recording_of(run, SourceKind::Actuator, Environment { boot, ..Environment::default() }))
     }
 }
 
@@ -186,8 +180,14 @@ pub fn run_of(steps: Steps, outcome: Outcome, zero: Nanos, end: Nanos) -> Run {
     Run { outcome, total, started_at: Some(zero), instants, failure, steps, ..Run::default() }
 }
 
-pub fn main_class(steps: &Steps) -> Option<String> {
-    steps.tag(steps.iter().next()?, names::MAIN_CLASS).map(str::to_owned)
+/// Of a run from [`run_of`], whose steps tell the rest of its environment.
+pub fn recording_of(run: Run, source: SourceKind, environment: Environment) -> Recording {
+    let main_class = run.steps.iter().next().and_then(|it| run.steps.tag(it, names::MAIN_CLASS));
+    let mut head = RecordingHead::new(source);
+    head.recorded_at = run.started_at.map(|zero| zero.0 / 1_000_000);
+    head.environment = Environment { main_class: main_class.map(str::to_owned), ..environment };
+    head.environment.runtime = runtime::recognise(&run, &head.environment);
+    Recording::new(head, run)
 }
 
 fn failure(steps: &Steps) -> Failure {
@@ -260,10 +260,8 @@ mod tests {
             r#""duration": 2, "endTime": 7"#,
         ] {
             let recording = read(&[("a", times)]).unwrap();
-            assert_eq!(
-                (recording.reported().started_at, recording.reported().total),
-                (Some(ms(5000)), ms(2000))
-            );
+            let run = recording.reported();
+            assert_eq!((run.started_at, run.total), (Some(ms(5000)), ms(2000)));
         }
         assert!(read(&[("a", r#""startTime": 5"#)]).unwrap_err().to_string().contains("two of"));
     }

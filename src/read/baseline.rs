@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::json::without_place;
 use super::{Result, Unreadable, migrate, wiring};
 use crate::model::{
     Baseline, Clock, Entry, Environment, Millis, RuntimeKind, Structure, Summary, WIREDOCTOR,
@@ -45,7 +46,7 @@ struct Violation {
     target_package: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Dependencies {
     total_beans: Option<u64>,
@@ -77,18 +78,12 @@ pub fn assemble(
     });
     let history: Vec<Entry> = history.collect::<Result<_>>()?;
     let is_wiredoctors = is_wiredoctors(&fields);
-    let reference = match is_wiredoctors {
-        true => wiredoctors_reference(
-            part("its figures", fields.clone().into())?,
-            &fields,
-            history.last(),
-        ),
-        false => match &written_reference {
-            Some(text) => {
-                serde_json::from_str(text.get()).map_err(|it| damaged("its reference", it))?
-            }
-            None => part("its reference", fields.shift_remove("reference").unwrap_or_default())?,
-        },
+    let reference = if is_wiredoctors {
+        wiredoctors_reference(part("its figures", fields.clone().into())?, &fields, history.last())
+    } else if let Some(text) = &written_reference {
+        serde_json::from_str(text.get()).map_err(|it| damaged("its reference", it))?
+    } else {
+        part("its reference", fields.shift_remove("reference").unwrap_or_default())?
     };
     let reference = reference.map(migrate::reference);
     Ok(Baseline { reference, history, is_wiredoctors, written: fields, written_reference })
@@ -101,8 +96,7 @@ fn wiredoctors_reference(
     last: Option<&Entry>,
 ) -> Option<Summary> {
     let total = file.total_startup_ms.or(last.and_then(|last| last.total_startup_ms))?.0;
-    let (in_graph, cycles) =
-        file.dependencies.map_or((None, None), |it| (it.total_beans, it.cycles));
+    let Dependencies { total_beans, cycles } = file.dependencies.unwrap_or_default();
     let mut reaches = BTreeMap::<String, BTreeMap<String, String>>::new();
     for violation in file.boundary_violations.into_iter().flatten() {
         let reached = reaches.entry(violation.source_bean).or_default();
@@ -118,7 +112,7 @@ fn wiredoctors_reference(
         total,
         application: Some(total),
         runs: 1,
-        bean_count: last.and_then(|last| last.bean_count).or(in_graph),
+        bean_count: last.and_then(|last| last.bean_count).or(total_beans),
         environment: Environment { runtime: RuntimeKind::Jvm, profiles, ..Environment::default() },
         // Its graph has its own beans in it, and would show as changed.
         structure: Structure { edges: None, cycles, conditions, reaches: Some(reaches) },
@@ -132,8 +126,7 @@ fn part<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
 
 fn damaged(part: &str, error: serde_json::Error) -> Unreadable {
     // The place would be one within the part.
-    let error = error.to_string();
-    let cause = error.rsplit_once(" at line ").map_or(&*error, |(cause, _)| cause);
+    let cause = without_place(&error);
     Unreadable::because(format!("the baseline is damaged, in {part}: {cause}"))
         .advise("Mend it, or restore it from version control.")
 }
@@ -151,9 +144,8 @@ mod tests {
 
     #[test]
     fn wiredoctors_figures_are_a_reference_on_the_applications_clock() {
-        let baseline =
-            read(json!({"totalStartupMs": 4200, "dependencies": {"totalBeans": 9}})).unwrap();
-        let Summary { clock, total, bean_count, .. } = baseline.reference.unwrap();
+        let baseline = read(json!({"totalStartupMs": 4200, "dependencies": {"totalBeans": 9}}));
+        let Summary { clock, total, bean_count, .. } = baseline.unwrap().reference.unwrap();
         assert_eq!((clock, total, bean_count), (Clock::Application, ms(4200), Some(9)));
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::json::JsonStream;
 use super::text::{self, TextStream};
-use super::{Result, Unreadable, actuator, curl, jfr, logs, mistaken, wiring};
+use super::{Result, Unreadable, actuator, http, jfr, logs, mistaken, wiring};
 use crate::model::{
     BASELINE_VERSION, Baseline, Conditions, RECORDING_VERSION, Recording, RecordingHead, Run,
     Wiring,
@@ -47,6 +47,7 @@ pub fn any(input: impl Read, service: Option<&str>) -> Result<Content> {
 /// The bean graph, and the recording that it is from if it is no dump.
 pub fn wired(input: impl Read, service: Option<&str>) -> Result<(Wiring, Option<Recording>)> {
     const SOURCES: &str = "The wiring comes from a recording of `coldstart run`, /actuator/beans, or WireDoctor's baseline.";
+    let refuse = |cause, advice: &str| Err(Unreadable::because(cause).advise(advice));
     match parse(input, service)? {
         Ok(Content::Recording(recording)) if recording.reported().edges.is_some() => {
             let Run { beans, edges, conditions, .. } = recording.reported().clone();
@@ -56,14 +57,11 @@ pub fn wired(input: impl Read, service: Option<&str>) -> Result<(Wiring, Option<
         Ok(Content::Baseline(baseline)) if baseline.is_wiredoctors => {
             Ok((wiring::wiredoctors(&baseline.written)?, None))
         }
-        Ok(Content::Recording(_)) => Err(Unreadable::because("it has times, and no bean graph")
-            .advise(format!(
-                "{SOURCES} Beside /actuator/beans, --timings takes a file like this one."
-            ))),
-        Ok(Content::Baseline(_)) => {
-            Err(Unreadable::because("it is a baseline, which keeps only what the gates need")
-                .advise(SOURCES))
-        }
+        Ok(Content::Recording(_)) => refuse(
+            "it has times, and no bean graph",
+            &format!("{SOURCES} Beside /actuator/beans, --timings takes a file like this one."),
+        ),
+        Ok(_) => refuse("it is a baseline, which keeps only what the gates need", SOURCES),
         Err(fields) if wiring::has(&fields, &["beans"]) => Ok((wiring::beans(fields)?, None)),
         Err(fields) => Err(mistaken::other_json(&fields, "it is JSON, but has no beans", SOURCES)),
     }
@@ -81,7 +79,7 @@ pub fn conditions(input: impl Read) -> Result<Conditions> {
 }
 
 /// The content, or the fields of some other JSON object.
-type Parsed = std::result::Result<Content, Map<String, Value>>;
+type Parsed = Result<Content, Map<String, Value>>;
 
 fn parse(input: impl Read, service: Option<&str>) -> Result<Parsed> {
     let (head, input) = text::unpacked(input)?;
@@ -89,7 +87,7 @@ fn parse(input: impl Read, service: Option<&str>) -> Result<Parsed> {
         return jfr::read(input).map(|recording| Ok(Content::Recording(recording.into())));
     }
     let mut text = TextStream::new(input)?;
-    curl::skip_headers(&mut text)?;
+    skip_headers(&mut text)?;
     match text.peek_past_space()? {
         None => Err(Unreadable::because("it is empty")
             .advise("If a command wrote it, look at that command's errors. A JVM that is killed leaves its JFR file empty.")),
@@ -101,6 +99,21 @@ fn parse(input: impl Read, service: Option<&str>) -> Result<Parsed> {
                 .advise("Keep only the JSON."))
         }
         Some(_) => logs::read(text, service).map(|recording| Ok(Content::Recording(recording.into()))),
+    }
+}
+
+/// Those that `curl -i` puts above a body. A redirect, a proxy or `100 Continue` each add a block,
+/// and only the last one's status counts.
+fn skip_headers(text: &mut TextStream) -> Result<()> {
+    let mut status = None;
+    while text.peek_past_space()?.is_some() && text.window().starts_with("HTTP/") {
+        let first = text.line()?.map_or("", |(line, _)| line);
+        status = first.split(' ').nth(1).and_then(|code| code.parse().ok());
+        while text.line()?.is_some_and(|(line, _)| !line.trim().is_empty()) {}
+    }
+    match status {
+        None | Some(200..300) => Ok(()),
+        Some(status) => Err(http::refusal(status)),
     }
 }
 
@@ -121,17 +134,15 @@ fn json_document(mut json: JsonStream, service: Option<&str>) -> Result<Parsed> 
         Ok(())
     })?;
     check_kind(&fields)?;
-    let is_known = timeline.is_some()
-        || runs.is_some()
-        || fields.contains_key("contexts")
-        || super::baseline::is_one(&fields);
-    if !is_known && (json.is_at(b'{')? || fields.values().any(logs::has_events)) {
+    let is_baseline = super::baseline::is_one(&fields);
+    let is_known = timeline.is_some() || runs.is_some() || fields.contains_key("contexts");
+    if !is_baseline && !is_known && (json.is_at(b'{')? || fields.values().any(logs::has_events)) {
         let recording = logs::read_after(&fields.into(), json, service)?;
         return Ok(Ok(Content::Recording(recording.into())));
     }
     json.end()?;
     let recording = match (timeline, runs) {
-        _ if super::baseline::is_one(&fields) => {
+        _ if is_baseline => {
             return Ok(Ok(Content::Baseline(super::baseline::assemble(fields, reference)?.into())));
         }
         (Some(timeline), _) => timeline.into_recording(&fields)?,
@@ -152,10 +163,10 @@ fn check_kind(fields: &Map<String, Value>) -> Result<()> {
         Some(RecordingHead::KIND) => RECORDING_VERSION,
         Some(Baseline::KIND) | None => BASELINE_VERSION,
         Some(_) => {
-            return Err(Unreadable::because("it is a report, not a recording or a baseline")
-                .advise(
-                    "`coldstart run` saves the recording as coldstart.json, or where --save says.",
-                ));
+            let cause = "it is a report, not a recording or a baseline";
+            let how =
+                "`coldstart run` saves the recording as coldstart.json, or where --save says.";
+            return Err(Unreadable::because(cause).advise(how));
         }
     };
     if version > newest.into() {

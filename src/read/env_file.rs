@@ -14,8 +14,7 @@ fn parse(text: &str) -> Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
     let mut lines = text.lines().zip(1..);
     while let Some((line, number)) = lines.next() {
-        let fault =
-            |cause: &str| Unreadable::because(cause).at(Place { line: number, column: None });
+        let fault = |cause| Unreadable::because(cause).at(Place { line: number, column: None });
         let line = line.trim_start();
         if line.is_empty() || line.starts_with('#') {
             continue;

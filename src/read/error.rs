@@ -8,7 +8,7 @@ pub const MAX_BYTES: u64 = 1 << 30;
 pub const WHAT_READS: &str = "coldstart reads its own recordings and baselines, WireDoctor's baselines, \
                           dumps of /actuator/startup, JFR recordings, and event lines.";
 
-pub type Result<T> = std::result::Result<T, Unreadable>;
+pub type Result<T, E = Unreadable> = std::result::Result<T, E>;
 
 /// The caller knows the input's name, and puts it in front.
 #[derive(Debug, thiserror::Error)]
@@ -30,13 +30,11 @@ impl Unreadable {
     }
 
     pub fn at(self, place: Place) -> Self {
-        let place = self.place.or(Some(place));
-        Self { place, ..self }
+        Self { place: self.place.or(Some(place)), ..self }
     }
 
     pub fn advise(self, advice: impl Into<String>) -> Self {
-        let advice = Some(advice.into());
-        Self { advice, ..self }
+        Self { advice: Some(advice.into()), ..self }
     }
 
     pub fn too_large() -> Self {

@@ -6,21 +6,19 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::model::Nanos;
 
-/// What a bare number counts. Jackson writes seconds unless it is told to write no nanoseconds.
-#[derive(Clone, Copy, PartialEq)]
+/// What a bare number counts, by the decimal places from it to a nanosecond. Jackson writes seconds
+/// unless it is told to write no nanoseconds.
+#[derive(Clone, Copy)]
 pub enum Unit {
-    Seconds,
-    Millis,
+    Seconds = 9,
+    Millis = 6,
 }
 
 /// As seconds, twelve digits would be past the year 5000.
 pub fn unit_of_instant(json: &str) -> Unit {
     let text = unquoted(json);
-    if (12..=13).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_digit()) {
-        Unit::Millis
-    } else {
-        Unit::Seconds
-    }
+    let is_millis = (12..=13).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_digit());
+    if is_millis { Unit::Millis } else { Unit::Seconds }
 }
 
 fn unquoted(json: &str) -> &str {
@@ -65,9 +63,8 @@ pub fn duration(json: &str, unit: Unit) -> Option<Nanos> {
     if !text.starts_with(['P', 'p']) {
         return decimal(text, unit);
     }
-    if let Some(seconds) =
-        text.strip_prefix("PT").and_then(|it| plain_seconds(it.strip_suffix('S')?))
-    {
+    let seconds = text.strip_prefix("PT").and_then(|it| it.strip_suffix('S'));
+    if let Some(seconds) = seconds.and_then(plain_seconds) {
         return Some(seconds);
     }
     // Java signs each part (`PT-1M-2.5S`), where the standard signs the whole.
@@ -100,8 +97,7 @@ fn decimal(text: &str, unit: Unit) -> Option<Nanos> {
     if whole.is_empty() {
         return None;
     }
-    let places = if unit == Unit::Millis { 6 } else { 9 };
-    let wanted = whole.len() as i64 + i64::from(exponent) + places;
+    let wanted = whole.len() as i64 + i64::from(exponent) + unit as i64;
     let mut digits = whole.chars().chain(fraction.chars());
     let mut nanos = 0i64;
     for _ in 0..wanted {

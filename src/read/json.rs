@@ -25,12 +25,17 @@ impl<E: Into<Unreadable>> From<E> for Stop {
 }
 
 /// The value that a window starts with, and its length in bytes.
-pub fn first<'a, T: Deserialize<'a>>(window: &'a str) -> std::result::Result<(T, usize), Stop> {
+pub fn first<'a, T: Deserialize<'a>>(window: &'a str) -> Result<(T, usize), Stop> {
     let mut values = Deserializer::from_str(window).into_iter();
     match values.next() {
         Some(value) => Ok((value.map_err(Stop::Syntax)?, values.byte_offset())),
         None => Err(cut_short().into()),
     }
+}
+
+pub fn without_place(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
 }
 
 fn cut_short() -> Unreadable {
@@ -112,7 +117,7 @@ impl<'a> JsonStream<'a> {
     /// value, `read` is called again with more.
     pub fn borrowed<T>(
         &mut self,
-        mut read: impl FnMut(&str) -> std::result::Result<(T, usize), Stop>,
+        mut read: impl FnMut(&str) -> Result<(T, usize), Stop>,
     ) -> Result<T> {
         self.text.peek_past_space()?;
         loop {
@@ -144,10 +149,8 @@ impl<'a> JsonStream<'a> {
     fn locate(&self, error: &serde_json::Error) -> Unreadable {
         let lines = self.text.window().split_inclusive('\n');
         let line_start: usize = lines.take(error.line().saturating_sub(1)).map(str::len).sum();
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(&*message, |m| m.0);
         let offset = line_start + error.column().saturating_sub(1);
-        self.damaged(cause, offset).at(self.text.place(offset))
+        self.damaged(&without_place(error), offset).at(self.text.place(offset))
     }
 
     fn damaged(&self, cause: &str, offset: usize) -> Unreadable {
@@ -164,8 +167,8 @@ mod tests {
     use super::*;
 
     fn numbers(text: &str) -> Result<Vec<u32>> {
-        let (mut json, mut numbers) =
-            (JsonStream::new(TextStream::new(text.as_bytes())?), Vec::new());
+        let mut json = JsonStream::new(TextStream::new(text.as_bytes())?);
+        let mut numbers = Vec::new();
         json.array(|json| json.value().map(|number| numbers.push(number)))?;
         json.end().map(|()| numbers)
     }

@@ -1,6 +1,7 @@
 //! A container's probes and CPU limit, from a Kubernetes manifest of any kind that has pods.
 
 use std::path::Path;
+use std::str::FromStr;
 
 use serde_json::{Map, Value};
 use yaml_rust2::{Yaml, YamlLoader};
@@ -64,10 +65,8 @@ fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
 }
 
 fn choose<'a>(all: &'a [Container<'a>], wanted: Option<&str>) -> Result<&'a Container<'a>> {
-    let fitting = all.iter().filter(|it| {
-        wanted
-            .is_none_or(|wanted| it.name == wanted || it.name.split('/').any(|part| part == wanted))
-    });
+    let fits = |name: &str, wanted| name == wanted || name.split('/').any(|part| part == wanted);
+    let fitting = all.iter().filter(|it| wanted.is_none_or(|wanted| fits(&it.name, wanted)));
     let names = Vec::from_iter(all.iter().map(|it| it.name.trim_start_matches('/').to_owned()));
     let cause = match Vec::from_iter(fitting)[..] {
         [only] => return Ok(only),
@@ -86,18 +85,13 @@ fn scalar(node: &Yaml) -> Option<String> {
 }
 
 /// None where the key is absent.
-fn parsed<T: std::str::FromStr>(
-    node: &Yaml,
-    key: &str,
-    owner: &str,
-) -> std::result::Result<Option<T>, String> {
-    let value = get(node, key).map(|value| scalar(value).and_then(|it| it.trim().parse().ok()));
-    value
-        .map(|value| value.ok_or_else(|| format!("{key} of its {owner} cannot be read")))
-        .transpose()
+fn parsed<T: FromStr>(node: &Yaml, key: &str, owner: &str) -> Result<Option<T>, String> {
+    let Some(value) = get(node, key) else { return Ok(None) };
+    let value = scalar(value).and_then(|it| it.trim().parse().ok());
+    value.map(Some).ok_or_else(|| format!("{key} of its {owner} cannot be read"))
 }
 
-fn pod(spec: &Yaml) -> std::result::Result<Pod, String> {
+fn pod(spec: &Yaml) -> Result<Pod, String> {
     let killer = KILLERS.into_iter().find_map(|key| Some((key, get(spec, key)?)));
     let killer = killer.map(|(key, probe)| {
         probe.as_hash().ok_or_else(|| format!("its {key} cannot be read"))?;
@@ -105,26 +99,21 @@ fn pod(spec: &Yaml) -> std::result::Result<Pod, String> {
         Ok::<_, String>((key, Patience::of([delay?, period?, threshold?])))
     });
     let limits = get(spec, "resources").and_then(|it| get(it, "limits"));
+    let mut probes = KILLERS.into_iter().chain(["readinessProbe"]);
     Ok(Pod {
         killer: killer.transpose()?,
-        handler: KILLERS
-            .into_iter()
-            .chain(["readinessProbe"])
-            .find_map(|key| handler(get(spec, key)?)),
+        handler: probes.find_map(|key| handler(get(spec, key)?)),
         limit: limits.map(|it| parsed(it, "cpu", "limits")).transpose()?.flatten(),
     })
 }
 
 /// None for a command or for headers, which may hold a secret.
 fn handler(probe: &Yaml) -> Option<Map<String, Value>> {
-    let (kind, fields) = ["httpGet", "tcpSocket", "grpc"]
-        .into_iter()
-        .find_map(|kind| Some((kind, get(probe, kind)?)))?;
+    let kinds = ["httpGet", "tcpSocket", "grpc"];
+    let (kind, fields) = kinds.into_iter().find_map(|kind| Some((kind, get(probe, kind)?)))?;
     let fields = fields.as_hash()?.iter().map(|(key, value)| {
-        let value = value
-            .as_i64()
-            .map(Value::from)
-            .or_else(|| Some(secrets::masked(value.as_str()?).into()));
+        let text = value.as_str().map(|text| secrets::masked(text).into());
+        let value = value.as_i64().map(Value::from).or(text);
         Some((key.as_str().filter(|key| *key != "<<")?.to_owned(), value?))
     });
     Some(Map::from_iter([(kind.to_owned(), Value::Object(fields.collect::<Option<_>>()?))]))

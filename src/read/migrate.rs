@@ -59,10 +59,8 @@ mod tests {
         ] {
             let stored = serde_json::to_string(&recording).unwrap();
             assert_eq!(json!(recording)["environment"].get("runtime"), None);
-            assert_eq!(
-                read::recording(stored.as_bytes()).unwrap().head.environment.runtime,
-                runtime
-            );
+            let head = read::recording(stored.as_bytes()).unwrap().head;
+            assert_eq!(head.environment.runtime, runtime);
             let stored =
                 json!({"kind": "baseline", "reference": summarize(&recording)}).to_string();
             let reference = read::baseline(stored.as_bytes()).unwrap().reference.unwrap();

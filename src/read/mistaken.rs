@@ -35,25 +35,20 @@ pub fn json(fields: &Map<String, Value>) -> Unreadable {
         Some(_) => "Start-up times come from /actuator/startup.",
         None => WHAT_READS,
     };
-    other_json(
-        fields,
-        "it is JSON, but has neither a `timeline` of steps nor a `trendHistory`",
-        advice,
-    )
+    let otherwise = "it is JSON, but has neither a `timeline` of steps nor a `trendHistory`";
+    other_json(fields, otherwise, advice)
 }
 
 /// `otherwise` is the cause for JSON that is no answer of the actuator's.
 pub fn other_json(fields: &Map<String, Value>, otherwise: &str, advice: &str) -> Unreadable {
     let status = fields.get("status").and_then(Value::as_u64);
     if let Some(status) = status.and_then(|status| u16::try_from(status).ok()) {
-        return Unreadable::because(format!(
-            "it is Spring's error JSON: {}",
-            http::refusal(status)
-        ));
+        let refusal = http::refusal(status);
+        return Unreadable::because(format!("it is Spring's error JSON: {refusal}"));
     }
     if fields.contains_key("positiveMatches") {
         return Unreadable::because("it is the answer of /autoconfig, from Spring Boot 1")
-.advise("coldstart reads the endpoints of Boot 2 and later, where that is /actuator/conditions.");
+            .advise("coldstart reads the endpoints of Boot 2 and later, where that is /actuator/conditions.");
     }
     let cause = endpoint(fields).map(|endpoint| format!("it is the answer of {endpoint}"));
     Unreadable::because(cause.as_deref().unwrap_or(otherwise)).advise(advice)

@@ -2,7 +2,6 @@
 
 mod actuator;
 mod baseline;
-mod curl;
 mod detect;
 pub mod env_file;
 mod error;

@@ -62,9 +62,8 @@ impl<'a> TextStream<'a> {
     pub fn new(input: impl Read + 'a) -> Result<Self> {
         let (head, input) = unpacked(input)?;
         if head == b"PK\x03\x04" {
-            return Err(Unreadable::because("it is a jar or a zip archive").advise(format!(
-                "To profile a jar: coldstart run -- java -jar FILE. {WHAT_READS}"
-            )));
+            let advice = format!("To profile a jar: coldstart run -- java -jar FILE. {WHAT_READS}");
+            return Err(Unreadable::because("it is a jar or a zip archive").advise(advice));
         }
         // Through the decoder, each chunk is zeroed before it is read.
         let is_utf16 = matches!(head[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
@@ -82,10 +81,8 @@ impl<'a> TextStream<'a> {
         stream.text.drain(..marks);
         // A log that was truncated under its writer begins with nothing but zero bytes.
         if (1..4).contains(&stream.text.chars().take(4).filter(|letter| *letter == '\0').count()) {
-            return Err(Unreadable::because(
-                "it is UTF-32, UTF-16 with no byte-order mark, or no text",
-            )
-            .advise("Save it as UTF-8."));
+            let cause = "it is UTF-32, UTF-16 with no byte-order mark, or no text";
+            return Err(Unreadable::because(cause).advise("Save it as UTF-8."));
         }
         Ok(stream)
     }
@@ -161,10 +158,8 @@ impl<'a> TextStream<'a> {
             self.consume(self.window().bytes().take_while(|byte| *byte == 0).count());
             let end = memchr::memchr2(b'\n', b'\r', self.window().as_bytes());
             if end.is_none() && self.window().len() > LONGEST_LINE {
-                return Err(Unreadable::because(
-                    "it has a line of more than 64 MiB, which is the limit",
-                )
-                .at(self.place(0)));
+                let cause = "it has a line of more than 64 MiB, which is the limit";
+                return Err(Unreadable::because(cause).at(self.place(0)));
             }
             // A CR at the edge of the window may be the first half of a CRLF.
             if end.is_some_and(|end| end + 1 < self.window().len()) || !self.grow()? {

@@ -55,9 +55,8 @@ struct Negative {
 /// Whether some context of the answer has one of these keys.
 pub fn has(fields: &Map<String, Value>, keys: &[&str]) -> bool {
     let contexts = fields.get("contexts").and_then(Value::as_object);
-    contexts.is_some_and(|all| {
-        all.values().any(|context| keys.iter().any(|key| context.get(key).is_some()))
-    })
+    let has_one = |context: &Value| keys.iter().any(|key| context.get(key).is_some());
+    contexts.is_some_and(|all| all.values().any(has_one))
 }
 
 pub const CONDITION_KEYS: [&str; 4] =
@@ -107,9 +106,8 @@ pub fn beans(fields: Map<String, Value>) -> Result<Wiring> {
         for needed in &described.dependencies {
             let mut upwards =
                 std::iter::successors(Some(id.as_str()), |id| *parents.get(id)?).take(MOST_PARENTS);
-            let to = upwards
-                .find_map(|id| known.get(&(id, needed.trim_start_matches('&'))))
-                .map(|at| &wiring.beans[*at]);
+            let name = needed.trim_start_matches('&');
+            let to = upwards.find_map(|id| known.get(&(id, name))).map(|at| &wiring.beans[*at]);
             let is_factory =
                 to.is_some_and(|to| to.class.is_some() && to.class == from.declared_in);
             wiring.edges.push(Edge {
@@ -131,9 +129,8 @@ pub fn beans(fields: Map<String, Value>) -> Result<Wiring> {
 fn bean(name: String, described: &Described) -> Bean {
     let written = described.class.as_deref().unwrap_or_default();
     let class = Some(names::class_in(written).to_owned()).filter(|class| !class.is_empty());
-    let proxy = [("$Proxy", "jdk"), ("CGLIB$$", "cglib")]
-        .into_iter()
-        .find(|(sign, _)| written.contains(sign));
+    let proxies = [("$Proxy", "jdk"), ("CGLIB$$", "cglib")];
+    let proxy = proxies.into_iter().find(|(sign, _)| written.contains(sign));
     let declared_in = described.resource.as_deref().and_then(declaring_class);
     // Only the name can tell, since the dump has neither annotations nor interfaces.
     let entry_point = ["Controller", "Runner", "Listener", "Configuration", "Application"]
@@ -154,12 +151,10 @@ fn bean(name: String, described: &Described) -> Bean {
 
 /// Of `class path resource [a/B.class]`, or of a plain `a.B`. A scanned class is named by its file.
 fn declaring_class(resource: &str) -> Option<String> {
-    match resource.strip_prefix("class path resource [") {
-        Some(path) => path.strip_suffix(".class]").map(|class| class.replace('/', ".")),
-        None => {
-            (!resource.contains([' ', '/']) && resource.contains('.')).then(|| resource.to_owned())
-        }
+    if let Some(path) = resource.strip_prefix("class path resource [") {
+        return path.strip_suffix(".class]").map(|class| class.replace('/', "."));
     }
+    (!resource.contains([' ', '/']) && resource.contains('.')).then(|| resource.to_owned())
 }
 
 pub fn conditions(fields: Map<String, Value>) -> Result<Conditions> {
@@ -177,12 +172,11 @@ pub fn conditions(fields: Map<String, Value>) -> Result<Conditions> {
         for (name, why) in context.negative_matches {
             add(name, ConditionOutcome::NotMatched, why.not_matched);
         }
-        let plain = [
-            (context.unconditional_classes, ConditionOutcome::Unconditional),
-            (context.exclusions, ConditionOutcome::Excluded),
-        ];
-        for (names, outcome) in plain {
-            names.into_iter().for_each(|name| add(name, outcome, Vec::new()));
+        for name in context.unconditional_classes {
+            add(name, ConditionOutcome::Unconditional, Vec::new());
+        }
+        for name in context.exclusions {
+            add(name, ConditionOutcome::Excluded, Vec::new());
         }
     }
     Ok(conditions)
@@ -226,8 +220,7 @@ mod tests {
             "child": {"parentId": "parent", "beans": {"pool": {}, "b": {"dependencies": ["pool", "a"]}}},
         }});
         let edges = beans(serde_json::from_value(dump).unwrap()).unwrap().edges;
-        let edges: Vec<_> =
-            edges.iter().map(|edge| format!("{} > {}", edge.from, edge.to)).collect();
+        let edges = Vec::from_iter(edges.iter().map(|edge| format!("{} > {}", edge.from, edge.to)));
         assert_eq!(edges, ["b > pool", "b > a", "a > pool (parent)"]);
     }
 }

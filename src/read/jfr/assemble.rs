@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::events::{Events, Jvm, Step};
 use crate::model::{
-    Clock, Code, Draft, Environment, Nanos, Outcome, Recording, RecordingHead, Sampling,
-    SourceKind, StepsBuilder, Thread, Warning,
+    Clock, Code, Draft, Environment, Nanos, Outcome, Recording, Sampling, SourceKind, StepsBuilder,
+    Thread, Warning,
 };
 use crate::read::{Result, actuator};
 use crate::runtime;
@@ -19,22 +19,19 @@ const INTERVAL: Nanos = Nanos::from_millis(20);
 pub fn recording(mut events: Events) -> Result<Option<Recording>> {
     let jvm = events.jvms.pop();
     let mut steps = std::mem::take(&mut events.steps);
-    steps.retain(|step| {
-        jvm.as_ref().is_none_or(|jvm| events.jvms.is_empty() || step.start >= jvm.start)
-    });
+    let after_others = jvm.as_ref().filter(|_| !events.jvms.is_empty());
+    steps.retain(|step| after_others.is_none_or(|jvm| step.start >= jvm.start));
     steps.sort_by_key(|step| (step.start, Reverse(step.end), step.id));
     let Some(first) = steps.first() else {
         return Ok(None);
     };
     let last_called = |is_it: fn(&str) -> bool| steps.iter().rfind(|step| is_it(&step.name));
-    let (outcome, last) =
-        match (last_called(|name| name == names::FAILED), last_called(names::is_ready_step)) {
-            (Some(failed), _) => (Outcome::Failed, failed),
-            (None, Some(ready)) => (Outcome::Ready, ready),
-            (None, None) => {
-                (Outcome::Unknown, steps.iter().max_by_key(|step| step.end).unwrap_or(first))
-            }
-        };
+    let failed = last_called(|name| name == names::FAILED);
+    let (outcome, last) = match (failed, last_called(names::is_ready_step)) {
+        (Some(failed), _) => (Outcome::Failed, failed),
+        (None, Some(ready)) => (Outcome::Ready, ready),
+        _ => (Outcome::Unknown, steps.iter().max_by_key(|step| step.end).unwrap_or(first)),
+    };
     let start_up = if outcome == Outcome::Unknown { first.thread } else { last.thread };
     let jvm_start = jvm.as_ref().map(|jvm| jvm.start).filter(|start| *start <= first.start);
     let (zero, end) = (jvm_start.unwrap_or(first.start), last.end);
@@ -44,10 +41,8 @@ pub fn recording(mut events: Events) -> Result<Option<Recording>> {
     let (mut places, mut threads) = (vec![None; events.threads.len()], Vec::new());
     for step in steps.iter().filter(|step| step.start <= end) {
         places[step.thread].get_or_insert_with(|| {
-            threads.push(Some(Thread {
-                name: events.threads[step.thread].clone(),
-                background: step.thread != start_up,
-            }));
+            let name = events.threads[step.thread].clone();
+            threads.push(Some(Thread { name, background: step.thread != start_up }));
             threads.len() - 1
         });
     }
@@ -77,37 +72,27 @@ pub fn recording(mut events: Events) -> Result<Option<Recording>> {
         warn(Code::PartialTrace, "the recording lacks the first steps of the start");
     }
     if late > 0 {
-        warn(
-            Code::AfterReady,
-            &format!("{late} steps began after the start was over, and are left out"),
-        );
+        let message = format!("{late} steps began after the start was over, and are left out");
+        warn(Code::AfterReady, &message);
     }
     if let jvms @ 2.. = events.jvms.len() + 1 {
         warn(Code::SeveralStarts, &format!("the file is of {jvms} JVMs; this is the last"));
     }
-
-    let mut head = RecordingHead::new(SourceKind::Jfr);
-    head.recorded_at = Some(zero.0 / 1_000_000);
-    head.environment =
-        Environment { main_class: actuator::main_class(&run.steps), ..environment(jvm) };
-    head.environment.runtime = runtime::recognise(&run, &head.environment);
-    Ok(Some(Recording::new(head, run)))
+    Ok(Some(actuator::recording_of(run, SourceKind::Jfr, environment(jvm))))
 }
 
 /// Many versions of Spring write a step's own id as its parent's, and all share one chain of parents
 /// among the threads. So a step's parent is the innermost one that was running on its thread.
 fn nested(steps: &[Step], places: &[Option<usize>]) -> Result<StepsBuilder> {
-    let (mut builder, mut running) =
-        (StepsBuilder::default(), vec![Vec::<(i64, Nanos)>::new(); places.len()]);
+    let mut builder = StepsBuilder::default();
+    let mut running = vec![Vec::<(i64, Nanos)>::new(); places.len()];
     for (step, id) in steps.iter().zip(0..) {
         let around = &mut running[step.thread];
         while around.pop_if(|(_, end)| *end < step.end || *end == step.start).is_some() {}
-        let (parent, thread) =
-            (around.last().map(|(id, _)| *id), places[step.thread].unwrap_or_default());
-        let handle = builder.add(
-            &step.name,
-            Draft { id, parent, thread, start: step.start, end: Some(step.end) },
-        )?;
+        let parent = around.last().map(|(id, _)| *id);
+        let thread = places[step.thread].unwrap_or_default();
+        let draft = Draft { id, parent, thread, start: step.start, end: Some(step.end) };
+        let handle = builder.add(&step.name, draft)?;
         around.push((id, step.end));
         for (key, value) in tags(&step.tags) {
             builder.tag(handle, key, value);
@@ -136,20 +121,13 @@ fn environment(jvm: Option<Jvm>) -> Environment {
         .and_then(|text| Some(text.split_once("JRE (")?.1.split(['+', ')']).next()?.to_owned()));
     // The arguments are joined by spaces, which a value may have too.
     let flags = arguments.map(|text| {
-        let flags = text
-            .split(" -")
-            .enumerate()
-            .map(|(at, flag)| if at == 0 { flag.to_owned() } else { format!("-{flag}") });
-        agents_and_flags(&flags.collect::<Vec<_>>())
+        let mut flags = Vec::from_iter(text.split(" -").map(str::to_owned));
+        flags[1..].iter_mut().for_each(|flag| flag.insert(0, '-'));
+        agents_and_flags(&flags)
     });
     let (agents, jvm_flags) = flags.unzip();
-    Environment {
-        jdk,
-        agents,
-        jvm_flags,
-        sampling: Some("by JFR".to_owned()),
-        ..Environment::default()
-    }
+    let sampling = Some("by JFR".to_owned());
+    Environment { jdk, agents, jvm_flags, sampling, ..Environment::default() }
 }
 
 #[cfg(test)]
@@ -159,10 +137,8 @@ mod tests {
     #[test]
     fn a_tags_value_keeps_its_commas() {
         let text = "beanName=a,b,beanType=Map<K, V>,message=x=1, y=2,,";
-        assert_eq!(
-            tags(text),
-            [("beanName", "a,b"), ("beanType", "Map<K, V>"), ("message", "x=1, y=2,")]
-        );
+        let expected = [("beanName", "a,b"), ("beanType", "Map<K, V>"), ("message", "x=1, y=2,")];
+        assert_eq!(tags(text), expected);
         assert_eq!(tags(""), []);
     }
 }

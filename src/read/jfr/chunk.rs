@@ -54,13 +54,10 @@ pub struct TickClock {
 }
 
 impl TickClock {
-    pub fn length(self, ticks: i64) -> Nanos {
-        let nanos = i128::from(ticks) * 1_000_000_000 / i128::from(self.ticks_per_second);
-        Nanos(nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
-    }
-
     pub fn instant(self, ticks: i64) -> Nanos {
-        self.start + self.length(ticks.saturating_sub(self.start_ticks))
+        let ticks = ticks.saturating_sub(self.start_ticks);
+        let nanos = i128::from(ticks) * 1_000_000_000 / i128::from(self.ticks_per_second);
+        self.start + Nanos(nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
     }
 }
 
@@ -116,9 +113,8 @@ pub struct Value<'a> {
 /// The event's type and what follows that, and the bytes after the event.
 fn split_event(bytes: &[u8]) -> Result<(i64, Bytes<'_>, &[u8])> {
     let size = usize::try_from(Bytes(bytes).number()?).ok();
-    let (event, rest) = size
-        .and_then(|size| bytes.split_at_checked(size))
-        .ok_or(Damage("an event runs past its end"))?;
+    let parts = size.and_then(|size| bytes.split_at_checked(size));
+    let (event, rest) = parts.ok_or(Damage("an event runs past its end"))?;
     let mut event = Bytes(event);
     event.number()?;
     Ok((event.number()?, event, rest))
@@ -128,10 +124,10 @@ impl<'a> Chunk<'a> {
     /// `body` is all that follows the header.
     pub fn open(header: &Header, body: &'a [u8]) -> Result<Self> {
         let at = usize::try_from(header.metadata_at - HEADER_LENGTH as u64).unwrap_or(usize::MAX);
-        let types = match split_event(body.get(at..).unwrap_or_default())? {
-            (METADATA, event, _) => metadata::read(event)?,
-            _ => return Err(Damage("its metadata is not where its header says")),
+        let (METADATA, event, _) = split_event(body.get(at..).unwrap_or_default())? else {
+            return Err(Damage("its metadata is not where its header says"));
         };
+        let types = metadata::read(event)?;
         let steps_left = Cell::new(body.len().saturating_mul(STEPS_PER_BYTE));
         let mut chunk = Self { body, types, pools: HashMap::default(), steps_left };
         let mut rest = body;
@@ -248,9 +244,7 @@ impl<'a> Value<'a> {
     /// The first `most` of an array of values that are not pooled.
     pub fn array(self, name: &str, most: usize) -> Result<Vec<Self>> {
         let mut values = Vec::new();
-        if let Some((field, mut bytes)) =
-            self.find(name, true)?.filter(|(field, _)| !field.is_pooled)
-        {
+        if let Some((field @ Field { is_pooled: false, .. }, mut bytes)) = self.find(name, true)? {
             for _ in 0..bytes.count()?.min(most) {
                 self.chunk.spend(1)?;
                 values.extend(self.chunk.value(field, bytes)?);
@@ -261,9 +255,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn number(self, name: &str) -> Result<Option<i64>> {
-        let Some(Self { of_type, mut bytes, .. }) = self.field(name)? else {
-            return Ok(None);
-        };
+        let Some(Self { of_type, mut bytes, .. }) = self.field(name)? else { return Ok(None) };
         Ok(match of_type.layout {
             Layout::Int => Some((bytes.number()? as i32).into()),
             Layout::Long => Some(bytes.number()?),
@@ -273,14 +265,12 @@ impl<'a> Value<'a> {
 
     /// Follows the fields of these names to a string.
     pub fn text(self, path: &[&str]) -> Result<Option<String>> {
-        let mut value = Some(self);
+        let mut value = self;
         for name in path {
-            value = value.map_or(Ok(None), |value| value.field(name))?;
+            let Some(inner) = value.field(name)? else { return Ok(None) };
+            value = inner;
         }
-        let Some(mut value) = value.filter(|value| matches!(value.of_type.layout, Layout::Text))
-        else {
-            return Ok(None);
-        };
+        let Layout::Text = value.of_type.layout else { return Ok(None) };
         let text = match value.bytes.text()? {
             Text::Pooled(key) => match self.chunk.constant(value.type_id, key)? {
                 Some(mut pooled) => pooled.bytes.text()?.decode(),

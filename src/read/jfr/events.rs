@@ -60,17 +60,13 @@ impl Events {
         let goes_on = |first: &TickClock| {
             (first.instant(clock.start_ticks) - clock.start).0.saturating_abs() < SAME_CLOCK.0
         };
-        match self.clock.filter(goes_on) {
-            Some(first) => {
-                self.is_past_ready |=
-                    self.steps.iter().rev().take(1000).any(|step| names::is_ready_step(&step.name));
-                first
-            }
-            None => {
-                (self.is_past_ready, self.from) = (false, Some(clock.start));
-                *self.clock.insert(clock)
-            }
-        }
+        let Some(first) = self.clock.filter(goes_on) else {
+            (self.is_past_ready, self.from) = (false, Some(clock.start));
+            return *self.clock.insert(clock);
+        };
+        let mut latest = self.steps.iter().rev().take(1000);
+        self.is_past_ready |= latest.any(|step| names::is_ready_step(&step.name));
+        first
     }
 
     pub fn take(&mut self, name: &str, event: Value, clock: TickClock) -> Result<()> {
@@ -79,8 +75,7 @@ impl Events {
             "jdk.JVMInformation" => return self.jvm(event),
             _ if self.is_past_ready => return Ok(()),
             "jdk.GCPhasePause" => {
-                return span(event, clock)
-                    .map(|(start, end)| self.pauses.push((start, end - start)));
+                return span(event, clock).map(|(from, to)| self.pauses.push((from, to - from)));
             }
             "jdk.ExecutionSample" | "jdk.NativeMethodSample" => None,
             "jdk.ThreadSleep" => Some(Cause::Sleeping),
@@ -122,22 +117,19 @@ impl Events {
 
     /// Each chunk has one.
     fn jvm(&mut self, event: Value) -> Result<()> {
-        let start = event.number("jvmStartTime")?.map(Nanos::from_millis);
-        if let Some(start) =
-            start.filter(|start| self.jvms.last().is_none_or(|last| last.start != *start))
+        if let Some(start) = event.number("jvmStartTime")?.map(Nanos::from_millis)
+            && self.jvms.last().is_none_or(|last| last.start != start)
         {
-            let (version, arguments) =
-                (event.text(&["jvmVersion"])?, event.text(&["jvmArguments"])?);
+            let version = event.text(&["jvmVersion"])?;
+            let arguments = event.text(&["jvmArguments"])?;
             self.jvms.push(Jvm { start, version, arguments });
         }
         Ok(())
     }
 
     fn thread(&mut self, event: Value, field: &str) -> Result<usize> {
-        let id = event
-            .field(field)?
-            .map_or(Ok(None), |thread| thread.number("javaThreadId"))?
-            .unwrap_or_default();
+        let id = event.field(field)?.map_or(Ok(None), |thread| thread.number("javaThreadId"))?;
+        let id = id.unwrap_or_default();
         if let Some(known) = self.thread_by_id.get(&id) {
             return Ok(*known);
         }
@@ -171,11 +163,8 @@ impl Events {
         let class = method.text(&["type", "name", "string"])?.unwrap_or_default().replace('/', ".");
         let name = method.text(&["name", "string"])?.unwrap_or_default();
         let place = optional((line > 0).then(|| format!("(line {line})")));
-        let text = format!("{class}.{name}{place}");
-        let frame = *self
-            .frame_by_text
-            .entry(text)
-            .or_insert_with_key(|text| self.calls.add_frame(text.clone()));
+        let entry = self.frame_by_text.entry(format!("{class}.{name}{place}"));
+        let frame = *entry.or_insert_with_key(|text| self.calls.add_frame(text.clone()));
         self.frame_by_method.extend(method.key.map(|key| ((key, line), frame)));
         Ok(frame)
     }

@@ -94,8 +94,7 @@ impl<'a> Reader<'a> {
             };
             self.types.insert(id()?, Type { name: name.to_owned(), layout });
         }
-        (kind == "field")
-            .then(|| Ok(Field { name: name.to_owned(), type_id: id()?, is_pooled, is_array }))
-            .transpose()
+        let field = || Ok(Field { name: name.to_owned(), type_id: id()?, is_pooled, is_array });
+        (kind == "field").then(field).transpose()
     }
 }

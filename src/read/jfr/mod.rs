@@ -20,12 +20,12 @@ const HOW_TO_RECORD: &str = "They are recorded by an application that has, befor
     application.setApplicationStartup(new FlightRecorderApplicationStartup());\n\
     With no change to the code: coldstart run --why -- COMMAND";
 
-/// Why a file does not hold all that was recorded.
-#[derive(Clone, Copy)]
+/// Why a file does not hold all that was recorded, by the number of the chunk.
+#[derive(Clone, Copy, strum::Display)]
 enum Shortfall {
-    /// It ends inside this chunk.
+    #[strum(to_string = "is cut short in chunk {0}, and only those before it were read")]
     Cut(u64),
-    /// The JVM had not finished this chunk.
+    #[strum(to_string = "was still being written in chunk {0}, and was read up to its last flush")]
     Unfinished(u64),
 }
 
@@ -61,8 +61,8 @@ pub fn read(mut input: impl Read) -> Result<Recording> {
             shortfall = Some(Shortfall::Cut(number));
             break;
         }
-        let (chunk, clock) =
-            (Chunk::open(&header, &body).map_err(damaged)?, events.begin_chunk(header.clock));
+        let chunk = Chunk::open(&header, &body).map_err(damaged)?;
+        let clock = events.begin_chunk(header.clock);
         chunk.each_event(|name, event| events.take(name, event, clock)).map_err(damaged)?;
         if events.steps.len() > MAX_STEPS {
             return Err(TooManySteps.into());
@@ -71,28 +71,18 @@ pub fn read(mut input: impl Read) -> Result<Recording> {
             shortfall = Some(Shortfall::Unfinished(number));
         }
     }
-    let shortfall = shortfall.map(|shortfall| match shortfall {
-        Shortfall::Cut(number) => {
-            format!("is cut short in chunk {number}, and only those before it were read")
-        }
-        Shortfall::Unfinished(number) => {
-            format!("was still being written in chunk {number}, and was read up to its last flush")
-        }
-    });
-    match (assemble::recording(events)?, shortfall) {
-        (Some(mut recording), shortfall) => {
-            let warning =
-                shortfall.map(|it| Warning::new(Code::CutChunk, format!("the file {it}")));
-            recording.head.warnings.extend(warning);
-            Ok(recording)
-        }
-        (None, Some(shortfall)) => Err(Unreadable::because(format!(
-            "the JFR recording {shortfall}; no start-up step comes that early"
-        ))
-        .advise("Copy it again, once the JVM has finished writing it.")),
-        (None, None) => Err(Unreadable::because("it is a JFR recording with no start-up steps")
-            .advise(HOW_TO_RECORD)),
-    }
+    let Some(mut recording) = assemble::recording(events)? else {
+        let Some(shortfall) = shortfall else {
+            let cause = "it is a JFR recording with no start-up steps";
+            return Err(Unreadable::because(cause).advise(HOW_TO_RECORD));
+        };
+        let cause = format!("the JFR recording {shortfall}; no start-up step comes that early");
+        let advice = "Copy it again, once the JVM has finished writing it.";
+        return Err(Unreadable::because(cause).advise(advice));
+    };
+    let warning = shortfall.map(|it| Warning::new(Code::CutChunk, format!("the file {it}")));
+    recording.head.warnings.extend(warning);
+    Ok(recording)
 }
 
 /// The versions that the JDK's own reader takes. Another may lay out even its header differently.
