@@ -135,7 +135,8 @@ impl StepsBuilder {
 
         let total = (end - zero).max(Nanos::ZERO);
         let clip = |at: Nanos| (at - zero).clamp(Nanos::ZERO, total);
-        let mut indexes = Indexes::for_ids(&self.pending);
+        let small = vec![NO_PARENT; self.pending.len() * 2];
+        let mut indexes = Indexes { small, other: HashMap::default() };
         let mut orphans = 0;
         let steps = self.pending.into_iter().zip(0..).map(|(step, index)| {
             // Only earlier steps are known yet, so no chain of parents can close into a ring, and
@@ -191,10 +192,6 @@ struct Indexes {
 }
 
 impl Indexes {
-    fn for_ids(steps: &[Pending]) -> Self {
-        Self { small: vec![NO_PARENT; steps.len() * 2], other: HashMap::default() }
-    }
-
     fn get(&self, id: i64) -> u32 {
         let small = usize::try_from(id).ok().and_then(|id| self.small.get(id));
         *small.or_else(|| self.other.get(&id)).unwrap_or(&NO_PARENT)
@@ -236,9 +233,7 @@ mod tests {
     #[test]
     fn a_ring_of_parents_becomes_a_tree() {
         let built = build(&[(1, Some(2), 20, 90), (2, Some(1), 30, 80)]);
-        assert_eq!(
-            (built.steps[0].parent(), built.steps[1].parent(), built.orphans),
-            (None, Some(0), 1)
-        );
+        let parents = (built.steps[0].parent(), built.steps[1].parent());
+        assert_eq!((parents, built.orphans), ((None, Some(0)), 1));
     }
 }

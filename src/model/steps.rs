@@ -199,8 +199,7 @@ impl Serialize for OneByOne<'_> {
 
 impl Serialize for Steps {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let stored = Stored { threads: &self.threads, steps: OneByOne(self) };
-        stored.serialize(serializer)
+        Stored { threads: &self.threads, steps: OneByOne(self) }.serialize(serializer)
     }
 }
 

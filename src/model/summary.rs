@@ -134,14 +134,10 @@ impl Summary {
 
     /// The self time of each bean. None for a source that times no beans.
     pub fn bean_times(&self) -> Option<BTreeMap<&str, Nanos>> {
-        let beans = self
-            .steps
-            .iter()
-            .filter(|(_, cost)| matches!(cost.kind, CostKind::Bean | CostKind::Span));
-        let times: BTreeMap<_, _> = beans
-            .map(|(label, cost)| (label.as_str(), cost.span_time.unwrap_or(cost.self_time)))
-            .collect();
-        (!times.is_empty()).then_some(times)
+        let is_bean = |cost: &Cost| matches!(cost.kind, CostKind::Bean | CostKind::Span);
+        let beans = self.steps.iter().filter(|(_, cost)| is_bean(cost));
+        let times = beans.map(|(label, it)| (label.as_str(), it.span_time.unwrap_or(it.self_time)));
+        Some(BTreeMap::from_iter(times)).filter(|times| !times.is_empty())
     }
 
     /// WireDoctor's count has its own few beans in it.

@@ -27,10 +27,8 @@ impl Texts {
 
     /// Of a text that [`Self::get`] gave, or of a part of one.
     pub fn place_of(&self, part: &str) -> Text {
-        Text {
-            at: (part.as_ptr().addr() - self.all.as_ptr().addr()) as u32,
-            len: part.len() as u32,
-        }
+        let at = part.as_ptr().addr() - self.all.as_ptr().addr();
+        Text { at: at as u32, len: part.len() as u32 }
     }
 
     /// The limit on an input's size keeps the offsets within 32 bits.

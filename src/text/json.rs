@@ -1,6 +1,6 @@
 //! Writes JSON that reads well in a terminal and in a diff.
 
-use std::io::{self, Write};
+use std::io::{BufWriter, Result, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -9,10 +9,10 @@ use super::printable::is_unsafe;
 
 /// Values nested up to `depth` get a line each, and deeper ones stay on their parent's line. So a
 /// step is one line, and not twenty.
-pub fn write(value: &impl Serialize, depth: usize, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(value: &impl Serialize, depth: usize, out: &mut dyn Write) -> Result<()> {
     let formatter = ShallowLines { deepest_broken: depth, depth: 0, has_value: false };
     // The serializer makes many small writes, and each through `dyn` would be a call.
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    let mut out = BufWriter::with_capacity(1 << 16, out);
     value.serialize(&mut Serializer::with_formatter(&mut out, formatter))?;
     writeln!(out)?;
     out.flush()
@@ -25,13 +25,13 @@ struct ShallowLines {
 }
 
 impl ShallowLines {
-    fn open<W: Write + ?Sized>(&mut self, out: &mut W, bracket: &[u8]) -> io::Result<()> {
+    fn open<W: Write + ?Sized>(&mut self, out: &mut W, bracket: &[u8]) -> Result<()> {
         self.depth += 1;
         self.has_value = false;
         out.write_all(bracket)
     }
 
-    fn close<W: Write + ?Sized>(&mut self, out: &mut W, bracket: &[u8]) -> io::Result<()> {
+    fn close<W: Write + ?Sized>(&mut self, out: &mut W, bracket: &[u8]) -> Result<()> {
         let was_broken = self.depth <= self.deepest_broken;
         self.depth -= 1;
         if std::mem::replace(&mut self.has_value, true) && was_broken {
@@ -40,7 +40,7 @@ impl ShallowLines {
         out.write_all(bracket)
     }
 
-    fn item<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+    fn item<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> Result<()> {
         self.has_value = true;
         if self.depth > self.deepest_broken {
             return out.write_all(if first { b"" } else { b", " });
@@ -49,47 +49,43 @@ impl ShallowLines {
         self.new_line(out)
     }
 
-    fn new_line<W: Write + ?Sized>(&self, out: &mut W) -> io::Result<()> {
+    fn new_line<W: Write + ?Sized>(&self, out: &mut W) -> Result<()> {
         out.write_all(b"\n")?;
         (0..self.depth).try_for_each(|_| out.write_all(b"  "))
     }
 }
 
 impl Formatter for ShallowLines {
-    fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+    fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.open(out, b"[")
     }
 
-    fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+    fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.close(out, b"]")
     }
 
-    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> Result<()> {
         self.item(out, first)
     }
 
-    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.open(out, b"{")
     }
 
-    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.close(out, b"}")
     }
 
-    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> Result<()> {
         self.item(out, first)
     }
 
-    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         out.write_all(b": ")
     }
 
     /// JSON lets DEL and the C1 controls through, and a terminal acts on some of them.
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> Result<()> {
         if text.bytes().all(|byte| byte < 0x7f) {
             return out.write_all(text.as_bytes());
         }

@@ -21,10 +21,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
-        if is_unsafe(letter) {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
+        match is_unsafe(letter) {
+            true => shown.extend(letter.escape_default()),
+            false => shown.push(letter),
         }
     }
     shown.into()

@@ -25,11 +25,8 @@ pub fn masked_line(masked: &[String]) -> (String, Vec<String>) {
                 quoted += &quote(part);
             }
             if index + 1 < parts.len() {
-                let mut name = variable_for(if part.is_empty() {
-                    &masked[at.saturating_sub(1)]
-                } else {
-                    part
-                });
+                let before = if part.is_empty() { &masked[at.saturating_sub(1)] } else { *part };
+                let mut name = variable_for(before);
                 if variables.contains(&name) {
                     name = format!("{name}_{}", variables.len() + 1);
                 }
@@ -45,16 +42,10 @@ pub fn masked_line(masked: &[String]) -> (String, Vec<String>) {
 /// `-Ddb.password=` gives `DB_PASSWORD`.
 fn variable_for(before: &str) -> String {
     let is_of_key = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
-    let key = before
-        .trim_end_matches(['=', ' '])
-        .rsplit(|letter| !is_of_key(letter))
-        .next()
-        .unwrap_or_default();
-    let key = key
-        .strip_prefix("-D")
-        .unwrap_or(key)
-        .trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
-    match key {
+    let before = before.trim_end_matches(['=', ' ']);
+    let key = before.rsplit(|letter| !is_of_key(letter)).next().unwrap_or_default();
+    let key = key.strip_prefix("-D").unwrap_or(key);
+    match key.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic()) {
         "" => "PASSWORD".to_owned(),
         key => key.to_uppercase().replace(['.', '-'], "_"),
     }

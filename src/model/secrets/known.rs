@@ -52,10 +52,8 @@ pub fn remember_within(text: &str) {
         let found = &text[place];
         let value = found.trim_matches(['"', '\'']);
         // A script's `"$NAME"` or `${NAME}` only refers to a secret.
-        if found.starts_with("\"$")
-            || found.starts_with("${")
-            || (is_placed && value.starts_with('/'))
-        {
+        let is_reference = found.starts_with("\"$") || found.starts_with("${");
+        if is_reference || (is_placed && value.starts_with('/')) {
             continue;
         }
         add_forms(value);

@@ -3,17 +3,16 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 /// The probe reads the same file, to mask what it writes with no coldstart around.
 const PATTERNS: &str = include_str!("../../../probe/secrets.txt");
 
 /// One pass rules out nearly all text, and then the single patterns are never compiled.
-static ANY: LazyLock<Regex> = LazyLock::new(|| {
-    compile(&named("mask").map(|it| format!("(?:{it})")).collect::<Vec<_>>().join("|"))
-});
-static EACH: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| named("mask").map(|it| compile(&it)).collect());
+static ANY: LazyLock<Regex> =
+    LazyLock::new(|| compile(&masks().map(|it| format!("(?:{it})")).join("|")));
+static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| masks().map(|it| compile(&it)).collect());
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| compile(&expand("<KEY>$")));
 static PLACE: LazyLock<Regex> = LazyLock::new(|| compile(&expand("<PLACE>$")));
@@ -27,8 +26,8 @@ fn expand(pattern: &str) -> String {
     lines().fold(pattern.to_owned(), |it, (name, part)| it.replace(&format!("<{name}>"), part))
 }
 
-fn named(name: &str) -> impl Iterator<Item = String> {
-    lines().filter(move |line| line.0 == name).map(|(_, pattern)| expand(pattern))
+fn masks() -> impl Iterator<Item = String> {
+    lines().filter(|(name, _)| *name == "mask").map(|(_, pattern)| expand(pattern))
 }
 
 fn compile(pattern: &str) -> Regex {
