@@ -12,6 +12,15 @@ const LONGEST_START_NS = 120_000_000_000n;
 /** Linux counts a process's start in these, whatever its own tick is. */
 const TICK_SECONDS = 0.01;
 
+/**
+ * @typedef {object} Trace
+ * @property {number} count
+ * @property {bigint} nextReading
+ * @property {() => string} counters
+ * @property {(event: string) => string} line
+ * @property {(lines: string) => void} write
+ */
+
 const deadline = now() + LONGEST_START_NS;
 let hasListened = false;
 
@@ -53,13 +62,19 @@ exports.births = () => {
 };
 
 /**
+ * So that a reader notices a log that has dropped lines.
+ * @param {Trace} trace
+ */
+exports.count = (trace) => trace.line(`count ${trace.count}`);
+
+/**
  * Says when the process first listens. Returns whether its start is over.
- * @param {{ nextReading: bigint, write: (lines: string) => void, line: (event: string) => string, counters: () => string }} trace
+ * @param {Trace} trace
  */
 exports.look = (trace) => {
   if (!hasListened && process.getActiveResourcesInfo().includes("TCPServerWrap")) {
     hasListened = true;
-    trace.write(trace.counters() + trace.line("listen"));
+    trace.write(trace.counters() + exports.count(trace) + trace.line("listen"));
   }
   // The counters are read as modules load, so their time tells when the last one did.
   return now() > deadline || (hasListened && now() > trace.nextReading + QUIET_NS);

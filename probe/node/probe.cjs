@@ -47,6 +47,7 @@ class Trace {
     this.file = events === alone?.STDERR ? null : openSync(events, "a");
     this.isOn = true;
     this.nextReading = 0n;
+    this.count = 0;
     /** Lines that go out with the next write. */
     this.held = "";
     /** How many CommonJS modules are running. */
@@ -60,6 +61,7 @@ class Trace {
    * @param {bigint} at
    */
   line(event, at = now()) {
+    this.count++;
     return `@coldstart/1 ${at} ${this.writer} ${event}\n`;
   }
 
@@ -312,7 +314,7 @@ function traceMainThread(events) {
     harmless(() => profiler.stop());
     // A server that is stopped by a signal writes no cache.
     if (fillsCache) harmless(() => /** @type {any} */ (Module).flushCompileCache());
-    trace.write(trace.line("done"));
+    trace.write((alone?.count(trace) ?? "") + trace.line("done"));
     trace.isOn = false;
     clearInterval(poll);
   };

@@ -44,6 +44,11 @@ def tell_births(trace: "Trace") -> None:
         pass
 
 
+def tell_count(trace: "Trace") -> None:
+    """So that a reader notices a log that has dropped lines."""
+    trace.say("count", trace.written + len(trace.lines))
+
+
 def is_listening() -> bool:
     """On a TCP port. Only Linux tells."""
     sockets = set()
@@ -68,6 +73,7 @@ def look(trace: "Trace") -> bool:
     at = now()
     if not has_listened and is_listening():
         has_listened = True
+        tell_count(trace)
         trace.lines.append((at, trace.main_writer, "listen"))
         trace.next_reading = at
         if os.path.exists(MAIN_COUNTERS):
@@ -77,5 +83,6 @@ def look(trace: "Trace") -> bool:
     # The counters are read at imports, so their time tells when the last one was.
     is_over = at > deadline or (has_listened and trace.depth <= 0 and at > trace.next_reading + QUIET_NS)
     if is_over:
+        tell_count(trace)
         trace.say("done")
     return is_over

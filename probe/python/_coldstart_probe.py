@@ -73,6 +73,7 @@ class Trace:
         self.main = get_ident()
         # The two fields that say who writes.
         self.main_writer = f"{self.pid}\0probe:main"
+        self.written = 0
         self.frames: dict[tuple[str, str, int | None], int] = {}
         self.writing = new_lock()
         self.next_reading = at = now()
@@ -101,6 +102,7 @@ class Trace:
             count = len(self.lines)
             text = text_of(self.lines[:count]).encode("utf-8", "replace")
             del self.lines[:count]
+            self.written += count
             if alone and EVENTS == alone.STDERR:
                 alone.write_to_log(text)
                 return
@@ -157,6 +159,8 @@ class Trace:
             return
         self.stop_sampling()
         self.read_counters()
+        if alone:
+            alone.tell_count(self)
         self.say("exit")
         try:
             self.tell_of(getattr(sys, "last_value", None))

@@ -27,6 +27,8 @@ pub struct Trace {
     /// As the start ended, with its counters then.
     pub is_alive: bool,
     pub last_reading: Option<Reading>,
+    /// Its probe has written lines that did not arrive.
+    pub has_gap: bool,
     pub facts: Facts,
     /// In the order in which they began.
     pub loads: Vec<Load>,

@@ -117,8 +117,11 @@ fn a_service_has_the_same_steps_in_its_log_as_under_run() {
             (&launched["work"]["loaded"], vec![])
         );
 
-        let cut = log.split_once("fact version").unwrap().1;
-        it.folder.show(cut).exits(2).says(&["lost the beginning"]);
+        let dropped =
+            log.lines().filter(|line| !line.contains("views")).map(|it| format!("{it}\n"));
+        for damaged in [log.split_once("fact version").unwrap().1, &String::from_iter(dropped)] {
+            it.folder.show(damaged).exits(2).says(&["lines of its last start are lost"]);
+        }
     }
 }
 

@@ -121,8 +121,9 @@ fn extent_of(process: &Process) -> Extent {
 
 fn no_timed_lines(log: &EventLog, others: &EventLog, is_cut: bool) -> Unreadable {
     if !log.traces().is_empty() {
-        Unreadable::because("it has lost the beginning of the start")
-            .advise("Give the log from its first line.")
+        Unreadable::because("some event lines of its last start are lost").advise(
+            "Give the log from its first line. If it drops lines under load, have the probe write to a file.",
+        )
     } else if others.skipped.untimed > others.skipped.other {
         Unreadable::because("its event lines have no times").advise(
             "A line such as `mark NAME` gets the time of its arrival, so it works only under \

@@ -18,6 +18,7 @@ pub struct Traces {
 #[derive(Default)]
 struct Writer {
     trace: usize,
+    lines: u64,
     /// By thread: indexes into the loads.
     open: HashMap<u64, Vec<usize>>,
     compiling: Option<usize>,
@@ -28,6 +29,10 @@ impl Traces {
     /// None for a line that cannot be read.
     pub fn take(&mut self, at: Nanos, pid: u32, thread: u64, mut fields: Fields) -> Option<()> {
         let verb = fields.word()?;
+        // Node's thread for hooks also writes in a launcher, whose main thread does not.
+        if thread != MAIN && !self.by_pid.contains_key(&pid) {
+            return Some(());
+        }
         // A second header is that of a program which replaced the first, or of a later start.
         if verb == "process" || !self.by_pid.contains_key(&pid) {
             let start = if verb == "process" { fields.time()?.min(at) } else { at };
@@ -35,10 +40,11 @@ impl Traces {
             let seen = Trace { attached: at, last_event: at, ..Trace::default() };
             self.all.push(Trace { pid, origin: pid, start, ..seen });
         }
+        let writer = self.by_pid.get_mut(&pid)?;
+        writer.lines += 1;
         if verb == "fork" {
             return self.fork(pid, fields.number()?, at);
         }
-        let writer = self.by_pid.get_mut(&pid)?;
         writer.take(&mut self.all[writer.trace], at, thread, &verb, fields)
     }
 
@@ -111,6 +117,7 @@ impl Writer {
             }
             "listen" => _ = trace.listen.get_or_insert(at),
             "alive" => (trace.is_alive, trace.last_reading) = (true, reading(at, fields)),
+            "count" => trace.has_gap |= self.lines <= fields.number()?,
             "exit" => trace.exit = Some(at),
             "done" => trace.done = Some(at),
             _ => {}

@@ -24,6 +24,7 @@ fn birth(trace: &Trace) -> Nanos {
 }
 
 /// Drops the traces of all others. One that merely exited, as a health check does, counts only if all did.
+/// None where lines of it are lost, since it would seem to have done less.
 pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
     let mut all = split(traces);
     let is_telling = |it: &Trace| {
@@ -35,6 +36,9 @@ pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
     }
     let (last, is_mixed) = all.last().cloned()?;
     *traces = traces.drain(last).collect();
+    if traces.iter().any(|it| it.has_gap || it.runtime() == RuntimeKind::Other) {
+        return None;
+    }
 
     let end_of = |it: &Trace| it.exit.unwrap_or(it.last_event);
     let latest = traces.iter().max_by_key(|it| end_of(it))?;
@@ -60,8 +64,7 @@ pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
 fn split(traces: &[Trace]) -> Vec<(Range<usize>, bool)> {
     let mut all = Vec::<(Range<usize>, bool)>::new();
     let (mut births, mut time) = (HashMap::<u32, Nanos>::default(), Nanos::MAX..Nanos::ZERO);
-    let probed = traces.iter().enumerate().filter(|(_, it)| it.runtime() != RuntimeKind::Other);
-    for (index, trace) in probed {
+    for (index, trace) in traces.iter().enumerate() {
         let is_near = |one: Nanos, other: Nanos| (one - other).max(other - one) <= TICKS;
         let parent = trace.parent().and_then(|pid| births.get(&pid));
         let told = trace.facts.time("parentBornAt");
@@ -114,6 +117,12 @@ mod tests {
         let served = [&*node(1, 0, 10, (0, 0)), &node(9, 900, 910, (1, 0)), "1000 9 listen"];
         let checked = [&served.join(","), &*node(30, 7000, 7010, (0, 0)), "7100 30 exit"];
         assert_eq!(last(&checked), (ms(0), ms(1000), Outcome::Ready, 1, false));
+    }
+
+    #[test]
+    fn a_start_is_not_timed_from_a_worker_where_its_parents_first_lines_are_lost() {
+        let lines = ["50 1 load a", &node(9, 900, 910, (1, 0)), "1000 1 listen"];
+        assert!(keep_last(&mut traces(&lines.join(","))).is_none());
     }
 
     #[test]
