@@ -81,6 +81,9 @@ fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
         ("http.server", &format!("http.server --bind 127.0.0.1 {web}")),
         ("entityManagerFactory", "slowBean"),
         ("--runs 5 --warmup 1", "--runs 2"),
+        // The gate on work learns a step's spread from the baseline, so that has its usual runs.
+        ("baseline -- ", "baseline --runs 5 -- "),
+        ("baseline  ", "baseline --runs 5 "),
         ("250m,500m,1,2 --cpus 500m", "1 --cpus 900m"),
         (
             "/orders --request-header 'Accept: application/json' -- java",
@@ -165,7 +168,10 @@ each_page! {
     containers "docs/containers.md" |_| {};
     baselines "docs/baselines.md" |_| {};
     work "docs/work.md" |_| {};
-    ci "docs/ci.md" with_baseline;
+    ci "docs/ci.md" |it| {
+        configured(it);
+        it.coldstart_in("work", &["baseline", "--runs=5"]).exits(0);
+    };
     compare "docs/compare.md" configured;
     tuning "docs/tuning.md" |_| {};
     sizing "docs/sizing.md" |_| {};

@@ -93,7 +93,7 @@ fn what_the_sampler_allocates_is_not_the_programs() {
 #[ignore = "needs a JVM"]
 fn one_start_names_each_planted_cost_and_an_unlike_one_is_refused() {
     let (folder, jar) = (Folder::quick(), plain());
-    folder.json(&format!("baseline --runs=3 -- java -jar {jar}")).exits(0);
+    folder.json(&format!("baseline -- java -jar {jar}")).exits(0);
     let check =
         |flag: &str| folder.json(&format!("check --fail-on=work -- java {flag} -jar {jar}"));
     assert_eq!(check("-Xmx300m").exits(0).changes("check")["after"]["runs"], 1);
@@ -117,7 +117,7 @@ fn a_jar_in_a_longer_path_is_the_same_work() {
     folder
         .write("small.jar", &jar)
         .write(&deep, &jar)
-        .json("baseline --runs=1 -- java -jar small.jar")
+        .json("baseline -- java -jar small.jar")
         .exits(0);
     let check = folder.json(&format!("check --fail-on=work -- java -jar {deep}"));
     let work = &check.exits(0).changes("check")["work"];
