@@ -3,7 +3,6 @@
 pub mod contexts;
 pub mod reasons;
 pub mod requests;
-pub mod timeline;
 pub mod tree;
 
 use crate::analysis::profile::libraries::{self, LibraryCost};
@@ -17,15 +16,13 @@ use crate::analysis::wiring::cycles;
 use crate::model::{Cause, Clock, Code, Frame, Nanos, Outcome, Recording, Step, StepKind, Warning};
 use crate::runtime::terms::Owner;
 use contexts::ContextRow;
-use reasons::Reasons;
+use reasons::{Ranked, Reasons};
 use requests::RequestCost;
-use timeline::Moment;
 use tree::Branch;
 
 /// With these, a report fits one screen.
 pub const CULPRITS: usize = 10;
 const CONTAINERS: usize = 8;
-const OWNERS: usize = 6;
 
 const LEAST_STARVED: Nanos = Nanos::from_millis(250);
 
@@ -45,29 +42,19 @@ impl View {
     }
 }
 
-pub struct Container<'a> {
-    pub row: Row,
-    /// For a bean that is mostly its dependencies, the label of the heaviest.
-    pub carries: Option<&'a str>,
-}
-
 pub struct Report<'a> {
     pub recording: &'a Recording,
     pub profile: &'a Profile<'a>,
     pub view: &'a View,
     pub spread: Option<Spread>,
-    pub timeline: Vec<Moment<'a>>,
     pub contexts: Vec<ContextRow<'a>>,
     pub requests: Vec<RequestCost<'a>>,
-    pub culprits: Vec<Row>,
+    pub culprits: Vec<Ranked<'a>>,
     pub reasons: Option<Reasons<'a>>,
-    pub containers: Vec<Container<'a>>,
-    /// All of them, of which `owners_shown` get a row of their own.
+    pub containers: Vec<Ranked<'a>>,
     pub owners: Vec<(Owner<'a>, Nanos)>,
-    pub owners_shown: usize,
     /// Those that pass the filter.
     pub libraries: Vec<LibraryCost<'a>>,
-
     pub tree: Option<Vec<Branch>>,
     /// The steps that were open when the start went wrong, outermost first.
     pub chain: Vec<usize>,
@@ -108,19 +95,9 @@ impl<'a> Report<'a> {
         self.reasons.as_ref().filter(|_| self.view.filter.is_none()).map_or(&[], |it| &it.thin)
     }
 
-    pub fn why_of(&self, culprit: usize) -> Option<&Why<'a>> {
-        Some(&self.reasons.as_ref()?.culprits.get(culprit)?.1)
-    }
-
-    pub fn behind(&self, culprit: usize) -> &[Method<'a>] {
-        let methods = self.reasons.as_ref().and_then(|it| it.behind_culprits.get(culprit));
-        methods.map_or(&[], Vec::as_slice)
-    }
-
     /// `profile` is that of the recording's reported run.
     pub fn new(recording: &'a Recording, profile: &'a Profile<'a>, view: &'a View) -> Self {
-        let run = profile.run;
-        let steps = &run.steps;
+        let steps = &profile.run.steps;
         let passes = |text: &str| view.passes(text);
         let step_passes = |step: &Step| {
             passes(steps.label(step))
@@ -146,26 +123,27 @@ impl<'a> Report<'a> {
             let bean = row.step().filter(|step| steps[*step].kind == StepKind::Bean);
             let label = bean.map(|step| steps.label(&steps[heaviest[step] as usize]));
             let is_light = row.self_time < row.total - row.self_time;
-            Container { row, carries: label.filter(|it| is_light && *it != row.label(profile)) }
+            let carries = label.filter(|it| is_light && *it != row.label(profile));
+            Ranked { row, carries, ..Ranked::default() }
         };
         let containers = ranking::top(of_steps, most(CONTAINERS), |row| row.total);
 
         let mut libraries = libraries::ranked(profile);
         libraries.retain(|it| passes(it.name) || it.jars.iter().any(|jar| passes(jar)));
         let culprits = ranking::top(rows.iter(), most(CULPRITS), |row| row.self_time);
+        let culprits = culprits.into_iter().map(|row| Ranked { row, ..Ranked::default() });
+        let mut culprits = Vec::from_iter(culprits);
         Self {
             recording,
             profile,
             view,
             spread: Spread::of(recording),
-            timeline: timeline::moments(run),
             contexts: contexts::rows(profile),
             requests: requests::costs(profile),
-            reasons: Reasons::of(profile, &culprits),
+            reasons: Reasons::of(profile, &mut culprits),
             culprits,
             containers: containers.into_iter().map(container).collect(),
             owners: ranking::by_owner(&rows, profile),
-            owners_shown: most(OWNERS),
             libraries,
             tree: view.tree.map(|min| tree::outline(steps, min, step_passes)),
             chain: failure::chain(profile),

@@ -18,13 +18,21 @@ const LEAST_SHARE: f64 = 1.0 / 3.0;
 const THIN_FROM: usize = 5;
 const MOST_THIN: usize = 3;
 
+/// A culprit or a container.
+#[derive(Default)]
+pub struct Ranked<'a> {
+    pub row: Row,
+    /// For a container that is a bean and mostly its dependencies, the label of the heaviest.
+    pub carries: Option<&'a str>,
+    /// For a culprit of a sampled run, with the methods that say more than its label does.
+    pub why: Option<Why<'a>>,
+    pub code: Vec<Method<'a>>,
+}
+
 pub struct Reasons<'a> {
     pub sampling: &'a Sampling,
     /// Of the start-up thread.
     pub whole: Why<'a>,
-    pub culprits: Vec<(Row, Why<'a>)>,
-    /// For each culprit, the methods that say more than its label does.
-    pub behind_culprits: Vec<Vec<Method<'a>>>,
     /// Methods that would be culprits, if their time in the other steps were in one.
     pub thin: Vec<Method<'a>>,
     pub code: Vec<Method<'a>>,
@@ -33,22 +41,25 @@ pub struct Reasons<'a> {
 }
 
 impl<'a> Reasons<'a> {
-    pub fn of(profile: &'a Profile<'a>, culprits: &[Row]) -> Option<Self> {
+    /// It also gives each culprit its own.
+    pub fn of(profile: &'a Profile<'a>, culprits: &mut [Ranked<'a>]) -> Option<Self> {
         let sampling = profile.run.sampling.as_ref()?;
         let why = |items: &[_]| Why::of(profile, items);
         let whole = why(&Vec::from_iter(profile.start_up_items()))?;
-        let items = ranking::items_of(culprits, profile);
-        let of_rows = culprits.iter().zip(&items);
-        let culprits: Vec<_> =
-            of_rows.filter_map(|(row, items)| Some((*row, why(items)?))).collect();
+        let items = ranking::items_of(&Vec::from_iter(culprits.iter().map(|it| it.row)), profile);
+        for (culprit, items) in culprits.iter_mut().zip(&items) {
+            (culprit.why, culprit.code) = (why(items), behind(profile, &culprit.row, items));
+        }
         let (run, placed) = (profile.run, &profile.samples);
         let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
-        let with_one_cause = culprits.iter().zip(&items).filter_map(|((row, why), items)| {
-            let cause = why.causes.first().filter(|main| main.share >= 0.5)?.kind;
-            let samples = items.iter().flat_map(|item| placed.of_item(*item));
-            let samples = samples.filter(|it| it.cause == cause).map(|it| (it.stack(), it.time));
-            Some(Culprit { step: &run.steps[row.step()?], cause, samples: samples.collect() })
-        });
+        let with_one_cause =
+            culprits.iter().zip(&items).filter_map(|(Ranked { row, why, .. }, items)| {
+                let cause = why.as_ref()?.causes.first().filter(|main| main.share >= 0.5)?.kind;
+                let samples = items.iter().flat_map(|item| placed.of_item(*item));
+                let samples =
+                    samples.filter(|it| it.cause == cause).map(|it| (it.stack(), it.time));
+                Some(Culprit { step: &run.steps[row.step()?], cause, samples: samples.collect() })
+            });
         let advice = profile.runtime.advise(&Observations {
             run,
             environment: profile.environment,
@@ -58,15 +69,12 @@ impl<'a> Reasons<'a> {
             culprits: with_one_cause.collect(),
         });
         let by_item = profile.items().filter_map(|item| Some((item, why(&[item])?))).collect();
-        let behind =
-            culprits.iter().zip(&items).map(|((row, _), items)| behind(profile, row, items));
-        let (behind_culprits, code) = (behind.collect(), code::of_start(profile));
-        let least = culprits.last().map_or(Nanos::ZERO, |(row, _)| row.self_time);
+        let least = culprits.last().map_or(Nanos::ZERO, |it| it.row.self_time);
         let mut thin = code::outside(profile, &items.into_iter().flatten().collect());
         thin.retain(|it| it.steps >= THIN_FROM && it.self_time >= LEAST_TIME);
         thin.retain(|it| it.is_own() || it.self_time >= least);
         thin.truncate(MOST_THIN);
-        Some(Self { sampling, whole, culprits, behind_culprits, thin, code, advice, by_item })
+        Some(Self { sampling, whole, thin, code: code::of_start(profile), advice, by_item })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::analysis::profile::Item;
 use crate::analysis::report::Report;
+use crate::analysis::report::reasons::Ranked;
 use crate::render::document::{Line, Tone};
 use crate::render::reports::wording::{label, percent};
 use crate::runtime::terms::Owner;
@@ -36,7 +37,7 @@ fn of_ready(report: &Report) -> (String, String) {
     let method = report.methods().next().filter(|_| report.ranks_methods());
     let method = method.map(|it| (label(it.name), it.self_time));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
-    let step = report.culprits.first().filter(|_| !is_bare).map(|row| {
+    let step = report.culprits.first().filter(|_| !is_bare).map(|Ranked { row, .. }| {
         let name = label(row.label(profile));
         // A gap's name is a phrase, such as "before Spring".
         (if row.is_gap { format!("the gap \"{name}\"") } else { name }, row.self_time)
@@ -47,7 +48,7 @@ fn of_ready(report: &Report) -> (String, String) {
     };
     let finding =
         format!("The largest culprit is {name}, with {time} ({}).", percent(time.share_of(total)));
-    let own = report.culprits.iter().find(|row| {
+    let own = report.culprits.iter().map(|it| &it.row).find(|row| {
         row.step().is_some()
             && profile.owner(row.item()) == Owner::Application
             && row.self_time.share_of(total) >= WORTH_OPENING

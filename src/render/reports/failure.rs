@@ -19,8 +19,8 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
     });
     document.verbatim("Exception", causes.collect());
 
-    let cycle = Some(&report.cycle).filter(|cycle| !cycle.is_empty());
-    document.lines(cycle.map(|cycle| (wording::fatal_cycle(cycle), Tone::Bad)));
+    let cycle = &report.cycle;
+    document.line((!cycle.is_empty()).then(|| wording::fatal_cycle(cycle)), Tone::Bad);
     document.lines(waits(report, failure));
 
     let open_step = |step: usize, depth: usize| {

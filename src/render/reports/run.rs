@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
 use super::{code, contexts, failure, libraries, requests, run_json, timeline, why};
-use crate::analysis::profile::ranking::Row;
 use crate::analysis::report::Report;
+use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::tree::Branch;
 use crate::model::{
     Clock, Cpus, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Throttling, Warning,
@@ -23,6 +23,9 @@ pub const MOST_PHASES: usize = 12;
 
 /// Methods and libraries need room on the same screen.
 const CONTAINERS_BESIDE_METHODS: usize = 4;
+
+/// So many have a row of their own, and the application always has.
+const OWNERS: usize = 6;
 
 const NOTABLE_WAIT: Nanos = Nanos::from_millis(100);
 
@@ -67,7 +70,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
         failure::add(&mut document, report, failure);
     }
     requests::add(&mut document, report, report.view.top);
-    timeline::add(&mut document, run, &report.timeline, report.view.top);
+    timeline::add(&mut document, run, report.view.top);
     contexts::add(&mut document, report, report.view.top);
     if phases == Phases::First {
         add_phases(&mut document, report);
@@ -198,18 +201,17 @@ fn add_phases(document: &mut Document, report: &Report) {
 
 fn add_rankings(document: &mut Document, report: &Report) {
     let profile = report.profile;
-    let ranked = |row: &Row, first: Nanos, second: Nanos, carries: Option<&str>| {
-        let (label, note) =
-            (label_cell(row.label(profile)), Cell::faint(note(report, row, carries)));
+    let ranked = |it: &Ranked, first: Nanos, second: Nanos| {
+        let (label, note) = (label_cell(it.row.label(profile)), Cell::faint(note(report, it)));
         vec![label, Cell::time(first), millis_cell(second, Tone::Faint), note]
     };
     let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
-    for (at, row) in report.culprits.iter().enumerate() {
+    for culprit @ Ranked { row, why, code, .. } in &report.culprits {
         let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
         rows.extend(larger.map(code::thin_culprit));
-        rows.push(ranked(row, row.self_time, row.total, None));
-        rows.extend(report.behind(at).iter().map(code::part_of_culprit));
-        rows.extend(report.why_of(at).and_then(|why| why.awaited.as_ref()).map(code::awaited));
+        rows.push(ranked(culprit, row.self_time, row.total));
+        rows.extend(code.iter().map(code::part_of_culprit));
+        rows.extend(why.as_ref().and_then(|why| why.awaited.as_ref()).map(code::awaited));
     }
     rows.extend(thin.map(code::thin_culprit));
     let (own, total) = (Right("self ms"), Right("total ms"));
@@ -217,18 +219,18 @@ fn add_rankings(document: &mut Document, report: &Report) {
     let has_methods = report.reasons.is_some() || profile.runtime.traces_loads();
     let most = report.view.top.or(has_methods.then_some(CONTAINERS_BESIDE_METHODS));
     let containers = report.containers.iter().take(most.unwrap_or(usize::MAX));
-    let rows = containers.clone().map(|c| ranked(&c.row, c.row.total, c.row.self_time, c.carries));
+    let rows = containers.clone().map(|it| ranked(it, it.row.total, it.row.self_time));
     document.table(&[Left("Enclosing steps, by total time"), total, own, Left("")], rows);
 
-    let mut shown = report.culprits.iter().chain(containers.map(|c| &c.row));
-    let legend = shown.find_map(|row| profile.framework?.about_label(row.label(profile)));
+    let mut shown = report.culprits.iter().chain(containers);
+    let legend = shown.find_map(|it| profile.framework?.about_label(it.row.label(profile)));
     document.line(legend, Tone::Faint);
     if let Some(filter) = report.view.filter.as_ref().filter(|_| report.culprits.is_empty()) {
         document.line(format!("No step or gap that took time matches \"{filter}\"."), Tone::Plain);
     }
 }
 
-fn note(report: &Report, row: &Row, carries: Option<&str>) -> String {
+fn note(report: &Report, Ranked { row, carries, .. }: &Ranked) -> String {
     let of_gap = report.profile.framework.and_then(|it| it.about_gap(row.label(report.profile)));
     let about = match (row.step(), of_gap) {
         (Some(step), _) => step_note(report, step),
@@ -264,7 +266,7 @@ fn add_owners(document: &mut Document, report: &Report) {
             (Owner::Application, Some(package)) => format!("application ({package})"),
             _ => owner.name().to_owned(),
         };
-        if index < report.owners_shown || *owner == Owner::Application {
+        if index < report.view.top.unwrap_or(OWNERS) || *owner == Owner::Application {
             rows.push(share_row(Cell::name(name), *time, total));
         } else {
             others.push(*time);
@@ -301,5 +303,5 @@ fn add_modules(document: &mut Document, modules: &[String]) {
     document.verbatim(format!("Modules ({})", modules.len()), modules.to_vec());
     let none =
         "No modules were recorded: that takes a marks library, or the probe on JDK 9 or later.";
-    document.lines(modules.is_empty().then(|| (none.to_owned(), Tone::Plain)));
+    document.line(modules.is_empty().then(|| none.to_owned()), Tone::Plain);
 }

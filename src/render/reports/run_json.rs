@@ -9,8 +9,8 @@ use super::work_json::WorkJson;
 use crate::analysis::profile::Item;
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::profile::phases::Slice;
-use crate::analysis::profile::ranking::Row;
 use crate::analysis::report::contexts::{self, ContextRow};
+use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::requests::RequestCost;
 use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::stats::spread::Spread;
@@ -209,7 +209,7 @@ impl Serialize for StepsJson<'_> {
     }
 }
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
     let (head, profile) = (&report.recording.head, report.profile);
     let run = profile.run;
     let gaps = profile.gaps.iter().zip((0..).map(Item::Gap)).map(|(slice, gap)| GapJson {
@@ -217,15 +217,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         work: profile.work_by_item.of_item(gap).into(),
         why: report.why(gap),
     });
-    let row = |row: &Row, carries, why, code| RowJson {
-        why,
-        code,
+    let row = |Ranked { row, carries, why, code }: &'a Ranked| RowJson {
         label: row.label(profile),
         gap: row.is_gap,
         count: row.count,
         self_ns: row.self_time,
         total_ns: row.total,
-        carries,
+        carries: *carries,
+        why: why.as_ref(),
+        code,
     };
     let culprits = if report.ranks_methods() {
         let methods = report.methods().take(report.view.top.unwrap_or(CULPRITS));
@@ -237,8 +237,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             ..RowJson::default()
         }))
     } else {
-        let rows = report.culprits.iter().enumerate();
-        rows.map(|(at, it)| row(it, None, report.why_of(at), report.behind(at))).collect()
+        report.culprits.iter().map(row).collect()
     };
     let runs = report.recording.runs().iter().map(|run| RunJson {
         outcome: run.outcome,
@@ -286,7 +285,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         dropped_marks: run.dropped_marks,
         culprits,
         spread_thin: report.thin(),
-        containers: report.containers.iter().map(|c| row(&c.row, c.carries, None, &[])).collect(),
+        containers: report.containers.iter().map(row).collect(),
         owners: owners.collect(),
         code: report.methods().take(most).collect(),
         libraries: &report.libraries[..report.libraries.len().min(most)],

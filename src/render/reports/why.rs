@@ -3,7 +3,7 @@
 use super::wording::{self, label_cell, percent};
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::report::Report;
-use crate::analysis::report::reasons::Reasons;
+use crate::analysis::report::reasons::{Ranked, Reasons};
 use crate::analysis::why::Why;
 use crate::model::{Cause, SourceKind};
 use crate::render::document::Column::{Left, Right};
@@ -46,7 +46,8 @@ pub fn add(document: &mut Document, report: &Report, reasons: &Reasons) {
         (Some(format!("{how} No cause is given on fewer than {FEWEST_SAMPLES}.")), Tone::Faint),
     ]);
 
-    let rows = reasons.culprits.iter().filter_map(|(row, why)| {
+    let rows = report.culprits.iter().filter_map(|Ranked { row, why, .. }| {
+        let why = why.as_ref()?;
         let main = why.causes.first()?;
         Some(vec![
             label_cell(row.label(report.profile)),
