@@ -5,12 +5,10 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::samples::WeightedSample;
 use super::self_time::{self, Stretch};
 use super::{Item, Profile};
-use crate::model::{Cause, Nanos};
+use crate::model::Nanos;
 
 pub enum Move<'a> {
     Enter(&'a str),
@@ -103,7 +101,7 @@ fn moves<'a>(profile: &'a Profile, stretches: &[Stretch], is_entered: &mut [bool
 }
 
 /// The methods of a sample inside its step, outermost first.
-fn methods<'a>(profile: &Profile, sample: &WeightedSample<'a>) -> Vec<&'a str> {
+pub fn methods<'a>(profile: &Profile, sample: &WeightedSample<'a>) -> Vec<&'a str> {
     profile.runtime.inside_step(&sample.stack()).iter().rev().map(|frame| frame.name()).collect()
 }
 
@@ -127,33 +125,16 @@ fn sampled_moves<'a>(profile: &Profile<'a>, item: Item, time: Range<Nanos>) -> M
     moves
 }
 
-/// The time that a sample stands for, its cause, and its methods, outermost first.
-pub type Stack<'a> = (Nanos, Cause, Vec<&'a str>);
-
-/// For each step and then each gap, of a run that was sampled.
-pub fn samples<'a>(profile: &Profile<'a>) -> Vec<Vec<Stack<'a>>> {
-    let of_item = |item| {
-        let samples = profile.samples.of_item(item).iter();
-        samples.map(|it| (it.time, it.cause, methods(profile, it))).collect()
-    };
-    profile.items().take_while(|_| profile.run.sampling.is_some()).map(of_item).collect()
-}
-
-/// By step or gap: the stretches in which each method was sampled. Of two with the same times, the
+/// The stretches in which each method was sampled in a step or gap. Of two with the same times, the
 /// outer comes first.
-pub type MethodSpans<'a> = HashMap<Item, Vec<(&'a str, Range<Nanos>)>>;
-
-pub fn method_spans<'a>(profile: &Profile<'a>) -> MethodSpans<'a> {
-    let of_item = |item| {
-        let (mut began, mut spans) = (Vec::new(), Vec::new());
-        for (at, change) in sampled_moves(profile, item, Nanos::ZERO..profile.run.total) {
-            match change {
-                Move::Enter(_) => began.push(at),
-                Move::Leave(name) => spans.extend(began.pop().map(|start| (name, start..at))),
-            }
+pub fn method_spans<'a>(profile: &Profile<'a>, item: Item) -> Vec<(&'a str, Range<Nanos>)> {
+    let (mut began, mut spans) = (Vec::new(), Vec::new());
+    for (at, change) in sampled_moves(profile, item, Nanos::ZERO..profile.run.total) {
+        match change {
+            Move::Enter(_) => began.push(at),
+            Move::Leave(name) => spans.extend(began.pop().map(|start| (name, start..at))),
         }
-        spans.reverse();
-        (!spans.is_empty()).then_some((item, spans))
-    };
-    profile.items().filter_map(of_item).collect()
+    }
+    spans.reverse();
+    spans
 }

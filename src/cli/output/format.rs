@@ -7,17 +7,12 @@ use askama::Template;
 use clap::ValueEnum;
 
 use super::otlp;
-use crate::analysis::profile::{Profile, stacks};
-use crate::analysis::report::Report;
-use crate::analysis::wiring::Analysis;
-use crate::analysis::wiring::focus::Focus;
-use crate::model::Recording;
-use crate::render::export;
+use crate::analysis::profile::Profile;
 use crate::render::formats::junit::Junit;
 use crate::render::formats::{markdown, terminal};
-use crate::render::page::{self, Page};
 use crate::render::reportable::Reportable;
 use crate::render::reports::wiring::drawing::Drawing;
+use crate::render::{export, page};
 use crate::text::json;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -101,6 +96,7 @@ impl Format {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let contents = result.contents();
+        let recording = || contents.recording.ok_or_else(|| Extra::Export.refusal());
         let drawing = || {
             let (analysis, focus) = contents.wiring.ok_or_else(|| Extra::Drawing.refusal())?;
             io::Result::Ok(Drawing::of(analysis, focus))
@@ -109,43 +105,16 @@ impl Format {
             Self::Text => terminal::write(&result.document(), is_styled, out),
             Self::Json => result.json(out),
             Self::Markdown => markdown::write(&result.document(), result.warnings(), out),
-            Self::Html => write_page(result, out),
+            Self::Html => page::write(result, out),
             Self::Junit => Junit { suites: &result.suites(), target }.write_into(out),
             Self::Dot => drawing()?.write_dot(out),
             Self::Mermaid => drawing()?.write_mermaid(out),
-            _ => self.export(contents.recording.ok_or_else(|| Extra::Export.refusal())?, out),
-        }
-    }
-
-    fn export(self, recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
-        let profile = Profile::of(recording);
-        match self {
-            Self::Perfetto => {
-                export::perfetto::write(&profile, &stacks::method_spans(&profile), out)
-            }
-            Self::Speedscope => export::speedscope::write(&profile, stacks::lanes(&profile), out),
-            Self::Folded => export::folded::write(stacks::totals(&profile), out),
-            Self::Csv => export::csv::write(&profile, out),
+            Self::Perfetto => export::perfetto::write(&Profile::of(recording()?), out),
+            Self::Speedscope => export::speedscope::write(&Profile::of(recording()?), out),
+            Self::Folded => export::folded::write(&Profile::of(recording()?), out),
+            Self::Csv => export::csv::write(&Profile::of(recording()?), out),
             // A collector's file receiver takes a request from each line.
-            _ => json::write(&otlp::request(recording), 0, out),
+            Self::Otlp => json::write(&export::otlp::request(&otlp::export(recording()?)), 0, out),
         }
     }
-}
-
-/// Whatever the command, its page also shows all that can be said of its recording.
-fn write_page(result: &impl Reportable, out: &mut dyn Write) -> io::Result<()> {
-    let contents = result.contents();
-    let profile = contents.recording.map(Profile::of);
-    let run = contents.recording.zip(profile.as_ref());
-    let report = run.map(|(recording, profile)| Report::new(recording, profile, &contents.view));
-    let analysis = run.and_then(|(recording, profile)| Analysis::of_recording(recording, profile));
-    let page = Page {
-        answer: contents.answer.map(|name| (name, result.document())),
-        contents: &contents,
-        report: report.as_ref(),
-        samples: profile.as_ref().map(stacks::samples).unwrap_or_default(),
-        wiring: contents.wiring.or(analysis.as_ref().map(|it| (it, Focus::default()))),
-        warnings: result.warnings(),
-    };
-    page::write(&page, out)
 }

@@ -2,14 +2,13 @@
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use serde_json::Value;
 use ureq::http::Uri;
 
 use super::collector::{Collector, pairs, variable};
 use super::console;
 use crate::analysis::profile::Profile;
 use crate::model::{Nanos, Recording, secrets};
-use crate::render::export::otlp::{self, ExportContext};
+use crate::render::export::otlp::{self, Export};
 use crate::text::phrases::count;
 use crate::text::url;
 
@@ -43,7 +42,7 @@ fn endpoint(text: &str) -> Result<Uri, &'static str> {
     parsed.ok_or("a collector has a whole URL, such as http://localhost:4318")
 }
 
-fn context() -> ExportContext {
+pub fn export(recording: &Recording) -> Export<'_> {
     let mut resource = pairs(variable("OTEL_RESOURCE_ATTRIBUTES"));
     if let Some(name) = variable("OTEL_SERVICE_NAME") {
         resource.retain(|(key, _)| key != "service.name");
@@ -52,15 +51,9 @@ fn context() -> ExportContext {
     for (key, value) in &mut resource {
         *value = secrets::mask_tag(key, value).into_owned();
     }
-    ExportContext { resource, now: Nanos::since_1970() }
-}
-
-fn profiles(recording: &Recording) -> Vec<Profile<'_>> {
-    recording.runs().iter().map(|run| Profile::of_run(run, &recording.head.environment)).collect()
-}
-
-pub fn request(recording: &Recording) -> Value {
-    otlp::request(&recording.head, &profiles(recording), &context())
+    let head = &recording.head;
+    let runs = recording.runs().iter().map(|run| Profile::of_run(run, &head.environment));
+    Export { head, runs: runs.collect(), resource, now: Nanos::since_1970() }
 }
 
 impl OtlpFlags {
@@ -76,9 +69,9 @@ impl OtlpFlags {
 }
 
 fn send_to(url: &Uri, recording: &Recording) -> Result<()> {
-    let (collector, runs, context) = (Collector::new(url)?, profiles(recording), context());
+    let (collector, export) = (Collector::new(url)?, export(recording));
     let (mut sent, mut rejected, mut messages) = (0, 0, Vec::new());
-    for batch in otlp::batches(&recording.head, &runs, &context, LARGEST_REQUEST) {
+    for batch in otlp::batches(&export, LARGEST_REQUEST) {
         let receipt = collector.post(batch.json).map_err(|error| match sent - rejected {
             0 => error,
             taken => error.context(format!("after it had taken {}", count(taken, "span"))),

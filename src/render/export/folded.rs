@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
+use crate::analysis::profile::{Profile, stacks};
 use crate::model::Nanos;
 use crate::text::printable::printable;
 
@@ -19,12 +20,9 @@ fn frame(label: &str) -> String {
     if frame.is_empty() || frame.starts_with('#') { format!("_{frame}") } else { frame }
 }
 
-pub fn write<'a>(
-    stacks: impl Iterator<Item = (Vec<&'a str>, Nanos)>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut sums = BTreeMap::<String, Nanos>::new();
-    for (stack, time) in stacks {
+    for (stack, time) in stacks::totals(profile) {
         *sums.entry(stack.into_iter().map(frame).join(";")).or_default() += time;
     }
     sums.iter().try_for_each(|(stack, time)| writeln!(out, "{stack} {}", time.0))

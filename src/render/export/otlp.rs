@@ -12,8 +12,10 @@ use crate::render::reports::run;
 const INTERNAL_SPAN: u8 = 1;
 const STATUS_ERROR: u8 = 2;
 
-/// What is known only where the export is made.
-pub struct ExportContext {
+/// A recording, and what is known only where the export is made.
+pub struct Export<'a> {
+    pub head: &'a RecordingHead,
+    pub runs: Vec<Profile<'a>>,
     /// They win over the recording's own.
     pub resource: Vec<(String, String)>,
     /// Since 1970. A run that does not know when it began is taken to have ended now.
@@ -48,19 +50,14 @@ pub struct Batch {
     pub spans: u64,
 }
 
-pub fn request(head: &RecordingHead, runs: &[Profile], context: &ExportContext) -> Value {
-    envelope(head, context, runs.iter().flat_map(|run| spans(run, context.now)).collect())
+pub fn request(export: &Export) -> Value {
+    envelope(export, export.runs.iter().flat_map(|run| spans(run, export.now)).collect())
 }
 
 /// The same spans in requests of at most `limit` bytes. A span that is larger by itself goes alone.
-pub fn batches(
-    head: &RecordingHead,
-    runs: &[Profile],
-    context: &ExportContext,
-    limit: usize,
-) -> impl Iterator<Item = Batch> {
-    let room = limit.saturating_sub(envelope(head, context, Vec::new()).to_string().len());
-    let spans = runs.iter().flat_map(|run| spans(run, context.now));
+pub fn batches(export: &Export, limit: usize) -> impl Iterator<Item = Batch> {
+    let room = limit.saturating_sub(envelope(export, Vec::new()).to_string().len());
+    let spans = export.runs.iter().flat_map(|run| spans(run, export.now));
     let mut sized = spans.map(|span| (span.to_string().len() + ",".len(), span)).peekable();
     std::iter::from_fn(move || {
         let (mut size, first) = sized.next()?;
@@ -69,12 +66,12 @@ pub fn batches(
             size += more;
             spans.push(span);
         }
-        Some(Batch { spans: spans.len() as u64, json: envelope(head, context, spans).to_string() })
+        Some(Batch { spans: spans.len() as u64, json: envelope(export, spans).to_string() })
     })
 }
 
-fn envelope(head: &RecordingHead, context: &ExportContext, spans: Vec<Value>) -> Value {
-    let (environment, given) = (&head.environment, &context.resource);
+fn envelope(Export { head, resource: given, .. }: &Export, spans: Vec<Value>) -> Value {
+    let environment = &head.environment;
     let class = environment.main_class.as_deref().and_then(|class| class.rsplit('.').next());
     let program =
         head.command.iter().flatten().next().and_then(|program| program.rsplit(['/', '\\']).next());

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
-use crate::analysis::profile::stacks::MethodSpans;
-use crate::analysis::profile::{Item, Profile};
+use crate::analysis::profile::{Item, Profile, stacks};
 use crate::model::Nanos;
 use crate::render::reports::run;
 use crate::text::json;
@@ -35,7 +34,7 @@ impl Track {
     }
 }
 
-pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let (run, steps) = (profile.run, &profile.run.steps);
     let track = |thread, name: &str| Track { thread, name: name.to_owned(), ends: Vec::new() };
     let mut tracks = vec![track(None, "phases")];
@@ -61,7 +60,7 @@ pub fn write(profile: &Profile, methods: &MethodSpans, out: &mut dyn Write) -> i
         with_work(slice("gap", start_up, &gap.name, gap.start, gap.total), Item::Gap(index))
     }));
     let frames = |item, track| {
-        let spans = methods.get(&item).into_iter().flatten();
+        let spans = stacks::method_spans(profile, item).into_iter();
         spans.map(move |(name, at)| slice("frame", track, name, at.start, at.end - at.start))
     };
     events.extend((0..profile.gaps.len()).flat_map(|gap| frames(Item::Gap(gap), start_up)));

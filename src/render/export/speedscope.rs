@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use crate::analysis::profile::stacks::{Lane, Move};
+use crate::analysis::profile::stacks::{self, Move};
 use crate::analysis::profile::{Item, Profile};
 use crate::render::reports::run;
 use crate::text::json;
@@ -14,11 +14,11 @@ use crate::text::json;
 /// Each sample repeats its whole stack, so a deeper one would make the file grow with the square.
 const DEEPEST: usize = 64;
 
-pub fn write(profile: &Profile, lanes: Vec<Lane>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let (run, mut frames) = (profile.run, IndexSet::<&str, RandomState>::default());
     let mut frame_of = |name| frames.insert_full(name).0;
     let mut profiles = Vec::new();
-    for lane in lanes {
+    for lane in stacks::lanes(profile) {
         let events = lane.moves.into_iter().map(|(at, change)| {
             let (kind, name) = match change {
                 Move::Enter(name) => ("O", name),

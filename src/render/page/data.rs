@@ -12,30 +12,16 @@ use serde::Serialize;
 use super::libraries::{self, LibraryData};
 use super::trend::{self, TrendData};
 use crate::analysis::profile::phases::Slice;
-use crate::analysis::profile::stacks::Stack;
-use crate::analysis::profile::{Item, Profile};
+use crate::analysis::profile::{Item, Profile, stacks};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::report::Report;
 use crate::analysis::stable;
 use crate::analysis::why::Why;
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::focus::Focus;
-use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Thread, Warning};
-use crate::render::document::Document;
+use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Thread};
 use crate::render::reportable::Contents;
 use crate::runtime::terms::Owner;
-
-/// All that one page shows.
-pub struct Page<'a> {
-    /// The name of its view, and what a command has to say that is not about one run alone.
-    pub answer: Option<(&'static str, Document)>,
-    pub contents: &'a Contents<'a>,
-    pub report: Option<&'a Report<'a>>,
-    /// For each step and gap of the report's run, if that was sampled.
-    pub samples: Vec<Vec<Stack<'a>>>,
-    pub wiring: Option<(&'a Analysis<'a>, Focus<'a>)>,
-    pub warnings: &'a [Warning],
-}
 
 #[derive(Serialize)]
 struct Data<'a> {
@@ -92,19 +78,23 @@ struct WhyData<'a> {
 /// parse before it draws.
 type StepData = (usize, usize, usize, Option<usize>, usize, Nanos, Nanos, Nanos, bool, Vec<usize>);
 
-pub fn json(page: &Page) -> io::Result<String> {
-    let Contents { services, check, .. } = page.contents;
+pub fn json(
+    contents: &Contents,
+    report: Option<&Report>,
+    graph: Option<(&Analysis, Focus)>,
+) -> io::Result<String> {
+    let Contents { services, check, diff, .. } = contents;
     let data = Data {
-        run: page.report.map(|report| run(report, &page.samples, page.contents.diff)),
-        libraries: page.report.map(libraries::data).unwrap_or_default(),
+        run: report.map(|report| run(report, *diff)),
+        libraries: report.map(libraries::data).unwrap_or_default(),
         trends: services.iter().filter_map(|it| trend::data(&it.trend, *check)).collect(),
-        wiring: page.wiring.map(|(analysis, focus)| wiring(analysis, focus)),
+        wiring: graph.map(|(analysis, focus)| wiring(analysis, focus)),
     };
     // `<` occurs only in strings, and without it nothing can end the script element.
     Ok(serde_json::to_string(&data)?.replace('<', "\\u003c"))
 }
 
-fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Diff>) -> RunData<'a> {
+fn run<'a>(report: &'a Report<'a>, diff: Option<&Diff>) -> RunData<'a> {
     let profile = report.profile;
     let (run, steps) = (profile.run, &profile.run.steps);
 
@@ -119,11 +109,12 @@ fn run<'a>(report: &'a Report<'a>, samples: &[Vec<Stack<'a>>], diff: Option<&Dif
         (label, name, owner, parent, thread, step.start, step.total(), *own, step.open, tags)
     });
     let step_data = step_data.collect();
-    let why = profile.items().zip(samples).filter_map(|(item, samples)| {
-        let stacks = samples.iter().map(|(time, cause, methods)| {
-            (*time, *cause, methods.iter().map(|method| index_of((*method).into())).collect())
+    let why = profile.items().map_while(|item| {
+        let stacks = profile.samples.of_item(item).iter().map(|it| {
+            let methods = stacks::methods(profile, it).into_iter();
+            (it.time, it.cause, methods.map(|method| index_of(method.into())).collect())
         });
-        Some(WhyData { stacks: stacks.collect(), why: report.why(item)? })
+        Some(WhyData { why: report.why(item)?, stacks: stacks.collect() })
     });
     let work = profile.items().filter(|_| !run.gauges.is_empty());
     let work = work.map(|item| Measure::WORK.map(|it| profile.work_by_item.of_item(item).get(it)));

@@ -16,12 +16,13 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::chart::Chart;
-use super::reportable::Contents;
+use super::reportable::{Contents, Reportable};
 use super::reports::wiring;
-use crate::analysis::profile::ranking;
-use crate::analysis::wiring::partial_warning;
+use crate::analysis::profile::{Profile, ranking};
+use crate::analysis::report::Report;
+use crate::analysis::wiring::focus::Focus;
+use crate::analysis::wiring::{Analysis, partial_warning};
 use blocks::{Blocks, Picture};
-pub use data::Page;
 use pairs::Pairs;
 
 const STYLE: &str = concat!(
@@ -50,22 +51,31 @@ struct Html<'a> {
     import_map: Value,
 }
 
-pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
-    let &Contents { comparison, ref chart, services, check, .. } = page.contents;
-    let rows = page.report.map(|report| ranking::rows(report.profile)).unwrap_or_default();
-    let links = page.report.map(|report| views::links(report, &rows));
+/// Whatever the command, its page also shows all that can be said of its recording.
+pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
+    let contents = result.contents();
+    let Contents { comparison, ref chart, services, check, recording, ref view, .. } = contents;
+    let profile = recording.map(Profile::of);
+    let run = recording.zip(profile.as_ref());
+    let report = run.map(|(recording, profile)| Report::new(recording, profile, view));
+    let analysis = run.and_then(|(recording, profile)| Analysis::of_recording(recording, profile));
+    let wiring = contents.wiring.or(analysis.as_ref().map(|it| (it, Focus::default())));
+    let report = report.as_ref();
+
+    let rows = report.map(|report| ranking::rows(report.profile)).unwrap_or_default();
+    let links = report.map(|report| views::links(report, &rows));
     let linked = |blocks| Blocks { links: links.as_ref(), ..blocks };
     let mut views = Vec::new();
-    if let Some((name, document)) = &page.answer {
+    if let Some(name) = contents.answer {
         let picture = match (comparison, chart) {
             (Some(comparison), _) => Picture::Pairs(Pairs::of(comparison)),
             (_, Some(Chart::Curve(curve))) => Picture::Curve(curve),
             (_, Some(Chart::Bars(bars))) => Picture::Bars(bars.clone()),
             _ => Picture::None,
         };
-        views.push((*name, vec![linked(Blocks::of(document.clone(), picture))]));
+        views.push((name, vec![linked(Blocks::of(result.document(), picture))]));
     }
-    if let Some(report) = page.report {
+    if let Some(report) = report {
         views.push(("Overview", vec![linked(views::overview(report))]));
         views.extend([("Timeline", Vec::new()), ("Steps", Vec::new())]);
         let more = [
@@ -77,8 +87,8 @@ pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
         ];
         views.extend(more.into_iter().filter_map(|(name, blocks)| Some((name, vec![blocks?]))));
     }
-    let partial = page.report.and_then(|report| partial_warning(report.profile.run));
-    if let Some((analysis, focus)) = page.wiring {
+    let partial = report.and_then(|report| partial_warning(report.profile.run));
+    if let Some((analysis, focus)) = wiring {
         let blocks = Blocks::of(wiring::document(analysis, focus), Picture::Graph);
         views.push(("Wiring", vec![Blocks { warnings: partial.as_slice(), ..blocks }]));
     }
@@ -86,9 +96,10 @@ pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
     let title = &first.unwrap_or("Trend").to_owned();
     views.extend((!services.is_empty()).then(|| ("Trend", trend::blocks(services, check))));
     if let Some((_, parts)) = views.first_mut() {
-        parts[0].warnings = page.warnings;
+        parts[0].warnings = result.warnings();
     }
-    Html { title, views: &views, data: data::json(page)?, import_map: import_map() }.write_into(out)
+    let data = data::json(&contents, report, wiring)?;
+    Html { title, views: &views, data, import_map: import_map() }.write_into(out)
 }
 
 /// Each module's URL holds its text, so the page stays one file with no JavaScript build.
