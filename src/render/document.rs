@@ -27,10 +27,8 @@ pub enum Cell {
     Name(String, usize),
     /// A share of the column's width.
     Bar(f64),
-    /// A place on an axis, where there is no chart to show it.
-    Dot(f64),
-    /// Several places on an axis, where there is no chart to show them.
-    Dots(Vec<f64>),
+    /// Places on an axis, drawn in characters where there is no chart to show them.
+    Dots(String),
     /// A number, and its size for a format that can draw it beside the others of its table.
     Measure(String, f64),
     /// The same, for a change in either direction.
@@ -63,6 +61,21 @@ impl Cell {
 
     pub fn name(name: impl ToString) -> Self {
         Self::Name(name.to_string(), 0)
+    }
+
+    pub fn dot(share: f64) -> Self {
+        const AXIS_WIDTH: f64 = 27.0;
+        Self::Dots("·".repeat((share * AXIS_WIDTH).round() as usize) + "●")
+    }
+
+    /// One run is a small dot, and several in one place are a large one.
+    pub fn dots(shares: impl Iterator<Item = f64>) -> Self {
+        const AXIS_WIDTH: usize = 36;
+        let mut counts = [0; AXIS_WIDTH];
+        for share in shares {
+            counts[(share.clamp(0.0, 1.0) * (AXIS_WIDTH - 1) as f64).round() as usize] += 1;
+        }
+        Self::Dots(counts.into_iter().map(|count| ['·', '•', '●'][count.min(2)]).collect())
     }
 }
 
@@ -163,21 +176,6 @@ pub fn bar(share: f64) -> String {
     const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share.clamp(0.0, 1.0) * (BAR_WIDTH * 8) as f64).round() as usize;
     "█".repeat(eighths / 8) + PARTS[eighths % 8]
-}
-
-pub fn dot(share: f64) -> String {
-    const AXIS_WIDTH: f64 = 27.0;
-    "·".repeat((share * AXIS_WIDTH).round() as usize) + "●"
-}
-
-/// One run is a small dot, and several in one place are a large one.
-pub fn dots(shares: &[f64]) -> String {
-    const AXIS_WIDTH: usize = 36;
-    let mut counts = [0; AXIS_WIDTH];
-    for share in shares {
-        counts[(share.clamp(0.0, 1.0) * (AXIS_WIDTH - 1) as f64).round() as usize] += 1;
-    }
-    counts.into_iter().map(|count| ['·', '•', '●'][count.min(2)]).collect()
 }
 
 /// Sentences quote commands in backticks. Gives each part, and whether it is such a quote.

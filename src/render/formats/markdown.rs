@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::model::Warning;
 use crate::render::document::{
-    Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar, dot, dots, quoted_parts,
+    Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar, quoted_parts,
 };
 use crate::text::printable::{printable, printable_line};
 
@@ -47,8 +47,7 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
         Cell::Text(text, tone) => toned(text, *tone),
         Cell::Name(name, depth) => "&emsp;".repeat((*depth).min(DEEPEST_INDENT)) + &code_span(name),
         Cell::Measure(text, _) | Cell::Change(text, _) => escape(text),
-        Cell::Dot(share) => code_span(&dot(*share)),
-        Cell::Dots(shares) => code_span(&dots(shares)),
+        Cell::Dots(dots) => code_span(dots),
         Cell::Bar(share) => bar(*share),
     };
     table.rows.iter().try_for_each(|row| write_row(row.iter().map(cell).collect()))

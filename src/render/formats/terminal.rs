@@ -5,9 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::render::document::{
-    Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar, dot, dots,
-};
+use crate::render::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, Tone, bar};
 use crate::text::printable::{printable, printable_line};
 
 /// A longer name overflows its column, and does not push the other rows' numbers away.
@@ -100,9 +98,9 @@ fn text_of(cell: &Cell) -> (String, Style) {
             let indent = "  ".repeat((*depth).min(DEEPEST_INDENT));
             (indent + &printable(name), Style::new())
         }
-        Cell::Measure(text, _) | Cell::Change(text, _) => (text.clone(), Style::new()),
-        Cell::Dot(share) => (dot(*share), Style::new()),
-        Cell::Dots(shares) => (dots(shares), Style::new()),
+        Cell::Measure(text, _) | Cell::Change(text, _) | Cell::Dots(text) => {
+            (text.clone(), Style::new())
+        }
         Cell::Bar(share) => (bar(*share), AnsiColor::Cyan.on_default()),
     }
 }

@@ -69,8 +69,7 @@ fn is_wordy(table: &Table) -> bool {
 
 /// Each with its class. A chart stands in for a column of dots.
 fn drawn_columns(table: &Table) -> Vec<(usize, &'static str)> {
-    let has_dots =
-        |at: usize| table.rows.iter().any(|row| matches!(row[at], Cell::Dot(_) | Cell::Dots(_)));
+    let has_dots = |at: usize| table.rows.iter().any(|row| matches!(row[at], Cell::Dots(_)));
     let class =
         |at: usize| if matches!(table.columns[at], Column::Right(_)) { "number" } else { "" };
     (0..table.columns.len()).filter(|at| !has_dots(*at)).map(|at| (at, class(at))).collect()

@@ -104,7 +104,7 @@ impl Reportable for Compared<'_> {
                 Cell::Text(SIDES[side].to_owned(), Tone::Strong),
                 millis_cell(summary.total, Tone::Plain),
                 millis_cell(summary.min.unwrap_or(summary.total), Tone::Faint),
-                Cell::Dots(places.collect()),
+                Cell::dots(places),
                 millis_cell(summary.max.unwrap_or(summary.total), Tone::Faint),
             ]
         });

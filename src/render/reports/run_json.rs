@@ -88,7 +88,8 @@ pub struct ReportJson<'a> {
     modules: &'a [String],
     /// In the order in which they began.
     #[schemars(with = "Vec<StepJson>")]
-    steps: StepsJson<'a>,
+    #[serde(serialize_with = "write_steps")]
+    steps: &'a Report<'a>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -186,27 +187,23 @@ struct StepJson<'a> {
 }
 
 /// Written one by one, since there can be millions.
-struct StepsJson<'a>(&'a Report<'a>);
-
-impl Serialize for StepsJson<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let steps = &self.0.profile.run.steps;
-        serializer.collect_seq(steps.iter().enumerate().map(|(id, step)| StepJson {
-            id,
-            parent: step.parent(),
-            name: steps.name(step),
-            label: steps.label(step),
-            thread: &steps.threads()[step.thread()].name,
-            background: steps.is_background(step),
-            open: step.open,
-            start_ns: step.start,
-            total_ns: step.total(),
-            self_ns: self.0.profile.self_times[id],
-            work: self.0.profile.work_by_item.of_item(Item::Step(id)).into(),
-            tags: steps.tags(step).collect(),
-            why: self.0.why(Item::Step(id)),
-        }))
-    }
+fn write_steps<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
+    let steps = &report.profile.run.steps;
+    serializer.collect_seq(steps.iter().enumerate().map(|(id, step)| StepJson {
+        id,
+        parent: step.parent(),
+        name: steps.name(step),
+        label: steps.label(step),
+        thread: &steps.threads()[step.thread()].name,
+        background: steps.is_background(step),
+        open: step.open,
+        start_ns: step.start,
+        total_ns: step.total(),
+        self_ns: report.profile.self_times[id],
+        work: report.profile.work_by_item.of_item(Item::Step(id)).into(),
+        tags: steps.tags(step).collect(),
+        why: report.why(Item::Step(id)),
+    }))
 }
 
 pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
@@ -290,7 +287,7 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         code: report.methods().take(most).collect(),
         libraries: &report.libraries[..report.libraries.len().min(most)],
         modules: &head.modules,
-        steps: StepsJson(report),
+        steps: report,
         sampled: run.sampling.is_some(),
         why: report.reasons.as_ref().map(|reasons| WholeJson {
             why: &reasons.whole,

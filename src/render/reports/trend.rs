@@ -182,7 +182,7 @@ pub fn add_entries(document: &mut Document, trend: &Trend, most_rows: usize) {
             Cell::plain(date(entry.timestamp)),
             Cell::optional(entry.commit.as_deref().map(wording::commit)),
             Cell::plain(measure.figure(*amount)),
-            Cell::Dot(share(amount - least, most - least)),
+            Cell::dot(share(amount - least, most - least)),
             Cell::optional(interval.map(|it| format!("{:+}", measure.figure(it.delta)))),
             Cell::optional(entry.bean_count),
             Cell::Text(words, verdict.map_or(Tone::Plain, tone)),

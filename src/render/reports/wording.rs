@@ -116,7 +116,7 @@ pub fn environment(environment: &Environment) -> String {
     let profiles = environment.profiles.as_ref().filter(|all| !all.is_empty());
     let agents = environment.agents.as_ref().filter(|all| !all.is_empty());
     let runtime = crate::runtime::of(environment.runtime).words().title;
-    let parts = [
+    join([
         environment.runtime_version.as_ref().map(|version| format!("{runtime} {version}")),
         environment.boot.as_ref().map(|boot| format!("Boot {boot}")),
         environment.jdk.as_ref().map(|jdk| format!("JDK {jdk}")),
@@ -126,8 +126,7 @@ pub fn environment(environment: &Environment) -> String {
         agents.map(|all| format!("with {}", all.iter().map(|flag| agent_name(flag)).join(", "))),
         environment.sampling.as_ref().map(|how| format!("sampled {how}")),
         environment.processors.map(|number| count(number, "processor")),
-    ];
-    join(parts)
+    ])
 }
 
 pub fn join(parts: impl IntoIterator<Item = Option<String>>) -> String {
