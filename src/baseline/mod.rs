@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use self::BaselineError::Unwritable;
 use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary};
 use crate::read::{self, Unreadable};
 use crate::replace::{self, folder_of};
@@ -68,7 +69,7 @@ pub fn read_for_writing(path: &Path) -> Result<Baseline, BaselineError> {
     if name.starts_with("wiredoctor-baseline") {
         return Err(BaselineError::WireDoctors);
     }
-    replace::check_writable(path).map_err(BaselineError::Unwritable)?;
+    replace::check_writable(path).map_err(Unwritable)?;
     if !path.exists() {
         return Ok(Baseline::default());
     }
@@ -78,7 +79,7 @@ pub fn read_for_writing(path: &Path) -> Result<Baseline, BaselineError> {
 
 /// Returns the baseline as it was written, and how many of its oldest entries were dropped.
 pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineError> {
-    let _lock = lock_beside(path).map_err(BaselineError::Unwritable)?;
+    let _lock = lock_beside(path).map_err(Unwritable)?;
     let mut baseline = read_for_writing(path)?;
     let mut reference = update.reference;
     if let Some(import) = update.import {
@@ -100,9 +101,7 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
     let as_written = baseline.written_reference.as_ref().map_or("null", |it| it.get());
     let written_reference = match reference {
         Some(new) => serde_json::json!(baseline.reference.insert(new)),
-        None => {
-            serde_json::from_str(as_written).map_err(|it| BaselineError::Unwritable(it.into()))?
-        }
+        None => serde_json::from_str(as_written).map_err(|it| Unwritable(it.into()))?,
     };
     let stored = Stored {
         schema_version: BASELINE_VERSION,
@@ -113,8 +112,7 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
         unknown,
     };
     // At this depth each step is a line.
-    replace::replace(path, |out| json::write(&stored, 3, out))
-        .map_err(BaselineError::Unwritable)?;
+    replace::replace(path, |out| json::write(&stored, 3, out)).map_err(Unwritable)?;
     Ok((baseline, dropped))
 }
 

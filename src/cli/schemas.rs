@@ -1,7 +1,7 @@
 //! The JSON schemas of all that coldstart writes.
 
 use crate::render::reports::{
-    bisect, check, compare, diff, run_json, size, targets, trend_json, tune_json, wiring,
+    bisect, check, compare, diff, history, run_json, size, targets, tune_json, wiring,
 };
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
@@ -12,13 +12,13 @@ pub fn schemas() -> Vec<(&'static str, Schema)> {
         ("report.schema.json", schema::<run_json::ReportJson>()),
         ("diff.schema.json", schema::<diff::DiffJson>()),
         ("check.schema.json", schema::<check::CheckJson>()),
-        ("trend.schema.json", schema::<trend_json::TrendJson>()),
+        ("trend.schema.json", schema::<history::TrendJson>()),
         ("compare.schema.json", schema::<compare::CompareJson>()),
         ("tune.schema.json", schema::<tune_json::TuneJson>()),
         ("size.schema.json", schema::<size::json::SizeJson>()),
         ("bisect.schema.json", schema::<bisect::json::BisectJson>()),
         ("wiring.schema.json", schema::<wiring::json::WiringJson>()),
-        ("targets.schema.json", schema::<targets::SummaryJson>()),
+        ("targets.schema.json", schema::<targets::TargetsReport>()),
         ("baseline.schema.json", schema::<crate::baseline::Stored>()),
         ("recording.schema.json", schema::<crate::model::Recording>()),
     ]

@@ -105,11 +105,8 @@ impl Entry {
 
     /// WireDoctor's count has its own few beans in it.
     pub fn counts_beans_like(&self, other: &Self) -> bool {
-        self.is_wiredoctors() == other.is_wiredoctors()
-    }
-
-    fn is_wiredoctors(&self) -> bool {
-        self.source.as_deref().is_none_or(|source| source == WIREDOCTOR)
+        let is_wiredoctors = |it: &Self| it.source.as_deref().is_none_or(|it| it == WIREDOCTOR);
+        is_wiredoctors(self) == is_wiredoctors(other)
     }
 }
 

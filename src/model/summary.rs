@@ -140,11 +140,6 @@ impl Summary {
         Some(BTreeMap::from_iter(times)).filter(|times| !times.is_empty())
     }
 
-    /// WireDoctor's count has its own few beans in it.
-    pub fn counts_beans_like(&self, other: &Self) -> bool {
-        (self.source == WIREDOCTOR) == (other.source == WIREDOCTOR)
-    }
-
     /// Event lines without the one that tells of the process's start are timed from the first that is left.
     pub fn lacks_its_zero(&self) -> bool {
         self.clock == Clock::Application && self.source == SourceKind::Events.to_string()

@@ -49,7 +49,7 @@ impl BeanRules {
     }
 
     pub fn bean_count(&self, diff: &Diff) -> Judgement {
-        if !diff.before.counts_beans_like(&diff.after) {
+        if (diff.before.source == WIREDOCTOR) != (diff.after.source == WIREDOCTOR) {
             return Err("WireDoctor's count has its own beans in it\nWrite a reference with \
                         `coldstart baseline`."
                 .to_owned());
@@ -65,6 +65,34 @@ impl BeanRules {
             message += &format!(". New: {}", some_of(&diff.new_beans, ", "));
         }
         Ok((passed, message))
+    }
+
+    pub fn violations(&self, diff: &Diff, recording: &Recording) -> Judgement {
+        let known =
+            diff.before.structure.reaches.as_ref().ok_or_else(|| lacks("bean graph", false))?;
+        let graph = graph_of(recording, None).ok_or_else(|| lacks("bean graph", true))?;
+        if let Some(Module { name, package, .. }) = modules::empty_one(&graph, &self.modules) {
+            return Err(format!(
+                "no bean is in {package}, the package of the module {name}\nMend it in coldstart.toml."
+            ));
+        }
+        let edge = |from: &str, to: &str| (bean_key(from), bean_key(to));
+        let mut packages = foldhash::HashMap::default();
+        for (from, reached) in known {
+            packages.extend(reached.iter().map(|(to, package)| (edge(from, to), package)));
+        }
+        let is_known = |violation: &Violation| {
+            let package = packages.get(&edge(&violation.source_bean, &violation.target_bean));
+            package
+                .is_some_and(|package| package.is_empty() || **package == violation.target_package)
+        };
+        let (forgiven, new): (Vec<_>, Vec<_>) =
+            modules::violations(&graph, &self.modules).into_iter().partition(is_known);
+        let passed = format!(
+            "no new edge reaches past a module's API; {} of the baseline's are forgiven",
+            forgiven.len()
+        );
+        judged(new.iter().map(Violation::to_string).collect(), passed)
     }
 }
 
@@ -100,30 +128,4 @@ pub fn changed_conditions(diff: &Diff, recording: &Recording) -> Judgement {
         _ => change.to_string(),
     });
     judged(named.collect(), "no condition has another outcome".to_owned())
-}
-
-pub fn violations(diff: &Diff, recording: &Recording, modules: &[Module]) -> Judgement {
-    let known = diff.before.structure.reaches.as_ref().ok_or_else(|| lacks("bean graph", false))?;
-    let graph = graph_of(recording, None).ok_or_else(|| lacks("bean graph", true))?;
-    if let Some(Module { name, package, .. }) = modules::empty_one(&graph, modules) {
-        return Err(format!(
-            "no bean is in {package}, the package of the module {name}\nMend it in coldstart.toml."
-        ));
-    }
-    let edge = |from: &str, to: &str| (bean_key(from), bean_key(to));
-    let mut packages = foldhash::HashMap::default();
-    for (from, reached) in known {
-        packages.extend(reached.iter().map(|(to, package)| (edge(from, to), package)));
-    }
-    let is_known = |violation: &Violation| {
-        let package = packages.get(&edge(&violation.source_bean, &violation.target_bean));
-        package.is_some_and(|package| package.is_empty() || **package == violation.target_package)
-    };
-    let (forgiven, new): (Vec<_>, Vec<_>) =
-        modules::violations(&graph, modules).into_iter().partition(is_known);
-    let passed = format!(
-        "no new edge reaches past a module's API; {} of the baseline's are forgiven",
-        forgiven.len()
-    );
-    judged(new.iter().map(Violation::to_string).collect(), passed)
 }

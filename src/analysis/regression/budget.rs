@@ -9,6 +9,7 @@ use crate::model::{Clock, Nanos, Recording, Run, SourceKind};
 use crate::text::phrases::some_of;
 
 const FORMS: &str = "write a duration, MARK..MARK=DURATION or first-request=DURATION";
+const CUT_LOG: &str = "the log lacks the line `process`, so the start's beginning is not known";
 
 #[derive(Clone, Debug)]
 pub struct Budget {
@@ -51,15 +52,9 @@ impl Part {
         let is_from_first_line = recording.head.source == SourceKind::Events
             && recording.reported().clock != Clock::Process;
         Ok(match self {
-            Self::Whole if is_from_first_line && has_lost_its_beginning(recording) => {
-                let lack =
-                    "the log lacks the line `process`, so the start's beginning is not known";
-                return Err(lack.to_owned());
-            }
-            Self::Whole if is_from_first_line => {
-                vec![("the start, from the log's first line,".to_owned(), total)]
-            }
-            Self::Whole => vec![("the start".to_owned(), total)],
+            Self::Whole if !is_from_first_line => vec![("the start".to_owned(), total)],
+            Self::Whole if has_lost_its_beginning(recording) => return Err(CUT_LOG.to_owned()),
+            Self::Whole => vec![("the start, from the log's first line,".to_owned(), total)],
             Self::Between(from, to) => {
                 let times = recording.runs().iter().map(|run| stretch(run, from, to));
                 let time = median(times.collect::<Result<Vec<_>, _>>()?).unwrap_or_default();

@@ -26,7 +26,7 @@ impl Comparison {
         let [a, b] = sides.map(summarize);
         let mut diff = Diff::between(a, b, limits)?;
         if matches!(finding.verdict, Verdict::Slower | Verdict::Faster) {
-            diff.explanation = on_one_machine(&diff);
+            diff.explanation.message = on_one_machine(&diff);
         } else {
             let message =
                 "No change of the total was shown, so no step is blamed: what moved may be noise.";
@@ -52,13 +52,13 @@ impl Comparison {
 }
 
 /// For sides that ran alternately, where the machine is no suspect.
-fn on_one_machine(diff: &Diff) -> Explanation {
-    let mut explanation = diff.explanation.clone();
+fn on_one_machine(diff: &Diff) -> String {
+    let explanation = &diff.explanation;
     let find = |label: &String| diff.time.steps.iter().find(|change| change.label == *label);
     let named = name_some(explanation.suspects.iter().filter_map(find));
     let typical = explanation.median_ratio.unwrap_or(1.0);
-    explanation.message = match explanation.kind {
-        Kind::Localized | Kind::Mixed => return explanation,
+    match explanation.kind {
+        Kind::Localized | Kind::Mixed => explanation.message.clone(),
         Kind::Uniform => format!(
             "Nearly all steps changed alike: the typical one took {typical:.2} times as long. \
              Suspect the runtime, its flags or the packaging, and no one step."
@@ -68,6 +68,5 @@ fn on_one_machine(diff: &Diff) -> Explanation {
             "There are too few steps to say where the change is.".to_owned()
         }
         Kind::Unknown => format!("Most moved: {named}."),
-    };
-    explanation
+    }
 }

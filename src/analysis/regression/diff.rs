@@ -90,10 +90,8 @@ impl Diff {
             phase.name = renamed.get(&phase.name).unwrap_or(&phase.name).clone();
         }
         if before.runs.min(after.runs) < ENOUGH_RUNS {
-            let (one, other) = (before.runs, after.runs);
-            let message = format!(
-                "with so few runs ({one} before, {other} after), several percent can be noise"
-            );
+            let runs = format!("{} before, {} after", before.runs, after.runs);
+            let message = format!("with so few runs ({runs}), several percent can be noise");
             warnings.push(Warning::new(Code::FewRuns, message));
         }
 

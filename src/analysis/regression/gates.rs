@@ -85,9 +85,7 @@ impl Rules {
             (Gate::BeanCount, Some(diff)) => self.beans.bean_count(diff),
             (Gate::NewCycle, Some(diff)) => bean_gates::new_cycles(diff),
             (Gate::ConditionChanged, Some(diff)) => bean_gates::changed_conditions(diff, recording),
-            (Gate::BoundaryViolation, Some(diff)) => {
-                bean_gates::violations(diff, recording, &self.beans.modules)
-            }
+            (Gate::BoundaryViolation, Some(diff)) => self.beans.violations(diff, recording),
         };
         let (passed, message) = judgement.map_err(|lack| LacksData { gate, lack })?;
         Ok(Judged { name: gate, passed, message })
@@ -126,15 +124,16 @@ fn refusal(incomparable: &Incomparable, words: &Words) -> String {
 }
 
 /// What can be told before any start.
-pub fn require_work(reference: &Summary) -> Result<(), LacksData> {
-    let lack = refusal(&Incomparable::Lacks(0, None), &Words::OTHER);
-    if reference.work.is_unknown() { Err(LacksData { gate: Gate::Work, lack }) } else { Ok(()) }
-}
-
-pub fn require_requests(reference: &Summary) -> Result<(), LacksData> {
-    let lack = format!("the baseline has no first request\n{}", requests::NOT_IN_BASELINE);
-    let lack = LacksData { gate: Gate::FirstRequest, lack };
-    if reference.first_requests.is_empty() { Err(lack) } else { Ok(()) }
+pub fn require_data(armed: &[Gate], reference: &Summary) -> Result<(), LacksData> {
+    if armed.contains(&Gate::Work) && reference.work.is_unknown() {
+        let lack = refusal(&Incomparable::Lacks(0, None), &Words::OTHER);
+        return Err(LacksData { gate: Gate::Work, lack });
+    }
+    if armed.contains(&Gate::FirstRequest) && reference.first_requests.is_empty() {
+        let lack = format!("the baseline has no first request\n{}", requests::NOT_IN_BASELINE);
+        return Err(LacksData { gate: Gate::FirstRequest, lack });
+    }
+    Ok(())
 }
 
 #[cfg(test)]

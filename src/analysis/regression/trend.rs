@@ -101,15 +101,20 @@ pub struct WorkCreep {
     pub share_per_entry: f64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Trend {
+    /// The clock that the entries are compared on.
     pub clock: Clock,
+    #[serde(skip)]
     pub limits: Limits,
-    /// The entries that have a time on that clock.
+    /// Those that have a time, oldest first.
+    #[serde(rename = "entries")]
     pub points: Vec<Point>,
     pub intervals: Vec<Interval>,
     pub creep: Option<Creep>,
     pub work_creep: Option<WorkCreep>,
+    #[serde(skip)]
     pub warnings: Vec<Warning>,
 }
 
@@ -153,23 +158,14 @@ impl Trend {
         let intervals = points.iter().tuple_windows().zip(0..).map(|((earlier, later), from)| {
             let sides = [earlier, later].map(|it| (&it.entry, it.amount));
             let work = history::verdict(sides, limits, work_limits);
-            Interval {
-                from,
-                to: from + 1,
-                delta: later.amount - earlier.amount,
-                verdict: verdict(earlier, later, limits, work),
-                work,
-                moved: moved(earlier, later, clock),
-            }
+            let verdict = verdict(earlier, later, limits, work);
+            let (delta, moved) = (later.amount - earlier.amount, moved(earlier, later, clock));
+            Interval { from, to: from + 1, delta, verdict, work, moved }
         });
         let (intervals, creep) = (intervals.collect(), find_creep(&points, limits));
         let mut counts = WorkLimits::COUNTS.into_iter();
         let work_creep = counts.find_map(|it| find_work_creep(&points, work_limits.of_count(it)));
         Self { clock, limits, points, intervals, creep, work_creep, warnings }
-    }
-
-    pub fn bean_counts(&self, interval: &Interval) -> Option<(u64, u64)> {
-        bean_counts(&self.points[interval.from].entry, &self.points[interval.to].entry)
     }
 
     pub fn ends(&self, interval: &Interval) -> [&Point; 2] {
@@ -231,7 +227,8 @@ fn best_clock<'a>(timed: &[&'a Entry]) -> (Clock, Vec<&'a Entry>) {
 }
 
 /// Where both have one, and were counted alike.
-fn bean_counts(earlier: &Entry, later: &Entry) -> Option<(u64, u64)> {
+pub fn bean_counts(ends: [&Point; 2]) -> Option<(u64, u64)> {
+    let [earlier, later] = ends.map(|it| &it.entry);
     earlier.bean_count.zip(later.bean_count).filter(|_| earlier.counts_beans_like(later))
 }
 
@@ -242,7 +239,7 @@ fn verdict(earlier: &Point, later: &Point, limits: Limits, work: WorkVerdict) ->
     if !limits.is_more(earlier.amount, later.amount) {
         return TrendVerdict::Steady;
     }
-    match bean_counts(&earlier.entry, &later.entry) {
+    match bean_counts([earlier, later]) {
         None if work == WorkVerdict::Unknown => TrendVerdict::Unknown,
         None if work == WorkVerdict::More => TrendVerdict::Grew,
         Some((was, is)) if is > was && (is - was).saturating_mul(100) >= was => TrendVerdict::Grew,

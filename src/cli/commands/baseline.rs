@@ -18,7 +18,7 @@ use crate::cli::output::console;
 use crate::cli::output::format::Extra;
 use crate::launch::commit;
 use crate::model::{Entry, Recording, secrets};
-use crate::render::reports::history::Written;
+use crate::render::reports::history::{Trends, Written};
 
 /// Write the baseline that `check` holds runs against, and append to its history
 #[derive(Args)]
@@ -63,15 +63,14 @@ impl Command for Baseline {
         let import = self.import.as_deref().map(|file| read_baseline(file, project)).transpose()?;
         let place = self.file.place(project);
         place.fixed_file().map(|file| self.check(file, invocation)).transpose()?;
-        let recording = if import.is_none() || self.subject.exists(project)? {
-            let Some(recording) = self.subject.ready_recording(invocation, RUNS)? else {
+        let mut recording = None;
+        if import.is_none() || self.subject.exists(project)? {
+            recording = self.subject.ready_recording(invocation, RUNS)?;
+            if recording.is_none() {
                 console::note("A run that did not become ready never becomes a baseline.");
                 return Ok(Exit::NotReady);
-            };
-            Some(recording)
-        } else {
-            None
-        };
+            }
+        }
         let imported = import.as_ref().and_then(|import| import.reference.as_ref());
         let file = match &recording {
             Some(recording) => place.file_for(recording)?,
@@ -91,10 +90,11 @@ impl Command for Baseline {
         if written.reference.is_none() {
             console::warn("the file has a history and no reference, so `check` cannot use it yet");
         }
-        let service = [self.file.service(&file, &written)];
+        let services = vec![self.file.service(&file, &written)];
         let mut warnings = recording.as_ref().map(report::warnings).unwrap_or_default();
-        warnings.extend(service[0].trend.warnings.clone());
-        destination.deliver(&Written { warnings, service, has_new_reference, recording })?;
+        warnings.extend(services[0].trend.warnings.clone());
+        let written = Some(Written { recording, has_new_reference });
+        destination.deliver(&Trends { services, warnings, written })?;
         Ok(Exit::Done)
     }
 }

@@ -11,7 +11,7 @@ use super::command::{Command, Scope};
 use crate::analysis::regression::bean_gates::BeanRules;
 use crate::analysis::regression::budget::Budget;
 use crate::analysis::regression::check;
-use crate::analysis::regression::gates::{Gate, Rules, require_requests, require_work};
+use crate::analysis::regression::gates::{Gate, Rules, require_data};
 use crate::analysis::regression::limits::Limits;
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
@@ -137,25 +137,17 @@ impl Check {
             slow_bean_margin: self.slow_bean_margin,
             max_new_beans: self.max_new_beans.unwrap_or_default(),
         };
-        Rules {
-            limits: self.file.limits(),
-            work: self.file.work.limits(),
-            requests: Limits {
-                measure: Measure::Time,
-                absolute: self.max_request_increase.0,
-                percent: self.max_request_percent,
-            },
-            budgets: self.budget.clone(),
-            beans,
-        }
+        let (absolute, percent) = (self.max_request_increase.0, self.max_request_percent);
+        let requests = Limits { measure: Measure::Time, absolute, percent };
+        let (limits, work) = (self.file.limits(), self.file.work.limits());
+        Rules { limits, work, requests, budgets: self.budget.clone(), beans }
     }
 
     /// A budget by itself needs no baseline, and so does not arm the default gate without one.
     fn armed(&self, has_baseline: bool) -> Vec<Gate> {
+        let by_default = self.fail_on.is_empty() && (has_baseline || self.budget.is_empty());
         let by_flags = |gate| match gate {
-            Gate::StartupTime => {
-                self.fail_on.is_empty() && (has_baseline || self.budget.is_empty())
-            }
+            Gate::StartupTime => by_default,
             Gate::Budget => !self.budget.is_empty(),
             Gate::BeanCount => self.max_new_beans.is_some(),
             _ => false,
@@ -179,12 +171,7 @@ impl Check {
             bail!("{file} has a history and no reference\nWrite one with `{command}`.");
         }
         let Some(reference) = &baseline.reference else { return Ok(None) };
-        if self.fail_on.contains(&Gate::Work) {
-            require_work(reference)?;
-        }
-        if self.fail_on.contains(&Gate::FirstRequest) {
-            require_requests(reference)?;
-        }
+        require_data(&self.fail_on, reference)?;
         Ok(Some(Baseline { written_reference: None, ..baseline }))
     }
 }

@@ -47,16 +47,14 @@ impl Alarm {
     fn raised_by(self, trend: &trend::Trend, reference: Option<&Summary>) -> Option<String> {
         let verdict = match self {
             Self::Creep => return trend.creep.as_ref().map(|_| "creep".to_owned()),
-            Self::WorkCreep => {
-                return trend.work_creep.as_ref().map(|_| "creep in work".to_owned());
-            }
+            Self::WorkCreep => return trend.work_creep.as_ref().map(|_| "creep in work".into()),
             Self::Unexplained => TrendVerdict::Unexplained,
             Self::Grew => TrendVerdict::Grew,
             Self::Unknown => TrendVerdict::Unknown,
         };
         // A program without bean counts has no other gate on a slowdown, whatever its work says of it.
         let fits = |it: &&Interval| match verdict {
-            TrendVerdict::Unknown => trend.bean_counts(it).is_none(),
+            TrendVerdict::Unknown => trend::bean_counts(trend.ends(it)).is_none(),
             _ => it.verdict == verdict,
         };
         let interval = trend.standing(reference).filter(fits).last()?;
@@ -88,7 +86,7 @@ impl Command for Trend {
             services.push(service);
         }
         services.sort_by_key(|service| Reverse(service.trend.badness()));
-        destination.deliver(&Trends { services, warnings })?;
+        destination.deliver(&Trends { services, warnings, written: None })?;
         alarms.iter().for_each(|alarm| console::note(alarm));
         Ok(if alarms.is_empty() { Exit::Done } else { Exit::GateFailed })
     }

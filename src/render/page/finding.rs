@@ -19,9 +19,7 @@ pub fn lines(report: &Report) -> [Line; 2] {
 fn of_failure(report: &Report) -> (String, String) {
     let (profile, failure) = (report.profile, report.profile.run.failure.as_ref());
     let finding = match report.chain.last() {
-        Some(step) => {
-            format!("It went wrong in {}.", label(profile.label(Item::Step(*step))))
-        }
+        Some(step) => format!("It went wrong in {}.", label(profile.label(Item::Step(*step)))),
         None => "No step was open when it went wrong.".to_owned(),
     };
     let next = match failure {

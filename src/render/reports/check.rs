@@ -31,11 +31,14 @@ impl Reportable for Checked<'_> {
     fn document(&self) -> Document {
         let Self { check, accept, top, .. } = self;
         let mut document = Document::default();
-        let (word, tone) = outcome(check.failed().is_empty());
+        let failed = check.failed();
+        let (word, tone) = outcome(failed.is_empty());
+        let is_on_work = needs_one_start(&Vec::from_iter(check.gates.iter().map(|it| it.name)));
+        let leads_with_work = failed.contains(&Gate::Work) || (failed.is_empty() && is_on_work);
         match &check.diff {
             Some(diff) => {
                 let time = (diff::headline(diff), Tone::Plain);
-                let work = work::headline(&diff.work).filter(|_| leads_with_work(check));
+                let work = work::headline(&diff.work).filter(|_| leads_with_work);
                 let mut lines: Vec<_> = work.into_iter().chain([time]).collect();
                 lines[0] = (format!("{word}: {}", lines[0].0), tone);
                 diff::add_sides(&mut document, diff, lines);
@@ -53,7 +56,7 @@ impl Reportable for Checked<'_> {
         if let Some(diff) = &check.diff {
             work::add(&mut document, diff, *top, diff::IN_TIME, SIDES);
             // The times of one start are mostly noise.
-            match is_on_work(check) && top.is_none() {
+            match is_on_work && top.is_none() {
                 true => diff::add_structure(&mut document, diff, *top, diff::IN_TIME),
                 false => diff::add_changes(&mut document, diff, *top, diff::IN_TIME),
             }
@@ -101,14 +104,6 @@ impl Reportable for Checked<'_> {
         let (cases, run) = (self.check.gates.iter().map(case), self.check.recording.reported());
         vec![Suite::new(cases.collect(), run.total, &self.document(), self.warnings())]
     }
-}
-
-fn is_on_work(check: &Check) -> bool {
-    needs_one_start(&Vec::from_iter(check.gates.iter().map(|gate| gate.name)))
-}
-
-fn leads_with_work(check: &Check) -> bool {
-    check.failed().contains(&Gate::Work) || (check.failed().is_empty() && is_on_work(check))
 }
 
 fn outcome(passed: bool) -> (&'static str, Tone) {

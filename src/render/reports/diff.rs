@@ -106,12 +106,7 @@ fn add_table(
     document.table(&columns, rows.chain(rest));
 }
 
-pub fn add_changes(document: &mut Document, diff: &Diff, top: Option<usize>, sides: Titles) {
-    add_times(document, diff, top, sides);
-    add_structure(document, diff, top, sides);
-}
-
-fn add_times(document: &mut Document, diff: &Diff, top: Option<usize>, [one, other]: Titles) {
+pub fn add_changes(document: &mut Document, diff: &Diff, top: Option<usize>, [one, other]: Titles) {
     document.line(diff.explanation.message.clone(), Tone::Plain);
 
     if diff.phases.len() > 1 {
@@ -135,6 +130,7 @@ fn add_times(document: &mut Document, diff: &Diff, top: Option<usize>, [one, oth
         vec![label_cell(label), Cell::plain(before), Cell::plain(after)]
     });
     document.table(&[Left("The cause changed"), Left(one), Left(other)], causes);
+    add_structure(document, diff, top, [one, other]);
 }
 
 pub fn add_structure(document: &mut Document, diff: &Diff, top: Option<usize>, sides: Titles) {

@@ -16,7 +16,6 @@ pub mod size;
 pub mod targets;
 pub mod timeline;
 pub mod trend;
-pub mod trend_json;
 pub mod tune;
 pub mod tune_json;
 pub mod why;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::analysis::regression::trend::Service;
@@ -24,18 +24,40 @@ pub struct Delivered {
     pub services: Vec<Service>,
 }
 
+impl Serialize for Delivered {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Target {
     pub name: String,
+    /// What the command would have exited with for this target alone.
     pub exit_code: u8,
     pub error: Option<String>,
+    /// What it would have printed. Its `kind` names its schema.
+    #[serde(rename = "result")]
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub delivered: Option<Delivered>,
 }
 
+/// What a command prints for the targets of `coldstart.toml`, unless exactly one was named.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Targets")]
 pub struct TargetsReport {
+    schema_version: u32,
+    /// Always `targets`.
+    kind: &'static str,
     command: String,
+    /// Whether each exit code is 0.
+    passed: bool,
     targets: Vec<Target>,
-    pub warnings: Vec<Warning>,
-    pub services: Vec<Service>,
+    warnings: Vec<Warning>,
+    #[serde(skip)]
+    services: Vec<Service>,
 }
 
 impl Target {
@@ -53,16 +75,13 @@ impl TargetsReport {
             warnings.extend(delivered.warnings.iter().map(|warning| warning.about(name)));
             services.append(&mut delivered.services);
         }
-        Self { command: command.to_owned(), targets, warnings, services }
+        let passed = targets.iter().all(|target| target.exit_code == 0);
+        let (schema_version, command) = (SCHEMA_VERSION, command.to_owned());
+        Self { schema_version, kind: "targets", command, passed, targets, warnings, services }
     }
 
     fn is_gate(&self) -> bool {
         matches!(self.command.as_str(), "check" | "compare")
-    }
-
-    fn failed(&self) -> Vec<&str> {
-        let failed = self.targets.iter().filter(|target| target.exit_code != 0);
-        failed.map(|target| target.name.as_str()).collect()
     }
 
     fn status(&self, target: &Target) -> (&'static str, Tone) {
@@ -79,7 +98,9 @@ impl TargetsReport {
 impl Reportable for TargetsReport {
     /// A row for each target, and then the reports. A gate that passed has only its row.
     fn document(&self) -> Document {
-        let (failed, all) = (self.failed(), count(self.targets.len(), "target"));
+        let failed = self.targets.iter().filter(|target| target.exit_code != 0);
+        let failed: Vec<_> = failed.map(|target| target.name.as_str()).collect();
+        let all = count(self.targets.len(), "target");
         let mut document = Document::of([match (failed.len(), self.is_gate()) {
             (0, true) => (format!("PASS: {all}"), Tone::Good),
             (0, false) => (format!("Done: {all}"), Tone::Strong),
@@ -91,11 +112,9 @@ impl Reportable for TargetsReport {
             // The headline is about the time, which need not be what failed.
             let of_check = target.delivered.iter().filter(|_| self.command == "check");
             let gates: Vec<_> = of_check.flat_map(|it| junit::failed(&it.suites)).collect();
-            vec![
-                Cell::name(&target.name),
-                Cell::Text(format!("{status} {}", gates.join(", ")).trim_end().to_owned(), tone),
-                Cell::plain(rest.unwrap_or(headline)),
-            ]
+            let status = format!("{status} {}", gates.join(", ")).trim_end().to_owned();
+            let headline = Cell::plain(rest.unwrap_or(headline));
+            vec![Cell::name(&target.name), Cell::Text(status, tone), headline]
         });
         document.table(&[Left("Targets"), Left(""), Left("")], rows);
         for target in self.targets.iter().filter(|it| it.exit_code != 0 || !self.is_gate()) {
@@ -134,47 +153,6 @@ impl Reportable for TargetsReport {
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let targets = self.targets.iter().map(|target| TargetJson {
-            name: &target.name,
-            exit_code: target.exit_code,
-            error: target.error.as_deref(),
-            result: target.delivered.as_ref().map(|delivered| &delivered.json),
-        });
-        let document = SummaryJson {
-            schema_version: SCHEMA_VERSION,
-            kind: "targets",
-            command: &self.command,
-            passed: self.failed().is_empty(),
-            targets: targets.collect(),
-            warnings: &self.warnings,
-        };
-        json::write(&document, 5, out)
+        json::write(self, 5, out)
     }
-}
-
-/// What a command prints for the targets of `coldstart.toml`, unless exactly one was named.
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(rename = "Targets")]
-pub struct SummaryJson<'a> {
-    schema_version: u32,
-    /// Always `targets`.
-    kind: &'static str,
-    command: &'a str,
-    /// Whether each exit code is 0.
-    passed: bool,
-    targets: Vec<TargetJson<'a>>,
-    warnings: &'a [Warning],
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(rename = "Target")]
-struct TargetJson<'a> {
-    name: &'a str,
-    /// What the command would have exited with for this target alone.
-    exit_code: u8,
-    error: Option<&'a str>,
-    /// What it would have printed. Its `kind` names its schema.
-    result: Option<&'a Map<String, Value>>,
 }

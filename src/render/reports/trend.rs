@@ -138,10 +138,6 @@ pub fn caption_lines(trend: &Trend) -> Vec<Line> {
     lines
 }
 
-pub fn caption(trend: &Trend) -> String {
-    caption_lines(trend).into_iter().map(|(line, _)| line).join(" ")
-}
-
 pub fn add(document: &mut Document, trend: &Trend, most_rows: usize) {
     add_entries(document, trend, most_rows);
     document.lines(caption_lines(trend));

@@ -36,7 +36,7 @@ pub struct WorkChangeJson<'a> {
     verdict: WorkVerdict,
     message: String,
     /// The strongest first: increases for `more`, and decreases for `less`.
-    findings: Vec<FindingJson<'a>>,
+    findings: &'a [Finding],
     /// The measures that the verdict rests on.
     judged: &'a [Measure],
     before: WorkJson,
@@ -45,42 +45,17 @@ pub struct WorkChangeJson<'a> {
     loader_bytes: Option<i64>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Finding")]
-struct FindingJson<'a> {
-    /// A step's, or `the whole start`, or `work outside the steps`.
-    label: &'a str,
-    measure: Measure,
-    /// 0 for a step that is new.
-    before: i64,
-    after: i64,
-    message: String,
-    /// For a new module or library, the program's own module that brought it.
-    #[serde(rename = "importedBy", skip_serializing_if = "Option::is_none")]
-    imported_by: Option<&'a str>,
-}
-
 impl<'a> WorkChangeJson<'a> {
     pub fn of(diff: Option<&'a Diff>, names: [&str; 2]) -> Self {
-        let finding = |it: &'a Finding, words| FindingJson {
-            label: &it.label,
-            measure: it.measure,
-            before: it.before,
-            after: it.after,
-            message: it.message(words),
-            imported_by: it.imported_by.as_deref(),
-        };
         let work = diff.map(|diff| &diff.work);
-        let findings =
-            work.iter().flat_map(|work| work.findings.iter().map(|it| finding(it, work.words)));
         Self {
             verdict: work.map_or(WorkVerdict::Unknown, |it| it.verdict),
             message: work.map_or("there is no baseline".to_owned(), |it| it.message(names)),
-            findings: findings.collect(),
-            judged: diff.map_or(&[], |diff| &diff.work.judged),
+            findings: work.map_or(&[], |it| &it.findings),
+            judged: work.map_or(&[], |it| &it.judged),
             before: diff.map(|diff| diff.before.work).unwrap_or_default().into(),
             after: diff.map(|diff| diff.after.work).unwrap_or_default().into(),
-            loader_bytes: diff.and_then(|diff| diff.work.loader_effect),
+            loader_bytes: work.and_then(|it| it.loader_effect),
         }
     }
 }

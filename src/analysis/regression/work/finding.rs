@@ -52,19 +52,26 @@ pub enum WorkVerdict {
     Unknown,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Finding {
+    /// A step's, or `the whole start`, or `work outside the steps`.
     pub label: String,
     pub measure: Measure,
+    /// 0 for a step that is new.
     pub before: i64,
     pub after: i64,
+    pub message: String,
+    /// For a new module or library, the program's own module that brought it.
+    #[serde(rename = "importedBy", skip_serializing_if = "Option::is_none")]
+    pub imported_by: Option<String>,
     /// Only the later side has the step.
+    #[serde(skip)]
     pub is_new: bool,
     /// For the heaviest of several steps that only one side has: how many the others are, and the sum of all.
+    #[serde(skip)]
     pub with_others: Option<(usize, i64)>,
-    /// The program's own module that brought it.
-    pub imported_by: Option<String>,
     /// What is not allowed for, in multiples of the limit.
+    #[serde(skip)]
     pub strength: f64,
 }
 
@@ -108,9 +115,9 @@ impl Finding {
         }
     }
 
-    pub fn message(&self, words: &Words) -> String {
+    pub(super) fn with_message(self, words: &Words) -> Self {
         let [before, after] = [self.before, self.after].map(|amount| self.measure.amount(amount));
         let values = if self.is_new { String::new() } else { format!(" ({before} → {after})") };
-        format!("{} {}{values}", self.label, self.predicate(words))
+        Self { message: format!("{} {}{values}", self.label, self.predicate(words)), ..self }
     }
 }

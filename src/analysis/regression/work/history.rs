@@ -30,18 +30,16 @@ pub fn verdict(sides: [(&Entry, i64); 2], time: Limits, limits: WorkLimits) -> W
         return WorkVerdict::Unknown;
     }
     let has_grown = |(from, from_time): (&Entry, i64), (to, to_time): (&Entry, i64)| {
+        let has_names = runtime::of(to.runtime).traces_loads();
         measures.iter().any(|&measure| {
             let [was, is] = [from, to].map(|entry| entry.work.get(measure).unwrap_or(0));
             // Times are no exact counts: they must hold a good part of a slowdown.
             let least = time.threshold(from_time) / 2;
+            let incidental = (to_time.saturating_sub(is) as f64 * INCIDENTAL) as i64;
             match measure {
                 Measure::Cpu => is - was >= least.max(to_time.saturating_sub(from_time) / 4),
-                Measure::Blocked => {
-                    is - was >= least.max((to_time.saturating_sub(is) as f64 * INCIDENTAL) as i64)
-                }
-                Measure::Loaded if runtime::of(to.runtime).traces_loads() => {
-                    is - was > limits.modules as i64
-                }
+                Measure::Blocked => is - was >= least.max(incidental),
+                Measure::Loaded if has_names => is - was > limits.modules as i64,
                 count => limits.of_count(count).is_more(was, is),
             }
         })

@@ -1,7 +1,5 @@
 //! Why the work of two sides cannot be held against each other.
 
-use std::fmt;
-
 use itertools::Itertools;
 
 use super::finding::WorkLimits;
@@ -42,21 +40,21 @@ impl Incomparable {
     }
 
     /// In words, given what the sides are called.
-    pub fn reason(&self, names: [&str; 2], words: &Words) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self {
-            Self::Lacks(side, None) => write!(f, "{} has no work recorded", names[*side]),
+    pub fn reason(&self, names: [&str; 2], words: &Words) -> String {
+        match self {
+            Self::Lacks(side, None) => format!("{} has no work recorded", names[*side]),
             Self::Lacks(side, Some(measure)) => {
                 let (one, other, what) = (names[*side], names[1 - side], words.name_of(*measure));
-                write!(f, "{one} has no count of {what}, which {other} has")
+                format!("{one} has no count of {what}, which {other} has")
             }
             Self::Conditions(all) => {
                 let all = all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})"));
-                write!(f, "the two differ in what moves the counts: {}", all.format(", "))
+                format!("the two differ in what moves the counts: {}", all.format(", "))
             }
             Self::Processors => {
-                f.write_str("the two have only CPU time, and not from one model of processor")
+                "the two have only CPU time, and not from one model of processor".to_owned()
             }
-        })
+        }
     }
 
     /// For a check.

@@ -51,13 +51,13 @@ impl WorkChange {
         if judged.is_empty() {
             return Self { incomparable: Some(Incomparable::Processors), ..unknown };
         }
-        let (verdict, findings) = if increases.is_empty() {
+        let (mut verdict, mut findings) = (WorkVerdict::More, increases);
+        if findings.is_empty() {
             let (_, decreases) = increases_of(Sides { from: after, to: before, ..sides }, limits);
-            let verdict = if decreases.is_empty() { WorkVerdict::Same } else { WorkVerdict::Less };
-            (verdict, decreases.into_iter().map(Finding::reversed).collect())
-        } else {
-            (WorkVerdict::More, increases)
-        };
+            verdict = if decreases.is_empty() { WorkVerdict::Same } else { WorkVerdict::Less };
+            findings = decreases.into_iter().map(Finding::reversed).collect();
+        }
+        let findings = findings.into_iter().map(|it| it.with_message(words)).collect();
         Self { verdict, findings, judged, loader_effect: counts::loader_effect(sides), ..unknown }
     }
 
@@ -65,7 +65,7 @@ impl WorkChange {
     pub fn message(&self, names: [&str; 2]) -> String {
         match (&self.incomparable, self.findings.first()) {
             (Some(it), _) => format!("work is not compared: {}", it.reason(names, self.words)),
-            (_, Some(first)) => format!("{} work: {}", self.verdict, first.message(self.words)),
+            (_, Some(first)) => format!("{} work: {}", self.verdict, first.message),
             _ => {
                 let mut names = self.judged.iter().map(|measure| self.words.name_of(*measure));
                 format!("the same work, by {}", names.join(", "))

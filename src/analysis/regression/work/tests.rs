@@ -42,7 +42,7 @@ fn change(before: &Summary, after: &Summary) -> WorkChange {
 fn said(before: &Summary, after: &Summary) -> Vec<String> {
     let change = change(before, after);
     assert_eq!(change.verdict == WorkVerdict::Same, change.findings.is_empty());
-    change.findings.iter().map(|finding| finding.message(change.words)).collect()
+    change.findings.into_iter().map(|finding| finding.message).collect()
 }
 
 /// On a processor of half the speed, with four others waiting for it.
