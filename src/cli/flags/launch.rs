@@ -53,17 +53,8 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     env_file: Vec<PathBuf>,
 
-    /// A shell command to run once, before all starts
-    #[arg(long, value_name = "COMMAND")]
-    setup: Option<String>,
-
-    /// A shell command to run before each start
-    #[arg(long, value_name = "COMMAND")]
-    prepare: Option<String>,
-
-    /// A shell command to run at the end, however that comes
-    #[arg(long, value_name = "COMMAND")]
-    cleanup: Option<String>,
+    #[command(flatten)]
+    hooks: Hooks,
 
     /// Sample stacks more often, and say why each culprit is slow
     #[arg(long)]
@@ -181,11 +172,7 @@ impl LaunchFlags {
             throttler: self.throttle,
             cwd: self.cwd.clone().or(default_cwd),
             variables,
-            hooks: Hooks {
-                setup: self.setup.clone(),
-                prepare: self.prepare.clone(),
-                cleanup: self.cleanup.clone(),
-            },
+            hooks: self.hooks.clone(),
             attach: self.attach,
             show_output: self.show_output,
             sampling: match (self.why, self.no_sampling) {

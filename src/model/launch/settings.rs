@@ -8,14 +8,19 @@ use regex::Regex;
 use super::{Readiness, Requests};
 use crate::model::{Cpus, Nanos, Throttler, secrets};
 
-/// Shell commands around the starts. None of them is timed.
-#[derive(Clone, Debug, Default)]
+// Shell commands around the starts. None of them is timed.
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct Hooks {
-    /// Once, before all.
+    /// A shell command to run once, before all starts
+    #[arg(long, value_name = "COMMAND")]
     pub setup: Option<String>,
-    /// Before each start.
+
+    /// A shell command to run before each start
+    #[arg(long, value_name = "COMMAND")]
     pub prepare: Option<String>,
-    /// Once at the end, however that came about.
+
+    /// A shell command to run at the end, however that comes
+    #[arg(long, value_name = "COMMAND")]
     pub cleanup: Option<String>,
 }
 
