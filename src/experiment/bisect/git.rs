@@ -31,11 +31,8 @@ pub fn git(folder: &Path, words: &[impl AsRef<OsStr>]) -> Result<String> {
     let output = output.map_err(|error| GitError(format!("cannot run git: {error}")))?;
     let [printed, complaint] =
         [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).trim_end().to_owned());
-    if output.status.success() {
-        Ok(printed)
-    } else {
-        Err(GitError(secrets::mask_message(&complaint).replace("fatal: ", "git: ")))
-    }
+    let fault = || GitError(secrets::mask_message(&complaint).replace("fatal: ", "git: "));
+    output.status.success().then_some(printed).ok_or_else(fault)
 }
 
 impl Repository {
@@ -84,10 +81,10 @@ impl Repository {
         if line.len() > 1 {
             return Ok(line);
         }
+        if from == to {
+            return Err(GitError(format!("both ends are the commit {}", from.short())));
+        }
         let advice = match self.merge_base(from, to) {
-            _ if from == to => {
-                return Err(GitError(format!("both ends are the commit {}", from.short())));
-            }
             Some(base) if base == *to => "\nThe earlier one comes first.".to_owned(),
             Some(base) => format!("\nThe last commit that they share is {}.", base.short()),
             None => self.if_shallow().to_owned(),

@@ -154,8 +154,9 @@ impl Metric<'_> {
         let Some(finding) = pairs.and_then(|pairs| design.judge(&pairs)) else { return Ok(None) };
         let [before, after] = finding.medians().map(|it| it.0 - self.offset);
         let (verdict, size, starts) = (finding.verdict, finding.ratio.ln(), finding.pairs.len());
-        let finding = Some(finding).filter(|_| self.offset == 0);
-        Ok(Some(Rise { verdict, size, before, after, starts, finding }))
+        let ratio = Some(finding.ratio).filter(|_| self.offset == 0);
+        let (low, high) = ratio.and(finding.interval).unzip();
+        Ok(Some(Rise { verdict, size, before, after, starts, ratio, low, high }))
     }
 
     fn of_work(&self, revisions: &Revisions, sides: [&Commit; 2]) -> Option<Rise> {
@@ -169,7 +170,8 @@ impl Metric<'_> {
             _ => Verdict::Same,
         };
         let (starts, before, after) = (one.len().min(other.len()), median(one)?, median(other)?);
-        Some(Rise { verdict, size: (after - before) as f64, before, after, starts, finding: None })
+        let size = (after - before) as f64;
+        Some(Rise { verdict, size, before, after, starts, ratio: None, low: None, high: None })
     }
 
     /// For placing commits between the ends, whose pairs have just shown `rise`.

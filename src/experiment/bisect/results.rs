@@ -1,23 +1,30 @@
 //! What `bisect` has found.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::analysis::regression::diff::Diff;
-use crate::analysis::stats::verdict::{Finding, Verdict};
+use crate::analysis::stats::verdict::Verdict;
 use crate::model::{Commit, Measure, Warning};
 use crate::runtime::words::Words;
 
-/// From one commit to a later one.
-#[derive(Clone)]
+// From one commit to a later one.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Rise {
-    /// `Slower` stands for more of any measure.
+    /// `slower` stands for more of any measure.
     pub verdict: Verdict,
     /// The rises along a line add up to that between its ends: it is a difference of work, or the logarithm of a ratio.
+    #[serde(skip)]
     pub size: f64,
     pub before: i64,
     pub after: i64,
     /// Of each side.
+    #[serde(skip)]
     pub starts: usize,
-    /// Of pairs of whole starts.
-    pub finding: Option<Finding>,
+    /// Of pairs of whole starts, with its interval.
+    pub ratio: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
 }
 
 impl Rise {
@@ -54,14 +61,19 @@ impl Culprit {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Commit")]
 pub struct Tried {
+    #[serde(flatten)]
     pub commit: Commit,
+    /// Those that became ready.
     pub starts: usize,
-    /// The median of its starts.
+    /// Their median.
     pub amount: Option<i64>,
-    /// As it was last placed.
-    pub place: Option<Place>,
-    pub skip: Option<String>,
+    /// `good`, `bad` or `between`, by the ends of the stretch in which it was first tried.
+    pub place: Option<String>,
+    /// Why.
+    pub skipped: Option<String>,
 }
 
 pub struct Bisection {

@@ -276,8 +276,8 @@ impl Search<'_> {
             commit: it.commit.clone(),
             starts: it.summaries.len(),
             amount: metric.and_then(|metric| metric.level(&self.revisions, &it.commit)),
-            place: self.places.get(&it.commit.hash).copied(),
-            skip: it.skip.as_ref().map(Skip::reason),
+            place: self.places.get(&it.commit.hash).map(Place::to_string),
+            skipped: it.skip.as_ref().map(Skip::reason),
         }));
         tried.sort_by_cached_key(|Tried { commit, .. }| {
             let own = line.iter().position(|it| it == commit);

@@ -8,11 +8,10 @@ use crate::render::document::Tone;
 pub fn of(Bisection { tried, culprits, measure, words, .. }: &Bisection) -> Option<Chart> {
     let amounts = || tried.iter().filter_map(|it| it.amount);
     let (least, most, last) = (amounts().min()?, amounts().max()?, tried.len() - 1);
-    let dots = tried.iter().enumerate().map(|(at, Tried { commit, amount, skip, .. })| {
+    let dots = tried.iter().enumerate().map(|(at, Tried { commit, amount, skipped, .. })| {
         let is_culprit = culprits.iter().any(|it| it.commit() == Some(commit));
-        let figure = amount
-            .filter(|_| skip.is_none())
-            .map_or("skipped".to_owned(), |it| measure.amount(it).to_string());
+        let shown = amount.filter(|_| skipped.is_none());
+        let figure = shown.map_or("skipped".to_owned(), |it| measure.amount(it).to_string());
         let is_end = at == 0 || at == last;
         Dot {
             x: share(at as i64, last as i64),
@@ -27,7 +26,7 @@ pub fn of(Bisection { tried, culprits, measure, words, .. }: &Bisection) -> Opti
             },
             tone: if is_culprit { Tone::Bad } else { Tone::Plain },
             is_marked: is_culprit,
-            is_absent: skip.is_some() || amount.is_none(),
+            is_absent: shown.is_none(),
         }
     });
     Some(Chart::Curve(Curve {

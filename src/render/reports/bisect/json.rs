@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::bisect::results::{Bisection, Culprit, Rise, Tried};
 use crate::model::{Commit, Measure, Warning};
 use crate::render::reportable::SCHEMA_VERSION;
 use crate::render::reports::diff::Changed;
 use crate::text::json;
+
+pub const SIDES: [&str; 2] = ["the earlier commit", "the later commit"];
 
 /// What `coldstart bisect` prints when both ends became ready. Each commit is its full hash.
 #[derive(Serialize, JsonSchema)]
@@ -30,13 +31,13 @@ pub struct BisectJson<'a> {
     measure: Measure,
     step: &'a Option<String>,
     /// Null if the search ended before they were compared.
-    ends: Option<RiseJson>,
+    ends: Option<Rise>,
     starts: u32,
     skipped: Vec<&'a str>,
     /// The largest first.
     culprits: Vec<CulpritJson<'a>>,
     /// Those that were tried, in the order of the history.
-    commits: Vec<TriedJson<'a>>,
+    commits: &'a [Tried],
     warnings: &'a [Warning],
 }
 
@@ -46,19 +47,6 @@ struct RangeJson<'a> {
     good: &'a str,
     /// Those after it, to the bad one.
     commits: Vec<&'a str>,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Rise")]
-struct RiseJson {
-    /// `slower` stands for more of any measure.
-    verdict: Verdict,
-    before: i64,
-    after: i64,
-    /// Of pairs of whole starts, with its interval.
-    ratio: Option<f64>,
-    low: Option<f64>,
-    high: Option<f64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -72,34 +60,13 @@ struct CulpritJson<'a> {
     /// Of the change between the ends.
     share: f64,
     #[serde(flatten)]
-    rise: RiseJson,
+    rise: Rise,
     /// As `diff` gives it.
     diff: Changed<'a>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Commit")]
-struct TriedJson<'a> {
-    commit: &'a str,
-    subject: &'a str,
-    /// Those that became ready.
-    starts: usize,
-    /// Their median.
-    amount: Option<i64>,
-    /// `good`, `bad` or `between`, by the ends of the stretch in which it was first tried.
-    place: Option<String>,
-    /// Why.
-    skipped: Option<&'a str>,
-}
-
 fn hash(commit: &Commit) -> &str {
     &commit.hash
-}
-
-fn rise(Rise { verdict, before, after, finding, .. }: &Rise) -> RiseJson {
-    let (low, high) = finding.as_ref().and_then(|it| it.interval).unzip();
-    let ratio = finding.as_ref().map(|it| it.ratio);
-    RiseJson { verdict: *verdict, before: *before, after: *after, ratio, low, high }
 }
 
 fn culprit(it: &Culprit) -> CulpritJson<'_> {
@@ -108,25 +75,14 @@ fn culprit(it: &Culprit) -> CulpritJson<'_> {
         range: RangeJson { good: &it.good.hash, commits: it.commits.iter().map(hash).collect() },
         merge: it.merge.as_ref().map(hash),
         share: it.share,
-        rise: rise(&it.rise),
-        diff: Changed::of(it.diff.as_ref(), ["the earlier commit", "the later commit"]),
-    }
-}
-
-fn tried(Tried { commit, starts, amount, place, skip }: &Tried) -> TriedJson<'_> {
-    TriedJson {
-        commit: &commit.hash,
-        subject: &commit.subject,
-        starts: *starts,
-        amount: *amount,
-        place: place.map(|it| it.to_string()),
-        skipped: skip.as_deref(),
+        rise: it.rise,
+        diff: Changed::of(it.diff.as_ref(), SIDES),
     }
 }
 
 pub fn write(bisection: &Bisection, out: &mut dyn Write) -> io::Result<()> {
     let line = &bisection.line;
-    let skipped = bisection.tried.iter().filter(|it| it.skip.is_some());
+    let skipped = bisection.tried.iter().filter(|it| it.skipped.is_some());
     let document = BisectJson {
         schema_version: SCHEMA_VERSION,
         kind: "bisect",
@@ -139,11 +95,11 @@ pub fn write(bisection: &Bisection, out: &mut dyn Write) -> io::Result<()> {
         bad: hash(&line[line.len() - 1]),
         measure: bisection.measure,
         step: &bisection.step,
-        ends: bisection.whole.as_ref().map(rise),
+        ends: bisection.whole,
         starts: bisection.starts,
         skipped: skipped.map(|it| hash(&it.commit)).collect(),
         culprits: bisection.culprits.iter().map(culprit).collect(),
-        commits: bisection.tried.iter().map(tried).collect(),
+        commits: &bisection.tried,
         warnings: &bisection.warnings,
     };
     json::write(&document, 2, out)

@@ -15,7 +15,6 @@ use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::text::phrases::{capitalized, count, optional};
 
-const SIDES: [&str; 2] = ["the earlier commit", "the later commit"];
 const LONGEST_SUBJECT: usize = 50;
 
 /// A share that is further than this from the whole is worth a sentence.
@@ -38,7 +37,7 @@ impl Reportable for Bisection {
             let title = (self.culprits.len() > 1).then(|| format!("What moved up to {name}:"));
             document.line(title, Tone::Strong);
             diff::add_environment(&mut document, moved, diff::IN_TIME);
-            work::add(&mut document, moved, None, diff::IN_TIME, SIDES);
+            work::add(&mut document, moved, None, diff::IN_TIME, json::SIDES);
             // The times of two starts are mostly noise.
             let add = if is_count(*measure) { diff::add_structure } else { diff::add_changes };
             add(&mut document, moved, None, diff::IN_TIME);
@@ -71,18 +70,21 @@ fn subject(commit: &Commit) -> String {
     }
 }
 
-fn rise(bisection: &Bisection, Rise { before, after, finding, .. }: &Rise) -> String {
+fn rise(
+    bisection: &Bisection,
+    &Rise { before, after, starts, ratio, low, high, .. }: &Rise,
+) -> String {
     let Bisection { measure, step, words, .. } = bisection;
     let of_step = optional(step.as_ref().map(|step| format!(" of {}", wording::label(step))));
-    let change = match finding {
-        Some(it) if it.interval.is_some() => {
-            let (change, interval) = (wording::change(it.ratio), wording::interval(it.interval));
-            format!(" ({change}; {interval} in {})", count(it.pairs.len(), "pair"))
+    let change = match (ratio, low.zip(high)) {
+        (Some(ratio), interval @ Some(_)) => {
+            let (change, interval) = (wording::change(ratio), wording::interval(interval));
+            format!(" ({change}; {interval} in {})", count(starts, "pair"))
         }
-        _ if *before > 0 => format!(" ({})", wording::change(share(*after, *before))),
+        _ if before > 0 => format!(" ({})", wording::change(share(after, before))),
         _ => String::new(),
     };
-    let [before, after] = [*before, *after].map(|it| measure.amount(it));
+    let [before, after] = [before, after].map(|it| measure.amount(it));
     format!("{}{of_step} {before} → {after}{change}", words.name_of(*measure))
 }
 
@@ -107,18 +109,15 @@ fn finding(bisection: &Bisection, culprit: &Culprit) -> [Line; 2] {
 /// What the culprits leave unsaid.
 fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<Line> {
     let left = 1.0 - culprits.iter().map(|it| it.share).sum::<f64>();
-    let line = match (whole.as_ref().map(|it| it.verdict), open) {
+    let none = |why| Some((format!("No commit: {why}"), Tone::Good));
+    let line = match (whole.map(|it| it.verdict), open) {
         (None, _) => "No commit: the search ended before the ends were compared",
         (_, Some(open)) => {
             let range = format!("{}..{}", open[0].short(), open[open.len() - 1].short());
             &format!("The search ended with {} left: {range}", count(open.len() - 1, "commit"))
         }
-        (Some(Verdict::Same), _) => {
-            return Some(("No commit: the ends do not differ".to_owned(), Tone::Good));
-        }
-        (Some(Verdict::Faster), _) => {
-            return Some(("No commit: the later end is the faster".to_owned(), Tone::Good));
-        }
+        (Some(Verdict::Same), _) => return none("the ends do not differ"),
+        (Some(Verdict::Faster), _) => return none("the later end is the faster"),
         (Some(Verdict::Inconclusive), _) => {
             "No commit: the ends could not be told apart. A higher --max-pairs sees less."
         }
@@ -138,16 +137,16 @@ fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<Line
 
 fn add_tried(document: &mut Document, bisection: &Bisection) {
     let Bisection { measure, tried, culprits, words, .. } = bisection;
-    let has_risen = bisection.whole.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+    let has_risen = bisection.whole.as_ref().is_some_and(Rise::is_shown);
     let title =
         if *measure == Measure::Loaded { words.loaded[1] } else { measure.definition().name };
-    let rows = tried.iter().map(|Tried { commit, starts, amount, place, skip }| {
-        let verdict = match (skip, place) {
+    let rows = tried.iter().map(|Tried { commit, starts, amount, place, skipped }| {
+        let verdict = match (skipped, place) {
             (Some(why), _) => Cell::Text(format!("skipped: {why}"), Tone::Doubtful),
             _ if culprits.iter().any(|it| it.commit() == Some(commit)) => {
                 Cell::Text("culprit".to_owned(), Tone::Bad)
             }
-            (_, place) => Cell::optional(place.filter(|_| has_risen)),
+            (_, place) => Cell::optional(place.as_ref().filter(|_| has_risen)),
         };
         let amount = amount.map_or(Cell::plain(""), |it| Cell::amount(*measure, it));
         let (hash, subject) = (Cell::plain(commit.short()), Cell::name(subject(commit)));
