@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Cpus, Nanos};
 
@@ -23,15 +23,8 @@ pub struct Pod {
     /// The probe that can kill a start, with its key.
     pub killer: Option<(&'static str, Patience)>,
     /// How one of its probes asks, such as `httpGet` and its fields.
-    pub handler: Option<Map<String, Value>>,
+    pub handler: Option<Value>,
     pub limit: Option<Cpus>,
-}
-
-impl Default for Patience {
-    /// Kubernetes' own.
-    fn default() -> Self {
-        Self::of([None; 3])
-    }
 }
 
 impl Patience {

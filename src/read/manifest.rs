@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{Result, Unreadable, text};
@@ -108,7 +108,7 @@ fn pod(spec: &Yaml) -> Result<Pod, String> {
 }
 
 /// None for a command or for headers, which may hold a secret.
-fn handler(probe: &Yaml) -> Option<Map<String, Value>> {
+fn handler(probe: &Yaml) -> Option<Value> {
     let kinds = ["httpGet", "tcpSocket", "grpc"];
     let (kind, fields) = kinds.into_iter().find_map(|kind| Some((kind, get(probe, kind)?)))?;
     let fields = fields.as_hash()?.iter().map(|(key, value)| {
@@ -116,5 +116,5 @@ fn handler(probe: &Yaml) -> Option<Map<String, Value>> {
         let value = value.as_i64().map(Value::from).or(text);
         Some((key.as_str().filter(|key| *key != "<<")?.to_owned(), value?))
     });
-    Some(Map::from_iter([(kind.to_owned(), Value::Object(fields.collect::<Option<_>>()?))]))
+    Some(json!({kind: Value::Object(fields.collect::<Option<_>>()?)}))
 }

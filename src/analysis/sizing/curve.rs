@@ -31,6 +31,23 @@ pub struct Point {
     pub work: Work,
     pub throttling: Option<Throttling>,
     pub first_request: Option<Nanos>,
+    /// Under the present probe, if there is one.
+    pub fate: Option<Fate>,
+    /// None without a budget.
+    pub meets_budget: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Fate {
+    Survives,
+    /// It depends on the run, or on when the first try comes.
+    #[strum(to_string = "may be killed")]
+    AtRisk,
+    Killed,
+    /// It failed, or timed out while the probe would still wait.
+    Unknown,
 }
 
 /// The part of a start that no CPU can shorten: all but the wait for a processor, under the largest limit.
@@ -57,6 +74,7 @@ impl Point {
             work: Profile::of(recording).work(),
             throttling: run.throttling,
             first_request: requests::total(recording).filter(|_| run.is_ready()),
+            ..Self::default()
         }
     }
 

@@ -3,13 +3,12 @@
 pub mod curve;
 pub mod settings;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::regression::budget::{self, Budget};
 use super::report;
 use crate::model::{Code, Cpus, Environment, Nanos, Patience, Pod, Recording, Warning};
 use curve::{Floor, Point};
-use settings::Fate;
 
 /// A boost must take this share off the start, and this much time, since a probe asks at most once a second.
 const WORTH_A_BOOST: (f64, Nanos) = (0.2, Nanos::from_millis(500));
@@ -23,18 +22,10 @@ pub struct Question {
     pub present: Option<Pod>,
 }
 
-pub struct Row {
-    pub point: Point,
-    /// Under the present probe, if there is one.
-    pub fate: Option<Fate>,
-    /// None without a budget.
-    pub meets_budget: Option<bool>,
-}
-
 pub struct Sizing {
     pub environment: Environment,
     /// The smallest limit first.
-    pub rows: Vec<Row>,
+    pub points: Vec<Point>,
     /// Beyond it more CPU does not pay.
     pub enough: Option<Cpus>,
     pub floor: Option<Floor>,
@@ -51,7 +42,7 @@ pub struct Proposal {
     pub margin: f64,
     pub patience: Patience,
     /// None where nothing tells how to ask the program.
-    pub handler: Option<Map<String, Value>>,
+    pub handler: Option<Value>,
     pub mebibytes: Option<u64>,
     /// A larger limit for the start alone, and for how many seconds.
     pub boost: Option<(Point, u32)>,
@@ -59,38 +50,32 @@ pub struct Proposal {
 
 impl Sizing {
     /// `limits` are in rising order, and `handler` is how the program was seen to answer.
-    pub fn of(
-        limits: &[(Cpus, Recording)],
-        handler: Option<Map<String, Value>>,
-        question: Question,
-    ) -> Self {
+    pub fn of(limits: &[(Cpus, Recording)], handler: Option<Value>, question: Question) -> Self {
         let Question { pick, margin, budgets, present } = question;
-        let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+        let (mut points, mut warnings) = (Vec::new(), Vec::new());
+        let Pod { killer, handler: present_handler, limit } = present.clone().unwrap_or_default();
+        let has_budget = !budgets.is_empty();
         for (cpus, recording) in limits {
-            let point = Point::of(*cpus, recording);
-            let judged = (point.is_ready() && !budgets.is_empty())
-                .then(|| budget::judge(&budgets, recording));
+            let mut point = Point::of(*cpus, recording);
+            point.fate = killer.map(|(_, patience)| settings::fate(&point, patience));
+            let judged =
+                (point.is_ready() && has_budget).then(|| budget::judge(&budgets, recording));
             let mut own = report::warnings(recording);
             // Its own threads keep one another waiting under a small limit, which is no fault of the machine.
             own.retain(|it| !it.is(Code::Starved) || !point.uses_its_limit());
-            own.extend(
-                judged.clone().and_then(Result::err).map(|it| Warning::new(Code::NoFacts, it)),
-            );
+            point.meets_budget = has_budget.then_some(matches!(judged, Some(Ok((true, _)))));
+            own.extend(judged.and_then(Result::err).map(|it| Warning::new(Code::NoFacts, it)));
             warnings.extend(own.into_iter().map(|warning| (*cpus, warning)));
-            let killer = present.as_ref().and_then(|pod| pod.killer);
-            let fate = killer.map(|(_, patience)| settings::fate(&point, patience));
-            let meets_budget =
-                (!budgets.is_empty()).then_some(matches!(judged, Some(Ok((true, _)))));
-            rows.push(Row { point, fate, meets_budget });
+            points.push(point);
         }
-        let ready = Vec::from_iter(rows.iter().map(|it| &it.point).filter(|it| it.is_ready()));
+        let ready = Vec::from_iter(points.iter().filter(|it| it.is_ready()));
         // On a busy machine a larger limit gains nothing either.
         let is_busy = warnings.iter().any(|(_, it)| it.is(Code::Starved));
         let (enough, top) = (curve::enough(&ready).filter(|_| !is_busy), ready.last().copied());
         let picks = [
             (pick, "as --cpus says"),
-            (smallest_in_budget(&rows).map(|it| it.cpus), "the smallest that meets the budget"),
-            (present.as_ref().and_then(|pod| pod.limit), "the manifest's limit"),
+            (smallest_in_budget(&points).map(|it| it.cpus), "the smallest that meets the budget"),
+            (limit, "the manifest's limit"),
             (enough.map(|it| it.cpus), "where more CPU stops paying"),
             (top.map(|it| it.cpus), "the largest that was measured"),
         ];
@@ -105,7 +90,7 @@ impl Sizing {
                 point: (*point).clone(),
                 margin,
                 patience: settings::patience(settings::allowance(point, margin)),
-                handler: present.as_ref().and_then(|pod| pod.handler.clone()).or(handler),
+                handler: present_handler.or(handler),
                 mebibytes: settings::mebibytes(point),
                 boost: boost.map(|it| (it.clone(), settings::allowance(it, margin))),
             }
@@ -116,8 +101,8 @@ impl Sizing {
             environment: Environment { processors: None, cpu_limit: None, ..environment },
             enough: enough.map(|it| it.cpus),
             floor: curve::floor(&ready),
-            warnings: once_each(&warnings, rows.len()),
-            rows,
+            warnings: once_each(&warnings, points.len()),
+            points,
             present,
             pick,
             proposal,
@@ -125,8 +110,8 @@ impl Sizing {
     }
 }
 
-pub fn smallest_in_budget(rows: &[Row]) -> Option<&Point> {
-    Some(&rows.iter().find(|row| row.meets_budget == Some(true))?.point)
+pub fn smallest_in_budget(points: &[Point]) -> Option<&Point> {
+    points.iter().find(|it| it.meets_budget == Some(true))
 }
 
 /// One that all the limits have is about none of them.

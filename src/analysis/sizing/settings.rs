@@ -1,9 +1,6 @@
 //! Holds a probe against a start, and finds the settings that fit one.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::curve::Point;
+use super::curve::{Fate, Point};
 use crate::model::{Nanos, Outcome, Patience};
 
 const SECOND: Nanos = Nanos::from_secs(1);
@@ -12,19 +9,6 @@ const MEBIBYTE: u64 = 1 << 20;
 /// What is asked for beyond the peak, and what that is rounded up to.
 pub const MEMORY_MARGIN: f64 = 0.25;
 const MEMORY_STEP: u64 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Fate {
-    Survives,
-    /// It depends on the run, or on when the first try comes.
-    #[strum(to_string = "may be killed")]
-    AtRisk,
-    Killed,
-    /// It failed, or timed out while the probe would still wait.
-    Unknown,
-}
 
 pub fn fate(point: &Point, patience: Patience) -> Fate {
     let [soonest, latest] = patience.last_try();

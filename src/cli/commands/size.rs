@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueHint};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::command::{Command, Scope};
 use crate::analysis::regression::budget::Budget;
@@ -93,7 +93,7 @@ impl Command for Size {
         match cut_short_by {
             Some(fault) => Err(fault.into()),
             None if sizing.floor.is_none() => Ok(Exit::NotReady),
-            None if !self.budget.is_empty() && smallest_in_budget(&sizing.rows).is_none() => {
+            None if !self.budget.is_empty() && smallest_in_budget(&sizing.points).is_none() => {
                 Ok(Exit::GateFailed)
             }
             None => Ok(Exit::Done),
@@ -131,17 +131,14 @@ impl Size {
 }
 
 /// How a probe can ask, by how coldstart did.
-fn handler(readiness: &Readiness, port: Option<u16>) -> Option<Map<String, Value>> {
-    let (kind, fields) = match readiness {
-        Readiness::Http(url) => {
-            let path = secrets::masked(url.path_and_query().map_or("/", |it| it.as_str()));
-            let mut fields = json!({"path": path, "port": url::port(url)});
-            if url.scheme_str() == Some("https") {
-                fields["scheme"] = "HTTPS".into();
-            }
-            ("httpGet", fields)
-        }
-        _ => ("tcpSocket", json!({"port": port?})),
+fn handler(readiness: &Readiness, port: Option<u16>) -> Option<Value> {
+    let Readiness::Http(url) = readiness else {
+        return Some(json!({"tcpSocket": {"port": port?}}));
     };
-    Some(Map::from_iter([(kind.to_owned(), fields)]))
+    let path = secrets::masked(url.path_and_query().map_or("/", |it| it.as_str()));
+    let mut fields = json!({"path": path, "port": url::port(url)});
+    if url.scheme_str() == Some("https") {
+        fields["scheme"] = "HTTPS".into();
+    }
+    Some(json!({"httpGet": fields}))
 }

@@ -1,23 +1,23 @@
 //! The curve of `size`.
 
-use crate::analysis::sizing::settings::Fate;
-use crate::analysis::sizing::{Row, Sizing};
+use crate::analysis::sizing::Sizing;
+use crate::analysis::sizing::curve::{Fate, Point};
 use crate::render::chart::{Chart, Curve, Dot};
 use crate::render::document::Tone;
 
-pub fn of(Sizing { rows, present, .. }: &Sizing) -> Chart {
-    let longest = rows.iter().map(|it| it.point.total).max().unwrap_or_default();
+pub fn of(Sizing { points, present, .. }: &Sizing) -> Chart {
+    let longest = points.iter().map(|it| it.total).max().unwrap_or_default();
     let killer = present.as_ref().and_then(|pod| pod.killer);
     let gives_up = killer.map(|(_, it)| it.last_try()[0]).filter(|at| *at <= longest + longest);
     let top = longest.max(gives_up.unwrap_or_default());
-    let place = |row: &Row| row.point.cpus.as_f64().ln();
-    let (first, last) = (rows.first().map_or(0.0, place), rows.last().map_or(0.0, place));
-    let dots = rows.iter().map(|row @ Row { point, fate, .. }| {
+    let place = |point: &Point| point.cpus.as_f64().ln();
+    let (first, last) = (points.first().map_or(0.0, place), points.last().map_or(0.0, place));
+    let dots = points.iter().map(|point| {
         let figure =
             if point.is_ready() { point.total.to_string() } else { "not ready".to_owned() };
-        let survives = point.is_ready() && *fate != Some(Fate::Killed);
+        let survives = point.is_ready() && point.fate != Some(Fate::Killed);
         Dot {
-            x: if last > first { (place(row) - first) / (last - first) } else { 0.5 },
+            x: if last > first { (place(point) - first) / (last - first) } else { 0.5 },
             y: point.total.share_of(top),
             name: point.cpus.to_string(),
             about: format!("At {}: {figure}", point.cpus),

@@ -7,9 +7,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::pod;
-use crate::analysis::sizing::curve::Floor;
-use crate::analysis::sizing::settings::Fate;
-use crate::analysis::sizing::{Row, Sizing, smallest_in_budget};
+use crate::analysis::sizing::curve::{Fate, Floor, Point};
+use crate::analysis::sizing::{Sizing, smallest_in_budget};
 use crate::analysis::stats::spread::Spread;
 use crate::model::{Cpus, Environment, Nanos, Outcome, Patience, Throttling, Warning};
 use crate::render::reportable::SCHEMA_VERSION;
@@ -41,7 +40,8 @@ pub struct SizeJson<'a> {
     /// As a share of the slowest run.
     margin: Option<f64>,
     /// As Kubernetes takes it: a handler, `periodSeconds`, `timeoutSeconds` and `failureThreshold`.
-    startup_probe: Option<Map<String, Value>>,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    startup_probe: Option<Value>,
     resources: Option<Value>,
     /// Both, to paste into a container.
     yaml: Option<String>,
@@ -83,7 +83,7 @@ struct BoostJson {
     total_ns: Nanos,
 }
 
-fn limit(Row { point, fate, meets_budget }: &Row) -> LimitJson {
+fn limit(point: &Point) -> LimitJson {
     LimitJson {
         cpus: point.cpus.as_f64(),
         outcome: point.outcome,
@@ -95,8 +95,8 @@ fn limit(Row { point, fate, meets_budget }: &Row) -> LimitJson {
         work: point.work.into(),
         throttling: point.throttling,
         first_request_ns: point.first_request,
-        fate: *fate,
-        meets_budget: *meets_budget,
+        fate: point.fate,
+        meets_budget: point.meets_budget,
     }
 }
 
@@ -107,17 +107,17 @@ pub fn write(sizing: &Sizing, out: &mut dyn Write) -> io::Result<()> {
         let (cpus, own) = (to.cpus.as_f64(), it.point.cpus.as_f64());
         Some(BoostJson { cpus, factor: cpus / own, duration_seconds: *seconds, total_ns: to.total })
     });
-    let killed = sizing.rows.iter().rfind(|it| it.fate == Some(Fate::Killed));
+    let killed = sizing.points.iter().rfind(|it| it.fate == Some(Fate::Killed));
     let document = SizeJson {
         schema_version: SCHEMA_VERSION,
         kind: "size",
         environment: &sizing.environment,
-        limits: sizing.rows.iter().map(limit).collect(),
+        limits: sizing.points.iter().map(limit).collect(),
         enough_cpus: sizing.enough.map(Cpus::as_f64),
         floor: sizing.floor,
-        budget_cpus: smallest_in_budget(&sizing.rows).map(|it| it.cpus.as_f64()),
+        budget_cpus: smallest_in_budget(&sizing.points).map(|it| it.cpus.as_f64()),
         present_probe: sizing.present.as_ref().and_then(|pod| Some(pod.killer?.1)),
-        killed_at_cpus: killed.map(|it| it.point.cpus.as_f64()),
+        killed_at_cpus: killed.map(|it| it.cpus.as_f64()),
         cpus: sizing.pick.map(|(cpus, _)| cpus.as_f64()),
         margin: proposal.map(|it| it.margin),
         startup_probe: proposal.map(pod::startup_probe),

@@ -6,12 +6,12 @@ mod pod;
 
 use std::io::{self, Write};
 
-use itertools::chain;
+use itertools::{Itertools, chain};
 
 use super::wording::{self, mebibytes, percent};
-use crate::analysis::sizing::curve::{Floor, Point};
-use crate::analysis::sizing::settings::{Fate, MEMORY_MARGIN};
-use crate::analysis::sizing::{Proposal, Row, Sizing, smallest_in_budget};
+use crate::analysis::sizing::curve::{Fate, Floor, Point};
+use crate::analysis::sizing::settings::MEMORY_MARGIN;
+use crate::analysis::sizing::{Proposal, Sizing, smallest_in_budget};
 use crate::model::{Outcome, Warning};
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Line, Tone};
@@ -25,15 +25,15 @@ impl Reportable for Sizing {
             *tone = Tone::Strong;
         }
         lines.extend(chain!(paying(self), floor(self)).map(|line| (line, Tone::Plain)));
-        let runs = self.rows.iter().map(|it| it.point.runs).max().unwrap_or(0);
-        let throttler = self.rows.iter().find_map(|it| it.point.throttling);
+        let runs = self.points.iter().map(|it| it.runs).max().unwrap_or(0);
+        let throttler = self.points.iter().find_map(|it| it.throttling);
         let facts = wording::join([
             Some(wording::environment(&self.environment)),
             Some(format!("{} at each limit", count(runs, "run"))),
             throttler.map(|it| format!("throttled {}", wording::throttler(it.by))),
         ]);
         let mut document = Document::of(chain!(lines, [(facts, Tone::Faint)]));
-        add_curve(&mut document, &self.rows);
+        add_curve(&mut document, &self.points);
         match (&self.proposal, self.pick) {
             (Some(proposal), Some((_, why))) => add_proposal(&mut document, proposal, why),
             (None, Some((cpus, _))) => document.line(
@@ -59,17 +59,16 @@ impl Reportable for Sizing {
 }
 
 fn ready(sizing: &Sizing) -> impl DoubleEndedIterator<Item = &Point> {
-    sizing.rows.iter().map(|it| &it.point).filter(|it| it.is_ready())
+    sizing.points.iter().filter(|it| it.is_ready())
 }
 
 fn budget(sizing: &Sizing) -> Option<Line> {
-    sizing.rows.first()?.meets_budget?;
-    Some(match smallest_in_budget(&sizing.rows) {
-        Some(Point { cpus, total, .. }) => {
-            let line =
-                format!("{cpus} is the smallest limit that meets the budget: ready in {total}.");
-            (line, Tone::Good)
-        }
+    sizing.points.first()?.meets_budget?;
+    Some(match smallest_in_budget(&sizing.points) {
+        Some(Point { cpus, total, .. }) => (
+            format!("{cpus} is the smallest limit that meets the budget: ready in {total}."),
+            Tone::Good,
+        ),
         None => ("None of these limits meets the budget.".to_owned(), Tone::Bad),
     })
 }
@@ -80,9 +79,9 @@ fn probe(sizing: &Sizing) -> Option<Line> {
         return Some((line.to_owned(), Tone::Plain));
     };
     let at = |fate: Fate, words: &str| {
-        let limits = sizing.rows.iter().filter(|it| it.fate == Some(fate));
-        let limits = Vec::from_iter(limits.map(|it| it.point.cpus.to_string()));
-        (!limits.is_empty()).then(|| format!("{words} at {}", limits.join(", ")))
+        let limits = sizing.points.iter().filter(|it| it.fate == Some(fate));
+        let limits = limits.map(|it| it.cpus).join(", ");
+        (!limits.is_empty()).then(|| format!("{words} at {limits}"))
     };
     let (verdict, tone) =
         match (at(Fate::Killed, "would be killed"), at(Fate::AtRisk, "may be killed")) {
@@ -123,19 +122,20 @@ fn floor(sizing: &Sizing) -> Option<String> {
 }
 
 /// A column that no row fills is left out.
-fn add_curve(document: &mut Document, rows: &[Row]) {
-    let longest = rows.iter().map(|it| it.point.total).max().unwrap_or_default();
-    let cells = |Row { point, fate, meets_budget }: &Row| {
+fn add_curve(document: &mut Document, points: &[Point]) {
+    let longest = points.iter().map(|it| it.total).max().unwrap_or_default();
+    let cells = |point: &Point| {
         let ready = match point.outcome {
             Outcome::Ready => Cell::plain(point.total),
             Outcome::TimedOut => Cell::Text(format!("timed out at {}", point.total), Tone::Bad),
             _ => Cell::Text(format!("failed at {}", point.total), Tone::Bad),
         };
-        let fate = fate.map(|fate| match fate {
+        let fate = point.fate.map(|fate| match fate {
             Fate::Survives => Cell::faint(fate),
             Fate::Killed => Cell::Text(fate.to_string(), Tone::Bad),
             _ => Cell::Text(fate.to_string(), Tone::Doubtful),
         });
+        let budget = point.meets_budget.map(|it| if it { "met" } else { "missed" });
         let throttled = point.throttling.map(|it| percent(it.time.share_of(point.total)));
         [
             (Left("Limit"), Some(Cell::plain(point.cpus))),
@@ -145,11 +145,11 @@ fn add_curve(document: &mut Document, rows: &[Row]) {
             (Right("throttled"), throttled.map(Cell::faint)),
             (Right("peak memory"), point.peak_memory_bytes.map(mebibytes).map(Cell::faint)),
             (Right("first request"), point.first_request.map(Cell::faint)),
-            (Left("budget"), meets_budget.map(|it| Cell::faint(if it { "met" } else { "missed" }))),
+            (Left("budget"), budget.map(Cell::faint)),
             (Left("with your probe"), fate),
         ]
     };
-    let all = Vec::from_iter(rows.iter().map(cells));
+    let all = Vec::from_iter(points.iter().map(cells));
     let Some(first) = all.first() else { return };
     let filled =
         Vec::from_iter((0..first.len()).filter(|at| all.iter().any(|row| row[*at].1.is_some())));

@@ -1,6 +1,6 @@
 //! A proposal as the fields of a Kubernetes container.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use yaml_rust2::{YamlEmitter, YamlLoader};
 
 use crate::analysis::sizing::Proposal;
@@ -9,17 +9,11 @@ use crate::analysis::sizing::Proposal;
 pub const PLACEHOLDER_PORT: u16 = 8080;
 
 /// A throttled program is slow to answer, so a try has its whole period.
-pub fn startup_probe(Proposal { handler, patience, .. }: &Proposal) -> Map<String, Value> {
-    let placeholder =
-        || Map::from_iter([("tcpSocket".to_owned(), json!({"port": PLACEHOLDER_PORT}))]);
-    let mut probe = handler.clone().unwrap_or_else(placeholder);
-    let period = patience.period_seconds;
-    let times = [
-        ("periodSeconds", period),
-        ("timeoutSeconds", period),
-        ("failureThreshold", patience.failure_threshold),
-    ];
-    probe.extend(times.map(|(key, value)| (key.to_owned(), value.into())));
+pub fn startup_probe(Proposal { handler, patience, .. }: &Proposal) -> Value {
+    let mut probe = handler.clone().unwrap_or(json!({"tcpSocket": {"port": PLACEHOLDER_PORT}}));
+    probe["periodSeconds"] = patience.period_seconds.into();
+    probe["timeoutSeconds"] = patience.period_seconds.into();
+    probe["failureThreshold"] = patience.failure_threshold.into();
     probe
 }
 
