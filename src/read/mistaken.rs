@@ -55,12 +55,11 @@ pub fn other_json(fields: &Map<String, Value>, otherwise: &str, advice: &str) ->
 }
 
 fn endpoint(fields: &Map<String, Value>) -> Option<&'static str> {
-    let in_a_context = |key: &str| wiring::has(fields, &[key]);
     let has = |key: &str| fields.contains_key(key);
     [
-        (in_a_context("positiveMatches"), "/actuator/conditions"),
-        (in_a_context("mappings"), "/actuator/mappings"),
-        (in_a_context("beans"), "/actuator/beans"),
+        (wiring::has(fields, &wiring::CONDITION_KEYS), "/actuator/conditions"),
+        (wiring::has(fields, &["mappings"]), "/actuator/mappings"),
+        (wiring::has(fields, &["beans"]), "/actuator/beans"),
         (has("contexts"), "another actuator endpoint"),
         (has("_links"), "/actuator, the list of endpoints"),
         (has("propertySources"), "/actuator/env"),
@@ -71,4 +70,17 @@ fn endpoint(fields: &Map<String, Value>) -> Option<&'static str> {
     ]
     .into_iter()
     .find_map(|(is, endpoint)| is.then_some(endpoint))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_conditions_are_known_in_either_naming_strategy() {
+        for key in ["positiveMatches", "positive_matches", "negativeMatches", "negative_matches"] {
+            let answer = serde_json::json!({"contexts": {"application": {key: {}}}});
+            assert_eq!(endpoint(answer.as_object().unwrap()), Some("/actuator/conditions"));
+        }
+    }
 }
