@@ -31,13 +31,11 @@ pub fn recording_of(input: impl Read, service: Option<&str>) -> Result<Recording
 }
 
 pub fn baseline(input: impl Read) -> Result<Baseline> {
-    match any(input, None)? {
-        Content::Baseline(baseline) => Ok(*baseline),
-        Content::Recording(_) => {
-            Err(Unreadable::because("it is a recording of a run, not a baseline")
-                .advise("`coldstart baseline FILE` makes a baseline of it."))
-        }
-    }
+    let Content::Baseline(baseline) = any(input, None)? else {
+        let how = "`coldstart baseline FILE` makes a baseline of it.";
+        return Err(Unreadable::because("it is a recording of a run, not a baseline").advise(how));
+    };
+    Ok(*baseline)
 }
 
 pub fn any(input: impl Read, service: Option<&str>) -> Result<Content> {
@@ -69,13 +67,11 @@ pub fn wired(input: impl Read, service: Option<&str>) -> Result<(Wiring, Option<
 
 pub fn conditions(input: impl Read) -> Result<Conditions> {
     const NOT_IT: &str = "it is not the answer of /actuator/conditions";
-    match parse(input, None)? {
-        Err(fields) if wiring::has(&fields, &wiring::CONDITION_KEYS) => wiring::conditions(fields),
-        Err(fields) => {
-            Err(mistaken::other_json(&fields, NOT_IT, "--conditions takes /actuator/conditions."))
-        }
-        Ok(_) => Err(Unreadable::because(NOT_IT)),
+    let Err(fields) = parse(input, None)? else { return Err(Unreadable::because(NOT_IT)) };
+    if wiring::has(&fields, &wiring::CONDITION_KEYS) {
+        return wiring::conditions(fields);
     }
+    Err(mistaken::other_json(&fields, NOT_IT, "--conditions takes /actuator/conditions."))
 }
 
 /// The content, or the fields of some other JSON object.

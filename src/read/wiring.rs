@@ -1,8 +1,9 @@
 //! The answers of `/actuator/beans` and `/actuator/conditions`, and the graph in WireDoctor's baseline.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::{repeat, successors};
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -67,16 +68,14 @@ fn part<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
         .map_err(|error| Unreadable::because(format!("its {name} cannot be read: {error}")))
 }
 
-/// A child comes before its parent.
-fn contexts(mut fields: Map<String, Value>) -> Result<Vec<(String, Context)>> {
+/// Each with its id, followed by those of its ancestors. A child comes before its parent.
+fn contexts(mut fields: Map<String, Value>) -> Result<Vec<(Vec<String>, Context)>> {
     let all: BTreeMap<String, Context> =
         part("contexts", fields.remove("contexts").unwrap_or_default())?;
-    let parents: HashMap<_, _> =
-        all.iter().map(|(id, context)| (id.clone(), context.parent_id.clone())).collect();
-    let depth = |id: &String| {
-        std::iter::successors(Some(id), |id| parents.get(*id)?.as_ref()).take(MOST_PARENTS).count()
-    };
-    Ok(all.into_iter().sorted_by_cached_key(|(id, _)| std::cmp::Reverse(depth(id))).collect())
+    let lineage = |id| successors(Some(id), |id| all.get(*id)?.parent_id.as_ref());
+    let lineages = all.keys().map(|id| lineage(id).take(MOST_PARENTS).cloned().collect_vec());
+    let all = lineages.collect_vec().into_iter().zip(all.into_values());
+    Ok(all.sorted_by_key(|(lineage, _)| std::cmp::Reverse(lineage.len())).collect())
 }
 
 /// Contexts can name one another as parents.
@@ -87,7 +86,8 @@ pub fn beans(fields: Map<String, Value>) -> Result<Wiring> {
     let contexts = contexts(fields)?;
     let (mut taken, mut known) = (HashSet::new(), HashMap::new());
     let mut wiring = Wiring::default();
-    for (id, context) in &contexts {
+    for (lineage, context) in &contexts {
+        let id = &lineage[0];
         for (name, described) in &context.beans {
             let unique =
                 masked(&if taken.insert(name) { name.clone() } else { format!("{name} ({id})") });
@@ -97,17 +97,12 @@ pub fn beans(fields: Map<String, Value>) -> Result<Wiring> {
             wiring.beans.push(bean(unique, described));
         }
     }
-    let parents: HashMap<_, _> =
-        contexts.iter().map(|(id, context)| (id.as_str(), context.parent_id.as_deref())).collect();
-    let all = contexts
-        .iter()
-        .flat_map(|(id, context)| context.beans.values().map(move |described| (id, described)));
-    for ((id, described), from) in all.zip(&wiring.beans) {
+    let all = contexts.iter().flat_map(|(ids, it)| repeat(ids).zip(it.beans.values()));
+    for ((lineage, described), from) in all.zip(&wiring.beans) {
         for needed in &described.dependencies {
-            let mut upwards =
-                std::iter::successors(Some(id.as_str()), |id| *parents.get(id)?).take(MOST_PARENTS);
             let name = needed.trim_start_matches('&');
-            let to = upwards.find_map(|id| known.get(&(id, name))).map(|at| &wiring.beans[*at]);
+            let at = lineage.iter().find_map(|id| known.get(&(id.as_str(), name)));
+            let to = at.map(|at| &wiring.beans[*at]);
             let is_factory =
                 to.is_some_and(|to| to.class.is_some() && to.class == from.declared_in);
             wiring.edges.push(Edge {
@@ -158,25 +153,18 @@ fn declaring_class(resource: &str) -> Option<String> {
 }
 
 pub fn conditions(fields: Map<String, Value>) -> Result<Conditions> {
+    use ConditionOutcome::{Excluded, Matched, NotMatched, Unconditional};
     let mut conditions = Conditions::new();
-    for (_, context) in contexts(fields)?.into_iter().rev() {
-        let mut add = |name: String, outcome, messages: Vec<Message>| {
-            let messages: Vec<_> = messages.into_iter().filter_map(|it| it.message).collect();
-            let reason =
-                (!messages.is_empty()).then(|| secrets::mask_message(&messages.join("; ")));
+    for (_, it) in contexts(fields)?.into_iter().rev() {
+        for (name, outcome, messages) in chain!(
+            it.positive_matches.into_iter().map(|(name, why)| (name, Matched, why)),
+            it.negative_matches.into_iter().map(|(name, why)| (name, NotMatched, why.not_matched)),
+            it.unconditional_classes.into_iter().map(|name| (name, Unconditional, Vec::new())),
+            it.exclusions.into_iter().map(|name| (name, Excluded, Vec::new())),
+        ) {
+            let why = messages.into_iter().filter_map(|it| it.message).collect_vec();
+            let reason = (!why.is_empty()).then(|| secrets::mask_message(&why.join("; ")));
             conditions.insert(name, Condition { outcome, reason });
-        };
-        for (name, why) in context.positive_matches {
-            add(name, ConditionOutcome::Matched, why);
-        }
-        for (name, why) in context.negative_matches {
-            add(name, ConditionOutcome::NotMatched, why.not_matched);
-        }
-        for name in context.unconditional_classes {
-            add(name, ConditionOutcome::Unconditional, Vec::new());
-        }
-        for name in context.exclusions {
-            add(name, ConditionOutcome::Excluded, Vec::new());
         }
     }
     Ok(conditions)

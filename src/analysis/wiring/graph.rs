@@ -136,35 +136,24 @@ impl<'a> Graph<'a> {
     /// An inner bean is no node, and what it needs is needed by the bean that holds it.
     fn link(&mut self, edges: &'a [Edge]) {
         let mut of_inner = HashMap::<&str, Vec<&str>>::default();
-        for edge in edges.iter().filter(|edge| self.find(&edge.from).is_none()) {
-            of_inner.entry(&edge.from).or_default().push(&edge.to);
-        }
-        let (mut linked, mut indirect) = (HashSet::default(), Vec::new());
+        let (mut links, mut indirect) = (Vec::with_capacity(edges.len()), Vec::new());
         for edge in edges {
+            let link = |to| Link { to, kind: edge.kind, edge: Some(edge) };
             match (self.find(&edge.from), self.find(&edge.to)) {
-                (Some(from), Some(to)) => {
-                    self.add(from, Link { to, kind: edge.kind, edge: Some(edge) }, &mut linked)
-                }
+                (Some(from), Some(to)) => links.push((from, link(to))),
                 (Some(from), None) => indirect.push((from, edge.to.as_str())),
-                (None, _) => {}
+                (None, _) => of_inner.entry(&edge.from).or_default().push(&edge.to),
             }
         }
-        let mut followed = HashSet::default();
+        let (mut followed, mut linked) = (HashSet::default(), HashSet::default());
         while let Some((from, name)) = indirect.pop() {
-            match self.find(name) {
-                Some(to) => {
-                    self.add(from, Link { to, kind: EdgeKind::Indirect, edge: None }, &mut linked)
-                }
-                None if followed.insert((from, name)) => {
-                    indirect.extend(of_inner.get(name).into_iter().flatten().map(|to| (from, *to)))
-                }
-                None => {}
+            if let Some(to) = self.find(name) {
+                links.push((from, Link { to, kind: EdgeKind::Indirect, edge: None }));
+            } else if followed.insert((from, name)) {
+                indirect.extend(of_inner.get(name).into_iter().flatten().map(|to| (from, *to)));
             }
         }
-    }
-
-    fn add(&mut self, from: usize, link: Link<'a>, linked: &mut HashSet<(usize, usize)>) {
-        if linked.insert((from, link.to)) {
+        for (from, link) in links.into_iter().filter(|(from, it)| linked.insert((*from, it.to))) {
             self.nodes[from].needs.push(link);
             self.nodes[link.to].needed_by.push(from);
         }

@@ -1,6 +1,6 @@
 //! What the remedies of `tune` that depend on the wiring are to act on.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::costs::unneeded;
 use super::exclusions::{Part, parts};
@@ -26,52 +26,46 @@ pub fn aim(remedies: Vec<Remedy>, first: &Recording) -> Vec<Remedy> {
     let profile = Profile::of(first);
     let Some(graph) = graph_of(first, Some(&profile)) else { return remedies };
     let all = [auto_configurations(&graph), libraries(&graph, &profile)];
-    let is_worth_a_try = |(part, remedy): &&(Part, Remedy)| {
+    let is_worth_a_try = |(remedy, part): &&(Remedy, Part)| {
         graph.weight_of(&part.beans).share_of(profile.run.total) >= COSTLY_PART
             && part.needed_by.is_none()
             && !format!("{}{}", part.name, remedy.name).to_lowercase().contains(NEVER_OFFERED)
     };
     let offered = all.iter().flat_map(|parts| parts.iter().filter(is_worth_a_try).take(MOST_TRIED));
-    let offered = Vec::from_iter(offered.map(|(_, remedy)| remedy.clone()));
+    let offered = Vec::from_iter(offered.map(|(remedy, _)| remedy.clone()));
 
     let aimed = remedies.into_iter().flat_map(|remedy| match &*remedy.name {
         _ if remedy.is_users() => vec![remedy],
         EXCLUSIONS if !offered.is_empty() => offered.clone(),
         BACKGROUND => vec![Remedy { target: background(&graph, &profile), ..remedy }],
         name if name.starts_with(WITHOUT) => {
-            let named = all.iter().flatten().find(|(_, it)| it.is_called(name));
-            vec![named.map_or(remedy, |(_, it)| it.clone())]
+            let named = all.iter().flatten().find(|(it, _)| it.is_called(name));
+            vec![named.map_or(remedy, |(it, _)| it.clone())]
         }
         _ => vec![remedy],
     });
     aimed.unique_by(|remedy| remedy.name.clone()).collect()
 }
 
-fn auto_configurations<'a>(graph: &Graph<'a>) -> Vec<(Part<'a>, Remedy)> {
-    let with_remedy = |part: Part<'a>| {
-        let target = Target::AutoConfiguration(part.name.to_owned());
-        let remedy = remedies::without(&short_name(part.name), target);
-        (part, remedy)
-    };
-    parts(graph, Node::auto_configuration).into_iter().map(with_remedy).collect()
+fn auto_configurations<'a>(graph: &Graph<'a>) -> Vec<(Remedy, Part<'a>)> {
+    let target = |class: &str| Target::AutoConfiguration(class.to_owned());
+    let remedy = |class| remedies::without(&short_name(class), target(class));
+    let all = parts(graph, Node::auto_configuration).into_iter();
+    all.map(|part| (remedy(part.name), part)).collect()
 }
 
-fn libraries<'a>(graph: &Graph<'a>, profile: &Profile<'a>) -> Vec<(Part<'a>, Remedy)> {
+fn libraries<'a>(graph: &Graph<'a>, profile: &Profile<'a>) -> Vec<(Remedy, Part<'a>)> {
     let artifacts = &profile.catalog.artifacts;
     let library_of = |node: &Node<'a>| {
         let artifact = &artifacts[*profile.catalog.by_bean.get(node.name())?];
         (!artifact.is_own).then_some(artifact.library)
     };
-    let with_remedy = |part: Part<'a>| {
-        let jars =
-            artifacts.iter().filter(|it| it.library == part.name).map(|it| match it.version {
-                Some(version) => format!("{}-{version}.jar", it.name),
-                None => format!("{}.jar", it.name),
-            });
-        let remedy = remedies::without(part.name, Target::Jars(jars.collect()));
-        (part, remedy)
+    let jars = |library| {
+        let own = artifacts.iter().filter(move |it| it.library == library);
+        own.map(|it| chain!([it.name], it.version).join("-") + ".jar")
     };
-    parts(graph, library_of).into_iter().map(with_remedy).collect()
+    let remedy = |library| remedies::without(library, Target::Jars(jars(library).collect()));
+    parts(graph, library_of).into_iter().map(|part| (remedy(part.name), part)).collect()
 }
 
 /// A bean that another needs would hold that one up, and Spring refuses that.

@@ -22,9 +22,7 @@ pub fn recording(mut events: Events) -> Result<Option<Recording>> {
     let after_others = jvm.as_ref().filter(|_| !events.jvms.is_empty());
     steps.retain(|step| after_others.is_none_or(|jvm| step.start >= jvm.start));
     steps.sort_by_key(|step| (step.start, Reverse(step.end), step.id));
-    let Some(first) = steps.first() else {
-        return Ok(None);
-    };
+    let Some(first) = steps.first() else { return Ok(None) };
     let last_called = |is_it: fn(&str) -> bool| steps.iter().rfind(|step| is_it(&step.name));
     let failed = last_called(|name| name == names::FAILED);
     let (outcome, last) = match (failed, last_called(names::is_ready_step)) {

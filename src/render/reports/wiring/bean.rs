@@ -54,16 +54,11 @@ fn definition(node: &Node) -> String {
 
 fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
     let (graph, node) = (&analysis.graph, &analysis.graph.nodes[bean]);
-    let creation = match node.creation {
-        _ if !node.is_created() => Some("It was not created.".to_owned()),
-        Some(Creation { during: Some(step), thread, .. }) => {
-            Some(format!("It was first asked for by {}, on the thread {thread}.", label(step)))
-        }
-        Some(Creation { thread, .. }) => {
-            Some(format!("It was created on the thread {thread}, before any bean asked for it."))
-        }
-        None => None,
-    };
+    let creation = node.creation.map(|Creation { during, thread, .. }| match during {
+        Some(step) => format!("It was first asked for by {}, on the thread {thread}.", label(step)),
+        None => format!("It was created on the thread {thread}, before any bean asked for it."),
+    });
+    let creation = creation.or((!node.is_created()).then(|| "It was not created.".to_owned()));
     let alone = node.needed_by.is_empty().then(|| match &node.bean.entry_point {
         Some(kind) => format!("No bean needs it. It is an entry point: {kind}."),
         None => "No bean needs it.".to_owned(),

@@ -1,7 +1,6 @@
 //! The JSON of `wiring`. It has all the beans, whatever `--all` and `--top` say.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,7 +14,6 @@ use crate::analysis::wiring::graph::{Graph, Link, Node};
 use crate::analysis::wiring::modules::Violation;
 use crate::model::{Bean, Condition, Conditions, EdgeKind, Nanos, Warning};
 use crate::render::reportable::SCHEMA_VERSION;
-use crate::text::json;
 
 /// What `coldstart wiring` prints. In each list the application's own beans come first. A bean's
 /// `selfNs` has that of the steps inside it that are no beans, and is null without timings.
@@ -150,12 +148,7 @@ fn edges<'a>(graph: &Graph<'a>, cycle: &Cycle<'a>) -> Vec<CycleEdgeJson<'a>> {
     cycle.marked_edges().map(edge).collect()
 }
 
-pub fn write(
-    analysis: &Analysis,
-    focus: Focus,
-    warnings: &[Warning],
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn of<'a>(analysis: &'a Analysis, focus: Focus, warnings: &'a [Warning]) -> WiringJson<'a> {
     let graph = &analysis.graph;
     let timed = |time: Nanos| graph.is_timed.then_some(time);
     let (creation, path) = analysis.creation_and_path();
@@ -177,7 +170,7 @@ pub fn write(
     });
     let [roles, threads, proxies] = analysis.tallies().map(BTreeMap::from_iter);
     let (own, others) = graph.nodes.iter().partition::<Vec<_>, _>(|node| node.is_own);
-    let document = WiringJson {
+    WiringJson {
         schema_version: SCHEMA_VERSION,
         kind: "wiring",
         bean_count: graph.nodes.len(),
@@ -203,6 +196,5 @@ pub fn write(
         warnings,
         conditions: analysis.conditions,
         beans: own.into_iter().chain(others).map(|node| bean(graph, node)).collect(),
-    };
-    json::write(&document, 2, out)
+    }
 }

@@ -39,7 +39,7 @@ impl Reportable for WiringReport<'_> {
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {
-        json::write(&self.analysis, self.focus, &self.warnings, out)
+        crate::text::json::write(&json::of(&self.analysis, self.focus, &self.warnings), 2, out)
     }
 
     fn warnings(&self) -> &[Warning] {
@@ -85,9 +85,7 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
         let more = match hidden {
             _ if focus.has_framework => String::new(),
             0 => " --all shows the framework's too.".to_owned(),
-            hidden => {
-                format!(" --all shows the framework's too, which have {hidden} of the cycles.")
-            }
+            _ => format!(" --all shows the framework's too, which have {hidden} of the cycles."),
         };
         match own {
             // The main class is a bean too.
@@ -135,12 +133,9 @@ fn add_cycle(document: &mut Document, graph: &Graph, cycle: &Cycle) {
         edges.sort_by_key(|(.., is_cut)| !is_cut);
     }
     let rows = edges.iter().take(MOST_IN_A_CYCLE).map(|(from, link, is_cut)| {
-        vec![
-            label_cell(graph.nodes[*from].name()),
-            label_cell(graph.nodes[link.to].name()),
-            Cell::Text(if *is_cut { "make this @Lazy" } else { "" }.to_owned(), Tone::Doubtful),
-            Cell::faint(how(link)),
-        ]
+        let [from, to] = [*from, link.to].map(|at| label_cell(graph.nodes[at].name()));
+        let advice = if *is_cut { "make this @Lazy" } else { "" };
+        vec![from, to, Cell::Text(advice.to_owned(), Tone::Doubtful), Cell::faint(how(link))]
     });
     document.table(&[Left("A cycle"), Left("needs"), Left(""), Left("")], rows);
     let more = edges.len().saturating_sub(MOST_IN_A_CYCLE);
@@ -197,24 +192,17 @@ fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: 
     let graph = &analysis.graph;
     let shown = analysis.auto_configurations.iter().take(focus.top.unwrap_or(5));
     let rows = shown.clone().map(|part| {
-        vec![
-            Cell::name(short_name(part.name)),
-            weight_cell(graph, graph.weight_of(&part.beans)),
-            Cell::faint(part.beans.len()),
-            Cell::name(match part.needed_by {
-                Some(bean) => format!("needed by {}", label(graph.nodes[bean].name())),
-                None => format!("untried: {}", exclusion(part.name)),
-            }),
-        ]
+        let weight = weight_cell(graph, graph.weight_of(&part.beans));
+        let how = Cell::name(match part.needed_by {
+            Some(bean) => format!("needed by {}", label(graph.nodes[bean].name())),
+            None => format!("untried: {}", exclusion(part.name)),
+        });
+        vec![Cell::name(short_name(part.name)), weight, Cell::faint(part.beans.len()), how]
     });
     let title = Left("By auto-configuration");
     document.table(&[title, Right("self ms"), Right("beans"), Left("to exclude it")], rows);
-    let untried = shown.clone().find(|part| part.needed_by.is_none()).map(|part| {
-        format!(
-            "An untried one may break the start. `coldstart tune --only {WITHOUT}{}` tries it, and says what is lost.",
-            short_name(part.name)
-        )
-    });
+    let untried = shown.clone().find(|it| it.needed_by.is_none()).map(|it| short_name(it.name));
+    let untried = untried.map(|name| format!("An untried one may break the start. `coldstart tune --only {WITHOUT}{name}` tries it, and says what is lost."));
     document.line(untried, Tone::Faint);
 }
 
