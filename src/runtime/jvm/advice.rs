@@ -65,16 +65,12 @@ pub fn advise(seen: &Observations) -> Vec<Advice> {
 const FULL_GROWN: f64 = 0.85;
 
 pub fn against_pauses(heap: Option<(u64, u64)>) -> String {
-    match heap {
-        Some((size, most)) if size as f64 >= most as f64 * FULL_GROWN => format!(
-            "The heap is at its maximum of {} MiB: a larger -Xmx or -XX:MaxRAMPercentage may help.",
-            most >> 20
-        ),
-        Some((size, _)) => {
-            format!("The heap had {} MiB at the end: an -Xms above that may help.", size >> 20)
-        }
-        None => "A larger heap may help.".to_owned(),
+    let Some((size, most)) = heap else { return "A larger heap may help.".to_owned() };
+    if size as f64 >= most as f64 * FULL_GROWN {
+        let advice = "a larger -Xmx or -XX:MaxRAMPercentage may help";
+        return format!("The heap is at its maximum of {} MiB: {advice}.", most >> 20);
     }
+    format!("The heap had {} MiB at the end: an -Xms above that may help.", size >> 20)
 }
 
 impl Observations<'_> {

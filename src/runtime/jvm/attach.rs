@@ -123,7 +123,9 @@ pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachEr
             flag(loading).map(Attachment::Argument)
         }
         Attach::Auto if is_gradle => Ok(Attachment::Gradle(Some(flag(Loading::Javaagent)?))),
-        Attach::Auto if mentions(uses_aot_cache) => in_variable(Loading::Agentlib),
+        Attach::Auto if mentions(|it| it.contains("-XX:AOTCache=")) => {
+            in_variable(Loading::Agentlib)
+        }
         Attach::Agentlib => in_variable(Loading::Agentlib),
         _ => in_variable(Loading::Javaagent),
     }
@@ -147,10 +149,6 @@ fn limits_modules(text: &str) -> bool {
 
 pub fn allows_archiving(text: &str) -> bool {
     text.contains("-XX:+AllowArchivingWithJavaAgent")
-}
-
-fn uses_aot_cache(text: &str) -> bool {
-    text.contains("-XX:AOTCache=")
 }
 
 pub fn is_java(program: &str) -> bool {

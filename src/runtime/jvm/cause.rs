@@ -87,18 +87,14 @@ pub fn of(stack: &[&Frame], known: Option<Cause>) -> Cause {
             || (frame.name().contains("ClassLoader.loadClass") && !is_among(frame, &["java."]))
     };
     if in_loader.any(is_loader) || within(1, &LINKING) {
-        Cause::ClassLoading
-    } else if let Some(known) = known {
-        known
-    } else if within(NEAR, &SLEEPING) {
-        Cause::Sleeping
-    } else if within(NEAR, &NETWORK) {
-        Cause::Network
-    } else if within(1, &WAITING) {
-        Cause::Waiting
-    } else if within(1, &DISK) {
-        Cause::Disk
-    } else {
-        Cause::Computing
+        return Cause::ClassLoading;
+    }
+    match known {
+        Some(known) => known,
+        None if within(NEAR, &SLEEPING) => Cause::Sleeping,
+        None if within(NEAR, &NETWORK) => Cause::Network,
+        None if within(1, &WAITING) => Cause::Waiting,
+        None if within(1, &DISK) => Cause::Disk,
+        None => Cause::Computing,
     }
 }

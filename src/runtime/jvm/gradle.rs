@@ -3,7 +3,6 @@
 //! run the application or its tests.
 
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -46,13 +45,10 @@ pub fn init_script(
 
 /// A Groovy string in ASCII, whatever encoding the daemon reads it in.
 fn quoted(text: &str) -> String {
-    let mut quoted = String::from("'");
-    for unit in text.encode_utf16() {
-        let _ = match u8::try_from(unit).map(char::from) {
-            Ok(letter @ ('\\' | '\'')) => write!(quoted, "\\{letter}"),
-            Ok(letter @ ' '..='~') => write!(quoted, "{letter}"),
-            _ => write!(quoted, "\\u{unit:04x}"),
-        };
-    }
-    quoted + "'"
+    let escaped = text.encode_utf16().map(|unit| match u8::try_from(unit).map(char::from) {
+        Ok(letter @ ('\\' | '\'')) => format!("\\{letter}"),
+        Ok(letter @ ' '..='~') => letter.to_string(),
+        _ => format!("\\u{unit:04x}"),
+    });
+    format!("'{}'", String::from_iter(escaped))
 }
