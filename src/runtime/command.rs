@@ -84,7 +84,9 @@ pub fn words(launch: &Launch) -> Vec<String> {
 /// Whether one of the words gives the variable a value that leaves out what it had.
 pub fn replaces(words: &[String], variable: &str) -> bool {
     let uses = [format!("${variable}"), format!("${{{variable}")];
-    let keeps = |word: &String| uses.iter().any(|it| word.contains(it));
+    let goes_on = |rest: &str| rest.starts_with(|it: char| it.is_ascii_alphanumeric() || it == '_');
+    let keeps =
+        |word: &String| uses.iter().flat_map(|it| word.split(it).skip(1)).any(|it| !goes_on(it));
     words.iter().any(|word| word.starts_with(&format!("{variable}="))) && !words.iter().any(keeps)
 }
 
@@ -92,4 +94,20 @@ pub fn replaces(words: &[String], variable: &str) -> bool {
 pub fn is_foreign(launch: &Launch) -> bool {
     matches!(wrapper::name_of(&launch.command[0]).as_str(), "java" | "javaw")
         || wrapper::build_tool(&launch.command).is_some_and(|it| !is_package_manager(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_variable_itself_keeps_what_it_had() {
+        let is_replaced = |value| replaces(&[format!("PYTHONPATH={value}")], "PYTHONPATH");
+        for value in ["src", "src:$PYTHONPATH_X", "${PYTHONPATH_X}", "$PYTHONPATH2"] {
+            assert!(is_replaced(value), "{value}");
+        }
+        for value in ["$PYTHONPATH:src", "${PYTHONPATH:-src}", "$PYTHONPATH_X:$PYTHONPATH"] {
+            assert!(!is_replaced(value), "{value}");
+        }
+    }
 }
