@@ -78,14 +78,13 @@ impl Observation {
 
 pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (RecordingHead, Run) {
     let Launch { command, settings } = &program.launch;
-    let End { ending, used, handed_over, missing, .. } = seen.end;
     let LastWords { has_all_facts, output, exit } = seen.last_words;
-    let mut extent = seen.extent;
+    let (ending, mut extent) = (seen.end.ending, seen.extent);
     if exit.is_some() {
         extent.end = undelayed(&extent, &log);
     }
     let (subject, probes) = (log.subject(extent.end), &program.probes);
-    let program_start = program_start(program, subject, handed_over);
+    let program_start = program_start(program, subject, &seen.end);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
     let is_own_ready = matches!(settings.readiness, Readiness::Own);
     let absence =
@@ -110,10 +109,10 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     environment.launcher = launcher.map(str::to_owned);
     let program_start = program_start.map(|at| (at - extent.zero).max(Nanos::ZERO));
     run.instants.program_start = run.instants.program_start.or(program_start);
-    used.enter_into(&mut run, ending, runtime::of(environment.runtime).traces_loads());
+    seen.end.used.enter_into(&mut run, ending, runtime::of(environment.runtime).traces_loads());
     if let Some(failure) = &mut run.failure {
         let told = exit.map(|status| format!("The program {}.", os::describe_exit(status)));
-        let sentences: Vec<_> = told.into_iter().chain(missing).collect();
+        let sentences: Vec<_> = told.into_iter().chain(seen.end.missing).collect();
         failure.reason = (!sentences.is_empty()).then(|| sentences.join(" "));
         (failure.exit_code, failure.output) = (exit.and_then(|status| status.code()), output);
     } else if ending == Ending::ExitedAsReady {
@@ -153,17 +152,15 @@ fn undelayed(extent: &Extent, log: &EventLog) -> Nanos {
 }
 
 /// When a wrapper started the program, where there was one and that can be known.
-fn program_start(
-    program: &Program,
-    subject: Option<&Process>,
-    handed_over: Option<Nanos>,
-) -> Option<Nanos> {
+fn program_start(program: &Program, subject: Option<&Process>, end: &End) -> Option<Nanos> {
     let is_wrapped = !runtime::is_executable(&program.launch.command[0]);
     match subject.filter(|subject| subject.has_timeline() && subject.pid.is_some()) {
-        Some(child) if child.pid != Some(program.pid()) => child.program_start().or(handed_over),
+        Some(child) if child.pid != Some(program.pid()) => {
+            child.runtime_start().or(child.start).or(end.handed_over)
+        }
         Some(same) if same.has_probe() && is_wrapped => same.runtime_start(),
         // The change of program is noticed by polling, so its first line may be earlier still.
-        Some(same) => handed_over.map(|at| at.min(same.first_event())),
-        None => handed_over,
+        Some(same) => end.handed_over.map(|at| at.min(same.first_event)),
+        None => end.handed_over,
     }
 }

@@ -171,9 +171,9 @@ impl<'a> Watch<'a> {
             fs::write(stack_request(&self.events.path), "").map_err(scratch_error)?;
             self.wait_while(LAST_WORDS_TIMEOUT, |it| it.has_process(Process::owes_stack))?;
         } else if !ending.is_by_exit() {
-            self.wait_while(FACTS_TIMEOUT, |it| it.log().awaits_facts())?;
+            self.wait_while(FACTS_TIMEOUT, |it| it.has_process(Process::owes_facts))?;
             self.events.catch_up(os::now).map_err(scratch_error)?;
-            has_all_facts = !self.log().awaits_facts();
+            has_all_facts = !self.has_process(Process::owes_facts);
         }
         if ending == Ending::Failed {
             self.wait_while(LAST_WORDS_TIMEOUT, |it| it.exit.is_none())?;

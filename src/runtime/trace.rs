@@ -73,7 +73,8 @@ pub struct Fork {
     pub ends: Vec<Load>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Part {
     /// Finding, compiling and running it.
     #[default]

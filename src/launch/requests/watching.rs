@@ -35,23 +35,19 @@ impl Watcher {
 
     /// Nothing, if the wait is in vain.
     fn wait(self, file: &Path, is_enough: impl Fn(&str) -> bool) -> String {
+        let is_its = |line: &&str| match self {
+            Self::Events(pid) => line.split(' ').nth(2).is_some_and(|it| it.parse() == Ok(pid)),
+            Self::Trace => true,
+        };
         let deadline = os::now() + LONGEST_ANSWER;
         while os::now() < deadline && !interrupt::is_requested() {
             let all = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
-            let told =
-                String::from_iter(all.split_inclusive('\n').filter(|line| self.has_written(line)));
+            let told = String::from_iter(all.split_inclusive('\n').filter(is_its));
             if is_enough(&told) {
                 return told;
             }
             thread::sleep(POLL);
         }
         String::new()
-    }
-
-    fn has_written(self, line: &str) -> bool {
-        match self {
-            Self::Events(pid) => line.split(' ').nth(2).is_some_and(|it| it.parse() == Ok(pid)),
-            Self::Trace => true,
-        }
     }
 }

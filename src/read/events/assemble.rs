@@ -84,7 +84,7 @@ impl EventLog {
         if let Some(traced) = traced {
             traced::report(&traces, traced, extent, &mut run, &mut head.environment);
         }
-        run.processes = tree::of(std::mem::take(&mut run.processes), &traces, traced, extent);
+        tree::complete(&mut run, &traces, traced, extent);
         (head, run)
     }
 
@@ -126,8 +126,8 @@ impl EventLog {
         head.modules = facts.all("module").to_vec();
         head.environment.processors = facts.get("processors");
         head.environment.path_length = facts.get("pathLength");
-        let measures =
-            described.map(|index| self.processes[index].take_measures(extent, |lane| places[lane]));
+        let measures = described
+            .map(|index| self.processes[index].take_measures(extent, &|lane| places[lane]));
         let measures = measures.unwrap_or_default();
         head.environment.sampling = measures.sampling.as_ref().and_then(Sampling::asked_for);
         head.modules.sort();
@@ -221,7 +221,7 @@ impl EventLog {
                 reported,
                 threads,
                 seen: (!reported && it.has_probe())
-                    .then(|| it.take_measures(scope.extent, leading)),
+                    .then(|| it.take_measures(scope.extent, &leading)),
                 ..model::Process::default()
             }
         });
@@ -244,18 +244,17 @@ impl EventLog {
 
 impl Skipped {
     fn warnings(&self) -> Vec<Warning> {
+        let Self { malformed, capped, .. } = *self;
         let mut warnings = Vec::new();
         if let Some(first) = self.first_malformed {
             let message = format!(
-                "{} event lines could not be read and were skipped; the first is line {first}",
-                self.malformed
+                "{malformed} event lines could not be read and were skipped; the first is line {first}"
             );
             warnings.push(Warning::new(Code::MalformedLines, message));
         }
-        if self.capped > 0 {
+        if capped > 0 {
             let message = format!(
-                "the program wrote more events than a run keeps, and {} lines were dropped",
-                self.capped
+                "the program wrote more events than a run keeps, and {capped} lines were dropped"
             );
             warnings.push(Warning::new(Code::Capped, message));
         }

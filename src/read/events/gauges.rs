@@ -1,19 +1,14 @@
 //! From the readings of one process's lanes to those of a run's threads.
 
+use super::lane::ThreadOf;
 use crate::model::{Gauge, Nanos};
 
-/// `thread_of` gives a lane's thread in the run, or None for one that is no part of it. Where the
-/// start-up thread moves, the new one's counts go on from the old one's.
-pub fn of_run(
-    mut gauges: Vec<Gauge>,
-    thread_of: impl Fn(usize) -> Option<Option<usize>>,
-) -> Vec<Gauge> {
+/// Where the start-up thread moves, the new one's counts go on from the old one's.
+pub fn of_run(mut gauges: Vec<Gauge>, thread_of: ThreadOf) -> Vec<Gauge> {
     let (mut last, mut carried) = (None::<(Option<usize>, Gauge)>, Gauge::default());
     gauges.retain_mut(|gauge| {
         let lane = gauge.thread;
-        let Some(thread) = lane.and_then(&thread_of) else {
-            return false;
-        };
+        let Some(thread) = lane.and_then(thread_of) else { return false };
         gauge.thread = thread;
         if thread.is_none() {
             if let Some((_, previous)) = last.filter(|(previous, _)| *previous != lane) {

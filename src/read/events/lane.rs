@@ -2,6 +2,9 @@
 
 use crate::model::Nanos;
 
+/// Gives a lane's thread in the run, or None for one that is no part of it.
+pub type ThreadOf<'a> = &'a dyn Fn(usize) -> Option<Option<usize>>;
+
 pub struct Lane {
     /// An index into the log's processes.
     pub process: usize,

@@ -88,10 +88,6 @@ impl EventLog {
         self.processes.iter().any(|process| process.last_event > at)
     }
 
-    pub fn awaits_facts(&self) -> bool {
-        self.processes.iter().any(Process::owes_facts)
-    }
-
     /// A line of a file, where other text may stand between the events.
     pub fn push_stored(&mut self, text: &str, number: u64) -> Result<()> {
         self.lines = number - 1;

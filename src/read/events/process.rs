@@ -3,6 +3,7 @@
 use super::clock::ClockCheck;
 use super::contexts::Contexts;
 use super::gauges;
+use super::lane::ThreadOf;
 use super::samples::Samples;
 use crate::model::{
     Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, Run, RuntimeKind,
@@ -18,7 +19,7 @@ pub struct Process {
     pub start: Option<Nanos>,
     pub ready: Option<Nanos>,
     pub failed: Option<Nanos>,
-    pub(super) first_event: Nanos,
+    pub first_event: Nanos,
     pub(super) last_event: Nanos,
     /// Added to this process's own times.
     pub(super) offset: Nanos,
@@ -52,16 +53,8 @@ impl Process {
     }
 
     /// When its own code was loaded, which is after its start if a script replaced itself with it.
-    pub fn program_start(&self) -> Option<Nanos> {
-        self.runtime_start().or(self.start)
-    }
-
     pub fn runtime_start(&self) -> Option<Nanos> {
         Some(runtime::ALL.iter().find_map(|it| it.runtime_start(&self.facts))? + self.offset)
-    }
-
-    pub fn first_event(&self) -> Nanos {
-        self.first_event
     }
 
     /// Its id, unless its clock shows that it is on another machine, where the id means nothing here.
@@ -113,7 +106,7 @@ impl Process {
     }
 
     /// A writer that names itself follows ready or failure with its facts, and then `done`.
-    pub(super) fn owes_facts(&self) -> bool {
+    pub fn owes_facts(&self) -> bool {
         (self.is_over() || self.has_framework())
             && !self.facts.all("writer").is_empty()
             && !self.is_done
@@ -124,15 +117,11 @@ impl Process {
         own.map(|it| it.words().kind).unwrap_or_default()
     }
 
-    /// Its work, samples, gauges and libraries. See [`Samples::finish`] for `thread_of`.
-    pub(super) fn take_measures(
-        &mut self,
-        extent: &Extent,
-        thread_of: impl Fn(usize) -> Option<Option<usize>>,
-    ) -> Run {
+    /// Its work, samples, gauges and libraries.
+    pub(super) fn take_measures(&mut self, extent: &Extent, thread_of: ThreadOf) -> Run {
         let total = extent.end.since(extent.zero);
-        let sampling = self.take_sampling(&thread_of).map(|it| it.clipped(extent.zero, total));
-        let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), &thread_of);
+        let sampling = self.take_sampling(thread_of).map(|it| it.clipped(extent.zero, total));
+        let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), thread_of);
         gauge::clip(&mut gauges, extent.zero, total);
         // Of a list that was cut off, the rest would show as removed.
         let libraries = if self.is_done { std::mem::take(&mut self.libraries) } else { Vec::new() };
@@ -140,10 +129,7 @@ impl Process {
     }
 
     /// None unless it said that it samples.
-    fn take_sampling(
-        &mut self,
-        thread_of: impl Fn(usize) -> Option<Option<usize>>,
-    ) -> Option<Sampling> {
+    fn take_sampling(&mut self, thread_of: ThreadOf) -> Option<Sampling> {
         let throttled = self.facts.get::<f64>("why.throttled");
         Some(Sampling {
             interval: self.facts.time("why.intervalNs")?.max(Nanos(1)),

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::lane::ThreadOf;
 use super::line::StackDelta;
 use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
@@ -54,10 +55,9 @@ impl Samples {
         Some(())
     }
 
-    /// `thread_of` gives a lane's thread in the run, or None for one that is no part of it.
-    pub fn finish(mut self, thread_of: impl Fn(usize) -> Option<Option<usize>>) -> Sampling {
+    pub fn finish(mut self, thread_of: ThreadOf) -> Sampling {
         self.sampling.samples.retain_mut(|sample| {
-            sample.thread.and_then(&thread_of).map(|new| sample.thread = new).is_some()
+            sample.thread.and_then(thread_of).map(|new| sample.thread = new).is_some()
         });
         self.sampling
     }

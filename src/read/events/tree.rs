@@ -5,20 +5,15 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::modules::traced;
-use crate::model::{Extent, Nanos, Process, RuntimeKind, secrets};
+use crate::model::{Extent, Nanos, Process, Run, RuntimeKind, secrets};
 use crate::runtime;
 use crate::runtime::trace::Trace;
 
 /// The steps of so many other processes are kept, those with the most: a script may run Python in a loop.
 const MOST_SEEN: usize = 100;
 
-/// `writers` are those that wrote event lines of their own, and `subject` is the trace that the run has.
-pub fn of(
-    writers: Vec<Process>,
-    traces: &[Trace],
-    subject: Option<usize>,
-    extent: &Extent,
-) -> Vec<Process> {
+/// Joins the traces to the run's processes, which wrote event lines of their own. `subject` is the trace that it has.
+pub fn complete(run: &mut Run, traces: &[Trace], subject: Option<usize>, extent: &Extent) {
     let mut others = Vec::from_iter((0..traces.len()).filter(|at| Some(*at) != subject));
     others.sort_by_key(|at| Reverse(traces[*at].loads.len()));
     others.truncate(MOST_SEEN);
@@ -47,7 +42,7 @@ pub fn of(
         start: Some(Nanos::ZERO),
         ..Process::default()
     });
-    for told in writers.into_iter().chain(leader) {
+    for told in run.processes.drain(..).chain(leader) {
         let known = *by_pid.entry(told.pid).or_insert(all.len());
         let Some(known) = all.get_mut(known) else {
             all.push(told);
@@ -67,5 +62,5 @@ pub fn of(
             traces.get(index).and_then(Trace::parent).and_then(|pid| by_pid.get(&Some(pid)));
         all[index].parent = parent.copied().filter(|it| *it != index).or(root);
     }
-    all
+    run.processes = all;
 }

@@ -27,9 +27,8 @@ fn place(call: &str, file: &str) -> Option<Place> {
     let (name, location) =
         (call.rsplit_once('(')?.0, file.strip_prefix('\t')?.split(" +0x").next()?);
     let last_part = name.rfind('/').unwrap_or(0);
-    let (package, function) = name[last_part..]
-        .find('.')
-        .map_or(("runtime", name), |dot| (&name[..last_part + dot], &name[last_part + dot + 1..]));
+    let dot = name[last_part..].find('.').map(|dot| last_part + dot);
+    let (package, function) = dot.map_or(("runtime", name), |dot| (&name[..dot], &name[dot + 1..]));
     Some(Place {
         source: percent_encoding::percent_decode_str(package).decode_utf8_lossy().into_owned(),
         function: function.replace(['(', '*', ')'], ""),

@@ -3,7 +3,7 @@
 use crate::model::{Frame, Run};
 use crate::runtime::catalog::{Artifact, Catalog, OWN};
 use crate::runtime::terms::{Charge, Nearest};
-use crate::runtime::vocabulary::{STANDARD_LIBRARY, Vocabulary};
+use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 pub fn catalog(run: &Run) -> Catalog<'_> {
     let mut catalog = Catalog::default();
@@ -26,16 +26,11 @@ fn library_of<'a>(frame: &Frame, catalog: &Catalog<'a>) -> &'a str {
 }
 
 /// The innermost own function. A top level that only hands over to a library, as `manage.py` does, is none.
-pub fn nearest<'a>(
-    stack: &[&'a Frame],
-    catalog: &Catalog,
-    vocabulary: &Vocabulary,
-) -> Option<Nearest<'a>> {
+pub fn nearest<'a>(stack: &[&'a Frame], catalog: &Catalog, top_level: &str) -> Option<Nearest<'a>> {
     let mut telling =
         stack.iter().copied().filter(|it| library_of(it, catalog) != STANDARD_LIBRARY);
     let innermost = telling.clone().next();
-    let hands_over =
-        |frame: &Frame| frame.function() == vocabulary.top_level && Some(frame) != innermost;
+    let hands_over = |frame: &Frame| frame.function() == top_level && Some(frame) != innermost;
     let own = telling.find(|frame| library_of(frame, catalog) == OWN && !hands_over(frame));
     Some(Nearest { frame: own.or(innermost).or(stack.last().copied())?, is_own: own.is_some() })
 }
@@ -44,9 +39,9 @@ pub fn nearest<'a>(
 pub fn charge<'a>(
     stack: &[&'a Frame],
     catalog: &Catalog<'a>,
-    vocabulary: &Vocabulary,
+    top_level: &str,
 ) -> Option<Charge<'a>> {
-    let Nearest { frame, is_own } = nearest(stack, catalog, vocabulary)?;
+    let Nearest { frame, is_own } = nearest(stack, catalog, top_level)?;
     let library = library_of(frame, catalog);
     let outwards = stack.iter().copied().skip_while(|it| *it != frame);
     let outwards = outwards.filter(|it| library_of(it, catalog) != STANDARD_LIBRARY);

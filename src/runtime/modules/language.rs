@@ -112,11 +112,11 @@ impl<L: Language> Runtime for L {
     }
 
     fn nearest<'a>(&self, stack: &[&'a Frame], catalog: &Catalog) -> Option<Nearest<'a>> {
-        attribution::nearest(stack, catalog, L::VOCABULARY)
+        attribution::nearest(stack, catalog, L::VOCABULARY.top_level)
     }
 
     fn charge<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Option<Charge<'a>> {
-        attribution::charge(stack, catalog, L::VOCABULARY)
+        attribution::charge(stack, catalog, L::VOCABULARY.top_level)
     }
 
     fn against_pauses(&self, _: &Sampling) -> String {

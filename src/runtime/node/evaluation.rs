@@ -31,10 +31,9 @@ pub fn add(trace: &mut Trace) {
         let halfway =
             |other: usize| samples.get(other).map_or(at, |it| Nanos(it.at.0.midpoint(at.0)));
         let next = borders.partition_point(|border| *border <= at);
-        let (before, after) =
-            (next.checked_sub(1).map(|it| borders[it]), borders.get(next).copied());
-        halfway(index.wrapping_sub(1)).max(before.unwrap_or_default())
-            ..halfway(index + 1).min(after.unwrap_or(Nanos::MAX))
+        let before = borders[..next].last().copied().unwrap_or_default();
+        let after = borders.get(next).copied().unwrap_or(Nanos::MAX);
+        halfway(index.wrapping_sub(1)).max(before)..halfway(index + 1).min(after)
     };
     let (mut evaluations, mut not_compiling, mut last) = (Vec::<Load>::new(), Vec::new(), None);
     for (index, sample) in samples.iter().enumerate() {

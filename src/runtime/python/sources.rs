@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::distributions::Distributions;
+use super::distributions::{self, Distributions};
 use super::imports;
 use crate::runtime::modules::paths::relative;
 use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
@@ -36,7 +36,7 @@ impl PythonSources {
 
     fn installed(&mut self, root: &str, file: &str) -> Option<Home> {
         let known = self.installed.as_mut()?.entry(root.to_owned());
-        known.or_insert_with(|| Distributions::of(root)).home_of(file)
+        known.or_insert_with(|| distributions::of(root)).get(file).map(|it| Home::clone(it))
     }
 
     /// `name` is known for what was imported.

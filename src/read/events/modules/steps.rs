@@ -32,14 +32,9 @@ enum Lane {
 impl<'a> Span<'a> {
     pub fn of_module(module: &Module, zero: Nanos, vocabulary: &'a Vocabulary) -> Self {
         let load = module.load;
-        let part = match load.part {
-            Part::Whole => None,
-            Part::Compiling => Some("compiling"),
-            Part::Evaluation => Some("evaluation"),
-        };
         let tags = [
             (MODULE, Some(&*module.label)),
-            (PART, part),
+            (PART, (load.part != Part::Whole).then(|| load.part.into())),
             (IMPORTED_BY, module.importer.as_deref()),
             (FAILED, load.has_failed.then_some("true")),
         ];
@@ -53,14 +48,9 @@ impl<'a> Span<'a> {
         }
     }
 
-    pub fn of_runtime(
-        label: &str,
-        thread: u64,
-        time: Range<Nanos>,
-        vocabulary: &'a Vocabulary,
-    ) -> Self {
+    pub fn of_runtime(name: &'a str, label: &str, thread: u64, time: Range<Nanos>) -> Self {
         let tags = vec![(PART.to_owned(), label.to_owned())];
-        Self { name: vocabulary.runtime_step, tags, thread: Lane::Traced(thread), time, own: None }
+        Self { name, tags, thread: Lane::Traced(thread), time, own: None }
     }
 }
 

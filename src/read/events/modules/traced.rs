@@ -95,7 +95,12 @@ impl Traced {
         let (modules, mut libraries) = libraries::modules(trace, &mut **sources, end, *has_files);
 
         let own = |label, thread, time: &Range<Nanos>| {
-            Span::of_runtime(label, thread, time.start - zero..time.end - zero, vocabulary)
+            Span::of_runtime(
+                vocabulary.runtime_step,
+                label,
+                thread,
+                time.start - zero..time.end - zero,
+            )
         };
         let mut spans = vec![own(vocabulary.start, MAIN, &(trace.start..trace.attached))];
         spans.extend(modules.iter().map(|it| Span::of_module(it, zero, vocabulary)));
