@@ -7,7 +7,7 @@
 use std::error::Error;
 use std::ffi::OsString;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::error::{ContextKind, ContextValue};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
@@ -171,20 +171,14 @@ fn from_file(long: &str, arg: &Arg, entry: &Setting, layers: &Layers) -> Result<
         value => std::slice::from_ref(value),
     };
     let is_path = matches!(arg.get_value_hint(), ValueHint::FilePath | ValueHint::DirPath);
-    let mut values = Vec::new();
-    for item in items {
-        values.push(match item {
-            Value::String(path) if is_path && path != "-" => {
-                layers.path(path).to_string_lossy().into_owned()
-            }
-            Value::String(text) => layers.fill(text),
-            Value::Array(_) | Value::Table(_) => {
-                bail!("{origin}: it takes one value, not a list or a table")
-            }
-            number => number.to_string(),
-        });
-    }
-    Ok(LayerValue { origin, values })
+    let is_nested = items.iter().any(|item| item.is_array() || item.is_table());
+    ensure!(!is_nested, "{origin}: it takes one value, not a list or a table");
+    let values = items.iter().map(|item| match item {
+        Value::String(path) if is_path && path != "-" => layers.path(path).display().to_string(),
+        Value::String(text) => layers.fill(text),
+        number => number.to_string(),
+    });
+    Ok(LayerValue { origin, values: values.collect() })
 }
 
 fn as_flags(long: &str, arg: &Arg, setting: &LayerValue) -> Result<Vec<OsString>> {

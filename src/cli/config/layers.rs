@@ -3,9 +3,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use super::file::{self, ConfigFile, Setting, Settings, TARGET_NAME};
+use super::file::{self, ConfigFile, Setting, Settings, TARGET_EXAMPLE, TARGET_NAME};
 
 pub const COMMAND: &str = "command";
 
@@ -36,13 +36,10 @@ impl Layers {
     pub fn with_target(&self, name: &str) -> Result<Self> {
         let all = self.targets();
         let chosen = all.iter().position(|known| known.to_lowercase() == name.to_lowercase());
-        match chosen {
-            Some(_) => Ok(Self { chosen, ..self.clone() }),
-            None if all.is_empty() => {
-                bail!("there is no target `{name}`, nor any other\n{}", file::TARGET_EXAMPLE)
-            }
-            None => bail!("there is no target `{name}`\ncoldstart.toml has {}.", all.join(", ")),
-        }
+        ensure!(!all.is_empty(), "there is no target `{name}`, nor any other\n{TARGET_EXAMPLE}");
+        let all = all.join(", ");
+        ensure!(chosen.is_some(), "there is no target `{name}`\ncoldstart.toml has {all}.");
+        Ok(Self { chosen, ..self.clone() })
     }
 
     /// For a program that is none of the targets: what is written for each target is not for it.

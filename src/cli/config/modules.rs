@@ -48,9 +48,7 @@ fn module(name: &str, value: &Value) -> Result<Module> {
     let mut module = Module { name: name.to_owned(), package, api: Vec::new() };
     for written in api.unwrap_or_else(|| vec![".api".to_owned()]) {
         let api = match plain(written.trim_start_matches('*')) {
-            below if below.is_empty() || below.starts_with('.') => {
-                format!("{}{below}", module.package)
-            }
+            below if below.is_empty() || below.starts_with('.') => module.package.clone() + &below,
             whole if module.holds(&whole) => whole,
             below if !below.contains('.') => format!("{}.{below}", module.package),
             other => bail!("its API {other} is not in its package {}", module.package),

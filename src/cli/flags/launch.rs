@@ -208,10 +208,8 @@ impl RequestFlags {
 }
 
 fn at_least_a_millisecond(text: &str) -> Result<Nanos, String> {
-    match text.parse()? {
-        duration if duration < Nanos::from_millis(1) => Err("it must be at least 1ms".to_owned()),
-        duration => Ok(duration),
-    }
+    let duration = Some(text.parse()?).filter(|it| *it >= Nanos::from_millis(1));
+    duration.ok_or("it must be at least 1ms".to_owned())
 }
 
 fn url(text: &str) -> Result<Uri, &'static str> {

@@ -61,14 +61,11 @@ impl Subject {
     }
 
     /// None for a program that did not become ready, whose report has then been delivered.
-    pub fn ready_recording(
-        &self,
-        invocation: &Invocation,
-        default_runs: u32,
-    ) -> Result<Option<Recording>> {
+    /// `runs` is the default of `--runs`.
+    pub fn ready_recording(&self, invocation: &Invocation, runs: u32) -> Result<Option<Recording>> {
         let recording = match &self.source {
             Some(source) => self.request.read(source)?,
-            None => self.record_or_find(invocation, default_runs)?,
+            None => self.record_or_find(invocation, runs)?,
         };
         if recording.head.source == SourceKind::Jfr {
             bail!(

@@ -8,10 +8,8 @@ pub fn at_least_one(text: &str) -> Result<u32, &'static str> {
 }
 
 pub fn longer_than_zero(text: &str) -> Result<Nanos, String> {
-    match text.parse()? {
-        Nanos::ZERO => Err("it must be longer than 0".to_owned()),
-        duration => Ok(duration),
-    }
+    let duration = Some(text.parse()?).filter(|it| *it != Nanos::ZERO);
+    duration.ok_or("it must be longer than 0".to_owned())
 }
 
 pub fn percent(text: &str) -> Result<f64, &'static str> {

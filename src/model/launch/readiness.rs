@@ -35,12 +35,10 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (host, port) = text.trim().rsplit_once(':').unwrap_or(("", text.trim()));
-        let port = port.parse().ok().filter(|port| *port != 0);
+        let port = port.parse().ok().filter(|port| *port != 0 && !text.contains('/'));
         let host = Some(host.trim_matches(['[', ']'])).filter(|host| !host.is_empty());
-        match port {
-            Some(port) if !text.contains('/') => Ok(Self { host: host.map(str::to_owned), port }),
-            _ => Err("write PORT or HOST:PORT, with a port from 1 to 65535".to_owned()),
-        }
+        let port = port.ok_or("write PORT or HOST:PORT, with a port from 1 to 65535")?;
+        Ok(Self { host: host.map(str::to_owned), port })
     }
 }
 

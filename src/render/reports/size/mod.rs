@@ -34,13 +34,11 @@ impl Reportable for Sizing {
         ]);
         let mut document = Document::of(chain!(lines, [(facts, Tone::Faint)]));
         add_curve(&mut document, &self.points);
-        match (&self.proposal, self.pick) {
-            (Some(proposal), Some((_, why))) => add_proposal(&mut document, proposal, why),
-            (None, Some((cpus, _))) => document.line(
-                format!("There are no settings for {cpus}, since no start was ready there."),
-                Tone::Doubtful,
-            ),
-            _ => {}
+        let Some((cpus, why)) = self.pick else { return document };
+        let none = format!("There are no settings for {cpus}, since no start was ready there.");
+        match &self.proposal {
+            Some(proposal) => add_proposal(&mut document, proposal, why),
+            None => document.line(none, Tone::Doubtful),
         }
         document
     }
