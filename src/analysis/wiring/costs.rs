@@ -45,9 +45,10 @@ fn is_pinned(node: &Node) -> bool {
     // its users was fetched on purpose, as an EntityManagerFactory is, and lazy would not stop that.
     let was_fetched = !node.is_own && !node.needed_by.is_empty();
     let was_looked_up = is_not_eager && node.needed_by.is_empty();
+    let is_outermost = node.creation.is_some_and(|it| it.inside.is_none());
     is_called
         || bean.role.as_deref() == Some("infrastructure")
-        || (node.is_outermost() && (was_asked_for || was_fetched || was_looked_up))
+        || (is_outermost && (was_asked_for || was_fetched || was_looked_up))
 }
 
 #[derive(Clone, Copy, PartialEq)]

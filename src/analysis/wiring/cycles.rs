@@ -77,10 +77,9 @@ fn breakers(graph: &Graph, members: &[usize], edges: &[(usize, Link)]) -> Vec<us
         subgraph.out[*from].push(edge);
     }
     let cut = |only_own: bool| {
-        let may_cut = |edge: usize| {
-            edges[edge].1.kind == EdgeKind::Injection
-                && (!only_own || graph.nodes[edges[edge].0].is_own)
-        };
+        let may_change = |bean: usize| !only_own || graph.nodes[bean].is_own;
+        let may_cut =
+            |at: usize| edges[at].1.kind == EdgeKind::Injection && may_change(edges[at].0);
         if !subgraph.back_edges(0, |edge| !may_cut(edge)).is_empty() {
             return None;
         }

@@ -68,11 +68,6 @@ impl<'a> Node<'a> {
         self.bean.declared_in.as_deref().or(self.bean.class.as_deref())
     }
 
-    /// Whether it was created, and not while another bean was.
-    pub fn is_outermost(&self) -> bool {
-        self.creation.is_some_and(|it| it.inside.is_none())
-    }
-
     /// Where the probe has not said, the class that declares the bean may.
     pub fn auto_configuration(&self) -> Option<&'a str> {
         let outermost = self.declarer().and_then(|class| class.split('$').next());

@@ -155,10 +155,8 @@ pub fn bean_changes(before: &Summary, after: &Summary) -> (Vec<String>, Vec<Stri
     if before.is_empty() || after.is_empty() {
         return Default::default();
     }
-    let only_in = |one: &BTreeSet<&str>, other: &BTreeSet<&str>| {
-        one.difference(other).map(|it| it.to_string()).collect()
-    };
-    (only_in(&after, &before), only_in(&before, &after))
+    let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
+    (owned(&after - &before), owned(&before - &after))
 }
 
 #[cfg(test)]

@@ -79,9 +79,8 @@ impl Events {
             }
             "jdk.ExecutionSample" | "jdk.NativeMethodSample" => None,
             "jdk.ThreadSleep" => Some(Cause::Sleeping),
-            "jdk.ThreadPark" | "jdk.JavaMonitorEnter" | "jdk.JavaMonitorWait" => {
-                Some(Cause::Waiting)
-            }
+            "jdk.ThreadPark" => Some(Cause::Waiting),
+            "jdk.JavaMonitorEnter" | "jdk.JavaMonitorWait" => Some(Cause::Waiting),
             "jdk.SocketRead" | "jdk.SocketWrite" => Some(Cause::Network),
             "jdk.FileRead" | "jdk.FileWrite" | "jdk.FileForce" => Some(Cause::Disk),
             _ => return Ok(()),
@@ -134,8 +133,7 @@ impl Events {
             return Ok(*known);
         }
         let name = event.text(&[field, "javaName"])?.filter(|name| !name.is_empty());
-        self.threads
-            .push(name.map_or_else(|| format!("thread {id}"), |name| secrets::masked(&name)));
+        self.threads.push(name.map_or(format!("thread {id}"), |name| secrets::masked(&name)));
         self.thread_by_id.insert(id, self.threads.len() - 1);
         Ok(self.threads.len() - 1)
     }

@@ -99,10 +99,8 @@ pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachEr
     let Launch { command, settings } = launch;
     let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
     if is_gradle && settings.cpus.is_some() {
-        return Err(AttachError::Refused(
-            "--cpus would confine Gradle, and not what its daemon starts\nStart the jar directly."
-                .to_owned(),
-        ));
+        let why = "--cpus would confine Gradle, and not what its daemon starts";
+        return Err(AttachError::Refused(format!("{why}\nStart the jar directly.")));
     }
     if !HAS_PROBE || settings.attach == Attach::None {
         return Ok(if is_gradle { Attachment::Gradle(None) } else { Attachment::None });

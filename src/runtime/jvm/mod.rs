@@ -72,12 +72,11 @@ impl Runtime for Jvm {
         folder: &str,
         loading: Loading,
     ) -> Option<Result<(&'static str, String), AttachError>> {
-        let flag = match attach::HAS_PROBE {
-            true => loading.flag(format!("{folder}/{}", environment::PROBE_JAR).as_ref()),
-            false => Err(AttachError::Refused(
-                "this coldstart was built without the probe\nBuild it with javac at hand, and without --no-default-features.".to_owned(),
-            )),
-        };
+        if !attach::HAS_PROBE {
+            let why = "this coldstart was built without the probe\nBuild it with javac at hand, and without --no-default-features.";
+            return Some(Err(AttachError::Refused(why.to_owned())));
+        }
+        let flag = loading.flag(format!("{folder}/{}", environment::PROBE_JAR).as_ref());
         Some(flag.map(|flag| (loading.variable(), attach::with_options("", &[flag]))))
     }
 

@@ -79,21 +79,18 @@ fn add_summary(document: &mut Document, analysis: &Analysis, focus: Focus) {
     let headline = sizes.map(|(number, noun)| count(number, noun)).join(", ");
     let fatal =
         (!analysis.fatal_cycle.is_empty()).then(|| wording::fatal_cycle(&analysis.fatal_cycle));
-    let own = graph.application_package.map(|package| {
-        let own = graph.nodes.iter().filter(|node| node.is_own).count();
-        let hidden = analysis.cycles.iter().filter(|cycle| !cycle.is_own).count();
-        let more = match hidden {
-            _ if focus.has_framework => String::new(),
-            0 => " --all shows the framework's too.".to_owned(),
-            _ => format!(" --all shows the framework's too, which have {hidden} of the cycles."),
-        };
-        match own {
-            // The main class is a bean too.
-            0 | 1 => format!(
-                "No bean but the main class was found in {package}, so the rest count as the framework's.{more}"
-            ),
-            _ => format!("{own} of the beans are the application's own ({package}).{more}"),
-        }
+    let more = match analysis.cycles.iter().filter(|cycle| !cycle.is_own).count() {
+        _ if focus.has_framework => String::new(),
+        0 => " --all shows the framework's too.".to_owned(),
+        hidden => format!(" --all shows the framework's too, which have {hidden} of the cycles."),
+    };
+    let own = graph.nodes.iter().filter(|node| node.is_own).count();
+    let own = graph.application_package.map(|package| match own {
+        // The main class is a bean too.
+        0 | 1 => format!(
+            "No bean but the main class was found in {package}, so the rest count as the framework's.{more}"
+        ),
+        _ => format!("{own} of the beans are the application's own ({package}).{more}"),
     });
     let untimed =
         "There are no self times, so no critical path: --timings takes /actuator/startup.";

@@ -80,16 +80,15 @@ impl Framework for Spring {
 fn thrown_through(run: &Run) -> Option<usize> {
     let steps = &run.steps;
     let has_exception = |step: &Step| steps.tag(step, names::EXCEPTION).is_some();
-    if steps.iter().any(|step| steps.name(step) == names::STARTED && step.parent().is_none()) {
+    let is_root = |step: &Step, name| step.parent().is_none() && steps.name(step) == name;
+    let refresh = (0..steps.len()).rfind(|at| is_root(&steps[*at], names::REFRESH));
+    if steps.iter().any(|step| is_root(step, names::STARTED)) {
         return None;
     }
     let mut last_child = vec![None; steps.len()];
-    let mut refresh = None;
     for (index, step) in steps.iter().enumerate() {
-        match step.parent() {
-            Some(parent) => last_child[parent] = Some(index),
-            None if steps.name(step) == names::REFRESH => refresh = Some(index),
-            None => {}
+        if let Some(parent) = step.parent() {
+            last_child[parent] = Some(index);
         }
     }
     let descent = std::iter::successors(refresh, |&step| last_child[step]);
