@@ -1,5 +1,6 @@
 //! How a runtime's remedies are put into practice, for `tune` to measure.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -21,6 +22,13 @@ pub struct Remedy {
     pub target: Target,
     /// The name that allows it together with others of its kind.
     pub family: Option<&'static str>,
+}
+
+/// A built-in remedy: its name, its price, whether it changes behaviour, and how it is applied.
+pub type Row<How> = (&'static str, &'static str, bool, How);
+
+pub fn remedies_of<How>(rows: &[Row<How>]) -> Vec<Remedy> {
+    rows.iter().map(|&(name, price, changes, _)| Remedy::new(name, price, changes)).collect()
 }
 
 /// What a remedy acts on, where its name does not say it all.
@@ -137,6 +145,11 @@ pub enum Rejection {
     Failed(String),
     /// The program ran without the archive.
     Unused,
+}
+
+/// `doing` begins the reason.
+pub fn failed<E: Display>(doing: &str) -> impl Fn(E) -> Rejection {
+    move |why| Rejection::Failed(format!("{doing}: {why}"))
 }
 
 pub type Result<T, E = Rejection> = std::result::Result<T, E>;

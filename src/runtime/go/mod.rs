@@ -38,12 +38,8 @@ impl Language for Go {
         top_level: "init",
         is_file: |_| false,
     };
-    const REMEDIES: &'static [VariableRemedy] = &[VariableRemedy {
-        name: "rare-gc",
-        price: "a heap of up to five times what is live",
-        changes_behaviour: true,
-        plan: rare_collection,
-    }];
+    const REMEDIES: &'static [VariableRemedy] =
+        &[("rare-gc", "a heap of up to five times what is live", true, rare_collection)];
     const PROBE: &'static [(&'static str, &'static str)] = &[];
     const STACK_DUMP: StackDump = StackDump {
         signal: StackSignal::Quit,

@@ -21,7 +21,7 @@ use super::catalog::Catalog;
 use super::interface::{Framework, Runtime};
 use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase};
-use super::tuner::{Remedy, Tuner};
+use super::tuner::{Remedy, Tuner, remedies_of};
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{
@@ -161,7 +161,7 @@ impl Runtime for Jvm {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        tune::remedies::built_in()
+        remedies_of(&tune::remedies::REMEDIES)
     }
 
     fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {

@@ -16,7 +16,7 @@ use crate::runtime::interface::{Attached, Framework, Interpretation, Runtime, Va
 use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
 use crate::runtime::terms::{Charge, Nearest};
 use crate::runtime::trace::{Sources, StackDump, Trace};
-use crate::runtime::tuner::{Remedy, Tuner};
+use crate::runtime::tuner::{Remedy, Tuner, remedies_of};
 use crate::runtime::vocabulary::{MODULE, PART, Vocabulary};
 use crate::runtime::words::Words;
 
@@ -124,7 +124,7 @@ impl<L: Language> Runtime for L {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        L::REMEDIES.iter().map(VariableRemedy::remedy).collect()
+        remedies_of(L::REMEDIES)
     }
 
     fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {

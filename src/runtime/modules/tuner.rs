@@ -1,30 +1,21 @@
 //! Puts into practice the remedies that are variables of the environment.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::model::launch::{Launch, wrapper};
 use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
-use crate::runtime::tuner::{Candidate, Fit, Rejection, Remedy, Result, Starter, Tuner};
+use crate::runtime::tuner::{
+    Candidate, Fit, Rejection, Remedy, Result, Row, Starter, Tuner, failed,
+};
 use crate::text::shell::masked_line;
 
 /// Where an image keeps what a remedy needs.
 const IN_IMAGE: &str = "/opt/tuned";
 
-/// A remedy that works through variables of the environment.
-pub struct VariableRemedy {
-    pub name: &'static str,
-    pub price: &'static str,
-    pub changes_behaviour: bool,
-    /// Given the folder that is the remedy's own. An error says why it does not fit.
-    pub plan: fn(&Program, &str) -> Result<Plan, String>,
-}
-
-impl VariableRemedy {
-    pub fn remedy(&self) -> Remedy {
-        Remedy::new(self.name, self.price, self.changes_behaviour)
-    }
-}
+/// Its plan is given the folder that is the remedy's own. An error says why it does not fit.
+pub type VariableRemedy = Row<fn(&Program, &str) -> Result<Plan, String>>;
 
 pub struct Program {
     pub launch: Launch,
@@ -74,8 +65,8 @@ impl VariableTuner {
     /// The user's own remedy has no plan, only flags.
     fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
         let runtime = self.program.first.head.environment.runtime.name();
-        match self.known.iter().find(|it| it.name == remedy.name && !remedy.is_users()) {
-            Some(it) => (it.plan)(&self.program, &below.join(it.name).to_string_lossy()),
+        match self.known.iter().find(|(name, ..)| *name == remedy.name && !remedy.is_users()) {
+            Some((name, .., plan)) => plan(&self.program, &below.join(name).to_string_lossy()),
             None if wrapper::name_of(&self.program.launch.command[0]).starts_with(runtime) => {
                 Ok(Plan::default())
             }
@@ -92,9 +83,9 @@ impl VariableTuner {
     fn fill(&mut self, name: &str, plan: &Plan, starter: &mut dyn Starter) -> Result<()> {
         if let Some((file, text)) = &plan.file {
             let folder = self.folder.join(name);
-            let written = std::fs::create_dir_all(&folder)
-                .and_then(|()| std::fs::write(folder.join(file), text));
-            written.map_err(|error| Rejection::Failed(format!("writing {file}: {error}")))?;
+            let written =
+                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(file), text));
+            written.map_err(failed(&format!("writing {file}")))?;
         }
         let is_trained = self.trained.iter().any(|(trained, _)| trained == name);
         if let Some(more) = plan.training.as_ref().filter(|_| !is_trained) {
@@ -141,8 +132,8 @@ fn owned(variables: &[(&str, String)]) -> impl Iterator<Item = (String, String)>
 
 impl Tuner for VariableTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
-        self.plan(remedy, &self.folder)
-            .map(|plan| Fit { has_archive: plan.training.is_some(), ..Fit::default() })
+        let plan = self.plan(remedy, &self.folder)?;
+        Ok(Fit { has_archive: plan.training.is_some(), ..Fit::default() })
     }
 
     fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {
@@ -164,7 +155,7 @@ impl Tuner for VariableTuner {
     }
 
     fn makes(&self, file_name: &str) -> bool {
-        self.known.iter().any(|it| it.name == file_name)
+        self.known.iter().any(|(name, ..)| *name == file_name)
     }
 
     fn why_not_ready(&self, run: &Run) -> String {

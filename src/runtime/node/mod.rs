@@ -32,12 +32,12 @@ impl Language for Node {
         top_level: TOP_LEVEL,
         is_file: |_| true,
     };
-    const REMEDIES: &'static [VariableRemedy] = &[VariableRemedy {
-        name: "compile-cache",
-        price: "the same Node and files; an empty cache is slower than none",
-        changes_behaviour: false,
-        plan: compile_cache,
-    }];
+    const REMEDIES: &'static [VariableRemedy] = &[(
+        "compile-cache",
+        "the same Node and files; an empty cache is slower than none",
+        false,
+        compile_cache,
+    )];
     const PROBE: &'static [(&'static str, &'static str)] = &[
         (PROBE, include_str!("../../../probe/node/probe.cjs")),
         ("alone.cjs", include_str!("../../../probe/node/alone.cjs")),

@@ -10,24 +10,9 @@ use crate::runtime::vocabulary::COLLECTION;
 pub const PATH: &str = "PYTHONPATH";
 
 pub const ALL: [VariableRemedy; 3] = [
-    VariableRemedy {
-        name: "bytecode",
-        price: "a larger image, and a step in its build",
-        changes_behaviour: false,
-        plan: bytecode,
-    },
-    VariableRemedy {
-        name: "late-gc",
-        price: "more memory, and one long pause after ready",
-        changes_behaviour: true,
-        plan: late_collection,
-    },
-    VariableRemedy {
-        name: "lazy-imports",
-        price: "cost, errors and side effects move to first use",
-        changes_behaviour: true,
-        plan: lazy_imports,
-    },
+    ("bytecode", "a larger image, and a step in its build", false, bytecode),
+    ("late-gc", "more memory, and one long pause after ready", true, late_collection),
+    ("lazy-imports", "cost, errors and side effects move to first use", true, lazy_imports),
 ];
 
 /// The program's PYTHONPATH with this folder first. None for a folder that cannot stand in one.

@@ -1,5 +1,7 @@
 //! What one start of the command as given has told.
 
+use std::path::PathBuf;
+
 use super::command::JavaCommand;
 use super::jar::Jar;
 use crate::model::launch::Readiness;
@@ -14,6 +16,8 @@ pub struct Application {
     pub run: Run,
     /// The one that `java -jar` names, if it can be read.
     pub jar: Option<Jar>,
+    /// Where its copies and archives are made.
+    pub folder: PathBuf,
 }
 
 impl Application {

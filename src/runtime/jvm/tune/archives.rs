@@ -12,12 +12,12 @@ use super::tools::{Runner, why_not_ready};
 use crate::model::launch::{Attach, Launch, Readiness};
 use crate::model::{Outcome, Run};
 use crate::runtime::jvm::spring;
-use crate::runtime::tuner::{ArchiveUse, Rejection, Result};
+use crate::runtime::tuner::{ArchiveUse, Rejection, Result, failed};
 
 pub type Trained = (PathBuf, ArchiveUse);
 
+#[derive(Default)]
 pub struct Archives {
-    folder: PathBuf,
     /// Each with its training, less the name of its file.
     trained: Vec<(CommandEdit, Trained)>,
     tried: usize,
@@ -39,10 +39,6 @@ pub fn launch_with(application: &Application, changes: &CommandEdit) -> Launch {
 }
 
 impl Archives {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), trained: Vec::new(), tried: 0, shortfall: None }
-    }
-
     /// `jar` is what the recipe runs.
     pub fn archive_for(
         &mut self,
@@ -52,16 +48,17 @@ impl Archives {
     ) -> Result<Option<Trained>> {
         let Some(archive) = recipe.archive else { return Ok(None) };
         let mut paths = Paths { jar, archive: String::new() };
-        let training = recipe.to_train(&paths, &runner.application.environment);
+        let Application { environment, folder, .. } = runner.application;
+        let training = recipe.to_train(&paths, environment);
         if let Some((_, trained)) = self.trained.iter().find(|(known, _)| *known == training) {
             return Ok(Some(trained.clone()));
         }
         self.tried += 1;
-        let file = self.folder.join(format!("classes-{}.{}", self.tried, archive.extension()));
+        let file = folder.join(format!("classes-{}.{}", self.tried, archive.extension()));
         paths.archive = file.display().to_string();
         train(recipe, &paths, runner)?;
         let found = check(recipe.to_run(&paths), runner)?;
-        self.shortfall = self.shortfall.take().or(shortfall(found, &self.folder.to_string_lossy()));
+        self.shortfall = self.shortfall.take().or(shortfall(found, &folder.to_string_lossy()));
         self.trained.push((training, (file.clone(), found)));
         Ok(Some((file, found)))
     }
@@ -79,8 +76,8 @@ fn train(recipe: &Recipe, paths: &Paths, runner: &mut Runner) -> Result<()> {
     } else {
         settings.grace = runner.starter.time_left()?.min(runner.allowance());
         if spring::is_in(first) && matches!(settings.readiness, Readiness::Own) {
-            settings.readiness =
-                Readiness::Log(Regex::new(r"Started \S+ in \d").expect("it is fixed"));
+            let started = Regex::new(r"Started \S+ in \d").expect("it is fixed");
+            settings.readiness = Readiness::Log(started);
         }
     }
     // An application that logs nothing is stopped at the time-out, and has been trained by then.
@@ -88,19 +85,22 @@ fn train(recipe: &Recipe, paths: &Paths, runner: &mut Runner) -> Result<()> {
         let has_ended_well = run.failure.as_ref().is_some_and(|it| it.exit_code == Some(0));
         run.is_ready() || has_ended_well || (!exits && run.outcome == Outcome::TimedOut)
     };
-    let failed = |why: &str| Rejection::Failed(format!("training: {why}"));
+    let failed = failed("training");
     let run = runner.starter.start(launch, "training")?;
     if !is_trained(&run) {
-        return Err(failed(&why_not_ready(&run)));
+        return Err(failed(why_not_ready(&run)));
     }
     runner.starter.time_left()?;
-    Path::new(&paths.archive).is_file().then_some(()).ok_or(failed("the JVM wrote no archive"))
+    Path::new(&paths.archive)
+        .is_file()
+        .then_some(())
+        .ok_or(failed("the JVM wrote no archive".into()))
 }
 
 /// One start as it will be measured, but for the log.
 fn check(mut changes: CommandEdit, runner: &mut Runner) -> Result<ArchiveUse> {
-    let unreadable = |error| Rejection::Failed(format!("the log of loaded classes: {error}"));
-    let log = tempfile::Builder::new().prefix("coldstart-").tempdir().map_err(unreadable)?;
+    let unreadable = failed("the log of loaded classes");
+    let log = tempfile::Builder::new().prefix("coldstart-").tempdir().map_err(&unreadable)?;
     changes.flags.push(class_log::flag(log.path()));
     let launch = launch_with(runner.application, &changes);
     let run = runner.starter.start(launch, "checking the archive")?;

@@ -1,7 +1,5 @@
 //! Takes a command apart, and puts it together again with more flags or another jar.
 
-use std::path::PathBuf;
-
 use crate::model::launch::Launch;
 use crate::runtime::jvm::attach::{is_java, with_options};
 use crate::runtime::jvm::environment::is_agent;
@@ -65,11 +63,6 @@ impl JavaCommand {
     /// As it is written.
     pub fn jar(&self) -> Option<&str> {
         Some(&self.launch.command[self.shape?.jar?])
-    }
-
-    /// Where a word of the command leads, if it is a path.
-    pub fn path(&self, word: &str) -> PathBuf {
-        self.launch.settings.cwd.clone().unwrap_or_default().join(word)
     }
 
     pub fn launch_with(&self, changes: &CommandEdit) -> Launch {

@@ -12,7 +12,7 @@ use super::recipe::{EXTRACTED, Recipe, Variant};
 use super::references;
 use super::tools::Runner;
 use super::variant::{self, SOURCES, Step};
-use crate::runtime::tuner::{Rejection, Result};
+use crate::runtime::tuner::{Rejection, Result, failed};
 
 const SCRATCH: &str = "scratch";
 const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
@@ -20,8 +20,8 @@ const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 /// The application's jar in a copy.
 type Made = Result<PathBuf>;
 
+#[derive(Default)]
 pub struct Copies {
-    folder: PathBuf,
     /// Each that has been tried.
     extracted: Option<Made>,
     variants: Vec<(Variant, Made)>,
@@ -32,27 +32,19 @@ pub fn is_copy(file_name: &str) -> bool {
     file_name.strip_prefix(EXTRACTED).is_some_and(|rest| rest.is_empty() || is_number(rest))
 }
 
-fn failed(doing: &'static str) -> impl Fn(io::Error) -> Rejection {
-    move |error| Rejection::Failed(format!("{doing}: {error}"))
-}
-
 impl Copies {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), extracted: None, variants: Vec::new() }
-    }
-
     /// None where the recipe runs the command's own.
     pub fn jar_for(&mut self, recipe: &Recipe, runner: &mut Runner) -> Result<Option<PathBuf>> {
-        let Some(given) = &runner.application.jar else { return Ok(None) };
-        let folder = self.folder.join(EXTRACTED);
-        let made = || extract(given, &folder, runner);
+        let (jar, folder) = (&runner.application.jar, &runner.application.folder);
+        let Some(given) = jar else { return Ok(None) };
+        let made = || extract(given, &folder.join(EXTRACTED), runner);
         let extracted = recipe.extracts.then(|| self.extracted.get_or_insert_with(made).clone());
         let extracted = extracted.transpose()?;
         let Some(variant) = recipe.variant() else { return Ok(extracted) };
         if let Some((_, made)) = self.variants.iter().find(|(known, _)| *known == variant) {
             return made.clone().map(Some);
         }
-        let folder = self.folder.join(format!("{EXTRACTED}-{}", self.variants.len() + 1));
+        let folder = folder.join(format!("{EXTRACTED}-{}", self.variants.len() + 1));
         let made = vary(&variant, extracted.as_ref().unwrap_or(&given.path), &folder, runner);
         self.variants.push((variant, made.clone()));
         made.map(Some)

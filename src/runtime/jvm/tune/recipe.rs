@@ -26,7 +26,7 @@ impl Archive {
     }
 
     /// The flag that writes it, and the one that reads it.
-    pub fn flags(self) -> [&'static str; 2] {
+    fn flags(self) -> [&'static str; 2] {
         match self {
             Self::Cds => ["-XX:ArchiveClassesAtExit=", "-XX:SharedArchiveFile="],
             Self::AotCache => ["-XX:AOTCacheOutput=", "-XX:AOTCache="],

@@ -7,7 +7,7 @@ use crate::model::ConditionOutcome;
 use crate::model::launch::wrapper;
 use crate::runtime::jvm::environment::{has_boot_since, is_archive, jdk_release};
 use crate::runtime::jvm::spring;
-use crate::runtime::tuner::{Remedy, Target, WITHOUT};
+use crate::runtime::tuner::{Remedy, Row, Target, WITHOUT};
 
 pub const LAZY_BEANS: &str = "lazy-beans";
 pub const SPRING_AOT: &str = "spring-aot";
@@ -26,10 +26,10 @@ const DEFERS_JPA: &str = "entityManagerFactoryBootstrapExecutorCustomizer";
 
 type Fitted = Result<Recipe, String>;
 
-/// A name, a price, whether it changes behaviour, and how it is applied or why it cannot be.
-type Row = (&'static str, &'static str, bool, fn(&Application, &Target) -> Fitted);
+/// An error says why the remedy does not fit.
+type How = fn(&Application, &Target) -> Fitted;
 
-const REMEDIES: [Row; 10] = [
+pub const REMEDIES: [Row<How>; 10] = [
     ("extract", "none", false, |it, _| {
         need(it.needs_extracting()?, "there is no executable jar to extract")?;
         Ok(Recipe { extracts: true, ..Recipe::default() })
@@ -63,10 +63,6 @@ const REMEDIES: [Row; 10] = [
         Err("the application's beans need every costly auto-configuration and library".to_owned())
     }),
 ];
-
-pub fn built_in() -> Vec<Remedy> {
-    REMEDIES.map(|(name, price, changes, _)| Remedy::new(name, price, changes)).into()
-}
 
 /// One of the exclusions.
 pub fn without(name: &str, target: Target) -> Remedy {
@@ -114,8 +110,8 @@ fn archive(application: &Application, archive: Archive) -> Fitted {
 
 /// For a remedy that adds classes to a copy of the application's jar.
 fn with_more_classes(application: &Application) -> Fitted {
-    let (jar, extracts) =
-        (application.jar.as_ref().ok_or(NO_JAR)?, application.needs_extracting()?);
+    let jar = application.jar.as_ref().ok_or(NO_JAR)?;
+    let extracts = application.needs_extracting()?;
     need(jar.class_path().is_some(), "the jar names libraries outside its folder")?;
     need(!application.flags().any(is_archive), "the JVM's archive would not fit another jar")?;
     Ok(Recipe { extracts, ..Recipe::default() })

@@ -34,10 +34,11 @@ pub struct JvmTuner {
 impl JvmTuner {
     pub fn new(launch: &Launch, first: &Recording, folder: &Path) -> Self {
         let command = JavaCommand::new(launch.clone());
-        let jar = command.jar().and_then(|jar| Jar::open(&command.path(jar)).ok());
+        let cwd = launch.settings.cwd.clone().unwrap_or_default();
+        let jar = command.jar().and_then(|jar| Jar::open(&cwd.join(jar)).ok());
         let (environment, run) = (first.head.environment.clone(), first.reported().clone());
-        let application = Application { command, environment, run, jar };
-        Self { application, copies: Copies::new(folder), archives: Archives::new(folder) }
+        let application = Application { command, environment, run, jar, folder: folder.to_owned() };
+        Self { application, copies: Copies::default(), archives: Archives::default() }
     }
 }
 
@@ -97,9 +98,8 @@ impl Tuner for JvmTuner {
         let Application { run: first, environment, .. } = &self.application;
         let lacking = |one: &Run, other: &Run| {
             let defined = BTreeSet::from_iter(other.beans.iter().map(|bean| &bean.name));
-            let beans =
-                one.beans.iter().filter(is_compared).filter(|it| !defined.contains(&it.name));
-            Vec::from_iter(beans.cloned())
+            let beans = one.beans.iter().filter(is_compared);
+            Vec::from_iter(beans.filter(|it| !defined.contains(&it.name)).cloned())
         };
         let (lost, owners) = (lacking(first, run), BeanOwners::of(first, environment));
         let own = lost.iter().find(|bean| owners.of_bean(bean) == Owner::Application);
