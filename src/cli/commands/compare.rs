@@ -19,13 +19,13 @@ use crate::cli::flags::launch::LaunchFlags;
 use crate::cli::flags::verdict::{self, VerdictFlags};
 use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
-use crate::cli::output::destination::Destination;
 use crate::cli::output::endings::{as_error, exit_after, report_failure, stop_warning};
 use crate::cli::output::format::Extra;
 use crate::experiment::pairs;
 use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
 use crate::experiment::side::Side;
 use crate::launch;
+use crate::model::Recording;
 use crate::model::launch::Launch;
 use crate::render::reports::compare::{Compared, SIDES};
 use crate::text::phrases::count;
@@ -112,7 +112,17 @@ impl Command for Compare {
                 return report_failure(&side.name, failure, destination);
             }
         }
-        self.report(&sides, design, stop, destination)
+        let [a, b] = &sides;
+        let recordings = a.recording.as_ref().zip(b.recording.as_ref());
+        let Some(((of_a, of_b), finding)) = recordings.zip(design.judge(&b.pairs_with(a))) else {
+            return Err(as_error(stop.unwrap_or(EarlyStop::Interrupted)));
+        };
+        let done = count(finding.pairs.len(), "pair");
+        let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
+        comparison.diff.warnings.extend(stop_warning(&stop, &done));
+        let compared = self.gate(comparison, of_b)?;
+        destination.deliver(&compared)?;
+        exit_after(stop, if compared.passed() { Exit::Done } else { Exit::GateFailed })
     }
 }
 
@@ -160,14 +170,14 @@ impl Compare {
             scheduler.note(&format!("Warmed up. {from}{} will take {time}.", count(most, "pair")));
         }
         pairs::alternate(scheduler, sides, most, self.verdict.seed, |scheduler, sides, at| {
-            let [a, b] = [&sides[0], &sides[at]];
-            let pairs = b.pairs_with(a);
-            let work =
-                (pairs.len() == PAIRS_FOR_WORK as usize).then(|| self.work_so_far(a, b)).flatten();
-            work.iter()
-                .for_each(|work| scheduler.note(&format!("So far, {}.", work.message(SIDES))));
-            let is_decided = work
-                .is_some_and(|it| matches!(it.verdict, WorkVerdict::More | WorkVerdict::Unknown));
+            let pairs = sides[at].pairs_with(&sides[0]);
+            let mut is_decided = false;
+            if pairs.len() == PAIRS_FOR_WORK as usize
+                && let Some(work) = self.work_so_far(&sides[0], &sides[at])
+            {
+                scheduler.note(&format!("So far, {}.", work.message(SIDES)));
+                is_decided = matches!(work.verdict, WorkVerdict::More | WorkVerdict::Unknown);
+            }
             (is_decided && self.is_on_work() && self.launch.runs.is_none())
                 || design.is_settled(&pairs)
         })
@@ -186,24 +196,12 @@ impl Compare {
         self.is_on_work() && self.fail_on.iter().all(|failing| *failing == Failing::Work)
     }
 
-    fn report(
-        &self,
-        [a, b]: &[Side; 2],
-        design: Design,
-        stop: Option<EarlyStop>,
-        destination: &Destination,
-    ) -> Result<Exit> {
-        let recordings = a.recording.as_ref().zip(b.recording.as_ref());
-        let Some(((of_a, of_b), finding)) = recordings.zip(design.judge(&b.pairs_with(a))) else {
-            return Err(as_error(stop.unwrap_or(EarlyStop::Interrupted)));
-        };
-        let passed_on_time = match finding.verdict {
+    fn gate<'a>(&self, comparison: Comparison, b: &'a Recording) -> Result<Compared<'a>> {
+        let passed_on_time = match comparison.finding.verdict {
             Verdict::Slower => false,
             Verdict::Inconclusive => !self.fail_on.contains(&Failing::Inconclusive),
             Verdict::Faster | Verdict::Same => true,
         };
-        let done = count(finding.pairs.len() as u64, "pair");
-        let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
         let work = &comparison.diff.work;
         if let Some(unlike) = work.incomparable.as_ref().filter(|_| self.is_on_work()) {
             bail!(
@@ -212,10 +210,6 @@ impl Compare {
             );
         }
         let passed_on_work = self.is_on_work().then_some(work.verdict != WorkVerdict::More);
-        comparison.diff.warnings.extend(stop_warning(&stop, &done));
-        let compared =
-            Compared { comparison, passed_on_time, passed_on_work, b: of_b, top: self.top };
-        destination.deliver(&compared)?;
-        exit_after(stop, if compared.passed() { Exit::Done } else { Exit::GateFailed })
+        Ok(Compared { comparison, passed_on_time, passed_on_work, b, top: self.top })
     }
 }
