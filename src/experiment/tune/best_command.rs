@@ -2,29 +2,34 @@
 
 use std::path::PathBuf;
 
-use super::Folder;
-use super::folder::{DOCKERFILE, SCRIPT, TuneError};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::folder::{DOCKERFILE, Folder, SCRIPT, TuneError};
 use crate::model::launch::Launch;
 use crate::model::secrets;
 use crate::replace;
 use crate::runtime::tuner::{Candidate, words_of};
 use crate::text::shell::{self, masked_line};
 
+#[derive(Serialize, JsonSchema)]
 pub struct BestCommand {
     /// With secrets masked.
+    #[serde(skip)]
     pub command: Vec<String>,
-    /// For a shell, which takes the secrets from variables.
+    /// The command for a shell, with its folder, and with variables in place of secrets.
     pub line: String,
-    /// The variables that the line needs: for secrets, and those of `--env-file`.
+    /// The variables that the line needs.
     pub variables: Vec<String>,
     pub script: PathBuf,
     pub dockerfile: PathBuf,
 }
 
 pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCommand, TuneError> {
-    let (settings, command) =
-        (&given.settings, secrets::mask_words(&words_of(&best.launch, given)));
+    let settings = &given.settings;
+    let command = secrets::mask_words(&words_of(&best.launch, given));
     let (line, mut variables) = masked_line(&command);
+    // Besides those for secrets, the line needs those of `--env-file`.
     variables.extend(settings.variables.iter().map(|(name, _)| name.clone()));
 
     let here = std::env::current_dir().unwrap_or_default();

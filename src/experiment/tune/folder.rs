@@ -50,14 +50,12 @@ impl Folder {
             ));
         }
         let cwd = launch.settings.cwd.clone().unwrap_or_default();
-        let words = launch.command.iter();
-        let mut named_files =
-            words.flat_map(|word| word.split(['=', ':', ' ']).chain([word.as_str()]));
         let is_inside = |word: &str| {
             let file = cwd.join(word).canonicalize();
             file.is_ok_and(|file| file.is_file() && file.starts_with(&path))
         };
-        if named_files.any(is_inside) {
+        if launch.command.iter().any(|it| it.split(['=', ':', ' ']).any(is_inside) || is_inside(it))
+        {
             return Err(refuse(
                 "the command uses a file in it, which tune would replace\nName another folder.",
             ));

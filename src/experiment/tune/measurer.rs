@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::starter::{Preparation, no_time};
+use super::results::FirstRequest;
 use crate::analysis::regression::requests;
 use crate::analysis::stats::verdict::{Design, Finding};
 use crate::experiment::pairs;
 use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
 use crate::experiment::side::Side;
+use crate::model::launch::Launch;
 use crate::model::{Code, Nanos, Recording, Run};
 use crate::runtime::tuner::{Candidate, Rejection, Remedy, Result, Starter, Tuner};
 
@@ -42,9 +43,9 @@ pub struct Measurer {
     pub warm: Vec<PathBuf>,
 }
 
-pub fn first_requests(sides: [&Side; 2]) -> Option<[Nanos; 2]> {
-    let [one, other] = sides.map(|side| requests::total(side.recording.as_ref()?));
-    Some([one?, other?])
+pub fn first_requests(sides: [&Side; 2]) -> Option<FirstRequest> {
+    let [without, with] = sides.map(|side| requests::total(side.recording.as_ref()?));
+    Some(FirstRequest { first_ns: with?, without_ns: without? })
 }
 
 impl Combination {
@@ -106,8 +107,8 @@ impl Measurer {
         let cost = sides[0].cost;
         sides.iter_mut().filter(|it| it.cost.is_zero()).for_each(|it| it.cost = cost);
         let (Method { design, seed, .. }, scheduler) = (&self.method, &mut self.scheduler);
-        let (whole, round) =
-            (scheduler.deadline, sides.iter().map(|side| side.cost).sum::<Duration>());
+        let whole = scheduler.deadline;
+        let round: Duration = sides.iter().map(|side| side.cost).sum();
         // One round is worth more than any reserve.
         let allowed =
             scheduler.time_left().map(|left| left.mul_f64(share).max(round * 2).min(left));
@@ -135,5 +136,47 @@ impl Measurer {
         } else {
             self.method.design.judge(&side.pairs_with(control)).ok_or_else(no_time)
         }
+    }
+}
+
+/// The starts that prepare one candidate. They count for no figure.
+struct Preparation<'a> {
+    scheduler: &'a mut Scheduler,
+    name: &'a str,
+    /// What the last start took.
+    cost: Duration,
+    /// Why the whole search has ended.
+    stop: &'a mut Option<EarlyStop>,
+}
+
+pub fn no_time() -> Rejection {
+    Rejection::Skipped("the search ended before it was measured".to_owned())
+}
+
+impl Preparation<'_> {
+    fn end(&mut self, stop: EarlyStop) -> Rejection {
+        *self.stop = Some(stop);
+        no_time()
+    }
+}
+
+impl Starter for Preparation<'_> {
+    fn start(&mut self, launch: Launch, label: &str) -> Result<Run> {
+        let (mut side, label) = (Side::new(self.name, launch), format!("{label}: {}", self.name));
+        let ready = self.scheduler.start(&mut side, &label).map_err(|stop| self.end(stop))?;
+        self.cost = side.cost;
+        let failed = side.failure.map(|failure| failure.reported().clone());
+        Ok(failed.or(ready.map(|start| start.run)).expect("a start is ready or has failed"))
+    }
+
+    fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
+        self.scheduler.run_tool(launch, label).map_err(|stop| match stop {
+            EarlyStop::Fault(_, fault) => Rejection::Failed(format!("{label}: {fault}")),
+            stop => self.end(stop),
+        })
+    }
+
+    fn time_left(&mut self) -> Result<Nanos> {
+        self.scheduler.limit().map_err(|stop| self.end(stop))
     }
 }

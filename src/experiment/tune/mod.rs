@@ -1,6 +1,6 @@
 //! The search over a runtime's remedies.
 
-pub mod best_command;
+mod best_command;
 mod dropping;
 mod folder;
 mod ladder;
@@ -8,9 +8,9 @@ mod measurer;
 mod results;
 mod search;
 mod stage;
-mod starter;
 
+pub use best_command::BestCommand;
 pub use folder::Folder;
 pub use measurer::Method;
-pub use results::{Best, Dropped, Rung, Trial, Tuning};
+pub use results::{Best, Dropped, FirstRequest, Rung, Trial, Tuning};
 pub use search::run;

@@ -1,5 +1,8 @@
 //! What `tune` has found.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::best_command::BestCommand;
 use crate::analysis::profile::own_culprits::OwnCulprit;
 use crate::analysis::stats::verdict::Finding;
@@ -17,8 +20,7 @@ pub struct Trial {
     pub on_top_of: Vec<String>,
     pub dropped: Option<Dropped>,
     pub difference: Difference,
-    /// All the first requests together, without it and with it.
-    pub first_request: Option<[Nanos; 2]>,
+    pub first_request: Option<FirstRequest>,
     pub build: Vec<String>,
 }
 
@@ -38,8 +40,17 @@ pub struct Rung {
     pub whole: Finding,
     /// Against the rung below.
     pub step: Finding,
-    /// As given, and with this rung.
-    pub first_request: Option<[Nanos; 2]>,
+    /// Against the command as given.
+    pub first_request: Option<FirstRequest>,
+}
+
+/// The medians of all the first requests together.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "RequestJson")]
+pub struct FirstRequest {
+    pub first_ns: Nanos,
+    pub without_ns: Nanos,
 }
 
 impl Trial {

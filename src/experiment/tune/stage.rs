@@ -1,9 +1,8 @@
 //! Measures some remedies one by one. They share each round's start of the control.
 
 use super::dropping::{self, is_a_gain};
-use super::measurer::{Combination, Measurer, first_requests};
+use super::measurer::{Combination, Measurer, first_requests, no_time};
 use super::results::{Dropped, Trial};
-use super::starter::no_time;
 use crate::analysis::stats::verdict::{Count, Finding};
 use crate::experiment::side::Side;
 use crate::model::Recording;

@@ -7,7 +7,7 @@ use super::compare;
 use super::tune_json::{self, remark};
 use super::wording::{self, change, label_cell, millis_cell};
 use crate::analysis::stats::verdict::Verdict;
-use crate::experiment::tune::{Best, Dropped, Rung, Trial, Tuning};
+use crate::experiment::tune::{Best, Dropped, FirstRequest, Rung, Trial, Tuning};
 use crate::model::{Nanos, Warning};
 use crate::render::chart::{Bars, Chart};
 use crate::render::document::Column::{self, Left, Right};
@@ -98,8 +98,7 @@ fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
     vec![(headline, tone), (format!("{how}{evidence}."), Tone::Plain)]
 }
 
-/// Its cells, and its first request without the remedy and with it.
-type Row = (Vec<Cell>, Option<[Nanos; 2]>);
+type Row = (Vec<Cell>, Option<FirstRequest>);
 
 /// The first request is a price too, and stands before the others.
 fn add_table(document: &mut Document, columns: [Column; 4], rows: impl Iterator<Item = Row>) {
@@ -107,7 +106,7 @@ fn add_table(document: &mut Document, columns: [Column; 4], rows: impl Iterator<
     if rows.iter().any(|(_, request)| request.is_some()) {
         columns.push(Right("first request"));
         for (cells, request) in &mut rows {
-            let times = request.map(|[without, with]| format!("{without} → {with}"));
+            let times = request.map(|it| format!("{} → {}", it.without_ns, it.first_ns));
             cells.insert(at, Cell::plain(times.unwrap_or_default()));
         }
     }

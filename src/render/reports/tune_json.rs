@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::iter::chain;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,7 +9,7 @@ use serde::Serialize;
 use super::wording::{label, percent};
 use crate::analysis::profile::own_culprits::OwnCulprit;
 use crate::analysis::stats::verdict::{Finding, Verdict};
-use crate::experiment::tune::{Dropped, Rung, Trial, Tuning};
+use crate::experiment::tune::{BestCommand, Dropped, FirstRequest, Rung, Trial, Tuning};
 use crate::model::{Environment, Nanos, Warning};
 use crate::render::reportable::SCHEMA_VERSION;
 use crate::runtime::tuner::{ArchiveUse, Difference, Rejection};
@@ -62,7 +61,7 @@ struct TrialJson<'a> {
     on_top_of: &'a [String],
     /// Whether it was given up before a verdict. The remark says why.
     dropped: bool,
-    first_request: Option<RequestJson>,
+    first_request: Option<FirstRequest>,
     #[serde(flatten)]
     difference: &'a Difference,
     /// Lines for Maven and Gradle that make the same code.
@@ -82,19 +81,7 @@ struct RungJson<'a> {
     /// Against the rung before.
     adds: Figures,
     /// Against the command as given.
-    first_request: Option<RequestJson>,
-}
-
-/// The medians of all the first requests together.
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct RequestJson {
-    first_ns: Nanos,
-    without_ns: Nanos,
-}
-
-fn request(times: Option<[Nanos; 2]>) -> Option<RequestJson> {
-    times.map(|[without_ns, first_ns]| RequestJson { first_ns, without_ns })
+    first_request: Option<FirstRequest>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -111,12 +98,8 @@ struct BestJson<'a> {
     /// Each remedy on top of those before it. Empty unless they were measured afresh.
     ladder: Vec<RungJson<'a>>,
     archive: Option<ArchiveUse>,
-    /// The command for a shell, with its folder, and with variables in place of secrets.
-    line: &'a str,
-    /// The variables that the line needs.
-    variables: &'a [String],
-    script: &'a Path,
-    dockerfile: &'a Path,
+    #[serde(flatten)]
+    forms: &'a BestCommand,
     /// Lines for Maven and Gradle that make its generated code.
     build: &'a [String],
 }
@@ -138,7 +121,7 @@ fn trial(trial: &Trial) -> TrialJson<'_> {
         archive: trial.archive,
         on_top_of: &trial.on_top_of,
         dropped: trial.dropped.is_some(),
-        first_request: request(trial.first_request),
+        first_request: trial.first_request,
         difference: &trial.difference,
         build: &trial.build,
     }
@@ -151,12 +134,12 @@ fn rung(rung: &Rung) -> RungJson<'_> {
         total_ns: rung.whole.medians()[1],
         figures: figures(Some(&rung.whole)),
         adds: figures(Some(&rung.step)),
-        first_request: request(rung.first_request),
+        first_request: rung.first_request,
     }
 }
 
 pub fn write(tuning: &Tuning, out: &mut dyn Write) -> io::Result<()> {
-    let (best, command) = (&tuning.best, &tuning.best.command);
+    let best = &tuning.best;
     let of_best = figures(best.finding.as_ref());
     let document = TuneJson {
         schema_version: SCHEMA_VERSION,
@@ -165,17 +148,14 @@ pub fn write(tuning: &Tuning, out: &mut dyn Write) -> io::Result<()> {
         starts: tuning.starts,
         environment: &tuning.environment,
         best: BestJson {
-            command: &command.command,
+            command: &best.command.command,
             remedies: &best.remedies,
             verdict: best.finding.as_ref().map(|finding| finding.verdict),
             figures: Figures { ratio: of_best.ratio.or(Some(1.0)), ..of_best },
             measured_afresh: !best.ladder.is_empty(),
             ladder: best.ladder.iter().map(rung).collect(),
             archive: best.archive,
-            line: &command.line,
-            variables: &command.variables,
-            script: &command.script,
-            dockerfile: &command.dockerfile,
+            forms: &best.command,
             build: &best.build,
         },
         trials: tuning.trials.iter().map(trial).collect(),
