@@ -54,8 +54,8 @@ impl Folder {
             let file = cwd.join(word).canonicalize();
             file.is_ok_and(|file| file.is_file() && file.starts_with(&path))
         };
-        if launch.command.iter().any(|it| it.split(['=', ':', ' ']).any(is_inside) || is_inside(it))
-        {
+        let parts = launch.command.iter().flat_map(|word| word.split(['=', ':', ' ']));
+        if parts.chain(launch.command.iter().map(String::as_str)).any(is_inside) {
             return Err(refuse(
                 "the command uses a file in it, which tune would replace\nName another folder.",
             ));

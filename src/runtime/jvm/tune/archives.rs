@@ -91,10 +91,8 @@ fn train(recipe: &Recipe, paths: &Paths, runner: &mut Runner) -> Result<()> {
         return Err(failed(why_not_ready(&run)));
     }
     runner.starter.time_left()?;
-    Path::new(&paths.archive)
-        .is_file()
-        .then_some(())
-        .ok_or(failed("the JVM wrote no archive".into()))
+    let is_written = Path::new(&paths.archive).is_file();
+    if is_written { Ok(()) } else { Err(failed("the JVM wrote no archive".to_owned())) }
 }
 
 /// One start as it will be measured, but for the log.

@@ -15,6 +15,7 @@ use super::variant::{self, SOURCES, Step};
 use crate::runtime::tuner::{Rejection, Result, failed};
 
 const SCRATCH: &str = "scratch";
+const NO_JAVAC: &str = "it needs a JDK, and this `java` has no javac";
 const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 /// The application's jar in a copy.
@@ -69,12 +70,10 @@ fn vary(variant: &Variant, original: &Path, folder: &Path, runner: &mut Runner) 
     let places = places.each_ref().map(|it| &**it);
     let steps = variant::steps(runner.application, variant, places);
     if steps.iter().any(|step| matches!(step, Step::Compile)) {
-        let found =
-            runner.java("looking for javac", &["--describe-module", "jdk.compiler"], vec![]);
-        if let Err(Rejection::Failed(_)) = found {
-            return Err(Rejection::Skipped("it needs a JDK, and this `java` has no javac".into()));
+        match runner.java("looking for javac", &["--describe-module", "jdk.compiler"], vec![]) {
+            Err(Rejection::Failed(_)) => return Err(Rejection::Skipped(NO_JAVAC.to_owned())),
+            found => found?,
         }
-        found?;
     }
     for step in steps {
         match step {
