@@ -4,11 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use tempfile::NamedTempFile;
 
 /// Finds out, before any long work, whether [`replace`] could write there.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    target(path)?.map_or(Ok(()), |path| successor(&path).map(drop))
+    match target(path)? {
+        Some(path) if nameless(&path).is_some() => Ok(()),
+        Some(path) => beside(&path, |name| File::create_new(name)).map(drop),
+        None => Ok(()),
+    }
 }
 
 pub fn replace(
@@ -23,18 +27,24 @@ pub fn replace(
     let Some(path) = target(path)? else {
         return fill(&File::options().append(true).open(path)?);
     };
-    let file = successor(&path)?;
-    fill(file.as_file())?;
-    file.commit()
-}
-
-/// On Linux it has no name until it is committed, so it goes with the process, however that ends.
-fn successor(path: &Path) -> io::Result<AtomicWriteFile> {
-    let options = &mut AtomicWriteFile::options();
-    // In a container even root may be refused a change of owner.
-    #[cfg(unix)]
-    atomic_write_file::unix::OpenOptionsExt::preserve_owner(options, false);
-    options.open(path)
+    let complete = |file: &File| {
+        fill(file)?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()
+    };
+    let temporary = match nameless(&path) {
+        Some(file) => complete(&file)
+            .and_then(|()| beside(&path, |name| give_name(&file, name)))?
+            .into_temp_path(),
+        None => {
+            let named = beside(&path, |name| File::create_new(name))?;
+            complete(named.as_file())?;
+            named.into_temp_path()
+        }
+    };
+    Ok(temporary.persist(&path)?)
 }
 
 /// For whoever may read it.
@@ -74,6 +84,39 @@ fn target(path: &Path) -> io::Result<Option<PathBuf>> {
 pub fn folder_of(path: &Path) -> &Path {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     folder.unwrap_or(Path::new("."))
+}
+
+fn beside<T>(
+    path: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    // Not `tempfile_in`, whose files only their owner can read, and whose errors name them.
+    tempfile::Builder::new().prefix(".coldstart-").make_in(folder_of(path), make)
+}
+
+/// A file beside `path` that goes with the process, however that ends, until it is given a name.
+#[cfg(target_os = "linux")]
+fn nameless(path: &Path) -> Option<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder_of(path));
+    file.ok().filter(|_| Path::new("/proc/self/fd").exists())
+}
+
+#[cfg(target_os = "linux")]
+fn give_name(file: &File, name: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+    let open = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+    Ok(linkat(CWD, open, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn nameless(_path: &Path) -> Option<File> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+fn give_name(_file: &File, _name: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[cfg(test)]
