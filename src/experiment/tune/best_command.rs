@@ -2,28 +2,13 @@
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::folder::{DOCKERFILE, Folder, SCRIPT, TuneError};
+use super::results::BestCommand;
 use crate::model::launch::Launch;
 use crate::model::secrets;
 use crate::replace;
 use crate::runtime::tuner::{Candidate, words_of};
 use crate::text::shell::{self, masked_line};
-
-#[derive(Serialize, JsonSchema)]
-pub struct BestCommand {
-    /// With secrets masked.
-    #[serde(skip)]
-    pub command: Vec<String>,
-    /// The command for a shell, with its folder, and with variables in place of secrets.
-    pub line: String,
-    /// The variables that the line needs.
-    pub variables: Vec<String>,
-    pub script: PathBuf,
-    pub dockerfile: PathBuf,
-}
 
 pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCommand, TuneError> {
     let settings = &given.settings;

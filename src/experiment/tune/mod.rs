@@ -9,8 +9,7 @@ mod results;
 mod search;
 mod stage;
 
-pub use best_command::BestCommand;
 pub use folder::Folder;
 pub use measurer::Method;
-pub use results::{Best, Dropped, FirstRequest, Rung, Trial, Tuning};
+pub use results::{Best, BestCommand, Dropped, FirstRequest, Rung, Trial, Tuning};
 pub use search::run;

@@ -1,9 +1,10 @@
 //! What `tune` has found.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::best_command::BestCommand;
 use crate::analysis::profile::own_culprits::OwnCulprit;
 use crate::analysis::stats::verdict::Finding;
 use crate::model::{Environment, Nanos, Warning};
@@ -96,4 +97,17 @@ pub struct Tuning {
     pub culprits: Vec<OwnCulprit>,
     pub starts: u32,
     pub warnings: Vec<Warning>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct BestCommand {
+    /// With secrets masked.
+    #[serde(skip)]
+    pub command: Vec<String>,
+    /// The command for a shell, with its folder, and with variables in place of secrets.
+    pub line: String,
+    /// The variables that the line needs.
+    pub variables: Vec<String>,
+    pub script: PathBuf,
+    pub dockerfile: PathBuf,
 }
