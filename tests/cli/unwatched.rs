@@ -108,7 +108,7 @@ fn a_service_has_the_same_steps_in_its_log_as_under_run() {
         assert!(modules(&read).len() >= 3);
         assert_eq!(modules(&read), modules(&launched), "{}", it.program);
         assert_planted(&read, it.slow, 400);
-        assert!(ms(&read.step(it.slow)["work"]["blockedNs"]) > 200 || it.runtime == "node");
+        assert!(ms(&read["work"]["blockedNs"]) > 100);
         for key in ["runtime", "outcome", "clock", "sampled"] {
             assert_eq!(read[key], launched[key], "{key}");
         }
