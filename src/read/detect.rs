@@ -38,6 +38,15 @@ pub fn baseline(input: impl Read) -> Result<Baseline> {
     Ok(*baseline)
 }
 
+/// By its beginning alone, so that one which is damaged further on counts too.
+pub fn is_baseline(input: impl Read) -> bool {
+    let text = text::unpacked(input).and_then(|(_, input)| TextStream::new(input));
+    let Ok(mut text) = text else { return false };
+    let is_json = text.peek_past_space().is_ok_and(|first| first == Some(b'{'));
+    let kind = text.window().split_once("\"kind\"").and_then(|(_, rest)| rest.split('"').nth(1));
+    is_json && kind.map_or(text.window().contains("\"trendHistory\""), |it| it == Baseline::KIND)
+}
+
 pub fn any(input: impl Read, service: Option<&str>) -> Result<Content> {
     parse(input, service)?.map_err(|fields| mistaken::json(&fields))
 }

@@ -19,6 +19,6 @@ pub mod text;
 mod wiring;
 
 pub use actuator::mask_dump;
-pub use detect::{Content, any, baseline, conditions, recording, recording_of, wired};
+pub use detect::{Content, any, baseline, conditions, is_baseline, recording, recording_of, wired};
 pub use error::{MAX_BYTES, Place, Result, Unreadable, WHAT_READS};
 pub use text::open;

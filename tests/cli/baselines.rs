@@ -263,3 +263,21 @@ fn moving_from_wiredoctor_is_no_regression() {
     let last = list(&trend["intervals"]).last().unwrap();
     assert_eq!((&last["deltaMs"], &last["verdict"]), (&0.into(), &"steady".into()));
 }
+
+#[test]
+fn no_report_and_no_recording_replaces_a_baseline() {
+    let folder = Folder::new();
+    folder.write("in.json", worked()).coldstart(&["baseline", "in.json"]).exits(0);
+    let whole = folder.read(BASELINE);
+    let in_conflict = whole.replace("\"reference\"", "\n<<<<<<< HEAD\n\"reference\"");
+    for kept in [&whole, &in_conflict, r#"{"totalStartupMs": 900, "trendHistory": []}"#] {
+        folder.write("kept.json", kept);
+        for command in ["run -o kept.json -- true", "run --save kept.json -- true", "show in.json -o kept.json"] {
+            folder.json(command).exits(2).says(&["would replace a baseline"]);
+            assert_eq!(folder.read("kept.json"), kept);
+        }
+    }
+    for command in ["check in.json", "trend", "show in.json", "show in.json"] {
+        folder.json(&format!("{command} -o report.json")).exits(0);
+    }
+}

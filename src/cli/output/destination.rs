@@ -1,6 +1,7 @@
 //! Where a report goes, and in which format. Every command that reports takes these flags.
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -16,6 +17,7 @@ use crate::cli::config::file::TARGET_NAME;
 use crate::cli::config::layers::Layers;
 use crate::cli::exit::Exit;
 use crate::model::Recording;
+use crate::read;
 use crate::render::reportable::Reportable;
 use crate::render::reports::targets::Delivered;
 use crate::replace;
@@ -211,6 +213,10 @@ pub fn cannot_write(file: &Path) -> String {
 }
 
 pub fn check_writable(file: &Path) -> Result<()> {
+    if file.is_file() && File::open(file).is_ok_and(read::is_baseline) {
+        let file = file.display();
+        bail!("{file}: this would replace a baseline and its history\nGive it another name.");
+    }
     replace::check_writable(file).with_context(|| cannot_write(file))
 }
 
