@@ -1,7 +1,7 @@
 //! What the starts on this machine share: the hooks, a private folder and the watchdog.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -17,6 +17,8 @@ use crate::model::secrets;
 use crate::runtime;
 
 const POLL: Duration = Duration::from_millis(5);
+/// Enough for the last lines of a hook, which may print any amount.
+const TAIL_BYTES: u64 = 64 * 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stops {
@@ -101,10 +103,7 @@ impl LocalLauncher {
         };
         self.watchdog.guard(None);
 
-        let output = fs::read(&log).unwrap_or_default();
-        // A colour between a key and its value would hide the one from the other.
-        let output = anstream::adapter::strip_str(&String::from_utf8_lossy(&output)).to_string();
-        let lines: Vec<_> = output.lines().map(secrets::mask_message).collect();
+        let lines = hook_output(&log, self.settings.show_output).unwrap_or_default();
         if self.settings.show_output {
             lines.iter().for_each(|line| self.console.output(line));
         }
@@ -129,6 +128,18 @@ impl Drop for LocalLauncher {
         }
         self.watchdog.dismiss();
     }
+}
+
+/// All its lines or else its last, with secrets masked.
+fn hook_output(log: &Path, is_whole: bool) -> io::Result<Vec<String>> {
+    let (mut file, mut bytes) = (File::open(log)?, Vec::new());
+    let from = if is_whole { 0 } else { file.metadata()?.len().saturating_sub(TAIL_BYTES) };
+    file.seek(SeekFrom::Start(from))?;
+    file.read_to_end(&mut bytes)?;
+    // A colour between a key and its value would hide the one from the other.
+    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+    // A line that is cut may have lost the key of a secret.
+    Ok(text.lines().skip(usize::from(from > 0)).map(secrets::mask_message).collect())
 }
 
 /// Before the first hook, which may print them.

@@ -146,3 +146,11 @@ fn a_program_that_says_nothing_is_told_of_the_flags_and_not_of_spring() {
     assert_eq!((&report["outcome"], ms(&report["totalNs"])), (&"timedOut".into(), 200));
     assert!(report.warnings().is_empty(), "{:?}", report.warnings());
 }
+
+#[test]
+fn of_a_hook_that_prints_much_only_the_last_whole_lines_are_read() {
+    let folder = Folder::new();
+    folder.write("out", format!("first\npassword={}\nlast\n", "x".repeat(1 << 20)));
+    let ran = folder.run(&["--prepare=cat out; false"], &["true"]).exits(2).says(&["last"]);
+    assert!(!ran.stderr.contains("first") && !ran.stderr.contains("xxx"), "{}", ran.stderr);
+}
