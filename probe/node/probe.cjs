@@ -214,12 +214,17 @@ function watchReads(onRead) {
     const read = readFile(path, options);
     if (options !== undefined || !isSource(path)) return read;
     underWay++;
-    // This runs before what the loader does with the source, and holds that up by no turn.
-    read.then(
-      () => onRead(path.href, --underWay === 0),
-      () => underWay--,
+    // The caller gets the new promise, since a rejection of the first now counts as handled.
+    return read.then(
+      (/** @type {unknown} */ source) => {
+        onRead(path.href, --underWay === 0);
+        return source;
+      },
+      (/** @type {unknown} */ error) => {
+        underWay--;
+        throw error;
+      },
     );
-    return read;
   };
   /** @type {(path: unknown, options: unknown) => unknown} */
   /** @type {any} */ (fs).readFileSync = (/** @type {unknown} */ path, /** @type {unknown} */ options) => {
