@@ -272,7 +272,11 @@ fn no_report_and_no_recording_replaces_a_baseline() {
     let in_conflict = whole.replace("\"reference\"", "\n<<<<<<< HEAD\n\"reference\"");
     for kept in [&whole, &in_conflict, r#"{"totalStartupMs": 900, "trendHistory": []}"#] {
         folder.write("kept.json", kept);
-        for command in ["run -o kept.json -- true", "run --save kept.json -- true", "show in.json -o kept.json"] {
+        for command in [
+            "run -o kept.json -- true",
+            "run --save kept.json -- true",
+            "show in.json -o kept.json",
+        ] {
             folder.json(command).exits(2).says(&["would replace a baseline"]);
             assert_eq!(folder.read("kept.json"), kept);
         }

@@ -232,8 +232,10 @@ fn tune_fills_the_compile_cache_of_a_server_where_node_has_one() {
 #[test]
 #[ignore = "needs Node"]
 fn a_failed_read_that_nothing_handles_fails_the_program_as_it_would() {
-    let read = "import fs from 'node:fs';\nfs.promises.readFile(new URL('./no.json', import.meta.url))";
-    let folder = project(&[("fails.mjs", read), ("copes.mjs", &format!("{read}.catch(() => {{}})"))]);
+    let read =
+        "import fs from 'node:fs';\nfs.promises.readFile(new URL('./no.json', import.meta.url))";
+    let folder =
+        project(&[("fails.mjs", read), ("copes.mjs", &format!("{read}.catch(() => {{}})"))]);
     for node in nodes() {
         let failed = folder.run(&[], &[&node, "fails.mjs"]).exits(3).report();
         assert_eq!(failed["failure"]["exitCode"], 1);
