@@ -330,3 +330,24 @@ fn a_full_disk_is_named_and_is_no_time_out() {
     assert_eq!(filled.status.code(), Some(2));
     assert_contains(&String::from_utf8_lossy(&filled.stderr), &["No space left"]);
 }
+
+/// What the probe does on macOS and Windows.
+#[test]
+#[ignore = "needs a JVM"]
+fn without_proc_the_probe_learns_its_id_and_looks_no_host_up() {
+    let folder = Folder::quick();
+    let source = "package dev.coldstart.probe;
+        class Id { public static void main(String[] a) throws Exception {
+          System.out.println(\"found \" + ThisProcess.pidWithoutProc()); } }";
+    let compile = "coldstart probe . && javac --release 8 -cp coldstart-probe.jar -d . Id.java";
+    folder.write("Id.java", source).sh(compile).exits(0);
+    for java in [8, 25].into_iter().filter_map(java) {
+        let arguments =
+            ["-verbose:class", "-cp", "coldstart-probe.jar:.", "dev.coldstart.probe.Id"];
+        let child = folder.program(&java).args(arguments).spawn().unwrap();
+        let found = format!("found {}\n", child.id());
+        let printed = finish(child).exits(0).stdout;
+        let own = Vec::from_iter(printed.lines().filter(|it| it.contains("found ")));
+        assert!(printed.contains(&found) && !printed.contains("InetAddress"), "{own:?}");
+    }
+}

@@ -25,7 +25,7 @@ final class Events {
   private Events() {}
 
   /** Returns false where there is nowhere to write. */
-  static boolean open(String path, long now) {
+  static boolean open(String path, long now) throws ReflectiveOperationException {
     if (path == null || path.isEmpty() || out != null) {
       return false;
     }

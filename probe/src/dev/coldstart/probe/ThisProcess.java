@@ -4,6 +4,8 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 
 /** What the operating system knows of this JVM. Times are on the clock of System.nanoTime. */
@@ -27,15 +29,31 @@ final class ThisProcess {
   }
 
   /** Prefers /proc, because the management classes take tens of milliseconds to load. */
-  static ThisProcess identify() {
+  static ThisProcess identify() throws ReflectiveOperationException {
     try {
       String stat = read("/proc/self/stat");
       long pid = Long.parseLong(stat.substring(0, stat.indexOf(' ')));
       return new ThisProcess(pid, onMonotonicClock(field(stat, START_TICKS) * TICK));
     } catch (IOException | RuntimeException e) {
-      String name = ManagementFactory.getRuntimeMXBean().getName();
-      return new ThisProcess(Long.parseLong(name.substring(0, name.indexOf('@'))), jvmStart());
+      return new ThisProcess(pidWithoutProc(), jvmStart());
     }
+  }
+
+  /** The runtime bean's name has it too, but looks the host up, which can take 5 s on a Mac. */
+  static long pidWithoutProc() throws ReflectiveOperationException {
+    Class<?> handles;
+    try {
+      handles = Class.forName("java.lang.ProcessHandle");
+    } catch (ClassNotFoundException java8) {
+      Object bean = ManagementFactory.getRuntimeMXBean();
+      Field field = bean.getClass().getDeclaredField("jvm");
+      field.setAccessible(true);
+      Object jvm = field.get(bean);
+      Method processId = jvm.getClass().getDeclaredMethod("getProcessId");
+      processId.setAccessible(true);
+      return (Integer) processId.invoke(jvm);
+    }
+    return (Long) handles.getMethod("pid").invoke(handles.getMethod("current").invoke(null));
   }
 
   /** The boot clock is ahead of the monotonic one by the time that the machine was suspended. */

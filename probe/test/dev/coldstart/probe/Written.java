@@ -1,7 +1,6 @@
 package dev.coldstart.probe;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,8 +23,8 @@ final class Written {
       // A thread's first line comes with its name, which would land in whichever test is first.
       Events.write(0, "lead");
       return file;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    } catch (IOException | ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
     }
   }
 
