@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 
-use super::os;
+use super::{os, shared_folder};
 use crate::model::Nanos;
 use crate::read::events::EventLog;
 
@@ -28,7 +28,7 @@ pub struct EventsFile {
 impl EventsFile {
     pub fn create(path: PathBuf) -> io::Result<Self> {
         Ok(Self {
-            file: File::create_new(&path)?,
+            file: shared_folder::create_file(&path, shared_folder::WRITABLE)?,
             path,
             position: 0,
             unfinished: Vec::new(),

@@ -1,4 +1,4 @@
-//! What the starts on this machine share: the hooks, a private folder and the watchdog.
+//! What the starts on this machine share: the hooks, the temporary folders and the watchdog.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use super::output::TAIL;
+use super::shared_folder::{SharedFolder, private_folder};
 use super::watchdog::Watchdog;
 use super::{Console, LaunchError, Result, interrupt, os, scratch_error};
 use crate::model::launch::Settings;
 use crate::model::secrets;
-use crate::runtime;
 
 const POLL: Duration = Duration::from_millis(5);
 /// Enough for the last lines of a hook, which may print any amount.
@@ -35,8 +35,9 @@ pub struct LocalLauncher {
     pub(super) console: Arc<dyn Console>,
     pub(super) watchdog: Watchdog,
     pub(super) folder: TempDir,
+    pub(super) shared: SharedFolder,
     pub(super) opened: Instant,
-    /// Counts the files in the folder, to give each its own name.
+    /// Counts the files in the folders, to give each its own name.
     pub(super) files: u32,
 }
 
@@ -47,12 +48,19 @@ impl LocalLauncher {
         remember_secrets(settings);
         super::check(settings)?;
         interrupt::catch()?;
-        let folder = private_folder().map_err(scratch_error)?;
-        runtime::ALL.iter().try_for_each(|it| it.install(folder.path())).map_err(scratch_error)?;
-        let watchdog = Watchdog::spawn(settings, folder.path())
+        let folder = private_folder(&std::env::temp_dir()).map_err(scratch_error)?;
+        let shared = SharedFolder::create().map_err(scratch_error)?;
+        let watchdog = Watchdog::spawn(settings, &[folder.path(), shared.path()])
             .map_err(|error| LaunchError::System("start the watchdog", error))?;
-        let launcher =
-            Self { settings: settings.clone(), console, watchdog, folder, opened, files: 0 };
+        let launcher = Self {
+            settings: settings.clone(),
+            console,
+            watchdog,
+            folder,
+            shared,
+            opened,
+            files: 0,
+        };
         launcher.run_hook("setup", settings.hooks.setup.as_deref(), None, Stops::OnInterrupt)?;
         Ok(launcher)
     }
@@ -147,11 +155,4 @@ fn remember_secrets(settings: &Settings) {
     settings.all_variables().for_each(|(name, value)| secrets::remember(&name, &value));
     let hooks = [&settings.hooks.setup, &settings.hooks.prepare, &settings.hooks.cleanup];
     hooks.into_iter().flatten().for_each(|script| secrets::remember_within(script));
-}
-
-fn private_folder() -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("coldstart-").tempdir_in(std::path::absolute(std::env::temp_dir())?)
 }

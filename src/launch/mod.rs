@@ -17,6 +17,7 @@ mod probes;
 mod program;
 mod readiness;
 mod requests;
+mod shared_folder;
 mod signal;
 mod start;
 mod survivors;

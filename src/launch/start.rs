@@ -67,10 +67,10 @@ impl LocalLauncher {
     /// With its probes in it, and with the polling for its port or URL begun.
     fn spawn(&mut self, launch: &Launch) -> Result<(Program, EventsFile, Option<Poller>)> {
         let Launch { command, settings } = launch;
-        let path = self.folder.path().join(format!("events-{}", self.files));
+        let path = self.shared.secret.join(format!("events-{}", self.files));
         let mut events = EventsFile::create(path).map_err(scratch_error)?;
         events.check_room().map_err(scratch_error)?;
-        let (folder, words) = (self.folder.path(), command.iter().map(OsString::from).collect());
+        let (folder, words) = (self.shared.path(), command.iter().map(OsString::from).collect());
         let variables = super::program::variables(&events.path, settings);
         let mut spawn =
             Spawn { folder, events: &events.path, words, variables, is_inherited: true };

@@ -25,7 +25,7 @@ struct Orders {
     family: Option<Family>,
     grace: Duration,
     cleanup: Option<String>,
-    folder: Option<PathBuf>,
+    folders: Vec<PathBuf>,
 }
 
 pub(super) struct Watchdog {
@@ -34,7 +34,7 @@ pub(super) struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn spawn(settings: &Settings, folder: &Path) -> io::Result<Self> {
+    pub fn spawn(settings: &Settings, folders: &[&Path]) -> io::Result<Self> {
         // It has the program's folder and variables, so that it can run the cleanup hook.
         let mut command = settings.command(std::env::current_exe()?);
         command.arg(COMMAND);
@@ -48,7 +48,7 @@ impl Watchdog {
             family: None,
             grace: settings.grace.to_duration().min(LONGEST_GRACE),
             cleanup: settings.hooks.cleanup.clone(),
-            folder: Some(folder.to_owned()),
+            folders: folders.iter().map(PathBuf::from).collect(),
         };
         let watchdog = Self { process, standing };
         watchdog.guard(None);
@@ -88,7 +88,7 @@ pub fn keep_watch() {
         let _ =
             os::pass_script(&mut Command::new(os::SHELL), &cleanup).stdout(Stdio::null()).status();
     }
-    if let Some(folder) = orders.folder {
+    for folder in orders.folders {
         throttle::remove_cgroup(&folder);
         let _ = std::fs::remove_dir_all(folder);
     }

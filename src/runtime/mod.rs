@@ -8,6 +8,7 @@ pub mod interface;
 pub mod jvm;
 pub mod modules;
 mod node;
+pub mod permissions;
 pub mod probe;
 mod python;
 pub mod terms;

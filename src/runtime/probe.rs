@@ -31,8 +31,9 @@ pub enum Loading {
 
 /// A program that is about to be started, for a probe to put itself into.
 pub struct Spawn<'a> {
-    /// The launcher's private folder, where the probe was installed.
+    /// Where the probe was installed. Any user can reach what is in it.
     pub folder: &'a Path,
+    /// Its path is a secret, which must not stand on a command line.
     pub events: &'a Path,
     pub words: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,

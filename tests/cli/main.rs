@@ -60,6 +60,7 @@ mod tuning;
 mod tuning_search;
 mod tuning_spring;
 mod unwatched;
+mod users;
 mod verdicts;
 mod versions;
 mod why;

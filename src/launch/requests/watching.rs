@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use crate::launch::{interrupt, os};
+use crate::launch::{interrupt, os, shared_folder};
 use crate::model::Nanos;
 
 const POLL: Duration = Duration::from_millis(2);
@@ -24,7 +24,7 @@ pub enum Watcher {
 impl Watcher {
     /// Gives what `send` gives, and the event lines that were written meanwhile.
     pub fn around<T>(self, file: &Path, send: impl FnOnce() -> T) -> io::Result<(T, String)> {
-        fs::write(file, "")?;
+        shared_folder::create_file(file, shared_folder::READABLE_AND_WRITABLE)?;
         let is_watching = !self.wait(file, |told| !told.is_empty()).is_empty();
         let (sent, over) = (send(), file.with_extension("told"));
         fs::rename(file, &over)?;

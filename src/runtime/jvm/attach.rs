@@ -54,7 +54,7 @@ impl Attachment {
             Self::Variable(name, flags) => spawn.variables.push((name, flags.into())),
             Self::Gradle(flag) => {
                 let variables = std::mem::take(&mut spawn.variables);
-                let script = gradle::init_script(spawn.events, flag.as_deref(), &variables)?;
+                let script = gradle::init_script(spawn.folder, flag.as_deref(), &variables)?;
                 spawn.words.extend(["--init-script".into(), script.into()]);
                 spawn.is_inherited = false;
             }

@@ -3,8 +3,8 @@
 //! run the application or its tests.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// Other `JavaExec` tasks are steps of the build, such as `processAot`, which also runs Spring, and so
 /// are the tests before a run. An action that is added first sees the task as the build script has left it.
@@ -26,9 +26,9 @@ ACTIONS      }
 }
 ";
 
-/// Writes it beside the run's events file.
+/// Writes it into the folder, for its owner alone: it names the run's files.
 pub fn init_script(
-    events: &Path,
+    folder: &Path,
     flag: Option<&str>,
     variables: &[(&str, OsString)],
 ) -> io::Result<PathBuf> {
@@ -38,9 +38,10 @@ pub fn init_script(
     });
     let actions: String =
         flag.into_iter().chain(variables).map(|it| format!("        running.{it}\n")).collect();
-    let file = events.with_extension("gradle");
-    fs::write(&file, SCRIPT.replace("ACTIONS", &actions))?;
-    Ok(file)
+    let mut file =
+        tempfile::Builder::new().prefix("init-").suffix(".gradle").tempfile_in(folder)?;
+    file.write_all(SCRIPT.replace("ACTIONS", &actions).as_bytes())?;
+    Ok(file.keep()?.1)
 }
 
 /// A Groovy string in ASCII, whatever encoding the daemon reads it in.
