@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::Yaml;
 
-use super::{Result, Unreadable, text};
+use super::{Result, Unreadable, text, yaml};
 use crate::model::{Patience, Pod, secrets};
 use crate::text::phrases::some_of;
 
@@ -17,6 +18,7 @@ struct Container<'a> {
     /// That of its workload, a slash, and its own.
     name: String,
     spec: &'a Yaml,
+    is_sidecar: bool,
 }
 
 /// `wanted` is a container's name, a workload's, or both.
@@ -29,7 +31,7 @@ pub fn read(file: &Path, wanted: Option<&str>) -> Result<Pod> {
             .advise("A template must be rendered first, as by `helm template`."),
         false => Unreadable::because(cause),
     };
-    let documents = YamlLoader::load_from_str(&text)
+    let documents = yaml::documents(&text)
         .map_err(|error| refusal(format!("it is not YAML: {error}")))?;
     let all = containers(&documents);
     if all.is_empty() {
@@ -38,13 +40,8 @@ pub fn read(file: &Path, wanted: Option<&str>) -> Result<Pod> {
     pod(choose(&all, wanted)?.spec).map_err(refusal)
 }
 
-/// Also through a merge key.
 fn get<'a>(node: &'a Yaml, key: &str) -> Option<&'a Yaml> {
-    let merged = || match &node["<<"] {
-        Yaml::Array(all) => all.iter().find_map(|it| get(it, key)),
-        one => one.as_hash().and_then(|_| get(one, key)),
-    };
-    Some(&node[key]).filter(|it| !it.is_badvalue()).or_else(merged).filter(|it| !it.is_null())
+    Some(&node[key]).filter(|it| !it.is_badvalue() && !it.is_null())
 }
 
 fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
@@ -53,9 +50,13 @@ fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
     while let Some((owner, node)) = left.pop() {
         let own = node["kind"].as_str().and(node["metadata"]["name"].as_str());
         let owner = own.unwrap_or(owner);
-        for spec in node["containers"].as_vec().into_iter().flatten() {
-            let name = get(spec, "name").and_then(Yaml::as_str).unwrap_or_default();
-            found.push(Container { name: format!("{owner}/{name}"), spec });
+        for (key, is_sidecar) in [("containers", false), ("initContainers", true)] {
+            // Any other init container runs to its end, and may have no probe.
+            let stays = |it: &&Yaml| !is_sidecar || it["restartPolicy"].as_str() == Some("Always");
+            for spec in node[key].as_vec().into_iter().flatten().filter(stays) {
+                let name = spec["name"].as_str().unwrap_or_default();
+                found.push(Container { name: format!("{owner}/{name}"), spec, is_sidecar });
+            }
         }
         let values = node.as_hash().into_iter().flat_map(|it| it.values());
         let inner = values.chain(node.as_vec().into_iter().flatten());
@@ -64,11 +65,12 @@ fn containers(documents: &[Yaml]) -> Vec<Container<'_>> {
     found
 }
 
+/// A native sidecar is meant only where no other container fits.
 fn choose<'a>(all: &'a [Container<'a>], wanted: Option<&str>) -> Result<&'a Container<'a>> {
     let fits = |name: &str, wanted| name == wanted || name.split('/').any(|part| part == wanted);
     let fitting = all.iter().filter(|it| wanted.is_none_or(|wanted| fits(&it.name, wanted)));
     let names = Vec::from_iter(all.iter().map(|it| it.name.trim_start_matches('/').to_owned()));
-    let cause = match Vec::from_iter(fitting)[..] {
+    let cause = match fitting.min_set_by_key(|it| it.is_sidecar)[..] {
         [only] => return Ok(only),
         [] => format!("it has no container {}", wanted.unwrap_or_default()),
         _ => "it has several containers".to_owned(),
@@ -114,7 +116,7 @@ fn handler(probe: &Yaml) -> Option<Value> {
     let fields = fields.as_hash()?.iter().map(|(key, value)| {
         let text = value.as_str().map(|text| secrets::masked(text).into());
         let value = value.as_i64().map(Value::from).or(text);
-        Some((key.as_str().filter(|key| *key != "<<")?.to_owned(), value?))
+        Some((key.as_str()?.to_owned(), value?))
     });
     Some(json!({kind: Value::Object(fields.collect::<Option<_>>()?)}))
 }

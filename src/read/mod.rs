@@ -17,6 +17,7 @@ mod mistaken;
 mod recording;
 pub mod text;
 mod wiring;
+mod yaml;
 
 pub use actuator::mask_dump;
 pub use detect::{Content, any, baseline, conditions, is_baseline, recording, recording_of, wired};

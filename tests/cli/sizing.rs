@@ -127,6 +127,42 @@ fn a_manifest_gives_the_probe_the_handler_and_the_limit() {
         .prints(&["so no start is killed", "No port was seen"]);
 }
 
+/// The present probe's period, and the limit that the settings are for.
+fn from_manifest(manifest: &str, flags: &str) -> Value {
+    let folder = Folder::new();
+    let file = folder.write("pod.yaml", manifest).path("pod.yaml");
+    let arguments = format!("size --format=json --limits=1 --manifest={} {flags}", file.display());
+    let sized = computing().coldstart(&arguments).exits(0).valid("size");
+    json!([sized["presentProbe"]["periodSeconds"], sized["cpus"]])
+}
+
+#[test]
+fn of_a_key_that_a_manifest_repeats_the_last_counts() {
+    let manifest = "kind: Pod\nmetadata: {labels: {app: a, app: a}}\nspec:\n  containers:
+    - startupProbe: {periodSeconds: 2}
+      resources: {limits: {cpu: 200m, cpu: 400m}}
+      startupProbe: {periodSeconds: 7}";
+    assert_eq!(from_manifest(manifest, "app"), json!([7, 0.4]));
+}
+
+#[test]
+fn a_native_sidecar_is_sized_when_it_is_named() {
+    let manifest = "kind: Pod\nmetadata: {name: shop}\nspec:
+  initContainers:
+    - {name: migrate}
+    - {name: proxy, restartPolicy: Always, startupProbe: {periodSeconds: 3}, resources: {limits: {cpu: 100m}}}
+  containers:
+    - {name: app, startupProbe: {periodSeconds: 7}}";
+    assert_eq!(from_manifest(manifest, "--container=proxy app"), json!([3, 0.1]));
+    for flags in ["app", "--container=shop app"] {
+        assert_eq!(from_manifest(manifest, flags)[0], 7);
+    }
+    let folder = Folder::new();
+    size(folder.write("pod.yaml", manifest), "--manifest=pod.yaml --container=migrate", &["true"])
+        .exits(2)
+        .says(&["--container: shop/app, shop/proxy."]);
+}
+
 #[test]
 fn a_manifest_in_json_may_escape_an_emoji() {
     let folder = Folder::new();
