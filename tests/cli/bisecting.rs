@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::fake::{End, Fake, Planned};
 use crate::support::report::{list, texts, warnings};
-use crate::support::{Folder, Ran, await_stderr, finish, signal};
+use crate::support::{Folder, Ran, await_stderr, finish, signal, skip};
 
 /// It allocates the megabytes that its files hold.
 const APP: &str = r#"test -e broken && exit 1
@@ -190,6 +190,36 @@ fn a_shallow_clone_serves_as_far_as_it_goes() {
     let found = history.bisect(&["recent", "HEAD", "--format=json"]).exits(0).valid("bisect");
     assert_eq!(found["commit"], history.hash("culprit"));
     history.bisect(&["good", "HEAD"]).exits(2).says(&["no commit `good`", "--unshallow"]);
+}
+
+#[test]
+fn a_shallow_partial_clone_fetches_with_its_own_settings_and_keeps_its_tags() {
+    let history = History::new();
+    history.git(
+        "idle 3; echo 1 > a.mb; c recent; echo 9 > a.mb; c culprit; idle 2; echo '#' >> app.sh; c last
+         git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true",
+    );
+    // Only a setting of the clone leads to its remote, as a token there does.
+    let clone = "mv repo whole; git clone -q --depth 6 --filter=blob:none file://$PWD/whole repo
+        git -C repo config remote.origin.url file://$PWD/absent; git -C repo config url.file://$PWD/whole.insteadOf file://$PWD/absent";
+    history.0.sh(clone).exits(0);
+    let before = history.state();
+    let ran = history.bisect(&["recent", "HEAD", "--format=json", "--build=git describe --tags"]);
+    assert_eq!(ran.exits(0).valid("bisect")["commit"], history.hash("culprit"));
+    assert_eq!(history.state(), before);
+}
+
+#[test]
+fn another_users_checkout_serves_where_git_is_told_that_it_is_safe() {
+    let history = History::new();
+    history.git("idle 1; echo 9 > a.mb; c culprit; idle 1");
+    let culprit = history.hash("culprit");
+    if history.0.sh("chown -R nobody repo").code != 0 {
+        return skip("only root can give a checkout away");
+    }
+    history.bisect(&["good", "HEAD"]).exits(2).says(&["safe.directory"]);
+    history.0.sh("git config --global safe.directory $(pwd -P)/repo").exits(0);
+    assert_eq!(history.found(&[])["commit"], culprit);
 }
 
 #[test]

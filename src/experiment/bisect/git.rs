@@ -26,7 +26,22 @@ pub struct Repository {
 
 /// Gives what it prints.
 pub fn git(folder: &Path, words: &[impl AsRef<OsStr>]) -> Result<String> {
+    git_with(&[], folder, words)
+}
+
+/// The settings hold for this command alone. They go through its environment, since one may be a token.
+pub fn git_with(
+    settings: &[(String, String)],
+    folder: &Path,
+    words: &[impl AsRef<OsStr>],
+) -> Result<String> {
+    const COUNT: &str = "GIT_CONFIG_COUNT";
     let mut command = Command::new("git");
+    let inherited: usize = std::env::var(COUNT).ok().and_then(|it| it.parse().ok()).unwrap_or(0);
+    for ((key, value), at) in settings.iter().zip(inherited..) {
+        command.env(format!("GIT_CONFIG_KEY_{at}"), key).env(COUNT, (at + 1).to_string());
+        command.env(format!("GIT_CONFIG_VALUE_{at}"), value);
+    }
     let output = command.arg("-C").arg(folder).args(words).stdin(Stdio::null()).output();
     let output = output.map_err(|error| GitError(format!("cannot run git: {error}")))?;
     let [printed, complaint] =
