@@ -33,8 +33,9 @@ pub enum Deadline {
 pub enum Order {
     Fixed,
     /// Each round is the reverse of the last, so that neither going first nor a steady drift favours a side.
-    Reversing,
-    /// The same, and each odd round is in a random order.
+    /// Each odd one goes in a random direction, and the middle stays in the middle.
+    Reversing(fastrand::Rng),
+    /// The same, but each odd round is in any order.
     Shuffled(fastrand::Rng),
 }
 
@@ -90,6 +91,11 @@ impl Scheduler {
             match &mut order {
                 Order::Fixed => {}
                 Order::Shuffled(random) if round % 2 == 1 => random.shuffle(&mut sides),
+                Order::Reversing(random) if round % 2 == 1 => {
+                    if random.bool() {
+                        sides.reverse();
+                    }
+                }
                 _ => sides.reverse(),
             }
             for &side in &sides {

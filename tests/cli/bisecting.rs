@@ -269,6 +269,20 @@ fn time_alone_is_found_in_pairs_beside_a_little_more_work() {
 }
 
 #[test]
+fn the_seed_decides_the_order_of_the_starts() {
+    let history = History::new();
+    history.git("idle 1; echo 40 > pool; c culprit");
+    let (fake, culprit) = (Fake::new(|launch, _| app(launch)), history.hash("culprit"));
+    let order = |seed| {
+        let ran = history.on(&fake, &format!("good HEAD --format=json --seed={seed}"));
+        assert_eq!(ran.exits(0).valid("bisect")["commit"], culprit);
+        fake.started(|launch| launch.settings.cwd.as_ref().unwrap().iter().nth_back(1).unwrap().to_owned())
+    };
+    let first = order(1);
+    assert!(first == order(1) && first != order(2));
+}
+
+#[test]
 fn a_commit_that_has_started_before_gets_a_second_try_and_no_third() {
     let history = History::new();
     history.git("idle 2; echo 9 > a.mb; c culprit; idle 2");

@@ -122,6 +122,7 @@ impl Bisect {
         Ok(Method {
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),
+            seed: self.verdict.seed,
             work: self.file.work.limits(),
             measure: self.measure.map(|it| match it {
                 Followed::Time => Measure::Time,

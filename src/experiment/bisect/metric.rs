@@ -23,6 +23,7 @@ const EXPLAINS: (f64, f64) = (3.0, 0.15);
 pub struct Method {
     pub design: Design,
     pub warmups: u32,
+    pub seed: u64,
     pub work: WorkLimits,
     /// None to take the one that separates the ends best.
     pub measure: Option<Measure>,
@@ -224,7 +225,8 @@ impl Metric<'_> {
         };
         let (earlier, mut rounds) = (revisions.summaries(commits[0]).len(), Vec::new());
         let mut has_amounts = true;
-        let are_started = revisions.rounds(commits, Order::Reversing, |all| {
+        let order = Order::Reversing(revisions.random.fork());
+        let are_started = revisions.rounds(commits, order, |all| {
             if all[0].len() == earlier {
                 return false;
             }

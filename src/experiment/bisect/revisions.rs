@@ -45,6 +45,8 @@ pub struct Revisions {
     pub setup: Setup,
     /// In the order in which they were first tried.
     pub tried: Vec<Revision>,
+    /// For the order of the starts.
+    pub random: fastrand::Rng,
 }
 
 impl Skip {

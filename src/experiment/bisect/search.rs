@@ -54,7 +54,8 @@ pub fn run(
     let places =
         HashMap::from_iter([(good.hash.clone(), Place::Good), (bad.hash.clone(), Place::Bad)]);
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
-    let revisions = Revisions { scheduler, setup, tried: Vec::new() };
+    let random = fastrand::Rng::with_seed(method.seed);
+    let revisions = Revisions { scheduler, setup, tried: Vec::new(), random };
     let mut search =
         Search { revisions, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
     let mut stop = search.start_ends(ends).err();
