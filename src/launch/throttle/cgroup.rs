@@ -1,5 +1,8 @@
 //! A control group with a CPU quota; see cgroups(7). It lies inside coldstart's own, so every other
 //! limit of that one still holds.
+//!
+//! In version 2 only the root may have both processes and ordinary groups with controllers. Any other may have
+//! threaded groups, which is enough for the controller `cpu`.
 
 use std::fs::{self, File};
 use std::io;
@@ -12,6 +15,9 @@ use crate::launch::os;
 use crate::model::{Cpus, Nanos};
 
 const MOUNT: &str = "/sys/fs/cgroup";
+const KIND: &str = "cgroup.type";
+const THREADED: &str = "threaded";
+const CONTROLLERS: &str = "cgroup.subtree_control";
 /// That of Kubernetes and Docker.
 pub const PERIOD: Nanos = Nanos::from_millis(100);
 
@@ -38,7 +44,39 @@ fn place(folder: &Path) -> io::Result<(PathBuf, bool)> {
 
 /// For the watchdog, once the group is empty.
 pub fn remove_cgroup(folder: &Path) {
-    let _ = place(folder).and_then(|(path, _)| fs::remove_dir(path));
+    let _ = place(folder).map(|(path, _)| remove(&path));
+}
+
+fn open(group: &Path, file: &str) -> io::Result<File> {
+    File::options().write(true).open(group.join(file))
+}
+
+fn set(group: &Path, file: &str, value: &str) -> io::Result<()> {
+    io::Write::write_all(&mut open(group, file)?, value.as_bytes())
+}
+
+/// None for the root, and in version 1.
+fn kind(group: &Path) -> Option<String> {
+    Some(fs::read_to_string(group.join(KIND)).ok()?.trim().to_owned())
+}
+
+/// Gives a new group the controller. The root's controllers are the whole machine's, and are left as they are.
+fn delegate(group: &Path) -> io::Result<()> {
+    let Some(parent) = group.parent().filter(|it| kind(it).is_some()) else { return Ok(()) };
+    set(group, KIND, THREADED)?;
+    set(parent, CONTROLLERS, "+cpu")?;
+    // The kernel then refuses another coldstart that is just taking it back.
+    set(group, CONTROLLERS, "+cpu")
+}
+
+/// The last to go takes the controller back, since its parent can have no ordinary groups until then.
+fn remove(group: &Path) {
+    let is_ours = kind(group).is_some_and(|it| it == THREADED);
+    let (Ok(()), Some(parent)) = (fs::remove_dir(group), group.parent()) else { return };
+    let mut others = fs::read_dir(parent).into_iter().flatten().flatten();
+    if is_ours && !others.any(|it| kind(&it.path()).is_some_and(|it| it == THREADED)) {
+        let _ = set(parent, CONTROLLERS, "-cpu");
+    }
 }
 
 impl Cgroup {
@@ -52,20 +90,17 @@ impl Cgroup {
             cgroup.set("cpu.cfs_period_us", &period.to_string())?;
             cgroup.set("cpu.cfs_quota_us", &quota.to_string())?;
         } else {
+            delegate(&cgroup.path)?;
             cgroup.set("cpu.max", &format!("{quota} {period}"))?;
         }
         // To move one thread takes no lock that all others must leave first.
-        let members = cgroup.open(if is_version_1 { "tasks" } else { "cgroup.procs" })?;
+        let members = open(&cgroup.path, if is_version_1 { "tasks" } else { "cgroup.procs" })?;
         os::join_when_spawned(command, members);
         Ok(cgroup)
     }
 
-    fn open(&self, file: &str) -> io::Result<File> {
-        File::options().write(true).open(self.path.join(file))
-    }
-
     fn set(&self, file: &str, value: &str) -> io::Result<()> {
-        io::Write::write_all(&mut self.open(file)?, value.as_bytes())
+        set(&self.path, file, value)
     }
 
     /// The kernel sums it over the processors.
@@ -87,9 +122,31 @@ impl Cgroup {
 impl Drop for Cgroup {
     /// A build daemon that was spared goes back to coldstart's own group.
     fn drop(&mut self) {
-        for pid in fs::read_to_string(self.path.join("cgroup.procs")).unwrap_or_default().lines() {
-            let _ = self.set("../cgroup.procs", pid);
+        let members = self.path.join(if self.is_version_1 { "tasks" } else { "cgroup.threads" });
+        for thread in fs::read_to_string(members).unwrap_or_default().lines() {
+            let _ = self.set("../cgroup.procs", thread);
         }
-        let _ = fs::remove_dir(&self.path);
+        remove(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn below_any_group_but_the_root_it_is_threaded_and_gets_the_controller() {
+        for (is_root, written) in [(true, ["", "", ""]), (false, [THREADED, "+cpu", "+cpu"])] {
+            let parent = tempfile::tempdir().unwrap();
+            let (parent, group) = (parent.path(), parent.path().join("own"));
+            let files = [group.join(KIND), group.join(CONTROLLERS), parent.join(CONTROLLERS)];
+            fs::create_dir(&group).unwrap();
+            files.iter().for_each(|file| fs::write(file, "").unwrap());
+            if !is_root {
+                fs::write(parent.join(KIND), "domain\n").unwrap();
+            }
+            delegate(&group).unwrap();
+            assert_eq!(files.map(|file| fs::read_to_string(file).unwrap()), written);
+        }
     }
 }
