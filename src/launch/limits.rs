@@ -15,7 +15,10 @@ pub fn check(settings: &Settings) -> Result<()> {
 
 /// Or else why this machine cannot.
 pub fn can_give(cpus: Cpus) -> std::result::Result<(), String> {
-    os::Confinement::to(cpus).map(drop)
+    match os::Confinement::most()? {
+        most if most < cpus.processors() => Err(format!("this machine has only {most} to give")),
+        _ => Ok(()),
+    }
 }
 
 /// Fails where a limit would hold only a client of whatever runs the program.

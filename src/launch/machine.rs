@@ -12,8 +12,7 @@ pub fn describe(environment: &mut Environment, cpus: Option<Cpus>) {
     let available = || u32::try_from(std::thread::available_parallelism().ok()?.get()).ok();
     environment.os = Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     environment.cpu_model = cpu_model();
-    environment.processors =
-        environment.processors.or(cpus.map(Cpus::processors)).or_else(available);
+    environment.processors = environment.processors.or_else(available);
     environment.cpu_limit = cpus.map(Cpus::as_f64).or_else(quota);
 }
 

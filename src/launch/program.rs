@@ -66,12 +66,12 @@ impl Program {
         command.args(&words[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
-        let throttle = Throttle::prepare(settings, folder, &mut command)?;
         let (sender, signals) = mpsc::channel();
         let output = Output::follow(source, settings, console, sender.clone(), probes.clone());
+        let (throttle, confinement) = Throttle::prepare(&launch, folder, &mut command)?;
 
         let (child, spawned) = {
-            let _tag = is_inherited.then(|| os::RunTag::of(events));
+            let _inherited = (confinement, is_inherited.then(|| os::RunTag::of(events)));
             spawn_timed(command, &launch, is_inherited)?
         };
         let (pid, exits) = (child.id(), sender.clone());
@@ -172,8 +172,7 @@ pub fn watch_request(events: &Path) -> PathBuf {
 
 /// Takes the command, so that our copies of the output's writing end close with it.
 fn spawn_timed(mut command: Command, launch: &Launch, tells_when: bool) -> Result<(Child, Nanos)> {
-    let (program, cpus) = (&launch.command[0], launch.settings.cpus);
-    let _confinement = cpus.map(os::Confinement::to).transpose().map_err(LaunchError::Setting)?;
+    let program = &launch.command[0];
     let spawned = os::now();
     if tells_when {
         command.env(LAUNCH_VARIABLE, format!("{}:{}", std::process::id(), spawned.0));

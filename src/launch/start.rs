@@ -36,7 +36,7 @@ impl LocalLauncher {
         keep_running: bool,
     ) -> Result<Start> {
         let Launch { command, settings } = launch;
-        if settings.cpus.is_some_and(|limit| !limit.is_whole()) {
+        if settings.cpus.is_some() {
             super::check_limitable(launch)?;
         }
         self.files += 1;

@@ -24,7 +24,7 @@ impl Cpus {
         f64::from(self.0) / 1000.0
     }
 
-    /// What a runtime counts under this limit.
+    /// The fewest that can use it up.
     pub fn processors(self) -> u32 {
         self.0.div_ceil(1000)
     }
@@ -67,7 +67,7 @@ pub enum Throttler {
     Pause,
 }
 
-/// Under a `--cpus` that is no whole number.
+/// Under a `--cpus` that is less than the processors that the program may run on.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Throttling {
     pub by: Throttler,

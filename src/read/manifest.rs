@@ -31,8 +31,8 @@ pub fn read(file: &Path, wanted: Option<&str>) -> Result<Pod> {
             .advise("A template must be rendered first, as by `helm template`."),
         false => Unreadable::because(cause),
     };
-    let documents = yaml::documents(&text)
-        .map_err(|error| refusal(format!("it is not YAML: {error}")))?;
+    let documents =
+        yaml::documents(&text).map_err(|error| refusal(format!("it is not YAML: {error}")))?;
     let all = containers(&documents);
     if all.is_empty() {
         return Err(refusal("it has no containers".to_owned()));

@@ -12,8 +12,8 @@ use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{
-    Cause, Environment, Facts, Frame, Launched, Nanos, Recording, Run, Sampling, Step, StepKind,
-    Steps,
+    Cause, Cpus, Environment, Facts, Frame, Launched, Nanos, Recording, Run, Sampling, Step,
+    StepKind, Steps,
 };
 
 pub type Attached = Result<Option<Box<dyn Probe>>, AttachError>;
@@ -34,6 +34,11 @@ pub trait Runtime: Sync {
     /// Whether this program is the runtime itself, and no script or build tool before it.
     fn is_executable(&self, program: &str) -> bool {
         false
+    }
+
+    /// How many processors it would count under this quota. None unless the command runs it, and it reads quotas.
+    fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
+        None
     }
 
     // The probe, and its facts.

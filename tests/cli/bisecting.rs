@@ -276,7 +276,9 @@ fn the_seed_decides_the_order_of_the_starts() {
     let order = |seed| {
         let ran = history.on(&fake, &format!("good HEAD --format=json --seed={seed}"));
         assert_eq!(ran.exits(0).valid("bisect")["commit"], culprit);
-        fake.started(|launch| launch.settings.cwd.as_ref().unwrap().iter().nth_back(1).unwrap().to_owned())
+        fake.started(|launch| {
+            launch.settings.cwd.as_ref().unwrap().iter().nth_back(1).unwrap().to_owned()
+        })
     };
     let first = order(1);
     assert!(first == order(1) && first != order(2));

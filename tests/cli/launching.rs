@@ -98,14 +98,6 @@ fn a_hook_that_fails_midway_loses_no_finished_run() {
 }
 
 #[test]
-fn cpus_confines_the_program() {
-    let folder = Folder::new();
-    let report = folder.run_script(&["--cpus=1"], "nproc > seen").exits(0).report();
-    assert_eq!(folder.read("seen"), "1\n");
-    assert_eq!(report["environment"]["cpuLimit"], 1.0);
-}
-
-#[test]
 #[ignore = "needs a planted wait"]
 fn peak_memory_and_cpu_time_are_recorded() {
     let hog = "x = b'x' * (200 << 20)\nimport time\nwhile time.process_time() < 0.3: pass\n";

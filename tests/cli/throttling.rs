@@ -1,4 +1,4 @@
-//! `--cpus` with a fraction.
+//! `--cpus`
 
 use crate::support::report::ms;
 use crate::support::runtimes::runtime;
@@ -8,6 +8,12 @@ use crate::support::{
 
 const COMPUTES_AND_SLEEPS: &str =
     "import time\nwhile time.process_time() < 0.5: pass\ntime.sleep(0.5)";
+
+const AFFINITY: &str = "python3 -S -c 'import os; print(len(os.sched_getaffinity(0)))'";
+
+fn processors(printed: &str) -> u32 {
+    printed.trim().parse().unwrap()
+}
 
 fn state(pid: &str) -> String {
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap_or_default();
@@ -76,15 +82,45 @@ fn jvm_it_sees_one_processor_and_only_its_sleep_is_blocked() {
 }
 
 #[test]
+fn as_in_a_pod_a_program_keeps_all_processors_unless_it_would_have_read_the_quota() {
+    let folder = Folder::new();
+    let all = processors(&folder.sh(AFFINITY).stdout);
+    folder.write_script("other", &format!("{AFFINITY} > seen"));
+    folder.write_script("bin/java", "./other").write_script("start", "bin/java");
+    for way in ways() {
+        let seen = |program| {
+            let flags = ["--cpus=1", "--attach=none", "--throttle", way];
+            let report = folder.run(&flags, &[program]).exits(0).report();
+            assert_eq!(report["environment"]["cpuLimit"], 1.0);
+            let seen = processors(&folder.read("seen"));
+            assert_eq!(report["throttling"].is_null(), seen == 1, "{way} {program}");
+            seen
+        };
+        assert_eq!([seen("./other"), seen("./start")], [all, if way == "pause" { 1 } else { all }]);
+    }
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn a_whole_limit_is_a_quota_too() {
+    let each = "python3 -S -c 'import time\nwhile time.process_time() < 0.5: pass'";
+    for way in ways() {
+        let flags = ["--cpus=1", "--attach=none", "--throttle", way];
+        let script = format!("{each} & {each}; wait");
+        let report = Folder::new().run_script(&flags, &script).exits(0).report();
+        assert!(ms(&report["totalNs"]) > 800, "{way}: {}", report["totalNs"]);
+    }
+}
+
+#[test]
 fn the_report_names_the_throttling() {
     let folder = Folder::new();
-    let run = ["run", "--cpus", "0.5", "--throttle=pause", "--", "sh", "-c", "nproc > seen"];
     folder
-        .coldstart(&run)
+        .coldstart(&["run", "--cpus", "0.5", "--throttle=pause", "--", "true"])
         .exits(0)
         .prints(&["The limit of 500m throttled it for", "by pausing it"]);
-    assert_eq!(folder.read("seen"), "1\n");
-    assert!(folder.run(&["--cpus=1000m"], &["true"]).exits(0).report()["throttling"].is_null());
+    let all = format!("--cpus={}", processors(&folder.sh(AFFINITY).stdout));
+    assert!(folder.run(&[&all], &["true"]).exits(0).report()["throttling"].is_null());
     folder.run(&["--cpus=500M"], &["true"]).exits(2).says(&["such as 2, 0.5 or 500m"]);
     folder.run(&["--cpus=500m"], &["docker", "run", "x"]).exits(2).says(&["not the container"]);
 }

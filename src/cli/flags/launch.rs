@@ -37,7 +37,7 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "DURATION", default_value = "5s")]
     grace: Nanos,
 
-    /// Limit the program to this many processors, or to a quota such as 500m or 1.5 (Linux)
+    /// Give the program a pod's CPU limit, such as 500m, 1.5 or 2 (Linux)
     #[arg(long, value_name = "LIMIT")]
     cpus: Option<Cpus>,
 

@@ -18,7 +18,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::scheduling::Scheduling;
 use super::{now, proc};
-use crate::model::{Cpus, Nanos};
+use crate::model::Nanos;
 use crate::read::events::EVENTS_VARIABLE;
 
 pub struct Process {
@@ -140,15 +140,17 @@ impl Drop for RunTag {
 pub struct Confinement(CpuSet);
 
 impl Confinement {
-    pub fn to(cpus: Cpus) -> Result<Self, String> {
+    /// The processors that coldstart may run on.
+    pub fn most() -> Result<u32, String> {
+        sched_getaffinity(None).map(|all| all.count()).map_err(|error| error.to_string())
+    }
+
+    pub fn to(processors: u32) -> Result<Self, String> {
         let failed = |error: rustix::io::Errno| error.to_string();
         let all = sched_getaffinity(None).map_err(failed)?;
-        if cpus.processors() > all.count() {
-            return Err(format!("this machine has only {} to give", all.count()));
-        }
         let mut some = CpuSet::new();
         let allowed = (0..CpuSet::MAX_CPU).filter(|cpu| all.is_set(*cpu));
-        allowed.take(cpus.processors() as usize).for_each(|cpu| some.set(cpu));
+        allowed.take(processors as usize).for_each(|cpu| some.set(cpu));
         sched_setaffinity(None, &some).map_err(failed)?;
         Ok(Self(all))
     }

@@ -8,7 +8,7 @@ use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, Upda
 
 use super::scheduling::Scheduling;
 use super::system::group_of;
-use crate::model::{Cpus, Nanos};
+use crate::model::Nanos;
 use crate::read::events::EVENTS_VARIABLE;
 
 pub struct Process {
@@ -93,8 +93,12 @@ impl RunTag {
 pub struct Confinement;
 
 impl Confinement {
-    pub fn to(_cpus: Cpus) -> Result<Self, String> {
-        Err("only Linux can confine a program to some of the processors".to_owned())
+    pub fn most() -> Result<u32, String> {
+        Err("only Linux can limit a program's CPU".to_owned())
+    }
+
+    pub fn to(_processors: u32) -> Result<Self, String> {
+        Self::most().map(|_| Self)
     }
 }
 

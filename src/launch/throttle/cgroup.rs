@@ -26,10 +26,17 @@ pub fn quota(limit: Cpus) -> Nanos {
     Nanos((PERIOD.0 as f64 * limit.as_f64()).round() as i64)
 }
 
+/// The kernel sums the throttled time over the processors that were busy. In a period that ran out, each of them
+/// either ran or was throttled, which tells how many there were.
+fn by_the_clock(sum: Nanos, periods: i64, limit: Cpus) -> Nanos {
+    let busy = sum.share_of(PERIOD) / periods.max(1) as f64 + limit.as_f64();
+    Nanos((sum.0 as f64 / busy.max(1.0)) as i64)
+}
+
 pub struct Cgroup {
     path: PathBuf,
     is_version_1: bool,
-    processors: u32,
+    limit: Cpus,
 }
 
 /// Where the launcher with that private folder has its group, and whether that is of version 1.
@@ -84,7 +91,7 @@ impl Cgroup {
     pub fn around(command: &mut Command, folder: &Path, limit: Cpus) -> io::Result<Self> {
         let (path, is_version_1) = place(folder)?;
         fs::create_dir(&path)?;
-        let cgroup = Self { path, is_version_1, processors: limit.processors() };
+        let cgroup = Self { path, is_version_1, limit };
         let [quota, period] = [quota(limit), PERIOD].map(|time| time.to_duration().as_micros());
         if is_version_1 {
             cgroup.set("cpu.cfs_period_us", &period.to_string())?;
@@ -103,13 +110,13 @@ impl Cgroup {
         set(&self.path, file, value)
     }
 
-    /// The kernel sums it over the processors.
     pub fn throttled(&self) -> Nanos {
         let (key, unit) =
             if self.is_version_1 { ("throttled_time ", 1) } else { ("throttled_usec ", 1000) };
         let stat = fs::read_to_string(self.path.join("cpu.stat")).unwrap_or_default();
-        let sum = stat.lines().find_map(|line| line.strip_prefix(key)?.parse::<i64>().ok());
-        Nanos(sum.unwrap_or(0).saturating_mul(unit) / i64::from(self.processors))
+        let figure = |key| stat.lines().find_map(|it| it.strip_prefix(key)?.parse::<i64>().ok());
+        let [sum, periods] = [key, "nr_throttled "].map(|key| figure(key).unwrap_or(0));
+        by_the_clock(Nanos(sum.saturating_mul(unit)), periods, self.limit)
     }
 
     pub fn lift(&self) {
@@ -133,6 +140,15 @@ impl Drop for Cgroup {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::made_up::ms;
+
+    #[test]
+    fn the_throttled_time_is_that_of_the_clock_however_many_threads_were_busy() {
+        let of_ten = |sum, millis| by_the_clock(ms(sum), 10, Cpus::from_millis(millis));
+        // One thread at 250m, two at 500m, and eight at 2: each runs for a quarter of a period.
+        assert_eq!([of_ten(750, 250), of_ten(1500, 500), of_ten(6000, 2000)], [ms(750); 3]);
+        assert_eq!(by_the_clock(Nanos::ZERO, 0, Cpus::from_millis(500)), Nanos::ZERO);
+    }
 
     #[test]
     fn below_any_group_but_the_root_it_is_threaded_and_gets_the_controller() {

@@ -1,4 +1,4 @@
-//! Holds a program to a fraction of a processor, as a container's quota does.
+//! Holds a program to some processors' worth of time, as a container's quota does.
 
 mod cgroup;
 mod pauses;
@@ -7,10 +7,11 @@ mod pausing;
 use std::path::Path;
 use std::process::Command;
 
-use super::os::Family;
+use super::os::{Confinement, Family};
 use super::{LaunchError, Result};
-use crate::model::launch::Settings;
+use crate::model::launch::Launch;
 use crate::model::{Nanos, Run, Throttler, Throttling};
+use crate::runtime;
 use cgroup::Cgroup;
 pub use cgroup::remove_cgroup;
 use pauses::Pauses;
@@ -29,24 +30,35 @@ pub enum Throttled {
 }
 
 impl Throttle {
-    /// Before the command is spawned. `folder` is the launcher's. None for whole processors.
+    /// Before the command is spawned. `folder` is the launcher's. The confinement must last until then.
+    ///
+    /// A pod has only a quota, and sees all the node's processors. A runtime that sizes itself by the quota cannot
+    /// see pauses, so under those it is confined to as many processors as it would have counted.
     pub fn prepare(
-        settings: &Settings,
+        launch: &Launch,
         folder: &Path,
         command: &mut Command,
-    ) -> Result<Option<Self>> {
-        let Some(limit) = settings.cpus.filter(|limit| !limit.is_whole()) else {
-            return Ok(None);
-        };
-        let may_use = settings.throttler != Some(Throttler::Pause);
-        match may_use.then(|| Cgroup::around(command, folder, limit)) {
-            Some(Ok(cgroup)) => Ok(Some(Self::Cgroup(cgroup))),
-            Some(Err(cause)) if settings.throttler.is_some() => Err(LaunchError::Setting(format!(
-                "--throttle cgroup: no control group can be made here: {cause}\n\
-                 Without that flag the program is paused instead."
-            ))),
-            _ => Ok(Some(Self::Pause(Pauser::new(limit)))),
+    ) -> Result<(Option<Self>, Option<Confinement>)> {
+        let Some(limit) = launch.settings.cpus else { return Ok((None, None)) };
+        let all = Confinement::most().map_err(LaunchError::Setting)?;
+        let can_run_out = |processors: u32| limit.as_f64() < processors.into();
+        let throttler = launch.settings.throttler;
+        if can_run_out(all) && throttler != Some(Throttler::Pause) {
+            match Cgroup::around(command, folder, limit) {
+                Ok(cgroup) => return Ok((Some(Self::Cgroup(cgroup)), None)),
+                Err(_) if throttler.is_none() => {}
+                Err(cause) => {
+                    return Err(LaunchError::Setting(format!(
+                        "--throttle cgroup: no control group can be made here: {cause}\n\
+                         Without that flag the program is paused instead."
+                    )));
+                }
+            }
         }
+        let counted = runtime::ALL.iter().find_map(|it| it.processors_under(limit, launch));
+        let processors = counted.map_or(all, |counted| counted.min(all));
+        let pauser = can_run_out(processors).then(|| Self::Pause(Pauser::new(limit, processors)));
+        Ok((pauser, Some(Confinement::to(processors).map_err(LaunchError::Setting)?)))
     }
 
     pub fn begin(&self, family: &Family, spawned: Nanos) {

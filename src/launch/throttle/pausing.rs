@@ -17,19 +17,23 @@ type Log = Mutex<Vec<Range<Nanos>>>;
 
 pub struct Pauser {
     limit: Cpus,
+    /// Those that the program may run on.
+    processors: u32,
     pauses: Arc<Log>,
     /// The thread ends when the sender is dropped.
     running: Cell<Option<(Sender<()>, JoinHandle<()>)>>,
 }
 
 impl Pauser {
-    pub fn new(limit: Cpus) -> Self {
-        Self { limit, pauses: Arc::default(), running: Cell::default() }
+    pub fn new(limit: Cpus, processors: u32) -> Self {
+        Self { limit, processors, pauses: Arc::default(), running: Cell::default() }
     }
 
     pub fn begin(&self, family: Family, spawned: Nanos) {
-        let (limit, pauses, (sender, lifted)) = (self.limit, self.pauses.clone(), mpsc::channel());
-        let thread = thread::spawn(move || hold(&family, limit, spawned, &lifted, &pauses));
+        let (limit, processors, pauses) = (self.limit, self.processors, self.pauses.clone());
+        let (sender, lifted) = mpsc::channel();
+        let thread =
+            thread::spawn(move || hold(&family, limit, processors, spawned, &lifted, &pauses));
         self.running.set(Some((sender, thread)));
     }
 
@@ -52,7 +56,14 @@ impl Drop for Pauser {
 }
 
 /// What a period leaves unused is lost, and what it overdraws is taken from the next.
-fn hold(family: &Family, limit: Cpus, spawned: Nanos, lifted: &Receiver<()>, pauses: &Log) {
+fn hold(
+    family: &Family,
+    limit: Cpus,
+    processors: u32,
+    spawned: Nanos,
+    lifted: &Receiver<()>,
+    pauses: &Log,
+) {
     let mut account = Account::of(family);
     let (mut period_end, mut allowed, mut is_paused) = (spawned + PERIOD, quota(limit), false);
     loop {
@@ -64,7 +75,7 @@ fn hold(family: &Family, limit: Cpus, spawned: Nanos, lifted: &Receiver<()>, pau
             is_paused = !is_paused;
             switch(pauses, &account, is_paused);
         }
-        let soonest = Nanos((allowed - used).0 / i64::from(limit.processors())).max(SHORTEST_WAIT);
+        let soonest = Nanos((allowed - used).0 / i64::from(processors)).max(SHORTEST_WAIT);
         let wait = (period_end - os::now()).min(if is_paused { Nanos::MAX } else { soonest });
         if lifted.recv_timeout(wait.to_duration()) != Err(RecvTimeoutError::Timeout) {
             break;

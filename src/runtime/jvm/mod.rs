@@ -18,6 +18,7 @@ use std::io;
 use std::path::Path;
 
 use super::catalog::Catalog;
+use super::command;
 use super::interface::{Framework, Runtime};
 use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase};
@@ -25,7 +26,7 @@ use super::tuner::{Remedy, Tuner, remedies_of};
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{
-    Cause, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
+    Cause, Cpus, Environment, Facts, Frame, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
 };
 use attach::Attachment;
 use tune::tuner::JvmTuner;
@@ -45,6 +46,11 @@ impl Runtime for Jvm {
 
     fn is_executable(&self, program: &str) -> bool {
         attach::is_java(program)
+    }
+
+    fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
+        let is_its = |word: &String| attach::is_java(word) || word.ends_with(".jar");
+        command::words(launch).iter().any(is_its).then(|| quota.processors())
     }
 
     fn install(&self, folder: &Path) -> io::Result<()> {
