@@ -51,6 +51,7 @@ impl EventsFile {
             let lines = &self.unfinished[..=known + last_end];
             let overlong_end =
                 memchr::memchr(b'\n', lines).filter(|_| std::mem::take(&mut self.is_overlong));
+            self.log.epoch = os::epoch();
             self.log.push_live(&lines[overlong_end.map_or(0, |end| end + 1)..], arrival);
             self.unfinished.drain(..=known + last_end);
         }

@@ -14,6 +14,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use crate::model::Nanos;
 pub use account::{Account, reading};
 pub use family::Family;
 pub use proc::{executable, executable_name};
@@ -34,3 +35,9 @@ pub use system::{
     pass_script, reap,
 };
 pub use table::{Confinement, RunTag, join_when_spawned, release_space};
+
+/// What the wall clock is ahead of [`now`]. A reading that was held up is too small.
+pub fn epoch() -> Nanos {
+    let read = || Nanos::since_1970() - now();
+    read().max(read())
+}

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::clock::Arrival;
 use super::lane::Lane;
 use super::libraries;
 use super::line::{self, Event, Line};
@@ -24,14 +25,12 @@ const TRACED_BYTES: u64 = 256 << 20;
 /// Two libraries in one process each write a header, and may not agree on its start to the tick.
 const SAME_START: Nanos = Nanos::from_millis(50);
 
-/// What is read just after the program's exit counts as arriving at the exit, though a child that
-/// lives on may have written it a moment later.
-const ARRIVAL_SLACK: Nanos = Nanos::from_millis(250);
-
 #[derive(Default)]
 pub struct EventLog {
     /// For a live run: when the program was spawned, on the clock of the arrival times.
     spawned: Option<Nanos>,
+    /// What the wall clock is ahead of that one.
+    pub epoch: Nanos,
     pub(super) processes: Vec<Process>,
     pub(super) lanes: Vec<Lane>,
     pub(super) steps: StepsBuilder,
@@ -60,6 +59,10 @@ pub(super) struct Skipped {
 impl EventLog {
     pub fn live(spawned: Nanos) -> Self {
         Self { spawned: Some(spawned), ..Self::default() }
+    }
+
+    fn arrival(&self, at: Option<Nanos>) -> Option<Arrival> {
+        Some(Arrival { at: at?, spawned: self.spawned?, epoch: self.epoch })
     }
 
     pub fn processes(&self) -> &[Process] {
@@ -120,7 +123,7 @@ impl EventLog {
     pub fn push_seen(&mut self, lines: &str) {
         for line in lines.lines() {
             if let Line::Traced { at, pid, thread, fields } = line::parse(line) {
-                self.traces.take(at, pid, thread, fields);
+                self.traces.take(at, pid, thread, fields, None);
             }
         }
     }
@@ -154,7 +157,10 @@ impl EventLog {
                 self.skipped.capped += 1
             }
             (Line::Traced { at, pid, thread, fields }, _) => {
-                if !self.are_traces_closed && self.traces.take(at, pid, thread, fields).is_none() {
+                let arrival = self.arrival(arrival);
+                if !self.are_traces_closed
+                    && self.traces.take(at, pid, thread, fields, arrival).is_none()
+                {
                     self.skip_stray();
                 }
             }
@@ -200,11 +206,7 @@ impl EventLog {
                 return known;
             }
         }
-        // On one machine the monotonic clock is shared. A time that cannot be on ours is from a
-        // container's or a language's own, and is pinned to the arrival of its first line.
-        let possible = self.spawned.zip(arrival).map(|(from, to)| from..=to + ARRIVAL_SLACK);
-        let pinned = arrival.filter(|_| possible.is_some_and(|it| !it.contains(&at)));
-        let offset = pinned.map_or(Nanos::ZERO, |arrival| arrival - at);
+        let offset = self.arrival(arrival).map_or(Nanos::ZERO, |it| it.offset(at..at, None));
         let (first_event, last_event) = (at + offset, at + offset);
         self.processes.push(Process { pid, offset, first_event, last_event, ..Process::default() });
         self.by_pid.insert(pid, self.processes.len() - 1);

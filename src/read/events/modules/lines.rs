@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::model::Nanos;
 use crate::model::sampling::DEEPEST_STACK;
+use crate::read::events::clock::Arrival;
 use crate::read::events::line::Fields;
 use crate::runtime::trace::{Fork, Load, MAIN, Part, Place, Reading, Sample, Trace, file_of};
 
@@ -19,6 +20,8 @@ pub struct Traces {
 struct Writer {
     trace: usize,
     lines: u64,
+    /// From its probe's clock to ours.
+    offset: Nanos,
     /// By thread: indexes into the loads.
     open: HashMap<u64, Vec<usize>>,
     compiling: Option<usize>,
@@ -26,10 +29,17 @@ struct Writer {
 }
 
 impl Traces {
-    /// None for a line that cannot be read.
-    pub fn take(&mut self, at: Nanos, pid: u32, thread: u64, mut fields: Fields) -> Option<()> {
+    /// None for a line that cannot be read. One without an `arrival` is taken to be on the reader's clock.
+    pub fn take(
+        &mut self,
+        at: Nanos,
+        pid: u32,
+        thread: u64,
+        mut fields: Fields,
+        arrival: Option<Arrival>,
+    ) -> Option<()> {
         let verb = fields.word()?;
-        // Node's thread for hooks also writes in a launcher, whose main thread does not.
+        // Node's thread for hooks may be up before the probe is in its main thread.
         if thread != MAIN && !self.by_pid.contains_key(&pid) {
             return Some(());
         }
@@ -42,6 +52,14 @@ impl Traces {
         }
         let writer = self.by_pid.get_mut(&pid)?;
         writer.lines += 1;
+        if let Some(arrival) = arrival.filter(|_| verb == "clock") {
+            let (wall, trace) = (fields.time(), &mut self.all[writer.trace]);
+            writer.offset = arrival.offset(at..fields.time()?, wall);
+            for time in [&mut trace.start, &mut trace.attached, &mut trace.last_event] {
+                *time += writer.offset;
+            }
+        }
+        let at = at + arrival.map_or(Nanos::ZERO, |_| writer.offset);
         if verb == "fork" {
             return self.fork(pid, fields.number()?, at);
         }
@@ -98,8 +116,8 @@ impl Writer {
                 self.compiling = (thread == MAIN).then_some(trace.loads.len()).or(self.compiling);
                 trace.loads.push(Load { name, part: Part::Compiling, end, ..begun });
             }
-            "pause" => trace.pauses.push((thread, at..fields.time()?)),
-            "profiler" => trace.profiler_start = Some(at..fields.time()?),
+            "pause" => trace.pauses.push((thread, at..fields.time()? + self.offset)),
+            "profiler" => trace.profiler_start = Some(at..fields.time()? + self.offset),
             "usage" => trace.readings.extend(reading(at, fields)),
             "frame" => _ = self.frames.insert(fields.number()?, place(&fields.rest())?),
             "sample" => {
@@ -147,7 +165,7 @@ pub(super) mod tests {
         for line in lines.split(',') {
             let mut fields = Fields(line.trim());
             let (at, pid) = (ms(fields.number().unwrap()), fields.number().unwrap());
-            traces.take(at, pid, MAIN, fields).expect(line);
+            traces.take(at, pid, MAIN, fields, None).expect(line);
         }
         traces.all
     }
