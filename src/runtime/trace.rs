@@ -155,11 +155,17 @@ impl Place {
     }
 }
 
-/// The file of a `file:` URL, and anything else as it is.
+/// The file of a `file:` URL, as its system writes it, and anything else as it is.
 pub fn file_of(url: &str) -> String {
-    let path = url.strip_prefix("file://").and_then(|path| path.split(['?', '#']).next());
-    path.map_or(url.into(), |it| percent_encoding::percent_decode_str(it).decode_utf8_lossy())
-        .into_owned()
+    let Some(path) = url.strip_prefix("file://").and_then(|it| it.split(['?', '#']).next()) else {
+        return url.to_owned();
+    };
+    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    match path.as_bytes() {
+        [b'/', _, b':', b'/', ..] => path[1..].replace('/', "\\"),
+        [b'/', ..] => path.into_owned(),
+        _ => format!("//{path}").replace('/', "\\"),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -208,4 +214,21 @@ pub enum StackSignal {
     Urgent,
     Interrupt,
     Quit,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_gives_the_name_that_commonjs_has_for_the_file() {
+        for (url, file) in [
+            ("file:///srv/my%20app/a.js?v=1", "/srv/my app/a.js"),
+            ("file:///C:/my%20app/a.js", r"C:\my app\a.js"),
+            ("file://server/share/a.js", r"\\server\share\a.js"),
+            ("node:fs", "node:fs"),
+        ] {
+            assert_eq!(file_of(url), file);
+        }
+    }
 }
