@@ -87,8 +87,9 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let program_start = program_start(program, subject, &seen.end);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
     let is_own_ready = matches!(settings.readiness, Readiness::Own);
-    let absence =
-        probes.iter().find_map(|it| it.absence()).filter(|_| log.traced(&extent).is_none());
+    let absence = probes.absence(&log, &extent);
+    // A package manager that hands over to nothing is the program.
+    let is_itself = log.traced(&extent).is_some_and(|it| it.pid == program.pid());
     let mut warnings = Vec::from_iter(probes.silence(&log, &output, is_own_ready).or(absence));
     if ending == Ending::ExitedAsReady && is_own_ready && log.has_events_after(extent.end) {
         let message = "what the command left running wrote event lines but never `ready`, so the \
@@ -99,7 +100,8 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
     run.started_at = Some(Nanos::since_1970() - (os::now() - extent.zero));
-    let (environment, tool) = (&mut head.environment, wrapper::build_tool(command));
+    let (environment, tool) =
+        (&mut head.environment, wrapper::build_tool(command).filter(|_| !is_itself));
     machine::describe(environment, settings.cpus);
     environment.readiness = Some(settings.readiness.to_string());
     environment.ready_when =

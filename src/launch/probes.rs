@@ -4,8 +4,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Result;
 use crate::model::launch::Launch;
-use crate::model::{Nanos, RuntimeKind, Warning};
-use crate::read::events::EventLog;
+use crate::model::{Code, Extent, Nanos, Outcome, RuntimeKind, Warning};
+use crate::read::events::{EventLog, Process};
 use crate::runtime;
 use crate::runtime::interface::Runtime;
 use crate::runtime::probe::{Probe, Spawn};
@@ -60,6 +60,32 @@ impl Probes {
         let is_ours = self.iter().any(|it| it.overhear(line, is_whole, at));
         heard.lines += usize::from(is_ours);
         is_ours
+    }
+
+    /// That the program's runtime ran without its probe, and why, if the command shows that.
+    pub fn absence(&self, log: &EventLog, extent: &Extent) -> Option<Warning> {
+        if log.traced(extent).is_some() || log.subject(extent.end).is_some_and(Process::has_probe) {
+            return None;
+        }
+        let names = log.untraced(extent);
+        let has_run = |(runtime, probe): &&(&dyn Runtime, Box<dyn Probe>)| {
+            let kind = runtime.words().kind;
+            let is_unheard =
+                probe.is_direct() && !log.traces().iter().any(|it| it.runtime() == kind);
+            let is_it = |name: &String| {
+                name.trim_end_matches(|it: char| it == '.' || it.is_ascii_digit()) == kind.name()
+            };
+            runtime.traces_loads() && (is_unheard || names.iter().any(is_it))
+        };
+        self.iter().find_map(|it| it.absence()).or_else(|| {
+            let (runtime, _) = self.attached.iter().find(has_run).filter(|_| extent.outcome == Outcome::Ready)?;
+            let message = format!(
+                "{} ran without coldstart's probe, so its modules are not known. It may have run no code, be too old, or have started \
+                 without coldstart's variables, as by `env -i` or `sudo`.",
+                runtime.words().title
+            );
+            Some(Warning::new(Code::NoProbe, message))
+        })
     }
 
     /// Why there is no word from a probe, where nothing else has told of a start-up either.

@@ -8,7 +8,7 @@ use super::process::Process;
 use super::{forks, tree};
 use crate::model::{
     self, Code, Extent, Failure, FirstRequest, Instants, Mark, Nanos, Outcome, RecordingHead, Run,
-    Sampling, SourceKind, Thread, Usage, Warning, context, secrets,
+    RuntimeKind, Sampling, SourceKind, Thread, Usage, Warning, context, secrets,
 };
 use crate::runtime;
 use crate::runtime::trace::Trace;
@@ -51,6 +51,17 @@ impl EventLog {
     /// The trace that a live run is about.
     pub fn traced(&self, extent: &Extent) -> Option<&Trace> {
         Some(&self.traces()[self.traced_index(self.subject_index(extent.end), extent)?])
+    }
+
+    /// The names of the processes that may be the program, and were seen only from outside.
+    pub fn untraced(&self, extent: &Extent) -> Vec<String> {
+        let speaker = self.subject(extent.end).and_then(Process::speaker);
+        let all = subject::candidates(self.traces(), extent, speaker)
+            .into_iter()
+            .map(|at| &self.traces()[at]);
+        all.filter(|it| it.runtime() == RuntimeKind::Other)
+            .filter_map(|it| it.facts.get("name"))
+            .collect()
     }
 
     /// None where the subject's own lines are a probe's, whatever else its command ran.

@@ -12,9 +12,8 @@ use crate::runtime::trace::Trace;
 const JUST_GONE: Nanos = Nanos::from_millis(50);
 const MOST_ANCESTORS: usize = 64;
 
-/// An index into `traces`. `speaker` is the process that said it was ready, if one did. None where
-/// that, or the one that listens, has no probe in it.
-pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option<usize> {
+/// Those that may be the program, as indexes into `traces`. `speaker` is the process that said it was ready, if one did.
+pub fn candidates(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Vec<usize> {
     let latest: HashMap<u32, usize> = traces.iter().map(|it| it.pid).zip(0..).collect();
     let anyone_listens = traces.iter().any(|it| it.listen.is_some());
     // A cluster's primary holds the port for its workers.
@@ -26,8 +25,9 @@ pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option
         let trace = &traces[*index];
         let is_replaced = trace.pid != 0 && latest[&trace.pid] != *index;
         let has_lasted = trace.exit.map_or(trace.is_alive, |exit| exit + JUST_GONE >= extent.end);
-        trace.runtime() != RuntimeKind::Other
-            && trace.attached <= extent.end
+        !trace.facts.says("launcher", "true")
+            // One without a probe is first seen after the end.
+&& (trace.attached <= extent.end || trace.runtime() == RuntimeKind::Other)
             && !is_replaced
             && match speaker {
                 Some(speaker) => trace.pid == speaker,
@@ -35,13 +35,19 @@ pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option
                 None => extent.has_exited || has_lasted,
             }
     };
+    (0..traces.len()).filter(is_candidate).collect()
+}
+
+/// None where the one that spoke, or that listens, has no probe in it.
+pub fn choose(traces: &[Trace], extent: &Extent, speaker: Option<u32>) -> Option<usize> {
     // A reloader's or a master's child has loaded all that its parent has, and more.
     let loaded = |index| {
         let parts = forks::lineage(traces, index).map(|(it, until)| (it, extent.end.min(until)));
         parts.map(|(it, end)| it.loads.partition_point(|it| it.start <= end)).sum::<usize>()
     };
-    let candidates = (0..traces.len()).filter(is_candidate);
-    candidates.max_by_key(|at| (loaded(*at), traces[*at].fork.is_none(), traces[*at].attached))
+    let all = candidates(traces, extent, speaker).into_iter();
+    let traced = all.filter(|at| traces[*at].runtime() != RuntimeKind::Other);
+    traced.max_by_key(|at| (loaded(*at), traces[*at].fork.is_none(), traces[*at].attached))
 }
 
 #[cfg(test)]
@@ -75,6 +81,12 @@ mod tests {
     fn a_helper_that_has_ended_counts_only_for_a_command_that_has_too() {
         assert_eq!(chosen(&[(2, 5)], "100 2 exit, 1000 1 alive", None), None);
         assert_eq!(chosen(&[(2, 5)], "100 2 exit", None), Some(2));
+    }
+
+    #[test]
+    fn a_launcher_that_has_handed_over_does_not_count() {
+        assert_eq!(chosen(&[(1, 9), (2, 3)], "5 1 fact launcher true", None), Some(2));
+        assert_eq!(chosen(&[(1, 9)], "5 1 fact launcher true", None), None);
     }
 
     #[test]
