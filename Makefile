@@ -144,7 +144,7 @@ jdks:
 	@for version in 8 11 17 21 25; do scripts/jdk $$version || true; done
 
 runtimes:
-	@for runtime in 'python 3.9' 'python 3.15' 'node 20' 'node 24' 'go 1.26'; do scripts/runtime $$runtime || true; done
+	@for runtime in 'python 3.9' 'python 3.13' 'python 3.15' 'node 20' 'node 24' 'go 1.26'; do scripts/runtime $$runtime || true; done
 	@scripts/tool actionlint 1.7.12 || true
 
 $(ORDERS): $(call sources,examples/orders,*)

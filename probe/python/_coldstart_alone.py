@@ -16,7 +16,7 @@ LISTENING = b"0A"
 MAIN_COUNTERS = "/proc/self/schedstat"
 
 # Bound now, since gevent and freezegun replace them.
-now, sleep, write, open_file = time.monotonic_ns, time.sleep, os.write, open
+now, sleep, write, open_file = time.perf_counter_ns, time.sleep, os.write, open
 deadline = now() + LONGEST_START_NS
 has_listened = False
 

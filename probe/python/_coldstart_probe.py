@@ -27,14 +27,24 @@ READING_EVERY_NS = 10_000_000
 LIGHT_INTERVAL = 0.02
 MOST_PAUSES = 50_000
 DEEPEST_STACK = 128
-LONGEST_MESSAGE = 100_000
+MOST_HELD = 100_000
+# Windows would translate the ends of lines.
+APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 MARKER = "@coldstart/1 "
 
-# Bound now, since gevent and freezegun replace them.
-now, thread_time, process_time = time.monotonic_ns, time.thread_time_ns, time.process_time_ns
+# Bound now, since gevent and freezegun replace them. On Windows `monotonic` has had ticks of 16 ms.
+now, wall, thread_time, process_time = time.perf_counter_ns, time.time_ns, time.thread_time_ns, time.process_time_ns
 get_ident, start_thread, new_lock = _thread.get_ident, _thread.start_new_thread, _thread.allocate_lock
-get_frame, attribute = sys._getframe, object.__getattribute__
+get_frame, current_frames, attribute = sys._getframe, sys._current_frames, object.__getattribute__
 open_file, read, write, close, access = os.open, os.read, os.write, os.close, os.access
+
+
+def part(name: str) -> "Any":
+    """A part of the probe that few starts need, and that the others need not compile. It is no import of the program's."""
+    path = os.path.join(os.path.dirname(__file__), f"_coldstart_{name}.py")
+    module = type(sys)(name)
+    sys.modules["_frozen_importlib_external"].SourceFileLoader(name, path).exec_module(module)
+    return module
 
 
 def text_of(lines: "list[tuple[object, ...]]") -> str:
@@ -62,7 +72,8 @@ class Trace:
     """Its file is opened for each write: a daemon closes all descriptors, and their numbers are used again."""
 
     def __init__(self) -> None:
-        self.is_on = True
+        self.is_on = self.may_have_thread = True
+        self.has_interpreters = False
         self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = 0
         self.sampler: Sampler | None = None
@@ -80,6 +91,7 @@ class Trace:
         # Its thread has either run or waited for a processor ever since it began.
         start = at - thread_time() - max(queued(), 0)
         self.lines = [(at, self.main_writer, "process", start)]
+        self.lines.append((now(), self.main_writer, "clock", wall(), now()))
 
     def say(self, *fields: object) -> None:
         self.lines.append((now(), self.main_writer, *fields))
@@ -99,22 +111,29 @@ class Trace:
         if not self.lines or not self.writing.acquire(False):
             return
         try:
-            count = len(self.lines)
-            text = text_of(self.lines[:count]).encode("utf-8", "replace")
-            del self.lines[:count]
-            self.written += count
             if alone and EVENTS == alone.STDERR:
-                alone.write_to_log(text)
+                alone.write_to_log(self.take_text())
                 return
-            file = open_file(EVENTS, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+            file = self.open()
             try:
-                write(file, text)
+                write(file, self.take_text())
             finally:
                 close(file)
         except OSError:
-            self.is_on = False
+            # A program that has run out of descriptors may get some back.
+            self.is_on &= len(self.lines) < MOST_HELD
         finally:
             self.writing.release()
+
+    def open(self) -> int:
+        return open_file(EVENTS, APPEND, 0o666)
+
+    def take_text(self) -> bytes:
+        count = len(self.lines)
+        text = text_of(self.lines[:count]).encode("utf-8", "replace")
+        del self.lines[:count]
+        self.written += count
+        return text
 
     def collecting(self, phase: str, _: object) -> None:
         if phase == "start":
@@ -126,7 +145,7 @@ class Trace:
 
     def sample(self) -> None:
         try:
-            self.sampler = Sampler(self)
+            self.sampler = Sampler(self) if self.may_have_thread else None
         except RuntimeError:
             self.flush()
 
@@ -163,33 +182,13 @@ class Trace:
             alone.tell_count(self)
         self.say("exit")
         try:
-            self.tell_of(getattr(sys, "last_value", None))
+            if getattr(sys, "last_value", None) is not None:
+                part("failure").tell_of(self, sys.last_value, with_messages=not alone)
+        except OSError:
+            pass
         finally:
             self.flush()
             self.is_on = False
-
-    def tell_of(self, error: "BaseException | None") -> None:
-        """An exception that nothing caught, with its causes, and where the first of them was raised."""
-        chain: list[BaseException] = []
-        while error is not None and len(chain) < 10:
-            chain.append(error)
-            error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
-        for error in chain:
-            try:
-                # It may hold a secret, which only coldstart can mask.
-                message = "" if alone else str(error)[:LONGEST_MESSAGE].replace("\0", " ").replace("\1", " ")
-            except Exception:
-                message = ""
-            self.say("failed", f"{type(error).__name__}{message and ': '}{message}")
-        frames: list[str] = []
-        for error in chain:
-            entry = error.__traceback__
-            while entry:
-                code = entry.tb_frame.f_code
-                frames.append(f'  File "{code.co_filename}", line {entry.tb_lineno or 0} in {code.co_name}')
-                entry = entry.tb_next
-        if frames:
-            self.say("stack", "\n".join(reversed(frames)))
 
     def add_sample(self, cpu: int, stack: "list[tuple[str, str, int | None]]") -> None:
         for frame in stack:
@@ -208,7 +207,6 @@ class Sampler:
         self.go_on.acquire()
         self.running.acquire()
         self.task = ""
-        self.idle: dict[int, object] = {}
         self.ident = start_thread(self.run, ())
 
     def stop(self) -> None:
@@ -228,11 +226,12 @@ class Sampler:
                 signals.pthread_sigmask(signals.SIG_BLOCK, signals.valid_signals())
             clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
             while trace.is_on and not self.go_on.acquire(timeout=INTERVAL or LIGHT_INTERVAL):
-                if REQUEST_FILE and self.is_in_request():
-                    self.take_busiest()
+                if request and request.is_under_way(REQUEST_FILE, self.frames()):
+                    if INTERVAL:
+                        request.sample(trace, self.frames(), stack_of)
                 elif INTERVAL:
                     cpu = -1 if clock is None else time.clock_gettime_ns(clock)
-                    trace.add_sample(cpu, stack_of(sys._current_frames().get(trace.main)))
+                    trace.add_sample(cpu, stack_of(self.frames().get(trace.main)))
                 is_over = alone.look(trace) if alone else access(FINISH, os.F_OK)
                 trace.flush()
                 if is_over:
@@ -242,26 +241,13 @@ class Sampler:
         finally:
             self.running.release()
 
-    def is_in_request(self) -> bool:
-        """Says that it watches, or else notes where each thread stands without a request."""
-        try:
-            file = open_file(REQUEST_FILE, os.O_WRONLY)
-        except OSError:
-            self.idle = {ident: (it.f_code, it.f_lasti) for ident, it in sys._current_frames().items()}
-            return False
-        try:
-            if not os.fstat(file).st_size:
-                write(file, b"\n")
-        finally:
-            close(file)
-        return True
-
-    def take_busiest(self) -> None:
-        """Any thread may answer. It has the deepest of the stacks that have changed."""
-        frames = sys._current_frames().items() if INTERVAL else ()
-        stacks = [stack_of(it, True) for ident, it in frames if self.idle.get(ident) != (it.f_code, it.f_lasti)]
-        if any(stacks):
-            self.trace.add_sample(-1, max(stacks, key=len))
+    def frames(self) -> "dict[int, FrameType]":
+        """Python gives those of all interpreters or none, and to touch one that has a lock of its own is a crash."""
+        module = sys.modules.get("_interpreters") or sys.modules.get("_xxsubinterpreters")
+        self.trace.has_interpreters = self.trace.has_interpreters or len(getattr(module, "list_all", list)()) > 1
+        frames = {} if self.trace.has_interpreters else current_frames()
+        frames.pop(get_ident(), None)
+        return frames
 
 
 def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[tuple[str, str, int | None]]":
@@ -315,6 +301,8 @@ def traced(manager: "Any") -> "Any":
                     trace.lines.append((at, writer, "threw") if kind else (at, writer, "loaded", file))
                     if at > trace.next_reading and is_main:
                         trace.read_counters()
+                    if self._name == "ctypes":
+                        guard_ctypes()
                     # What follows the last import may be os._exit.
                     if not is_main or trace.depth <= 0:
                         trace.flush()
@@ -325,6 +313,51 @@ def traced(manager: "Any") -> "Any":
     return Traced
 
 
+def guarded(name: str) -> "Any":
+    """One of the calls by which a process confines itself."""
+    call = getattr(os, name)
+
+    def guard(*args: object, **named: object) -> object:
+        prepare_for(name)
+        try:
+            return call(*args, **named)
+        except BaseException as error:
+            error.__traceback__ = None
+            raise
+
+    return guard
+
+
+class Lookup:
+    """Notices that such a call is looked up in a C library, and leaves the lookup to ctypes."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, library: object, _: object) -> None:
+        if library is not None:
+            prepare_for(self.name)
+        raise AttributeError(self.name)
+
+
+def guard_ctypes() -> None:
+    library = getattr(sys.modules.get("ctypes"), "CDLL", None)
+    for name in (*CONFINING, "syscall") if library else ():
+        setattr(library, name, Lookup(name))
+
+
+def prepare_for(call: str) -> None:
+    """Linux gives no new namespace to a process with threads, and in a new root the trace's path leads nowhere."""
+    if call == "chroot":
+        try:
+            part("chroot").keep_file(trace)
+        except OSError:
+            pass
+    else:
+        trace.may_have_thread = False
+        trace.stop_sampling()
+
+
 def interval() -> float:
     """In seconds, or 0 for no samples."""
     if "COLDSTART_WHY" in os.environ:
@@ -333,9 +366,11 @@ def interval() -> float:
 
 
 IMPORTLIB = {"importlib", "importlib._bootstrap", "_frozen_importlib", "importlib._bootstrap_external"}
+CONFINING = ("unshare", "setns", "chroot")
 INTERVAL = interval()
 signals: "Any" = __import__("_signal")
 alone: "Any" = None if FINISH else __import__("_coldstart_alone")
+request: "Any" = part("request") if REQUEST_FILE else None
 
 trace = Trace()
 trace.say("fact", "runtime", "python")
@@ -360,6 +395,10 @@ bootstrap = sys.modules["_frozen_importlib"]
 for name in ("_ModuleLockManager", "_HierarchicalLockManager"):
     if hasattr(bootstrap, name):
         setattr(bootstrap, name, traced(getattr(bootstrap, name)))
+for name in CONFINING:
+    if hasattr(os, name):
+        setattr(os, name, guarded(name))
+guard_ctypes()
 gc.callbacks.append(trace.collecting)
 atexit.register(trace.at_exit)
 if hasattr(os, "register_at_fork"):

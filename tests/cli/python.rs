@@ -357,3 +357,85 @@ fn tune_measures_each_remedy_and_its_best_command_runs_by_itself() {
     let ran = folder.run(&["--show-output"], &["coldstart-tuned/start.sh"]).exits(0).says(&["f7"]);
     assert_eq!(ran.report().warnings(), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn a_program_with_subinterpreters_does_not_crash() {
+    let main = "import threading\n\
+                try:\n    import _interpreters as interpreters\nexcept ImportError:\n    import _xxsubinterpreters as interpreters\n\
+                WORK = 'import time\\ndef deep(n):\\n  return deep(n - 1) if n else sum(range(50))\\nend = time.time() + 0.4\\nwhile time.time() < end:\\n  deep(30)'\n\
+                def run():\n    one = interpreters.create()\n    interpreters.run_string(one, WORK)\n    interpreters.destroy(one)\n\
+                thread = threading.Thread(target=run)\nthread.start()\nrun()\nthread.join()\nimport colorsys\n";
+    for python in ["3.13", "3.15"].into_iter().filter_map(|it| runtime("python", it)) {
+        let report = project(&[("main.py", main)])
+            .run(&["--why", "--why-interval=1ms"], &[&python, "main.py"])
+            .exits(0)
+            .report();
+        assert_eq!(tag(report.step("colorsys"), "importedBy"), "main.py");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_program_that_confines_itself_fares_as_it_would_and_is_still_traced() {
+    let Some(python) = python() else { return };
+    let after = "import colorsys\n";
+    for confines in [
+        "import os\nos.unshare(os.CLONE_NEWUSER)\n",
+        "import ctypes\nassert ctypes.CDLL(None).unshare(0x10000000) == 0\n",
+        "import os, sys\nos.unshare(os.CLONE_NEWUSER)\nos.chroot('.')\nsys.path[:] = ['/']\n",
+        // No descriptor is left for a while.
+        "import os, resource, time\nlimits = resource.getrlimit(resource.RLIMIT_NOFILE)\nresource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))\n\
+         import errno, pwd\nresource.setrlimit(resource.RLIMIT_NOFILE, limits)\n",
+    ] {
+        let folder = project(&[("main.py", &format!("{confines}{after}")), ("colorsys.py", "")]);
+        // A container may forbid it.
+        let alone = folder.sh(&format!("{python} main.py")).code;
+        let report =
+            folder.run(&[], &[&python, "main.py"]).exits(if alone == 0 { 0 } else { 3 }).report();
+        assert_eq!(
+            texts(&report["steps"], "label").contains(&"colorsys"),
+            alone == 0,
+            "{confines}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn a_probe_whose_clock_is_another_says_so_and_its_steps_are_in_their_places() {
+    let Some(python) = python() else { return };
+    // A `.pth` file runs before the probe. It gives the clock of Python 3.9 on a Mac, or one that has counted some sleep.
+    for shift in ["-own()", "200_000_000"] {
+        let clock = format!(
+            "import time\nown = time.perf_counter_ns\nshift = {shift}\ntime.perf_counter_ns = time.monotonic_ns = lambda: own() + shift\n"
+        );
+        let folder = project(&[
+            SLOW,
+            ("main.py", "import slow\n"),
+            ("user/lib/python3.15/site-packages/clock.pth", "import other_clock\n"),
+            ("user/lib/python3.15/site-packages/other_clock.py", &clock),
+        ]);
+        let report =
+            folder.with("PYTHONUSERBASE", "user").run(&[], &[&python, "main.py"]).exits(0).report();
+        assert_planted(&report, "slow", 400);
+        assert_eq!(report.phases(), ["python", "imports", "main", "exit"], "{shift}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_python_that_ran_without_its_probe_is_named_and_passes_no_gate_on_work() {
+    let Some(python) = python() else { return };
+    let folder = project(&[("server.py", LISTEN), ("job.py", "")]);
+    let (cleared, isolated) =
+        (["sh", "-c", "env -i $0 server.py", &python], [&python, "-I", "job.py"]);
+    for (flag, command, cause) in [
+        ("--ready-listen", &cleared[..], "Python ran without coldstart's probe"),
+        ("--ready-exit", &isolated, "-I keeps it out"),
+    ] {
+        folder.run(&[flag], command).exits(0).prints(&["no-probe", cause]);
+        folder.write_baseline(&[flag], command);
+        folder.check_work(&[flag], command).exits(2).says(&["lacks its data", cause]);
+    }
+}

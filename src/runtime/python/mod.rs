@@ -41,6 +41,9 @@ impl Language for Python {
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
         ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),
         ("_coldstart_alone.py", include_str!("../../../probe/python/_coldstart_alone.py")),
+        ("_coldstart_chroot.py", include_str!("../../../probe/python/_coldstart_chroot.py")),
+        ("_coldstart_failure.py", include_str!("../../../probe/python/_coldstart_failure.py")),
+        ("_coldstart_request.py", include_str!("../../../probe/python/_coldstart_request.py")),
     ];
     const STACK_DUMP: StackDump = StackDump {
         signal: StackSignal::Urgent,
