@@ -19,8 +19,12 @@ const STATES = new Map([
 ]);
 /** It exists once the start is over. Without coldstart around, as in a container, none is named. */
 const FINISH = process.env.COLDSTART_FINISH_REQUEST;
-/** These only start the program. */
+/** One of these that starts a command with its own output is not the program. */
 const LAUNCHER = /[\\/](?:npm|npx|yarn|pnpm|corepack|tsx|nodemon|cross-env)(?:-cli)?(?:\.[cm]?js)?$/;
+/** What `readFileSync` passes to `openSync`. */
+const READ_FILE_MODE = 0o666;
+const PERMISSION = /--(?:experimental-)?permission\b/;
+const OWN_FLAG = /--require=(?:"[^"]*|\S*)[\\/]node[\\/]probe\.cjs"? ?/g;
 const SOURCE = /\.(?:[cm]?[jt]sx?|json)$/;
 
 // Bound now, since fake timers and file systems replace them.
@@ -34,7 +38,8 @@ const field = (text) => String(text).replace(/[\\\n\r ]/g, escaped);
 /** @param {string} letter */
 const escaped = (letter) => `\\${"\\nrs"["\\\n\r ".indexOf(letter)]}`;
 
-const alone = FINISH || !process.env.COLDSTART_EVENTS ? undefined : require("./alone.cjs");
+/** @type {typeof import("./alone.cjs") | undefined} */
+let alone;
 
 class Trace {
   /**
@@ -107,6 +112,8 @@ class Profiler {
     /** @type {import("inspector").Session | undefined} */
     this.session = undefined;
     this.wasTried = false;
+    /** V8 began its profile between these two instants. */
+    this.starting = { from: 0n, to: 0n };
   }
 
   start() {
@@ -118,7 +125,9 @@ class Profiler {
       session.connect();
       session.post("Profiler.enable");
       session.post("Profiler.setSamplingInterval", { interval: PROFILE_INTERVAL_MICROS });
+      const from = now();
       session.post("Profiler.start");
+      this.starting = { from, to: now() };
       this.session = session;
       this.trace.held += this.trace.line("fact owes profile", began);
     } catch {
@@ -128,10 +137,15 @@ class Profiler {
   }
 
   stop() {
-    const { session, trace } = this;
+    const { session, trace, starting } = this;
     this.session = undefined;
     session?.post("Profiler.stop", (error, result) => {
-      if (!error) trace.write(linesOf(result.profile, trace));
+      if (error) return;
+      // V8 has a clock of its own, which on a Mac leaves out the sleep that Node's counts.
+      const [from, to] = [Number(starting.from / 1000n), Number(starting.to / 1000n)];
+      const { profile } = result;
+      if (profile.startTime < from || profile.startTime > to) profile.startTime = from;
+      trace.write(linesOf(profile, trace));
     });
     session?.disconnect();
   }
@@ -196,8 +210,9 @@ function traceCommonJs(trace) {
 }
 
 /**
- * Node's loader of ES modules reads each by its URL, through one of two functions. `module.register` would double a
- * start on Node 20, and `registerHooks` changes how CommonJS is resolved.
+ * Node's loader of ES modules reads each by its URL, through `promises.readFile` or `readFileSync`. A loader that is in
+ * Node's snapshot has bound the latter already, but that looks up `openSync` each time. `module.register` would double
+ * a start on Node 20, and `registerHooks` changes how CommonJS is resolved.
  * @param {(url: string, isLast: boolean) => void} onRead
  */
 function watchReads(onRead) {
@@ -206,7 +221,7 @@ function watchReads(onRead) {
    * @returns {path is URL}
    */
   const isSource = (path) => typeof path === "object" && path instanceof URL && SOURCE.test(path.pathname);
-  const { promises, readFileSync } = /** @type {any} */ (fs);
+  const { promises } = /** @type {any} */ (fs);
   const { readFile } = promises;
   let underWay = 0;
   /** @type {(path: unknown, options: unknown) => Promise<unknown>} */
@@ -226,10 +241,29 @@ function watchReads(onRead) {
       },
     );
   };
-  /** @type {(path: unknown, options: unknown) => unknown} */
-  /** @type {any} */ (fs).readFileSync = (/** @type {unknown} */ path, /** @type {unknown} */ options) => {
-    if (options === undefined && isSource(path)) onRead(path.href, true);
-    return readFileSync(path, options);
+  /** @type {typeof openSync} */
+  /** @type {any} */ (fs).openSync = (/** @type {any} */ path, /** @type {any} */ flags, /** @type {any} */ mode) => {
+    if (flags === "r" && mode === READ_FILE_MODE && isSource(path)) onRead(path.href, true);
+    return openSync(path, flags, mode);
+  };
+}
+
+/**
+ * A program's own hook may have a module from anywhere, as Yarn's has it from an archive.
+ * @param {(url: string) => void} onLoad
+ */
+function watchHooks(onLoad) {
+  const { registerHooks } = /** @type {any} */ (Module);
+  if (!registerHooks) return;
+  /** @type {any} */ (Module).registerHooks = (/** @type {any} */ hooks) => {
+    if (typeof hooks?.load !== "function") return registerHooks(hooks);
+    /** @type {(url: string, ...rest: unknown[]) => unknown} */
+    const load = (url, ...rest) => {
+      const loaded = hooks.load(url, ...rest);
+      if (loaded?.format?.startsWith("module")) onLoad(url);
+      return loaded;
+    };
+    return registerHooks({ resolve: hooks.resolve, load });
   };
 }
 
@@ -248,15 +282,20 @@ function traceEsModules(trace, profiler) {
   };
   // A tick that a microtask asks for comes after all microtasks.
   const [settled, askForTick] = [Promise.resolve(), () => nextTick(endTurn)];
-  watchReads((url, isLast) => {
+  let latest = "";
+  /** @type {(url: string, isLast: boolean) => void} */
+  const compile = (url, isLast) => {
     if (!trace.isOn) return;
+    latest = url;
     if (!trace.depth || !url.includes("/node_modules/") || ++required >= MANY_REQUIRED) profiler.start();
     // A graph is not evaluated while one of its files is being read.
     mayWait = !isLast;
     trace.event(`compile ${field(url)}`, mayWait);
     if (!isInTurn) settled.then(askForTick);
     isInTurn = true;
-  });
+  };
+  watchReads(compile);
+  watchHooks((url) => url !== latest && url.startsWith("file:") && compile(url, true));
 }
 
 /**
@@ -286,6 +325,39 @@ function watchRequest(file, profiler) {
   if (statSync(file).size === 0) writeFileSync(file, "\n", { flag: "r+" });
 }
 
+/** @param {() => void} then */
+function whenHandingOver(then) {
+  require("diagnostics_channel").subscribe("child_process", (message) => {
+    const child = /** @type {{ process: import("child_process").ChildProcess }} */ (message).process;
+    nextTick(() => child.pid && !child.stdout && then());
+  });
+}
+
+/** Under its permission model Node 20 dies of a `--require` that it may not read, so such a child gets none. */
+function spareConfinedChildren() {
+  /** @type {(owner: { spawn: (...given: any[]) => unknown }) => void} */
+  const guard = (owner) => {
+    const { spawn } = owner;
+    owner.spawn = function (...given) {
+      const { args, envPairs } = given[0];
+      const at = envPairs?.findIndex((/** @type {string} */ pair) => pair.startsWith("NODE_OPTIONS=")) ?? -1;
+      if (at >= 0 && PERMISSION.test(`${args.join(" ")} ${envPairs[at]}`))
+        envPairs[at] = envPairs[at].replace(OWN_FLAG, "");
+      return spawn.apply(this, given);
+    };
+  };
+  // To load `child_process` for this would cost each start milliseconds.
+  const flags = /** @type {any} */ (process);
+  const { noDeprecation } = flags;
+  if (!noDeprecation) flags.noDeprecation = true;
+  try {
+    guard(flags.binding("spawn_sync"));
+    guard(flags.binding("process_wrap").Process.prototype);
+  } finally {
+    if (!noDeprecation) delete flags.noDeprecation;
+  }
+}
+
 /** @param {string} events */
 function traceMainThread(events) {
   const trace = new Trace(events, "main");
@@ -299,11 +371,14 @@ function traceMainThread(events) {
     parent: process.ppid,
     folder: process.cwd(),
     compileCache: Boolean(cache),
+    hasMain: !("_eval" in process) && (process.argv[1] ?? "-") !== "-",
     "why.light": !("COLDSTART_WHY" in process.env),
     ...(fillsCache && { owes: "cache" }),
     ...alone?.births(),
   };
   trace.held = trace.line(`process ${start}`);
+  const at = now();
+  trace.held += trace.line(`clock ${Date.now()}000000 ${now()}`, at);
   for (const [key, value] of Object.entries(facts)) trace.held += trace.line(`fact ${key} ${field(value)}`);
   trace.write(trace.counters());
 
@@ -336,6 +411,14 @@ function traceMainThread(events) {
     finish();
   });
 
+  if (LAUNCHER.test(process.argv[1] ?? "")) {
+    whenHandingOver(() => {
+      trace.write(trace.line("fact launcher true"));
+      finish();
+    });
+  }
+
+  harmless(spareConfinedChildren);
   traceCommonJs(trace);
   traceEsModules(trace, profiler);
   // Hooks may read the modules on another thread.
@@ -343,17 +426,26 @@ function traceMainThread(events) {
   if (hasHooks || "COLDSTART_WHY" in process.env) profiler.start();
 }
 
-/** @param {string} events */
+/**
+ * Wherever a hook has a module from, its text goes to the main thread in a message.
+ * @param {string} events
+ */
 function traceHooksThread(events) {
   const trace = new Trace(events, "1");
-  watchReads((url) => trace.write(trace.line(`compile ${field(url)}`)));
+  const port = require("worker_threads").MessagePort.prototype;
+  const { postMessage } = port;
+  port.postMessage = function (...given) {
+    const { responseURL: url, source } = given[0]?.body ?? {};
+    if (source != null && url?.startsWith?.("file:")) trace.write(trace.line(`compile ${field(url)}`));
+    return postMessage.apply(this, given);
+  };
 }
 
 function attach() {
   const events = process.env.COLDSTART_EVENTS;
   const once = Symbol.for("coldstart.probe");
-  if (!events || parseInt(process.versions.node) < 20 || once in process || LAUNCHER.test(process.argv[1] ?? ""))
-    return;
+  if (!events || parseInt(process.versions.node) < 20 || once in process) return;
+  if (!FINISH) alone = require("./alone.cjs");
   Object.defineProperty(process, once, { value: true });
   // A worker's `process` cannot abort, which tells it apart without loading `worker_threads`.
   if (!("disabled" in process.abort)) traceMainThread(events);

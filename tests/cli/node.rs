@@ -4,13 +4,20 @@ use serde_json::json;
 
 use crate::support::Folder;
 use crate::support::report::{find, ms, texts};
-use crate::support::runtimes::{assert_planted, project, runtime, tag};
+use crate::support::runtimes::{assert_planted, from_npm, project, runtime, tag};
 
 const WAIT: &str = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);\n";
 const LISTEN: &str = "net.createServer().listen(0, '127.0.0.1');\n";
 
 fn nodes() -> impl Iterator<Item = String> {
     ["20", "24"].into_iter().filter_map(|version| runtime("node", version))
+}
+
+/// As Node's makers build them, with the loader of ES modules in the snapshot.
+fn official_nodes() -> impl Iterator<Item = String> {
+    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let versions = ["24.15.0", "25.9.0"].into_iter();
+    versions.filter_map(move |it| from_npm(&format!("node-linux-{processor}@{it}"), "node"))
 }
 
 /// With a package of two modules in each kind.
@@ -61,7 +68,7 @@ fn the_evaluation_of_an_es_module_is_its_own_in_a_command_and_in_a_server() {
         ("server.mjs", &format!("{imports}{LISTEN}")),
         ("late.js", late),
     ];
-    for node in nodes() {
+    for node in nodes().chain(official_nodes()) {
         for (flag, main, loaded) in [
             ("--ready-exit", "main.mjs", 6),
             ("--ready-listen", "server.mjs", 6),
@@ -241,4 +248,94 @@ fn a_failed_read_that_nothing_handles_fails_the_program_as_it_would() {
         assert_eq!(failed["failure"]["exitCode"], 1);
         folder.run(&[], &[&node, "copes.mjs"]).exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs Node and Yarn"]
+fn es_modules_are_seen_in_the_archives_of_yarn() {
+    let Some(yarn) = from_npm("@yarnpkg/cli-dist@4.19.0", "yarn") else { return };
+    let mut folder = project(&[
+        (
+            ".yarnrc.yml",
+            "enableGlobalCache: false\nglobalFolder: .global\nenableNetwork: false\nenableTelemetry: false\nenableImmutableInstalls: false\n",
+        ),
+        ("package.json", r#"{"type": "module", "dependencies": {"tax": "file:./tax"}}"#),
+        (
+            "tax/package.json",
+            r#"{"name": "tax", "version": "3.0.0", "type": "module", "exports": "./index.js"}"#,
+        ),
+        ("tax/index.js", "import './slow.js';\n"),
+        ("tax/slow.js", WAIT),
+        ("main.js", "import 'tax';\n"),
+    ]);
+    folder.sh(&format!("{yarn} install")).exits(0);
+    for node in nodes() {
+        let path = format!("{}:{}", node.trim_end_matches("/node"), std::env::var("PATH").unwrap());
+        folder = folder.with("PATH", &path);
+        let report = folder.run(&[], &[&yarn, "node", "main.js"]).exits(0).report();
+        assert_planted(&report, "tax/slow.js", 400);
+        assert_eq!(find(&report["libraries"], "name", "tax")["loaded"], 2);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_module_that_a_hook_has_from_elsewhere_is_seen() {
+    let Some(node) = runtime("node", "24") else { return };
+    let hooks = "const fs = require('fs');\nrequire('module').registerHooks({ load: (url, context, next) => url.endsWith('own.mjs')\n\
+                 ? { format: 'module', source: fs.readFileSync(new URL(url).pathname, 'utf8'), shortCircuit: true } : next(url, context) });\n\
+                 import('./own.mjs');\n";
+    let folder =
+        project(&[("main.js", hooks), ("own.mjs", "import './plain.mjs';\n"), ("plain.mjs", "")]);
+    assert_eq!(folder.run(&[], &[&node, "main.js"]).exits(0).report()["work"]["loaded"], 3);
+}
+
+#[test]
+#[ignore = "needs Node and pnpm"]
+fn a_package_manager_is_the_program_where_it_starts_no_other() {
+    let Some(pnpm) = from_npm("pnpm@10.18.0", "pnpm") else { return };
+    let folder =
+        project(&[("package.json", r#"{"scripts": {"job": "node job.js"}}"#), ("job.js", "")]);
+    let script = std::fs::canonicalize(&pnpm).unwrap();
+    for tool in [&["npm"][..], &[&pnpm], &["node", script.to_str().unwrap()]] {
+        let itself = folder.run(&[], &[tool, &["--version"]].concat()).exits(0).report();
+        assert_eq!((&itself["runtime"], itself.warnings().len()), (&json!("node"), 0), "{tool:?}");
+        assert!(itself["work"]["loaded"].as_u64() > Some(1));
+        let job = folder.run(&[], &[tool, &["run", "job"]].concat()).exits(0).report();
+        assert_eq!((job.phases()[0], &job["work"]["loaded"]), ("launcher", &json!(1)), "{tool:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node and Python"]
+fn a_child_under_the_permission_model_runs() {
+    let Some(old) = runtime("node", "20") else { return };
+    let child = format!("'{old}', ['--experimental-permission', '--no-warnings', '-p', '6 * 7']");
+    let main = format!(
+        "const {{ execFile, execFileSync }} = require('child_process');\n\
+         execFile({child}, (error, out) => console.log('answers', `${{execFileSync({child})}}`.trim(), out));\n"
+    );
+    let python = format!(
+        "import subprocess\nprogram, flags = {child}\nsubprocess.run([program, *flags], check=True)\n"
+    );
+    let folder = project(&[("main.js", &main), ("main.py", &python)]);
+    for node in nodes() {
+        let ran =
+            folder.run(&["--show-output"], &[&node, "--pending-deprecation", "main.js"]).exits(0);
+        assert!(!ran.stderr.contains("Deprecation"), "{}", ran.stderr);
+        assert_eq!(ran.says(&["answers 42 42"]).report()["work"]["loaded"], 1);
+    }
+    folder.run(&[], &["python3", "main.py"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_trace_without_even_the_main_script_is_said_to_be_lost_and_passes_no_gate_on_work() {
+    let Some(node) = runtime("node", "24") else { return };
+    let folder = project(&[("main.js", "")]);
+    // This reads the script past both loaders, as one that the probe does not know would.
+    let command = [&node, "--check", "main.js"];
+    folder.write_baseline(&[], &command);
+    folder.check_work(&[], &command).exits(2).says(&["saw no module of Node 24"]);
+    assert_eq!(folder.run(&[], &[&node, "-e", "0", "word"]).exits(0).report().warnings().len(), 0);
 }

@@ -11,7 +11,7 @@ use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
-use crate::model::{Launched, Nanos, RuntimeKind};
+use crate::model::{Code, Launched, Nanos, RuntimeKind, Warning};
 use evaluation::TOP_LEVEL;
 use sources::NodeSources;
 
@@ -51,16 +51,25 @@ impl Language for Node {
         let (words, own) =
             (command::words(launch), launch.settings.variable(OPTIONS).unwrap_or_default());
         let is_flag = |word: &str| matches!(word, "--permission" | "--experimental-permission");
-        let kept_out = if words.iter().map(String::as_str).chain(own.split(' ')).any(is_flag) {
-            Some("--permission would refuse its files. Leave that flag out to see the modules.")
-        } else {
-            // A start that hangs prints its stack at INT.
-            let (_, flag) = Self::carrier(spawn.folder.join(NAME).to_str()?)?;
-            let options = format!("{flag} --trace-sigint {own}");
-            spawn.variables.push((OPTIONS, options.trim_end().into()));
-            command::replaces(&words, OPTIONS)
-                .then_some("the command replaces NODE_OPTIONS. Add $NODE_OPTIONS to the new value.")
-        };
+        // Node's own probe spares a child that has the flag. Any other program's text may have it for one.
+        let texts =
+            if command::is_run_by(NAME, launch) { Vec::new() } else { command::texts(launch) };
+        let named = texts
+            .iter()
+            .filter(|it| it.contains(NAME))
+            .flat_map(|it| it.split([' ', '\n', '"', '\'']));
+        let kept_out =
+            if words.iter().map(String::as_str).chain(own.split(' ')).chain(named).any(is_flag) {
+                Some("--permission would refuse its files. Leave that flag out to see the modules.")
+            } else {
+                // A start that hangs prints its stack at INT.
+                let (_, flag) = Self::carrier(spawn.folder.join(NAME).to_str()?)?;
+                let options = format!("{flag} --trace-sigint {own}");
+                spawn.variables.push((OPTIONS, options.trim_end().into()));
+                command::replaces(&words, OPTIONS).then_some(
+                    "the command replaces NODE_OPTIONS. Add $NODE_OPTIONS to the new value.",
+                )
+            };
         Some(Inherited::of(&Self::VOCABULARY.words, launch, kept_out))
     }
 
@@ -80,6 +89,12 @@ impl Language for Node {
         let places = trace.printed.iter().filter_map(|line| printed_place(line));
         let is_hidden = |file: &str| file.starts_with("node:internal/") || file.ends_with(PROBE);
         trace.stack = places.filter(|it| !is_hidden(&it.source)).collect();
+        if trace.loads.is_empty() && trace.facts.says("hasMain", "true") {
+            let message = format!(
+                "coldstart's probe saw no module of Node {version}, not even the main script"
+            );
+            trace.warnings.push(Warning::new(Code::NoProbe, message));
+        }
         name_importers(trace);
         match trace.interval() {
             Some(_) => evaluation::add(trace),

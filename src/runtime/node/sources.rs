@@ -51,6 +51,12 @@ fn version_in(folder: &str) -> Option<String> {
     manifest["version"].as_str().map(str::to_owned)
 }
 
+/// Yarn keeps a package in an archive such as `ms-npm-2.1.3-81ff3cfac1-10c0.zip`.
+fn version_of_archive(path: &str) -> Option<String> {
+    let (_, rest) = path.strip_suffix(".zip")?.rsplit_once("-npm-")?;
+    rest.rsplitn(3, '-').nth(2).map(str::to_owned)
+}
+
 impl Sources for NodeSources {
     fn of_source(&mut self, file: &str) -> Origin {
         let file = file.replace('\\', "/");
@@ -62,7 +68,9 @@ impl Sources for NodeSources {
         };
         let name = package_of(inside);
         let known = self.versions.entry(format!("{outside}{PACKAGES}{name}"));
-        let version = known.or_insert_with_key(|it| self.has_files.then(|| version_in(it))?);
+        let version = known.or_insert_with_key(|it| {
+            self.has_files.then(|| version_in(it)).flatten().or_else(|| version_of_archive(outside))
+        });
         Origin { label: inside.to_owned(), home: Home::Library(name.to_owned(), version.clone()) }
     }
 
@@ -91,6 +99,13 @@ impl Sources for NodeSources {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_package_in_yarns_archive_has_its_name_and_its_version() {
+        let file = "/cache/@s-a-npm-2.0.0-rc.1-81ff3cfac1-10c0.zip/node_modules/@s/a/index.js";
+        let origin = NodeSources::of(&Trace::default(), false).of_source(file);
+        assert_eq!(origin.home, Home::Library("@s/a".into(), Some("2.0.0-rc.1".into())));
+    }
 
     #[test]
     fn only_what_is_imported_at_the_top_level_counts() {

@@ -9,6 +9,11 @@ pub fn runtime(name: &str, version: &str) -> Option<String> {
     found_by("scripts/runtime", &[name, version])
 }
 
+/// A program of a package such as `pnpm@10.18.0`.
+pub fn from_npm(package: &str, program: &str) -> Option<String> {
+    found_by("scripts/npm-tool", &[package, program])
+}
+
 /// A folder with these files.
 pub fn project(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new().with("PYTHONDONTWRITEBYTECODE", "");
