@@ -30,6 +30,7 @@ mod work_cost;
 
 const PARTS: &[(&str, fn())] = &[
     ("overhead", overhead::run),
+    ("probe-cost", overhead::pairs),
     ("show", show::run),
     ("growth", growth::run),
     ("marks", marks::run),

@@ -139,14 +139,8 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The mean of paired ratios, and two standard errors, both in percent above 1.
 pub fn percent_above(ratios: &[f64]) -> (f64, f64) {
-    let (mean, error) = mean_and_error(ratios);
-    ((mean - 1.0) * 100.0, error * 100.0)
-}
-
-/// The mean, and two standard errors.
-pub fn mean_and_error(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    (mean, 2.0 * (variance / count).sqrt())
+    let count = ratios.len() as f64;
+    let mean = ratios.iter().sum::<f64>() / count;
+    let variance = ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    ((mean - 1.0) * 100.0, 200.0 * (variance / count).sqrt())
 }

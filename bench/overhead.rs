@@ -7,10 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::measure::{
-    COLDSTART, in_project, json_of, mean_and_error, median, millis, percent_above, rounds,
-    run_report, time,
-};
+use crate::measure::{COLDSTART, in_project, json_of, median, millis, percent_above, rounds};
 
 const WAYS: [&str; 6] = ["plain", "--no-sampling", "coldstart", "--why", "Boot's buffer", "JFR"];
 
@@ -21,32 +18,6 @@ struct Start {
     reported: f64,
     in_steps: Option<f64>,
     probe_cost: Option<f64>,
-    /// The start for each second that its thread computed, which the machine's changing speed does not move.
-    stretch: Option<f64>,
-}
-
-/// Sleeps and steal are left out: they do not grow with the computing.
-fn stretch(saved: &str) -> Option<f64> {
-    let recording: Value = serde_json::from_slice(&std::fs::read(saved).unwrap()).unwrap();
-    let run = &recording["runs"][0];
-    let gauges = run["sampling"]["gauges"].as_array().or(run["gauges"].as_array())?;
-    let last = gauges.iter().rfind(|gauge| gauge["thread"].is_null())?;
-    let [at, waited, stolen, cpu] =
-        ["atNs", "waitedNs", "stolenNs", "cpuNs"].map(|it| millis(&last[it]));
-    Some((at - waited - stolen) / cpu)
-}
-
-/// What the JVM takes to load the probe, which the probe cannot time: in milliseconds, with two standard errors.
-fn loading(folder: &Path) -> (f64, f64) {
-    let source = "class Up { public static void main(String[] a) { System.out.println(\"up\"); } }";
-    std::fs::write(folder.join("Up.java"), source).unwrap();
-    time(Command::new("javac").arg("Up.java").current_dir(folder));
-    let start = |flag| {
-        let command = [flag, "--ready-log=up", "--", "java", "-cp", folder.to_str().unwrap(), "Up"];
-        millis(&run_report(&command)["totalNs"])
-    };
-    let added = Vec::from_iter((0..50).map(|_| start("--attach=auto") - start("--attach=none")));
-    mean_and_error(&added)
 }
 
 /// Every way is timed alike: from outside, up to the line that Boot logs as it becomes ready.
@@ -92,7 +63,7 @@ fn start(way: &str, folder: &Path) -> Start {
             let seconds =
                 log.split("Started OrdersApplication in ").nth(1).unwrap().split(' ').next();
             let reported = seconds.unwrap().parse::<f64>().unwrap() * 1000.0;
-            return Start { wall, reported, in_steps: None, probe_cost: None, stretch: None };
+            return Start { wall, reported, in_steps: None, probe_cost: None };
         }
         "JFR" => json_of(&["show", &jfr]),
         _ => dump.unwrap_or(seen),
@@ -105,7 +76,6 @@ fn start(way: &str, folder: &Path) -> Start {
         reported,
         in_steps: Some(reported - gaps),
         probe_cost: (*cost != Value::Null).then(|| millis(cost)),
-        stretch: stretch(&saved),
     }
 }
 
@@ -139,13 +109,20 @@ pub fn run() {
             share(|start| start.in_steps),
             share(|start| start.probe_cost),
         );
-        let against_unsampled =
-            rounds.iter().map(|round| Some(round[at].stretch? / round[1].stretch?));
-        if let Some(ratios) = against_unsampled.collect::<Option<Vec<_>>>() {
-            let (added, error) = percent_above(&ratios);
-            println!("  its samples hold the start-up thread up by {added:+.1}% ± {error:.1}%");
-        }
     }
-    let (added, error) = loading(folder.path());
-    println!("loading the probe: {added:.1} ms ± {error:.1}");
+}
+
+/// Only the default against a plain start, which leaves time for enough pairs to see a few percent.
+pub fn pairs() {
+    let folder = tempfile::tempdir().unwrap();
+    let [plain, probed] = ["plain", "coldstart"].map(|way| {
+        let folder = folder.path();
+        move || start(way, folder).wall
+    });
+    plain();
+    let ratio =
+        |round| if round % 2 == 0 { probed() / plain() } else { (plain() / probed()).recip() };
+    let ratios = Vec::from_iter((0..rounds(48)).map(ratio));
+    let (added, error) = percent_above(&ratios);
+    println!("{} pairs: the probe adds {added:+.1}% ± {error:.1}%", ratios.len());
 }
