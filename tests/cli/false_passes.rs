@@ -256,12 +256,13 @@ fn a_backgrounded_writer_of_timed_lines_is_waited_for_and_its_silence_is_warned_
 }
 
 #[test]
-fn a_budget_holds_a_log_of_ones_own_to_its_first_line() {
+fn a_log_without_its_beginning_has_budgets_only_between_marks() {
     let folder = Folder::new();
-    folder.write("own", crate::event_lines::lines(&["100 7 main mark a", "400 7 main ready"]));
-    folder
-        .coldstart(&["check", "--budget=1s", "own"])
-        .exits(0)
-        .prints(&["first line, took 300 ms"]);
-    folder.coldstart(&["check", "--budget=200ms", "own"]).exits(1);
+    folder.write("cut", crate::event_lines::lines(&["100 7 main mark a", "400 7 main ready"]));
+    let check = |budget| folder.coldstart(&["check", "--budget", budget, "cut"]);
+    for budget in ["1s", "start..ready=1s", "..a=1s"] {
+        check(budget).exits(2).says(&["beginning is not known"]);
+    }
+    check("a..ready=1s").exits(0);
+    check("a..ready=200ms").exits(1);
 }

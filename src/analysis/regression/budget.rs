@@ -9,7 +9,8 @@ use crate::model::{Clock, Nanos, Recording, Run, SourceKind};
 use crate::text::phrases::some_of;
 
 const FORMS: &str = "write a duration, MARK..MARK=DURATION or first-request=DURATION";
-const CUT_LOG: &str = "the log lacks the line `process`, so the start's beginning is not known";
+const CUT_LOG: &str = "the log lacks the line `process`, so the start's beginning is not known\n\
+                       Give the log from its first line, or a budget between two marks.";
 
 #[derive(Clone, Debug)]
 pub struct Budget {
@@ -48,13 +49,16 @@ impl FromStr for Budget {
 impl Part {
     /// Each with what a sentence calls it.
     fn times(&self, recording: &Recording) -> Result<Vec<(String, Nanos)>, String> {
-        let total = recording.reported().total;
-        let is_from_first_line = recording.head.source == SourceKind::Events
-            && recording.reported().clock != Clock::Process;
+        let run = recording.reported();
+        let lacks_its_zero =
+            recording.head.source == SourceKind::Events && run.clock != Clock::Process;
+        let is_zero = |name: &str| name == "start" && run.marks.iter().all(|it| it.name != name);
         Ok(match self {
-            Self::Whole if !is_from_first_line => vec![("the start".to_owned(), total)],
-            Self::Whole if has_lost_its_beginning(recording) => return Err(CUT_LOG.to_owned()),
-            Self::Whole => vec![("the start, from the log's first line,".to_owned(), total)],
+            Self::Whole if lacks_its_zero => return Err(CUT_LOG.to_owned()),
+            Self::Between(from, _) if lacks_its_zero && is_zero(from) => {
+                return Err(CUT_LOG.to_owned());
+            }
+            Self::Whole => vec![("the start".to_owned(), run.total)],
             Self::Between(from, to) => {
                 let times = recording.runs().iter().map(|run| stretch(run, from, to));
                 let time = median(times.collect::<Result<Vec<_>, _>>()?).unwrap_or_default();
@@ -101,11 +105,4 @@ fn stretch(run: &Run, from: &str, to: &str) -> Result<Nanos, String> {
     let took = at(to)? - at(from)?;
     let reversed = || format!("the mark `{to}` comes before `{from}`");
     if took < Nanos::ZERO { Err(reversed()) } else { Ok(took) }
-}
-
-/// The probe and the libraries of marks begin with the line `process`. A writer of one's own need not.
-fn has_lost_its_beginning(recording: &Recording) -> bool {
-    let (run, head) = (recording.reported(), &recording.head);
-    let has_framework = crate::runtime::of(head.environment.runtime).framework(run).is_some();
-    has_framework || run.usage.cpu.is_some() || !head.modules.is_empty()
 }
