@@ -18,6 +18,9 @@ pub struct Environment {
     pub runtime: RuntimeKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime_version: Option<String>,
+    /// Of a log that names its services: this one, without what differs by replica or by release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
     pub jdk: Option<String>,
     pub jdk_vendor: Option<String>,
     /// The version of Spring Boot.
@@ -59,12 +62,13 @@ impl Environment {
     pub const EXITS: &str = "it exits";
 
     /// Each as a list of words, where it is known.
-    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 18] {
+    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 19] {
         let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
         // Only coldstart's own launch knows that there was no launcher, and no limit.
         let if_launched = |fact: Option<String>| self.os.as_ref().map(|_| Vec::from_iter(fact));
         [
             ("source", Some(vec![source.to_owned()])),
+            ("service", one(&self.service)),
             ("readiness", one(&self.readiness)),
             ("ready when", one(&self.ready_when)),
             ("runtime", (!self.runtime.is_unnamed()).then(|| vec![self.runtime.name().to_owned()])),

@@ -21,6 +21,7 @@ mod run;
 mod runtime_kind;
 pub mod sampling;
 pub mod secrets;
+pub mod service;
 mod steps;
 mod summary;
 mod texts;

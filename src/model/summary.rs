@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::service::Wanted;
 use super::{
     Cause, Clock, Environment, JarCost, Measure, Nanos, RequestTimes, SourceKind, Structure, Work,
 };
@@ -125,6 +126,11 @@ impl Cost {
 impl Summary {
     pub fn amount(&self, measure: Measure) -> Option<i64> {
         measure.pick(Some(self.total), &self.work)
+    }
+
+    /// What to read of a log that is to be held against it.
+    pub fn service(&self) -> Option<Wanted<'_>> {
+        self.environment.service.as_deref().map(Wanted::Remembered)
     }
 
     pub fn time_on(&self, clock: Clock) -> Option<Nanos> {

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::json::JsonStream;
 use super::text::{self, TextStream};
 use super::{Result, Unreadable, actuator, http, jfr, logs, mistaken, wiring};
+use crate::model::service::Wanted;
 use crate::model::{
     BASELINE_VERSION, Baseline, Conditions, RECORDING_VERSION, Recording, RecordingHead, Run,
     Wiring,
@@ -18,11 +19,11 @@ pub enum Content {
 }
 
 pub fn recording(input: impl Read) -> Result<Recording> {
-    recording_of(input, None)
+    recording_of(input, Wanted::Any)
 }
 
 /// `service` picks one from a log that has several, here and below.
-pub fn recording_of(input: impl Read, service: Option<&str>) -> Result<Recording> {
+pub fn recording_of(input: impl Read, service: Wanted) -> Result<Recording> {
     match any(input, service)? {
         Content::Recording(recording) => Ok(*recording),
         Content::Baseline(_) => Err(Unreadable::because("it is a baseline, which holds no whole run")
@@ -31,7 +32,7 @@ pub fn recording_of(input: impl Read, service: Option<&str>) -> Result<Recording
 }
 
 pub fn baseline(input: impl Read) -> Result<Baseline> {
-    let Content::Baseline(baseline) = any(input, None)? else {
+    let Content::Baseline(baseline) = any(input, Wanted::Any)? else {
         let how = "`coldstart baseline FILE` makes a baseline of it.";
         return Err(Unreadable::because("it is a recording of a run, not a baseline").advise(how));
     };
@@ -47,12 +48,12 @@ pub fn is_baseline(input: impl Read) -> bool {
     is_json && kind.map_or(text.window().contains("\"trendHistory\""), |it| it == Baseline::KIND)
 }
 
-pub fn any(input: impl Read, service: Option<&str>) -> Result<Content> {
+pub fn any(input: impl Read, service: Wanted) -> Result<Content> {
     parse(input, service)?.map_err(|fields| mistaken::json(&fields))
 }
 
 /// The bean graph, and the recording that it is from if it is no dump.
-pub fn wired(input: impl Read, service: Option<&str>) -> Result<(Wiring, Option<Recording>)> {
+pub fn wired(input: impl Read, service: Wanted) -> Result<(Wiring, Option<Recording>)> {
     const SOURCES: &str = "The wiring comes from a recording of `coldstart run`, /actuator/beans, or WireDoctor's baseline.";
     let refuse = |cause, advice: &str| Err(Unreadable::because(cause).advise(advice));
     match parse(input, service)? {
@@ -76,7 +77,7 @@ pub fn wired(input: impl Read, service: Option<&str>) -> Result<(Wiring, Option<
 
 pub fn conditions(input: impl Read) -> Result<Conditions> {
     const NOT_IT: &str = "it is not the answer of /actuator/conditions";
-    let Err(fields) = parse(input, None)? else { return Err(Unreadable::because(NOT_IT)) };
+    let Err(fields) = parse(input, Wanted::Any)? else { return Err(Unreadable::because(NOT_IT)) };
     if wiring::has(&fields, &wiring::CONDITION_KEYS) {
         return wiring::conditions(fields);
     }
@@ -86,7 +87,7 @@ pub fn conditions(input: impl Read) -> Result<Conditions> {
 /// The content, or the fields of some other JSON object.
 type Parsed = Result<Content, Map<String, Value>>;
 
-fn parse(input: impl Read, service: Option<&str>) -> Result<Parsed> {
+fn parse(input: impl Read, service: Wanted) -> Result<Parsed> {
     let (head, input) = text::unpacked(input)?;
     if head == jfr::MAGIC {
         return jfr::read(input).map(|recording| Ok(Content::Recording(recording.into())));
@@ -123,7 +124,7 @@ fn skip_headers(text: &mut TextStream) -> Result<()> {
 }
 
 /// JSON's keys come in any order, so the kind is known only when a telling one appears.
-fn json_document(mut json: JsonStream, service: Option<&str>) -> Result<Parsed> {
+fn json_document(mut json: JsonStream, service: Wanted) -> Result<Parsed> {
     let mut fields = Map::<String, Value>::new();
     let (mut timeline, mut runs, mut reference) = (None, None, None);
     json.object(|json, key| {

@@ -266,3 +266,39 @@ fn a_log_without_its_beginning_has_budgets_only_between_marks() {
     check("a..ready=1s").exits(0);
     check("a..ready=200ms").exits(1);
 }
+
+#[test]
+fn a_baseline_remembers_its_service() {
+    let (folder, [before, after]) =
+        (Folder::new(), ["services-before.log", "services-after.log"].map(fault));
+    folder.coldstart(&["check", "--budget=5s", &after]).exits(2).says(&["several services"]);
+    folder.coldstart(&["baseline", &before]).exits(0);
+    assert_eq!(folder.baseline()["reference"]["environment"]["service"], "orders");
+    folder.coldstart(&["check", &before]).exits(0);
+    folder.coldstart(&["check", &after]).exits(1).prints(&["+6.00 s"]);
+    folder.coldstart(&["diff", &before, &after]).exits(0).prints(&["+6.00 s"]);
+    folder.coldstart(&["check", "--service=billing", &after]).exits(2).says(&["service orders"]);
+
+    let after = std::fs::read_to_string(after).unwrap();
+    folder.write("pods", after.replace("-1 ", "-7d9f8b6c5-x2k4q ")).json("check pods").exits(1);
+    let billing = after.split_inclusive('\n').filter(|line| line.starts_with("billing"));
+    folder.write("billing", String::from_iter(billing));
+    folder.json("check billing").exits(2).says(&["no service `orders`"]);
+    folder.json("baseline --history-only billing").exits(2);
+    folder.json("baseline pods").exits(0);
+    assert_eq!(ms(&folder.baseline()["reference"]["totalNs"]), 9000);
+    folder.json("baseline --service=billing pods").exits(0);
+    folder.json("check billing").exits(0);
+}
+
+#[test]
+fn a_machine_is_not_taken_for_the_service() {
+    let (folder, start) = (Folder::new(), probed(0, &[("a", 900)], &[]));
+    for (name, host) in [("monday", "alpha"), ("tuesday", "beta")] {
+        let entry = |line| format!("{}\n", json!({"host": host, "message": line}));
+        folder.write(name, String::from_iter(start.lines().map(entry)));
+    }
+    folder.json("baseline monday").exits(0);
+    assert!(!folder.read(BASELINE).contains("alpha"));
+    folder.json("check tuesday").exits(0);
+}

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use coldstart::model::service::Wanted;
+
 use crate::support::report::{ms, texts};
 use crate::support::{Folder, in_project};
 
@@ -32,7 +34,9 @@ fn quoted(cell: &str) -> String {
 
 fn read(log: &str) -> Value {
     let recording = coldstart::read::recording(log.as_bytes());
-    serde_json::to_value(recording.unwrap_or_else(|error| panic!("{error}, in:\n{log}"))).unwrap()
+    let mut recording = recording.unwrap_or_else(|error| panic!("{error}, in:\n{log}"));
+    recording.head.environment.service = None;
+    serde_json::to_value(recording).unwrap()
 }
 
 #[test]
@@ -144,7 +148,8 @@ fn services_are_told_apart_in_every_form() {
         });
         let log = if index == 6 { format!("message,service\n{log}") } else { log };
         for (service, total) in [("orders", 1100), ("billing", 8050)] {
-            let recording = coldstart::read::recording_of(log.as_bytes(), Some(service)).unwrap();
+            let recording =
+                coldstart::read::recording_of(log.as_bytes(), Wanted::Named(service)).unwrap();
             let run = recording.reported();
             assert_eq!(
                 (run.total, run.steps.len()),

@@ -48,7 +48,9 @@ pub fn read(reader: Reader, bytes: &[u8]) -> bool {
         Reader::Jfr => jfr::read(bytes),
         // What gzip makes of its bytes is not the reader's doing.
         Reader::EventLines if bytes.starts_with(&[0x1f, 0x8b]) => return false,
-        Reader::EventLines => TextStream::new(bytes).and_then(|text| logs::read(text, None)),
+        Reader::EventLines => {
+            TextStream::new(bytes).and_then(|text| logs::read(text, Default::default()))
+        }
     };
     assert!(
         LARGEST.get() <= bytes.len() + FIXED,

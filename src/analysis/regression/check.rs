@@ -5,7 +5,7 @@ use super::gates::{Gate, Judged, LacksData, Rules};
 use super::summarize::summarize;
 use crate::analysis::report::{starved, warnings};
 use crate::analysis::stable;
-use crate::model::{Code, Recording, Summary, Warning};
+use crate::model::{Code, Recording, Summary, Warning, service};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Uncheckable {
@@ -18,6 +18,11 @@ pub enum Uncheckable {
          had, or write a new one with `coldstart baseline`."
     )]
     Readiness(String, String),
+    #[error(
+        "the baseline is of the service {0}, and this run of {1}\nPick that one with --service, or \
+         write a new baseline with `coldstart baseline --service`."
+    )]
+    Service(String, String),
 }
 
 /// Work holds still, and so do the beans.
@@ -42,11 +47,16 @@ impl<'a> Check<'a> {
     ) -> Result<Self, Uncheckable> {
         let was = reference.as_ref().and_then(|it| it.environment.ready_when.clone());
         let is = recording.head.environment.ready_when.as_deref().map(stable::without_folders);
-        if let Some((was, is)) = was.zip(is)
-            && was != is
-            && armed.iter().any(|gate| gate.needs_baseline())
-        {
+        let needs_baseline = armed.iter().any(|gate| gate.needs_baseline());
+        if let Some((was, is)) = was.zip(is).filter(|(was, is)| needs_baseline && was != is) {
             return Err(Uncheckable::Readiness(was, is.into_owned()));
+        }
+        let was = reference.as_ref().and_then(|it| it.environment.service.clone());
+        if let Some((was, is)) = was.zip(recording.head.environment.service.clone())
+            && needs_baseline
+            && !service::is_same(&was, &is)
+        {
+            return Err(Uncheckable::Service(was, is));
         }
         let diff = reference.map(|it| Diff::between(it, summarize(recording), rules.work));
         let diff = diff.transpose()?;

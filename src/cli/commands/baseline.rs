@@ -17,7 +17,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::format::Extra;
 use crate::launch::commit;
-use crate::model::{Entry, Recording, secrets};
+use crate::model::{Entry, Recording, Summary, secrets};
 use crate::render::reports::history::{Trends, Written};
 
 /// Write the baseline that `check` holds runs against, and append to its history
@@ -62,10 +62,11 @@ impl Command for Baseline {
         let Invocation { project, destination, .. } = invocation;
         let import = self.import.as_deref().map(|file| read_baseline(file, project)).transpose()?;
         let place = self.file.place(project);
-        place.fixed_file().map(|file| self.check(file, invocation)).transpose()?;
+        let earlier = place.fixed_file().map(|file| self.check(file, invocation)).transpose()?;
+        let service = earlier.iter().flatten().find_map(Summary::service).unwrap_or_default();
         let mut recording = None;
         if import.is_none() || self.subject.exists(project)? {
-            recording = self.subject.ready_recording(invocation, RUNS)?;
+            recording = self.subject.ready_recording(invocation, RUNS, service)?;
             if recording.is_none() {
                 console::note("A run that did not become ready never becomes a baseline.");
                 return Ok(Exit::NotReady);
@@ -100,9 +101,12 @@ impl Command for Baseline {
 }
 
 impl Baseline {
-    fn check(&self, file: &Path, invocation: &Invocation) -> Result<()> {
+    /// Whether the file can be written. Gives the reference that it has so far.
+    fn check(&self, file: &Path, invocation: &Invocation) -> Result<Option<Summary>> {
         self.subject.guard(file, &self.import, invocation)?;
-        baseline::read_for_writing(file).map(drop).with_context(|| file.display().to_string())
+        baseline::read_for_writing(file)
+            .map(|it| it.reference)
+            .with_context(|| file.display().to_string())
     }
 
     fn update(&self, recording: Option<&Recording>) -> Update {

@@ -24,6 +24,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::{check_writable, write_file};
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
+use crate::model::service::Wanted;
 use crate::model::{Baseline, Environment, Measure, Nanos};
 use crate::render::reports::check::Checked;
 use crate::text::shell;
@@ -101,7 +102,9 @@ impl Command for Check {
         let place = self.file.place(project);
         let fixed = place.fixed_file().map(|file| self.baseline(file, invocation)).transpose()?;
         let runs = if check::needs_one_start(&self.armed(true)) { 1 } else { RUNS };
-        let Some(mut recording) = self.subject.ready_recording(invocation, runs)? else {
+        let remembered = fixed.iter().flatten().find_map(|it| it.reference.as_ref()?.service());
+        let wanted = remembered.unwrap_or(Wanted::Only);
+        let Some(mut recording) = self.subject.ready_recording(invocation, runs, wanted)? else {
             return Ok(Exit::NotReady);
         };
         let file = place.file_for(&recording)?;

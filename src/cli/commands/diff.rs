@@ -14,6 +14,7 @@ use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::format::Extra;
+use crate::model::service::Wanted;
 use crate::model::{Recording, Summary, Warning};
 use crate::read::Content;
 use crate::render::reports::diff::Diffed;
@@ -51,8 +52,9 @@ impl Command for Diff {
         let after = source::or_default(self.after.as_deref(), project)?;
         destination.check(&[&self.before, &after])?;
         let mut warnings = Vec::new();
-        let (before, _) = self.summary(&self.before, "before", &mut warnings)?;
-        let (after, recording) = self.summary(&after, "after", &mut warnings)?;
+        let (before, _) = self.summary(&self.before, "before", Wanted::Any, &mut warnings)?;
+        let service = before.service().unwrap_or_default();
+        let (after, recording) = self.summary(&after, "after", service, &mut warnings)?;
         let mut diff = diff::Diff::between(before, after, self.work.limits())?;
         diff.warnings.extend(warnings);
         destination.deliver(&Diffed { diff, after: recording, top: self.top })?;
@@ -65,10 +67,11 @@ impl Diff {
         &self,
         source: &Path,
         side: &str,
+        service: Wanted,
         warnings: &mut Vec<Warning>,
     ) -> Result<(Summary, Option<Box<Recording>>)> {
         let name = source::name(source);
-        let recording = match self.request.read_any(source)? {
+        let recording = match self.request.read_any(source, service)? {
             Content::Baseline(baseline) => {
                 let Some(reference) = baseline.reference else {
                     bail!("{name} has a history and no reference");

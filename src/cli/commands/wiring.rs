@@ -16,6 +16,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::source::{self, SourceFlags};
 use crate::cli::invocation::Invocation;
 use crate::cli::output::format::Extra;
+use crate::model::service::Wanted;
 use crate::model::{Code, Warning};
 use crate::read;
 use crate::render::reports::wiring::WiringReport;
@@ -68,7 +69,7 @@ impl Command for Wiring {
         let inputs: Vec<_> =
             [&source].into_iter().chain(&self.timings).chain(&self.conditions).collect();
         destination.check(&inputs)?;
-        let read_wiring = |input| read::wired(input, self.request.service.as_deref());
+        let read_wiring = |input| read::wired(input, self.request.service(Wanted::Any));
         let (wired, recording) = self.request.read_with(&source, read_wiring)?;
         let timings = self.timings.as_ref().map(|source| self.request.read(source)).transpose()?;
         let read_conditions = |source| self.request.read_with(source, read::conditions);

@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::values::header;
 use crate::cli::config::project::Project;
+use crate::model::service::Wanted;
 use crate::model::{Recording, secrets};
 use crate::read::{self, Content, http};
 use crate::text::url;
@@ -18,14 +19,23 @@ pub struct SourceFlags {
     #[arg(short = 'H', long, value_name = "NAME: VALUE", value_parser = header)]
     pub header: Vec<(String, String)>,
 
-    /// Of a log that has several services, the one whose name is or holds this [default: the last to start]
+    /// Of a log that has several services, the one whose name is or holds this [default: the baseline's, else the last to start]
     #[arg(long, value_name = "NAME")]
-    pub service: Option<String>,
+    service: Option<String>,
 }
 
 impl SourceFlags {
     pub fn read(&self, source: &Path) -> Result<Recording> {
-        self.read_with(source, |input| read::recording_of(input, self.service.as_deref()))
+        self.read_of(source, Wanted::Any)
+    }
+
+    /// `default` is the service to read where no flag names one, here and below.
+    pub fn read_of(&self, source: &Path, default: Wanted) -> Result<Recording> {
+        self.read_with(source, |input| read::recording_of(input, self.service(default)))
+    }
+
+    pub fn service<'a>(&'a self, default: Wanted<'a>) -> Wanted<'a> {
+        self.service.as_deref().map_or(default, Wanted::Named)
     }
 
     pub fn read_with<T>(
@@ -36,8 +46,8 @@ impl SourceFlags {
         read(self.open(source)?).with_context(|| name(source))
     }
 
-    pub fn read_any(&self, source: &Path) -> Result<Content> {
-        self.read_with(source, |input| read::any(input, self.service.as_deref()))
+    pub fn read_any(&self, source: &Path, default: Wanted) -> Result<Content> {
+        self.read_with(source, |input| read::any(input, self.service(default)))
     }
 
     fn open(&self, source: &Path) -> Result<Box<dyn Read>> {

@@ -10,6 +10,7 @@ use super::source::{self, SourceFlags};
 use crate::cli::config::project::Project;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::{console, destination};
+use crate::model::service::Wanted;
 use crate::model::{Found, Outcome, Recording, SourceKind};
 use crate::render::reports::wording;
 use crate::replace;
@@ -61,10 +62,15 @@ impl Subject {
     }
 
     /// None for a program that did not become ready, whose report has then been delivered.
-    /// `runs` is the default of `--runs`.
-    pub fn ready_recording(&self, invocation: &Invocation, runs: u32) -> Result<Option<Recording>> {
+    /// `runs` and `service` are the defaults of their flags.
+    pub fn ready_recording(
+        &self,
+        invocation: &Invocation,
+        runs: u32,
+        service: Wanted,
+    ) -> Result<Option<Recording>> {
         let recording = match &self.source {
-            Some(source) => self.request.read(source)?,
+            Some(source) => self.request.read_of(source, service)?,
             None => self.record_or_find(invocation, runs)?,
         };
         if recording.head.source == SourceKind::Jfr {

@@ -14,9 +14,10 @@ use super::json::JsonStream;
 use super::text::TextStream;
 use super::{Place, Result, Unreadable};
 use crate::model::Recording;
+use crate::model::service::Wanted;
 use entry::{Entry, Form};
 use origin::Origin;
-use services::Services;
+use services::{Chosen, Services};
 use table::Table;
 
 /// Whether text that starts like JSON or markup is a log with event lines, by its first part.
@@ -45,7 +46,7 @@ pub fn has_events(json: &Value) -> bool {
 }
 
 /// Reports the last start of one service.
-pub fn read(text: TextStream, service: Option<&str>) -> Result<Recording> {
+pub fn read(text: TextStream, service: Wanted) -> Result<Recording> {
     let mut reader = Reader::default();
     let is_a_list = text.window().starts_with('[') && entry::starts_as_json(text.window());
     match is_a_list {
@@ -56,7 +57,7 @@ pub fn read(text: TextStream, service: Option<&str>) -> Result<Recording> {
 }
 
 /// The same, where a first JSON document had to be read to tell that this is a log.
-pub fn read_after(first: &Value, json: JsonStream, service: Option<&str>) -> Result<Recording> {
+pub fn read_after(first: &Value, json: JsonStream, service: Wanted) -> Result<Recording> {
     let mut reader = Reader::default();
     reader.take(entry::in_json(first), 1)?;
     reader.json(json)?;
@@ -144,13 +145,15 @@ impl Reader {
         Ok(())
     }
 
-    fn finish(self, service: Option<&str>) -> Result<Recording> {
-        let (log, choice) = self.services.choose(service)?;
+    fn finish(self, service: Wanted) -> Result<Recording> {
+        let Chosen { log, service, warning } = self.services.choose(service)?;
         let is_empty = log.processes().is_empty() && !log.has_start();
         if let Some(line) = self.first_damaged.filter(|_| is_empty) {
             return Err(unknown_form("in damaged JSON or quotes", line));
         }
-        events::last_start(log, &self.others, self.is_cut, choice)
+        let mut recording = events::last_start(log, &self.others, self.is_cut, warning)?;
+        recording.head.environment.service = service;
+        Ok(recording)
     }
 }
 
@@ -181,7 +184,7 @@ mod tests {
     use crate::model::{Clock, Code, Outcome};
 
     fn log(text: &str) -> Result<Recording> {
-        read(TextStream::new(text.as_bytes())?, None)
+        read(TextStream::new(text.as_bytes())?, Wanted::Any)
     }
 
     const START: &str = "@coldstart/1 1000000 7 1 process 0\n@coldstart/1 5000000 7 1 ready\n";

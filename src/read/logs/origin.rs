@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 /// A field of logfmt, or of JSON that does not parse.
@@ -16,6 +17,9 @@ const KEYS: [&[&str]; 3] = [
     &["containername", "container", "containerid"],
 ];
 
+/// Those of them that name where a service ran, which is elsewhere the next time.
+const PLACES: [&str; 4] = ["instanceid", "hostname", "host", "containerid"];
+
 /// The words of a prefix that say when or how, and not who.
 const NO_NAMES: [&str; 14] = [
     "stdout", "stderr", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
@@ -28,11 +32,13 @@ pub struct Origin {
     pub name: String,
     /// Otherwise it is the words of an unknown prefix, which may differ from line to line.
     pub is_certain: bool,
+    /// What of its name is known to be the service's, and not a machine's.
+    pub service: String,
 }
 
 impl Origin {
     fn certain(name: String) -> Self {
-        Self { is_certain: !name.is_empty(), name }
+        Self { is_certain: !name.is_empty(), service: name.clone(), name }
     }
 
     /// Adds what the next wrapping says.
@@ -41,6 +47,7 @@ impl Origin {
             self.clone_from(outer);
         } else if outer.is_certain && outer.name != self.name {
             self.name = format!("{}/{}", outer.name, self.name);
+            self.service = format!("{}/{}", outer.service, self.service);
         }
     }
 }
@@ -51,9 +58,11 @@ pub fn of_fields<'a, K: AsRef<str>>(fields: impl IntoIterator<Item = (K, &'a str
     let fields = fields.filter(|(_, value)| !value.is_empty());
     let fields: Vec<_> = fields.map(|(key, value)| (letters(key.as_ref()), value)).collect();
     let value_of = |ending: &&str| Some(fields.iter().find(|(key, _)| key.ends_with(ending))?.1);
-    let mut parts: Vec<_> = KEYS.iter().filter_map(|row| row.iter().find_map(value_of)).collect();
-    parts.dedup();
-    Origin::certain(parts.join("/"))
+    let name_without = |keys: &[&str]| {
+        let part = |row: &&[&str]| row.iter().filter(|it| !keys.contains(it)).find_map(value_of);
+        KEYS.iter().filter_map(part).dedup().join("/")
+    };
+    Origin { service: name_without(&PLACES), ..Origin::certain(name_without(&[])) }
 }
 
 /// From all of a line but its event.
@@ -73,7 +82,7 @@ pub fn of_text(text: &str) -> Origin {
 
 pub fn of_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Origin {
     let names = words.into_iter().map(|word| word.trim_end_matches(':')).filter(|it| is_name(it));
-    Origin { name: names.collect::<Vec<_>>().join(" "), is_certain: false }
+    Origin { name: names.collect::<Vec<_>>().join(" "), ..Origin::default() }
 }
 
 fn starts_as_a_time(word: &str) -> bool {

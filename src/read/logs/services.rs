@@ -1,9 +1,11 @@
 //! Keeps the services of one log apart. In containers they all have the same pid.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::order::InOrder;
 use super::origin::Origin;
+use crate::model::service::{Wanted, is_same, lasting_name};
 use crate::model::{Code, Warning, secrets};
 use crate::read::events::{self, EventLog};
 use crate::read::{Result, Unreadable};
@@ -20,10 +22,39 @@ pub struct Services {
 }
 
 struct Service {
-    name: String,
+    name: Name,
     lines: InOrder,
     /// The number of the log's line at which it last began a start.
     began: u64,
+}
+
+#[derive(Default)]
+struct Name {
+    full: String,
+    lasting: String,
+    /// Otherwise it may be a machine's, and serves only to tell it from others of its log.
+    is_own: bool,
+}
+
+pub struct Chosen {
+    pub log: EventLog,
+    /// What to know it by in another log.
+    pub service: Option<String>,
+    /// Which it is, where there was a choice.
+    pub warning: Option<Warning>,
+}
+
+impl Name {
+    fn of(origin: &Origin) -> Self {
+        let (full, own) =
+            (secrets::masked(&origin.name), lasting_name(&secrets::masked(&origin.service)));
+        let is_own = !own.is_empty();
+        Self { lasting: if is_own { own } else { lasting_name(&full) }, full, is_own }
+    }
+
+    fn shown(&self) -> &str {
+        if self.full.is_empty() { UNNAMED } else { &self.full }
+    }
 }
 
 impl Services {
@@ -40,7 +71,7 @@ impl Services {
             Some(known) => *known,
             None if origin.is_certain || is_header || self.is_empty() => {
                 self.by_name.insert(origin.name.clone(), self.all.len());
-                let name = secrets::masked(&origin.name);
+                let name = Name::of(origin);
                 self.all.push(Service { name, lines: InOrder::default(), began: number });
                 self.all.len() - 1
             }
@@ -52,39 +83,64 @@ impl Services {
         self.all[index].lines.push(line, number)
     }
 
-    /// The service with this name, or else the last to start of those whose names hold it. The
-    /// warning says which that is, where there was a choice.
-    pub fn choose(mut self, wanted: Option<&str>) -> Result<(EventLog, Option<Warning>)> {
+    pub fn choose(mut self, wanted: Wanted) -> Result<Chosen> {
         self.all.sort_by_key(|service| service.began);
         let finished = self.all.into_iter().map(|it| Ok((it.name, it.lines.finish()?)));
-        let mut logs = finished.collect::<Result<Vec<(String, EventLog)>>>()?;
-        if let Some(wanted) = wanted.filter(|_| logs.iter().any(|(name, _)| !name.is_empty())) {
-            let (names, is_exact) = (names(&logs), logs.iter().any(|(name, _)| name == wanted));
-            logs.retain(|(name, _)| if is_exact { name == wanted } else { name.contains(wanted) });
-            if logs.is_empty() {
-                return Err(Unreadable::because(format!("it has no service `{wanted}`"))
-                    .advise(format!("--service takes one of these, or a part of it: {names}.")));
+        let mut logs = finished.collect::<Result<Vec<(Name, EventLog)>>>()?;
+        let starting = logs.iter().filter(|(_, log)| log.has_start());
+        let has_several = !starting.map(|(name, _)| &name.lasting).all_equal();
+        let is_named = logs.iter().any(|(name, _)| !name.full.is_empty());
+        let all_names = names(&logs);
+        let refuse = |cause: String| {
+            let advice = format!("--service takes one of these, or a part of it: {all_names}.");
+            Err(Unreadable::because(cause).advise(advice))
+        };
+        match wanted {
+            Wanted::Only if has_several => return refuse("it has several services".to_owned()),
+            Wanted::Named(wanted) if is_named => {
+                keep_best(&mut logs, |it| it.full == wanted, |it| it.full.contains(wanted));
+                if logs.is_empty() {
+                    return refuse(format!("it has no service `{wanted}`"));
+                }
             }
+            Wanted::Remembered(wanted) if is_named => {
+                let may_be =
+                    |it: &Name| is_same(&it.lasting, wanted) || !(it.is_own || has_several);
+                keep_best(&mut logs, |it| it.lasting == wanted, may_be);
+                if logs.is_empty() {
+                    return refuse(format!(
+                        "it has no service `{wanted}`, which the other side is of"
+                    ));
+                }
+            }
+            _ => {}
         }
         if logs.iter().any(|(_, log)| log.has_start()) {
             logs.retain(|(_, log)| log.has_start());
         }
         let (name, log) = logs.pop().unwrap_or_default();
         let warning = (!logs.is_empty()).then(|| {
-            let (count, name, others) = (logs.len() + 1, shown(&name), names(&logs));
+            let (count, name, others) = (logs.len() + 1, name.shown(), names(&logs));
             let message = format!(
                 "the log holds {count} services, and this is {name}; --service picks another: {others}"
             );
             Warning::new(Code::SeveralServices, message)
         });
-        Ok((log, warning))
+        let service =
+            Some(name.lasting).filter(|it| !it.is_empty() && (name.is_own || has_several));
+        Ok(Chosen { log, service, warning })
     }
 }
 
-fn shown(name: &str) -> &str {
-    if name.is_empty() { UNNAMED } else { name }
+fn keep_best(
+    logs: &mut Vec<(Name, EventLog)>,
+    is_exact: impl Fn(&Name) -> bool,
+    is_near: impl Fn(&Name) -> bool,
+) {
+    let has_exact = logs.iter().any(|(name, _)| is_exact(name));
+    logs.retain(|(name, _)| if has_exact { is_exact(name) } else { is_near(name) });
 }
 
-fn names(logs: &[(String, EventLog)]) -> String {
-    some_of(&logs.iter().map(|(name, _)| shown(name).to_owned()).collect::<Vec<_>>(), ", ")
+fn names(logs: &[(Name, EventLog)]) -> String {
+    some_of(&logs.iter().map(|(name, _)| name.shown().to_owned()).collect::<Vec<_>>(), ", ")
 }
