@@ -20,6 +20,9 @@ pub struct Summary {
     /// `launch`, `actuator`, `events` or `wiredoctor`.
     pub source: String,
     pub commit: Option<String>,
+    /// Of its recording, in milliseconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_at: Option<i64>,
     pub clock: Clock,
     #[serde(rename = "totalNs")]
     pub total: Nanos,

@@ -161,6 +161,7 @@ fn a_command_is_run_five_times_and_a_bare_one_says_what_it_used() {
     let entry = &folder.baseline()["trendHistory"][0];
     assert!(entry["runs"] == 5 && entry["minMs"].as_f64() <= entry["maxMs"].as_f64());
     assert!(entry.get("slowBeanCount").is_none() && entry.get("applicationMs").is_none());
+    folder.run(&["--ready-exit"], &["true"]).exits(0);
     folder.json("check").exits(0).says(&["Using coldstart.json, recorded", "ago", "[coarse-gate]"]);
     folder.write("coldstart.toml", "command = 'touch started'").json("baseline").exits(0);
     assert!(folder.has("started"));

@@ -153,21 +153,54 @@ fn a_long_history_is_cut_only_on_request() {
     assert_eq!(length_after("baseline start"), 3);
 }
 
-#[test]
-fn the_age_of_a_recording_that_nobody_named_is_in_every_format() {
-    let folder = Folder::new();
+fn record_ago(folder: &Folder, minutes: i64) -> &Folder {
     folder.run(&[], &["true"]).exits(0);
     let mut recording: serde_json::Value =
         serde_json::from_str(&folder.read("coldstart.json")).unwrap();
-    recording["recordedAt"] = (recording["recordedAt"].as_i64().unwrap() - 3 * 86_400_000).into();
-    folder.write("coldstart.json", recording.to_string());
-    folder.coldstart(&["baseline"]).exits(0).prints(&["recorded 3 days ago"]);
+    recording["recordedAt"] = (recording["recordedAt"].as_i64().unwrap() - minutes * 60_000).into();
+    folder.write("coldstart.json", recording.to_string())
+}
+
+#[test]
+fn the_age_of_a_recording_that_nobody_named_is_in_every_format() {
+    let folder = Folder::new();
+    record_ago(&folder, 3 * 1440)
+        .coldstart(&["baseline"])
+        .exits(0)
+        .prints(&["recorded 3 days ago"]);
+    record_ago(&folder, 10);
     for format in ["text", "markdown", "html", "junit"] {
         let report = folder.coldstart(&["check", "--format", format]).exits(0).stdout;
-        assert_contains(&report, &["Using coldstart.json, recorded 3 days ago"]);
+        assert_contains(&report, &["Using coldstart.json, recorded 10 minutes ago"]);
     }
     let age = folder.json("check").exits(0).changes("check")["recording"]["ageSeconds"].as_i64();
-    assert_eq!(age.unwrap() / 86_400, 3);
+    assert_eq!(age.unwrap() / 60, 10);
+}
+
+#[test]
+fn a_check_takes_a_recording_that_nobody_named_only_if_it_is_fresh() {
+    let folder = Folder::new();
+    record_ago(&folder, 61).json("check --budget=1m").exits(2).says(&["more than an hour old"]);
+    record_ago(&folder, 0).json("baseline").exits(0);
+    folder.json("check").exits(2).says(&["is what the baseline was made from"]);
+    folder.json("check coldstart.json").exits(0);
+    record_ago(&folder, 30).json("check").exits(2).says(&["older than the baseline"]);
+
+    let commit = "git -c user.name=a -c user.email=a@example.com commit -qm change --allow-empty";
+    folder
+        .write("lib.sh", "")
+        .sh(&format!("git init -q; git add lib.sh {BASELINE}; {commit}"))
+        .exits(0);
+    let check_after = |change: &str| {
+        folder
+            .write("app.sh", "")
+            .sh(&format!("coldstart run sh app.sh; {change}; coldstart check --max-increase=1m"))
+    };
+    check_after("coldstart baseline --history-only; touch notes").exits(0);
+    check_after(commit).exits(2).says(&["of another commit"]);
+    for file in ["app.sh", "lib.sh"] {
+        check_after(&format!("touch -d '1 second' {file}")).exits(2).says(&["older than", file]);
+    }
 }
 
 #[test]

@@ -36,8 +36,10 @@ fn a_recording_of_version_1_opens_whole() {
 fn a_baseline_of_version_1_opens_whole_and_takes_a_write() {
     let folder = stored("1");
     let stored: serde_json::Value = serde_json::from_str(&folder.read(BASELINE)).unwrap();
-    let check =
-        folder.json("check --fail-on=startup-time,slow-bean,bean-count").exits(0).changes("check");
+    let check = folder
+        .json("check --fail-on=startup-time,slow-bean,bean-count coldstart.json")
+        .exits(0)
+        .changes("check");
     assert!(
         check["deltaNs"] == 0
             && list(&check["changes"]).is_empty()
@@ -60,7 +62,7 @@ fn samples_and_wiring_of_version_1_open_whole() {
         folder.json("wiring").exits(0).valid("wiring")["cycles"],
         serde_json::json!([["egg", "hen"]])
     );
-    folder.json("check --fail-on=new-cycle,condition-changed").exits(0);
+    folder.json("check --fail-on=new-cycle,condition-changed coldstart.json").exits(0);
 
     let before = folder.baseline();
     assert_eq!(before["reference"]["cycles"], serde_json::json!([["egg", "hen"]]));

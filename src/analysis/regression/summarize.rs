@@ -67,6 +67,7 @@ pub fn summarize(recording: &Recording) -> Summary {
     let mut summary = Summary {
         source: head.source.to_string(),
         commit: head.commit.clone(),
+        recorded_at: head.recorded_at,
         clock: reported.clock,
         total: reported.total,
         application: median(runs.iter().filter_map(|run| run.application_time())),

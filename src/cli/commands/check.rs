@@ -110,6 +110,7 @@ impl Command for Check {
         let file = place.file_for(&recording)?;
         let baseline = fixed.map_or_else(|| self.baseline(&file, invocation), Ok)?;
         let reference = baseline.as_ref().and_then(|baseline| baseline.reference.as_ref());
+        self.subject.require_fresh(&recording, reference, project)?;
         let ready_when = reference.and_then(|it| it.environment.ready_when.as_deref());
         if ready_when == Some(Environment::SAYS_READY) {
             recording.require_ready_line("the baseline's");

@@ -3,6 +3,7 @@
 pub mod baseline_file;
 pub mod launch;
 pub mod source;
+mod stale;
 pub mod subject;
 pub mod values;
 pub mod verdict;

@@ -7,11 +7,12 @@ use clap::{Args, ValueHint};
 
 use super::launch::LaunchFlags;
 use super::source::{self, SourceFlags};
+use super::stale;
 use crate::cli::config::project::Project;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::{console, destination};
 use crate::model::service::Wanted;
-use crate::model::{Found, Outcome, Recording, SourceKind};
+use crate::model::{Found, Outcome, Recording, SourceKind, Summary};
 use crate::render::reports::wording;
 use crate::replace;
 
@@ -89,6 +90,24 @@ impl Subject {
         }
     }
 
+    /// Fails for a recording that nobody named, and that may not be of the program as it is now.
+    pub fn require_fresh(
+        &self,
+        Recording { head, .. }: &Recording,
+        reference: Option<&Summary>,
+        project: &Project,
+    ) -> Result<()> {
+        let Some(found) = &head.found else { return Ok(()) };
+        let folder = self.launch.settings(None)?.cwd.unwrap_or_else(|| ".".into());
+        let Some(reason) = stale::reason(found, head, reference, &folder) else { return Ok(()) };
+        bail!(
+            "{0} {reason}, so it says nothing of the program as it is now\nGive the command after --, \
+             record it anew with `{1}`, or name {0} to check it all the same.",
+            found.file,
+            project.advised("run")
+        )
+    }
+
     fn record_or_find(&self, invocation: &Invocation, default_runs: u32) -> Result<Recording> {
         let Some(launch) = self.launch.launch(&self.command, &invocation.project)? else {
             return self.read_default(&source::or_default(None, &invocation.project)?);
@@ -112,6 +131,7 @@ impl Subject {
             let age_seconds = jiff::Timestamp::now().duration_since(at).as_secs();
             let found = Found { file: file.display().to_string(), age_seconds };
             console::note(&wording::found(&found));
+            recording.head.recorded_at = Some(at.as_millisecond());
             recording.head.found = Some(found);
         }
         Ok(recording)
