@@ -91,11 +91,6 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     // A package manager that hands over to nothing is the program.
     let is_itself = log.traced(&extent).is_some_and(|it| it.pid == program.pid());
     let mut warnings = Vec::from_iter(probes.silence(&log, &output, is_own_ready).or(absence));
-    if ending == Ending::ExitedAsReady && is_own_ready && log.has_events_after(extent.end) {
-        let message = "what the command left running wrote event lines but never `ready`, so the \
-                       start ends with the command's own exit";
-        warnings.push(Warning::new(Code::AfterReady, message));
-    }
 
     let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());

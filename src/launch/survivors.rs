@@ -1,17 +1,105 @@
-//! Whether what a command has left running may yet say that it is ready.
+//! What a command that exited with success has left running, as `nohup server &` does.
 
 use std::fs;
 use std::path::PathBuf;
 
-use super::os::proc;
-use crate::read::events::EVENTS_VARIABLE;
+use super::os::{self, proc};
+use super::{Program, ports};
+use crate::model::Nanos;
+use crate::model::launch::Readiness;
+use crate::read::events::{EVENTS_VARIABLE, EventLog};
+use crate::runtime;
+
+const LOOK_EVERY: Nanos = Nanos::from_millis(100);
+/// How long they are waited for while they do nothing, unless they seem to know of event lines.
+const LONGEST_WAIT: Nanos = Nanos::from_secs(5);
+/// A tick or two, which an idle program may use between two looks.
+pub const IDLE_CPU: Nanos = Nanos::from_millis(30);
 
 /// A larger file is data, and no program.
 const LARGEST_PROGRAM: u64 = 128 << 20;
 
+pub struct Survivors {
+    /// When the command exited, and how they stood then.
+    exit: Nanos,
+    had_port: bool,
+    had_used: Nanos,
+    /// When they were last seen to have worked, and the CPU time that they had used.
+    last_busy: (Nanos, Nanos),
+    next_look: Nanos,
+    is_ready_expected: bool,
+    /// They went on with the start, so the command's exit was not its end.
+    pub are_starting: bool,
+}
+
+impl Survivors {
+    pub fn of(program: &Program, exit: Nanos) -> Self {
+        let (had_port, had_used) = (has_port(program), used(program));
+        Self {
+            exit,
+            had_port,
+            had_used,
+            last_busy: (exit, had_used),
+            // One may be just about to become a runtime with the probe in it.
+            next_look: exit + LOOK_EVERY,
+            is_ready_expected: false,
+            are_starting: false,
+        }
+    }
+
+    /// Whether a sign of ready may still come from them.
+    pub fn are_awaited(&mut self, program: &Program, log: &EventLog, deadline: Nanos) -> bool {
+        let (now, family) = (os::now(), &program.family);
+        if now < self.next_look.min(deadline) {
+            return true;
+        }
+        self.next_look = now + LOOK_EVERY;
+        if !matches!(program.launch.settings.readiness, Readiness::Own) {
+            return !family.is_gone();
+        }
+        let (used, is_gone) = (used(program), family.is_gone());
+        if used - self.last_busy.1 > IDLE_CPU {
+            self.last_busy = (now, used);
+        }
+        let has_lasted = !is_gone && (now - self.exit > LONGEST_WAIT || now >= deadline);
+        self.are_starting = self.are_starting || self.have_gone_on(program, log, has_lasted);
+        let has_writer = log.processes().iter().any(|it| it.start.is_some());
+        if is_gone || has_writer || family.has_process(runtime::is_executable) {
+            return !is_gone;
+        }
+        let since = if self.are_starting { self.last_busy.0 } else { self.exit };
+        let is_overdue = now - since > LONGEST_WAIT;
+        if is_overdue && !self.is_ready_expected {
+            self.is_ready_expected =
+                log.has_events_after(self.exit) || family.pids().into_iter().any(knows_event_lines);
+        }
+        (!is_overdue || self.is_ready_expected) && now < deadline
+    }
+
+    /// A tool may leave a short errand behind, such as a look for updates. That is no part of its start.
+    fn have_gone_on(&self, program: &Program, log: &EventLog, has_lasted: bool) -> bool {
+        let traces = log.traces().iter();
+        let loads = traces.flat_map(|it| it.loads.iter().map(|it| it.start).chain([it.attached]));
+        let (late, early): (Vec<_>, Vec<_>) = loads.partition(|at| *at > self.exit);
+        let has_worked = self.last_busy.1 - self.had_used > self.exit - program.spawned;
+        log.has_events_after(self.exit)
+            || late.len() > early.len()
+            || (has_lasted && (has_worked || !late.is_empty()))
+            || (!self.had_port && has_port(program))
+    }
+}
+
+fn used(program: &Program) -> Nanos {
+    program.family.usage(None).cpu.unwrap_or_default()
+}
+
+fn has_port(program: &Program) -> bool {
+    ports::listeners().is_some_and(|all| ports::held_by(&program.family.pids(), &all).is_some())
+}
+
 /// By the variable's name in a process's arguments, in a file that they name, or in its executable.
 /// Only Linux tells.
-pub fn knows_event_lines(pid: u32) -> bool {
+fn knows_event_lines(pid: u32) -> bool {
     let arguments = fs::read(proc::path(pid, "cmdline")).unwrap_or_default();
     let words = String::from_utf8_lossy(&arguments).into_owned();
     let named = words.split('\0').map(|word| proc::path(pid, "cwd").join(word));

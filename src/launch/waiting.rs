@@ -36,6 +36,11 @@ impl Waiting<'_> {
 
     /// Once the start is over, which also ends the polling.
     pub fn missing(self, ending: Ending, watch: &Watch) -> Option<String> {
+        if ending == Ending::Exited && watch.has_left_its_start() {
+            let lead = "It left processes running that went on with the start.";
+            let advice = advice(watch.idle_port);
+            return Some(format!("{lead} {advice} To time the command alone, give --ready-exit."));
+        }
         let needs_flag = (ending == Ending::TimedOut && self.is_silent(watch.log()))
             || watch.idle_port.is_some();
         self.for_flag().or(needs_flag.then(|| advice(watch.idle_port)))

@@ -7,11 +7,11 @@ use std::time::Duration;
 use super::events_file::EventsFile;
 use super::program::stack_request;
 use super::signal::Signal;
-use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error, survivors};
+use super::survivors::{IDLE_CPU, Survivors};
+use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error};
 use crate::model::launch::{Readiness, Settings};
 use crate::model::{Nanos, Outcome};
 use crate::read::events::{EventLog, Process};
-use crate::runtime;
 
 /// A line without a time gets that of its arrival, so the file is read often.
 const POLL: Duration = Duration::from_millis(1);
@@ -19,12 +19,7 @@ const POLL: Duration = Duration::from_millis(1);
 const POLL_FOR_PROBE: Duration = Duration::from_millis(10);
 
 const ROOM_CHECK_EVERY: Nanos = Nanos::from_secs(1);
-const SURVIVOR_CHECK_EVERY: Nanos = Nanos::from_millis(100);
-/// How long what a command has left running is waited for, unless it seems to know of event lines.
-const SURVIVOR_WAIT: Nanos = Nanos::from_secs(5);
-/// A program that uses no more than a tick or two between two looks is idle.
 const IDLE_CHECK_EVERY: Nanos = Nanos::from_millis(1000);
-const IDLE_CPU: Nanos = Nanos::from_millis(30);
 const HINT_AFTER: Nanos = Nanos::from_secs(20);
 /// A port or a line that has not come this long after the program's own ready may be the wrong one.
 const HINT_AFTER_OWN_READY: Nanos = Nanos::from_secs(5);
@@ -90,12 +85,11 @@ pub struct Watch<'a> {
     seen_ready: Option<Nanos>,
     exit: Option<(ExitStatus, Nanos)>,
     next_room_check: Nanos,
-    next_survivor_check: Nanos,
+    survivors: Option<Survivors>,
     is_behind: bool,
     /// When it was last looked at, and the CPU time that it had used.
     last_idle_check: (Nanos, Option<Nanos>),
     pub idle_port: Option<u16>,
-    is_ready_expected: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -107,11 +101,10 @@ impl<'a> Watch<'a> {
             seen_ready: None,
             exit: None,
             next_room_check: program.spawned + ROOM_CHECK_EVERY,
-            next_survivor_check: Nanos::ZERO,
+            survivors: None,
             is_behind: false,
             last_idle_check: (program.spawned, None),
             idle_port: None,
-            is_ready_expected: false,
         }
     }
 
@@ -233,8 +226,7 @@ impl<'a> Watch<'a> {
                         self.take(signal, at)?;
                     }
                 } else {
-                    // What it left behind may be just about to become a runtime with the probe in it.
-                    self.next_survivor_check = at + SURVIVOR_CHECK_EVERY;
+                    self.survivors = Some(Survivors::of(self.program, at));
                 }
             }
         }
@@ -285,27 +277,19 @@ impl<'a> Watch<'a> {
         if !status.success() || matches!(self.settings.readiness, Readiness::Exit) {
             return Some(at);
         }
-        if now < self.next_survivor_check.min(self.deadline()) {
-            return None;
+        let (program, deadline) = (self.program, self.deadline());
+        // A daemon that forks during one look at the processes is seen in the next.
+        if self.survivors.is_none() && program.family.is_gone() {
+            return Some(at);
         }
-        let had_survivors = self.next_survivor_check > Nanos::ZERO;
-        self.next_survivor_check = now + SURVIVOR_CHECK_EVERY;
-        let family = &self.program.family;
-        let has_writer = self.has_process(|process| process.start.is_some());
-        let is_awaited = match self.settings.readiness {
-            Readiness::Own if !has_writer && !family.has_process(runtime::is_executable) => {
-                let is_overdue = now - at > SURVIVOR_WAIT;
-                if is_overdue && !self.is_ready_expected {
-                    self.is_ready_expected = self.log().has_events_after(at)
-                        || family.pids().into_iter().any(survivors::knows_event_lines);
-                }
-                let is_in_time = (!is_overdue || self.is_ready_expected) && now < self.deadline();
-                !family.is_gone() && is_in_time
-            }
-            _ => !family.is_gone(),
-        };
-        let at = if had_survivors && self.ending_by_exit() == Ending::Exited { now } else { at };
-        (!is_awaited).then_some(at)
+        let survivors = self.survivors.get_or_insert_with(|| Survivors::of(program, at));
+        let is_awaited = survivors.are_awaited(program, &self.events.log, deadline);
+        (!is_awaited).then(|| if self.ending_by_exit() == Ending::Exited { now } else { at })
+    }
+
+    /// Whether the command exited before what it had put in the background had started.
+    pub fn has_left_its_start(&self) -> bool {
+        self.survivors.as_ref().is_some_and(|it| it.are_starting)
     }
 
     /// A framework that exits before it is ready has failed to start, whatever its status.
@@ -314,7 +298,8 @@ impl<'a> Watch<'a> {
             process.has_framework() && process.ready.is_none() && !process.is_suite()
         };
         let can_finish = matches!(self.settings.readiness, Readiness::Own | Readiness::Exit)
-            && !self.has_process(is_unready);
+            && !self.has_process(is_unready)
+            && !self.has_left_its_start();
         match self.exit {
             Some((status, _)) if status.success() && can_finish => Ending::ExitedAsReady,
             _ => Ending::Exited,

@@ -277,7 +277,7 @@ fn a_script_may_say_ready_for_a_program_that_writes_timed_lines() {
 
 #[test]
 #[ignore = "a planted wait"]
-fn a_backgrounded_writer_of_timed_lines_is_waited_for_and_its_silence_is_warned_of() {
+fn a_backgrounded_writer_of_timed_lines_is_waited_for_and_must_say_ready() {
     let folder = Folder::new();
     // The variable's name is in no argument and no file, so only the line tells.
     let mark = TIMED_MARK.replace("COLDSTART_EVENTS", "E");
@@ -285,7 +285,32 @@ fn a_backgrounded_writer_of_timed_lines_is_waited_for_and_its_silence_is_warned_
     let ran = folder.run_script(&[], "E=$COLDSTART_EVENTS sh server.sh &");
     assert!(ms(&ran.exits(0).report()["totalNs"]) >= 7000);
     let ran = folder.run_script(&[], &format!("(sleep 1; {TIMED_MARK}; exit 1) &"));
-    ran.exits(0).prints(&["never `ready`"]);
+    ran.exits(3).prints(&["went on with the start"]);
+}
+
+#[test]
+#[ignore = "a planted wait"]
+fn the_exit_of_a_script_is_not_the_ready_of_a_server_that_it_puts_in_the_background() {
+    let server = "import socket, time; s = socket.create_server(('127.0.0.1', 0)); time.sleep(600)";
+    let start = |flags: &[&str], app: &str| {
+        Folder::new().write("app.py", app).run_script(flags, "nohup python3 app.py >log 2>&1 &")
+    };
+    start(&[], server).exits(3).prints(&["went on with the start", "--ready-listen"]);
+    start(&["--ready-listen"], server).exits(0);
+    start(&["--ready-exit"], server).exits(0);
+    start(
+        &["--attach=none"],
+        &format!("import time; time.sleep(1); {server}; exit()").replace("600", "1"),
+    )
+    .exits(3);
+    start(&[], "raise RuntimeError('no database')").exits(3).prints(&["RuntimeError: no database"]);
+}
+
+#[test]
+fn a_tool_that_leaves_a_short_errand_behind_is_ready_at_its_exit() {
+    let tool =
+        "import json, subprocess, sys; subprocess.Popen([sys.executable, '-c', 'import time'])";
+    Folder::new().run(&[], &["python3", "-c", tool]).exits(0);
 }
 
 #[test]
