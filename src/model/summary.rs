@@ -65,6 +65,9 @@ pub struct Summary {
     /// The main script is one, and has no step.
     #[serde(skip)]
     pub own_modules: BTreeSet<String>,
+    /// Why a run has no trace, though its runtime ran.
+    #[serde(skip)]
+    pub lost_trace: Option<String>,
     #[serde(flatten)]
     pub structure: Structure,
 }

@@ -16,8 +16,8 @@ use crate::analysis::why::Why;
 use crate::analysis::wiring::graph::graph_of;
 use crate::analysis::wiring::structure;
 use crate::model::{
-    Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, Step, StepKind, Summary,
-    Work,
+    Code, Cost, CostKind, Entry, Measure, Millis, Nanos, PhaseTime, Recording, Step, StepKind,
+    Summary, Work,
 };
 use crate::runtime::vocabulary::IMPORTED_BY;
 
@@ -89,6 +89,11 @@ pub fn summarize(recording: &Recording) -> Summary {
         jars: libraries::jars(&profile),
         loaded_outside,
         own_modules: own.flat_map(|it| it.packages.keys().cloned()).collect(),
+        lost_trace: runs
+            .iter()
+            .flat_map(|it| &it.warnings)
+            .find(|it| it.is(Code::NoProbe))
+            .map(|it| it.message.clone()),
         beans: (!reported.beans.is_empty()).then(|| beans.collect()),
     };
     let steady = of_steps.into_iter().zip(works).filter_map(|(steps, work)| {

@@ -10,6 +10,8 @@ use crate::runtime::words::Words;
 pub enum Incomparable {
     /// The side, 0 for the earlier, and the count that only it lacks. None where it has no work at all.
     Lacks(usize, Option<Measure>),
+    /// The side whose runtime ran and gave no trace, and why.
+    Untraced(usize, String),
     /// Each with its two values.
     Conditions(Vec<(String, [String; 2])>),
     /// All that the two share is CPU time, from different processors.
@@ -18,6 +20,11 @@ pub enum Incomparable {
 
 impl Incomparable {
     pub fn between(sides: [&Summary; 2]) -> Option<Self> {
+        if let Some(lost) =
+            (0..2).find_map(|at| Some(Self::Untraced(at, sides[at].lost_trace.clone()?)))
+        {
+            return Some(lost);
+        }
         if let Some(side) = sides.iter().position(|side| side.work.is_unknown()) {
             return Some(Self::Lacks(side, None));
         }
@@ -47,6 +54,9 @@ impl Incomparable {
                 let (one, other, what) = (names[*side], names[1 - side], words.name_of(*measure));
                 format!("{one} has no count of {what}, which {other} has")
             }
+            Self::Untraced(side, why) => {
+                format!("{} has no trace: {}", names[*side], why.trim_end_matches('.'))
+            }
             Self::Conditions(all) => {
                 let all = all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})"));
                 format!("the two differ in what moves the counts: {}", all.format(", "))
@@ -68,6 +78,9 @@ impl Incomparable {
             }
             Self::Lacks(..) => {
                 "The counts take the probe: in Python or Node, or in a Spring Boot application on HotSpot 11 or later with its updates since 2024."
+            }
+            Self::Untraced(..) => {
+                "To judge it only from outside, give the baseline and the check --attach none."
             }
             Self::Conditions(_) => {
                 "Start it as the baseline's was, or accept the change with `coldstart baseline`."
