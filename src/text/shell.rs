@@ -45,10 +45,11 @@ fn variable_for(before: &str) -> String {
     let before = before.trim_end_matches(['=', ' ']);
     let key = before.rsplit(|letter| !is_of_key(letter)).next().unwrap_or_default();
     let key = key.strip_prefix("-D").unwrap_or(key);
-    match key.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic()) {
-        "" => "PASSWORD".to_owned(),
-        key => key.to_uppercase().replace(['.', '-'], "_"),
-    }
+    let key = key.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+    let name = key.to_uppercase().replace(['.', '-'], "_");
+    // A shell has a value of its own for these, which would pass for the secret.
+    let is_taken = ["HOME", "HOST", "PATH", "PWD", "USER"].contains(&&*name);
+    if name.len() < 2 || is_taken { "PASSWORD".to_owned() } else { name }
 }
 
 #[cfg(test)]
@@ -66,5 +67,7 @@ mod tests {
             r#"java -Ddb.password="${DB_PASSWORD:?}" --token "${TOKEN:?}" -Du=pg://me:"${PASSWORD:?}"'@db/$x' 'it'\''s' ''"#
         );
         assert_eq!(variables, ["DB_PASSWORD", "TOKEN", "PASSWORD"]);
+        let (_, variables) = masked_line(&secrets::mask_words(&["a", "--pwd", "b", "-pK7x2m9"]));
+        assert_eq!(variables, ["PASSWORD", "PASSWORD_2"]);
     }
 }

@@ -72,8 +72,18 @@ fn a_recording_that_holds_a_secret_is_masked_as_it_is_read() {
     assert_lacks(&folder.show(saved).prints(&["{Password:******}"]).stdout, "MADEUP");
 }
 
+#[test]
+fn the_value_of_any_header_is_a_secret() {
+    let folder = Folder::new();
+    let headers = ["--request-header", "X-Team: MADEUP12", "--request-header=X-Id: v=MADEUP34"];
+    let ran = folder.run_script(&headers, "echo MADEUP12 MADEUP34; exit 1").exits(3);
+    assert_lacks(&(ran.stdout + &folder.read("coldstart.json")), "MADEUP");
+    let ran = folder.run(&["--request-header", "X-Team MADEUP12"], &["true"]).exits(2);
+    assert_lacks(&ran.says(&["NAME: VALUE"]).stderr, "MADEUP");
+}
+
 /// Ways to hand the secret `%` to a program, which then repeats it bare.
-const VARIABLES: [&str; 9] = [
+const VARIABLES: [&str; 13] = [
     "A_PASSWORD=%",
     "B_SECRET_KEY=/%",
     "C_SECRET=\"one\n%\nthree\"",
@@ -83,8 +93,17 @@ const VARIABLES: [&str; 9] = [
     "G_DSN=me:%@tcp(db:3306)/x",
     "H_REMOTE=https://%@host/r.git",
     "I_AUTHORIZATION=Custom %",
+    "DBPASS=%",
+    "DB_PW=%",
+    "GH_PAT=%",
+    "OTEL_EXPORTER_OTLP_TRACES_HEADERS=x-team=%,x-set=a",
 ];
-const WORDS: [&[&str]; 6] = [
+const WORDS: [&[&str]; 11] = [
+    &["--bearer", "%"],
+    &["-p%"],
+    &["--db-pw=%"],
+    &["-H", "Cookie: theme=dark; sid=%"],
+    &["mysql", "-p%"],
     &["--token", "%"],
     &["-Dapi.key=%"],
     &["-u", "me:%"],
@@ -94,7 +113,10 @@ const WORDS: [&[&str]; 6] = [
 ];
 
 /// Ways to print a secret that coldstart has not seen before.
-const PRINTED: [&str; 8] = [
+const PRINTED: [&str; 11] = [
+    "Cookie: sid=%",
+    "ghp_%",
+    "sk_live_%",
     "{'password': '%'}",
     "&{User:me Password:%}",
     "map[Authorization:[Custom %]]",
@@ -128,7 +150,7 @@ proptest! {
 
     #[test]
     fn no_planted_secret_is_in_any_output_or_file(
-        secrets in prop::collection::vec("[A-Z][0-9][a-zA-Z0-9]{8}[-+._a-z]{0,3}[a-z]", 23),
+        secrets in prop::collection::vec("[A-Z][0-9][a-zA-Z0-9]{8}[-+._a-z]{0,3}[a-z]", 35),
         around in "[a-z]{1,6} ",
         is_ready in any::<bool>(),
     ) {

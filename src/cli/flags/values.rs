@@ -1,6 +1,6 @@
 //! Parses the values that several flags take.
 
-use crate::model::Nanos;
+use crate::model::{Nanos, secrets};
 
 pub fn at_least_one(text: &str) -> Result<u32, &'static str> {
     let number = text.trim().parse().ok().filter(|number| *number > 0);
@@ -18,7 +18,9 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
     number.ok_or("write a percentage, such as 20 or 2.5")
 }
 
+/// Whatever its name, its value is a secret from here on.
 pub fn header(text: &str) -> Result<(String, String), &'static str> {
+    secrets::remember_value(text.split_once(':').map_or(text, |(_, value)| value).trim());
     let (name, value) = text.split_once(':').ok_or("write NAME: VALUE")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

@@ -8,7 +8,7 @@ use std::sync::{PoisonError, RwLock};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::patterns;
+use super::{patterns, tokens};
 
 static KNOWN: RwLock<Vec<String>> = RwLock::new(Vec::new());
 /// Spares a million names the lock.
@@ -33,36 +33,38 @@ pub enum Reach {
 /// Takes note of a variable's or a flag's value if its key is secret-like, and of any secrets in it.
 pub fn remember(key: &str, value: &str) {
     remember_within(value);
-    if !patterns::is_secret_key(key) {
-        return;
-    }
-    if !(value.starts_with('/') && patterns::is_place_key(key)) {
+    if patterns::is_secret(key, value) {
         add_forms(value);
-    }
-    if key.to_ascii_lowercase().ends_with("authorization") {
-        remember_within(&format!("{key}: {value}"));
+        // OTLP's variable is a list of headers.
+        let headers = value.split(',').filter_map(|header| header.split_once('='));
+        headers
+            .for_each(|(_, value)| remember_value(&percent_decode_str(value).decode_utf8_lossy()));
+        if key.to_ascii_lowercase().ends_with("authorization") {
+            remember_within(&format!("{key}: {value}"));
+        }
     }
 }
 
 /// Takes note of the secrets in a URL, a list of options, JSON or a script.
 pub fn remember_within(text: &str) {
-    for place in patterns::places_in(text) {
-        let is_placed =
-            text[..place.start].strip_suffix(['=', ' ']).is_some_and(patterns::is_place_key);
-        let found = &text[place];
-        let value = found.trim_matches(['"', '\'']);
-        // A script's `"$NAME"` or `${NAME}` only refers to a secret.
-        let is_reference = found.starts_with("\"$") || found.starts_with("${");
-        if is_reference || (is_placed && value.starts_with('/')) {
-            continue;
-        }
-        add_forms(value);
-        add_forms(value.trim_end_matches([';', ',', ')']));
-        // The word before a space may be an `Authorization` scheme.
-        add_forms(value.rsplit(' ').next().filter(|_| value == found).unwrap_or_default());
-        add_forms(&percent_decode_str(value).decode_utf8_lossy());
-        add_forms(&serde_json::from_str::<String>(&format!("\"{value}\"")).unwrap_or_default());
+    let places = patterns::places_in(text).into_iter().chain(tokens::places_in(text));
+    places.for_each(|place| remember_value(&text[place]));
+}
+
+/// Takes note of a secret as it is written in a text or a header, and of the parts that may be repeated alone.
+pub fn remember_value(written: &str) {
+    let value = written.trim_matches(['"', '\'']);
+    // A script's `"$NAME"` or `${NAME}` only refers to a secret.
+    if written.starts_with("\"$") || written.starts_with("${") {
+        return;
     }
+    add_forms(value);
+    add_forms(value.trim_end_matches([';', ',', ')']));
+    // The word before a space may be an `Authorization` scheme.
+    add_forms(value.rsplit(' ').next().filter(|_| value == written).unwrap_or_default());
+    value.split(';').filter_map(|cookie| cookie.split_once('=')).for_each(|it| add_forms(it.1));
+    add_forms(&percent_decode_str(value).decode_utf8_lossy());
+    add_forms(&serde_json::from_str::<String>(&format!("\"{value}\"")).unwrap_or_default());
 }
 
 /// Output is masked line by line, and a program may print a value as JSON.
@@ -87,11 +89,10 @@ fn add(secret: &str) {
     }
 }
 
-pub fn has_any() -> bool {
-    HAS_ANY.load(Ordering::Acquire)
-}
-
 pub fn add_places(text: &str, reach: Reach, places: &mut Vec<Range<usize>>) {
+    if !HAS_ANY.load(Ordering::Acquire) {
+        return;
+    }
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
     for secret in known.iter().filter(|secret| text.contains(*secret)) {
         let is_anywhere = reach == Reach::Message || !is_ordinary(secret);

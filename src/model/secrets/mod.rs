@@ -3,6 +3,7 @@
 
 mod known;
 mod patterns;
+mod tokens;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,20 +12,25 @@ use serde_json::Value;
 
 use crate::text::printable::MASK;
 use known::Reach;
-pub use known::{remember, remember_within};
-pub use patterns::is_secret_key;
+pub use known::{remember, remember_value, remember_within};
+use patterns::{is_secret, is_secret_key};
 
 /// The key of a tag that holds an exception's text.
 const MESSAGE: &str = "message";
 
+fn hide(text: &str, reach: Reach) -> Cow<'_, str> {
+    hide_with(Vec::new(), text, reach)
+}
+
 /// All masking ends here. The places are found before any is replaced, so that hiding one secret
 /// cannot hide the key of another.
-fn hide(text: &str, reach: Reach) -> Cow<'_, str> {
-    if !known::has_any() && !patterns::could_match(text) {
-        return text.into();
-    }
-    let mut places: Vec<Range<usize>> = patterns::places_in(text);
+fn hide_with(mut places: Vec<Range<usize>>, text: &str, reach: Reach) -> Cow<'_, str> {
+    places.extend(patterns::places_in(text));
     known::add_places(text, reach, &mut places);
+    // Names come by the million, and a token in one is known from the variable or the flag that gave it.
+    if reach == Reach::Message {
+        places.extend(tokens::places_in(text));
+    }
     if places.is_empty() {
         return text.into();
     }
@@ -61,7 +67,7 @@ pub fn is_plain_key(key: &str) -> bool {
 
 pub fn mask_tag<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
     match key {
-        _ if is_secret_key(key) => MASK.into(),
+        _ if is_secret(key, value) => MASK.into(),
         MESSAGE => hide(value, Reach::Message),
         _ => mask(value),
     }
@@ -83,22 +89,35 @@ pub fn mask_strings(json: &mut Value) {
 /// Masks the words of a command, where a value can hold spaces or be the word after its key, and
 /// remembers their secrets.
 pub fn mask_words<S: AsRef<str>>(words: &[S]) -> Vec<String> {
-    let words = || words.iter().map(AsRef::as_ref);
-    let by_key = std::iter::once("").chain(words()).zip(words()).map(|(before, word)| {
+    let words = Vec::from_iter(words.iter().map(AsRef::as_ref));
+    // Some flags are secret only for one program. A pattern takes a tab for the end of a word, and for no part of a value.
+    let in_line = if words.len() > 1 { patterns::places_in(&words.join("\t")) } else { Vec::new() };
+    let (mut start, mut before, mut all) = (0, "", Vec::new());
+    for word in &words {
         remember_within(word);
-        let Some((key, place)) = value_in(word, before) else { return word.to_owned() };
-        remember(key, &word[place.clone()]);
-        format!("{}{MASK}{}", &word[..place.start], &word[place.end..])
-    });
+        let end = start + word.len();
+        let within = in_line.iter().filter(|place| start <= place.start && place.end <= end);
+        let mut places = Vec::from_iter(within.map(|it| it.start - start..it.end - start));
+        places.iter().for_each(|place| remember_value(&word[place.clone()]));
+        if let Some((key, place)) = value_in(word, before) {
+            remember(key, &word[place.clone()]);
+            places.push(place);
+        }
+        all.push(places);
+        (start, before) = (end + 1, word);
+    }
     // A secret may be repeated before the word that gives it away.
-    let by_key: Vec<String> = by_key.collect();
-    by_key.iter().map(|word| masked(word)).collect()
+    words
+        .iter()
+        .zip(all)
+        .map(|(word, places)| hide_with(places, word, Reach::Name).into())
+        .collect()
 }
 
 /// The key that makes a part of a command's word secret, and that part.
 fn value_in<'a>(word: &'a str, before: &'a str) -> Option<(&'a str, Range<usize>)> {
     let is_flag = before.starts_with('-') && !before.contains(['=', ' ']);
-    if is_flag && is_secret_key(before) && !word.starts_with("--") {
+    if is_flag && is_secret(before, word) && !word.starts_with("--") {
         return Some((before, 0..word.len()));
     }
     if let Some((name, password)) = word.split_once(':')
@@ -109,8 +128,9 @@ fn value_in<'a>(word: &'a str, before: &'a str) -> Option<(&'a str, Range<usize>
         let place = if password.is_empty() { 0..name.len() } else { name.len() + 1..word.len() };
         return Some(("password", place));
     }
-    let (key, _) = word.split_once('=')?;
-    (!key.contains([' ', '?', ';']) && is_secret_key(key)).then(|| (key, key.len() + 1..word.len()))
+    let (key, value) = word.split_once('=')?;
+    (!key.contains([' ', '?', ';']) && is_secret(key, value))
+        .then(|| (key, key.len() + 1..word.len()))
 }
 
 #[cfg(test)]
@@ -169,6 +189,89 @@ mod tests {
         ] {
             assert_eq!(mask(text), text);
         }
+    }
+
+    /// Each secret is `%`. The lines are tried as one text, and as a command's words.
+    #[test]
+    fn the_secrets_of_common_commands_are_masked() {
+        let lines = [
+            "curl -H 'Cookie: theme=dark; sid=%' host",
+            "curl -H 'X-Functions-Key: %' host",
+            "curl -H 'PRIVATE-TOKEN:%' host",
+            "curl --cookie sid=% host",
+            "curl --oauth2-bearer % host",
+            "curl https://hooks.slack.com/services/T01/B01/%aaaaaaaa",
+            "curl https://discord.com/api/webhooks/123456789012345678/%",
+            "app --bearer % --port 80",
+            "app --db-pw=%",
+            "app -p%",
+            "app ghp_% sk_live_%",
+            "app --tokenizer=a,password=%",
+            "app --tokens %,b",
+            "env DBPASS=% app",
+            "env DB_PW=% app",
+            "env GH_PAT=% app",
+            "env PGPASSWORD=% psql",
+            "env SECRET_KEY_BASE=% rails s",
+            "env OTEL_EXPORTER_OTLP_HEADERS=x-team=% app",
+            "java -Dotel.exporter.otlp.headers=x-team=% -jar a.jar",
+            "java -Djavax.net.ssl.keyStorePassword=% -jar a.jar",
+            "vault write auth/approle/login secret_id=%",
+            "redis-server --masterauth %",
+            "redis-cli -h db -a % ping",
+            "sshpass -p % ssh -p 2222 host",
+            "docker login -u me -p % host",
+            "erl -setcookie %",
+        ];
+        for (number, line) in lines.into_iter().enumerate() {
+            // Another for each, since a command's secrets are remembered.
+            let secret = format!("Kq{number}x7Lm9z");
+            let line = line.replace('%', &secret);
+            assert!(!mask(&line).contains(&secret), "{line}");
+            assert!(
+                !mask_words(&shlex::split(&line).unwrap()).concat().contains(&secret),
+                "{line}"
+            );
+        }
+        assert_eq!(mask_words(&["mysql", "-uroot", "-pplum", "db"])[2], "-p******");
+        assert_eq!(mask_words(&["a", "-H", "Authorization: Bearer j8", "url"])[3], "url");
+    }
+
+    #[test]
+    fn the_harmless_words_of_common_commands_stay() {
+        for line in [
+            "vllm serve m --max-tokens 4096 --tokenizer=bert --max-num-batched-tokens 128000",
+            "llm --tokenizer-mode slow --eos-token '</s>' --pad-token-id 0 --tokens-per-minute 900",
+            "env TOKENIZERS_PARALLELISM=false GIT_ASKPASS=helper app",
+            "code-server --auth=none --auth password --cert-key tls/site.pem",
+            "jupyter lab --ServerApp.password='' --IdentityProvider.token=",
+            "initdb --auth=scram-sha-256 --no-password data",
+            "kube-apiserver --authorization-mode=RBAC --token-auth-file=/k/t --tls-private-key-file k",
+            "uvicorn a:b --ssl-keyfile k --ssl-key /etc/ssl/private/site --token-ttl 3600",
+            "java -Dprovider.a.token-uri=https://id/t -Dsecret.name=db -Dcache.bypass=all -jar a.jar",
+            "java -Dpassword.encoder=bcrypt -Dauth=basic -Dtoken.enabled=true -jar a.jar",
+            "docker run --name mysql -p3306:3306 -p127.0.0.1:80:80/tcp --password-stdin image",
+            "javac -parameters -proc:none -p/opt/modules",
+            "prom -promscrape.config=a -pidFile a -port 80 -p8080",
+            "pytest -pno:cacheprovider --sort-key name --partition-key id",
+            "ffmpeg -pass 2 -preset fast",
+            "node --use-token server.js --cookie-name sid --compat old",
+            r#"sh -c 'exec app --token "$TOKEN" --db=pg://me:${PW}@db --password "$(cat pw)"'"#,
+            r#"sh -c 'curl -H "Authorization: Bearer $API_TOKEN" host'"#,
+            "app --webhook-url=http://host/webhooks/order-created-notifications ghs_pictograms",
+        ] {
+            assert_eq!(mask(line), line);
+            let words = shlex::split(line).unwrap();
+            assert_eq!(mask_words(&words), words);
+        }
+    }
+
+    #[test]
+    fn a_token_is_known_by_its_shape_under_any_name() {
+        let [printed, given] = ["aB3", "cD4"].map(|it| format!("npm_{}", it.repeat(12)));
+        assert_eq!(mask_message(&format!("refused {printed}.")), "refused ******.");
+        remember("REGISTRY", &given);
+        assert_eq!(mask(&format!("fetch/{given}")), "fetch/******");
     }
 
     #[test]

@@ -19,6 +19,8 @@ final class SecretPatterns {
   private static final int LONGEST = 16 * 1024;
 
   private static final List<Pattern> IN_TEXT = new ArrayList<>();
+  private static final List<Pattern> WITH_KEY = new ArrayList<>();
+  private static final List<String> KEEPS = new ArrayList<>();
   private static final Map<String, String> PARTS = new HashMap<>();
   private static final Pattern WHOLE_KEY = load();
 
@@ -29,11 +31,17 @@ final class SecretPatterns {
       for (String line : new String(Streams.readAll(in), StandardCharsets.UTF_8).split("\r?\n")) {
         String name = line.substring(0, Math.max(0, line.indexOf(' ')));
         String pattern = line.substring(line.indexOf(' ') + 1);
-        if (name.equals("mask")) {
+        if (name.equals("mask") || name.equals("key")) {
           for (Map.Entry<String, String> part : PARTS.entrySet()) {
             pattern = pattern.replace("<" + part.getKey() + ">", part.getValue());
           }
-          IN_TEXT.add(Pattern.compile(pattern));
+          Pattern compiled = Pattern.compile(pattern);
+          IN_TEXT.add(compiled);
+          if (name.equals("key")) {
+            WITH_KEY.add(compiled);
+          }
+        } else if (name.equals("keep")) {
+          KEEPS.add("(?:" + pattern + ")");
         } else {
           PARTS.put(name, pattern);
         }
@@ -44,13 +52,30 @@ final class SecretPatterns {
     }
   }
 
-  static boolean isSecretKey(String key) {
-    return WHOLE_KEY == null || WHOLE_KEY.matcher(key).find();
+  static boolean isSecret(String key, String value) {
+    return WHOLE_KEY == null || (WHOLE_KEY.matcher(key).find() && !Kept.has(key, value));
   }
 
-  /** Whether a path under this key says where a secret is. */
-  static boolean isPlaceKey(String key) {
-    return WHOLE_KEY != null && Pattern.compile(PARTS.get("PLACE") + "$").matcher(key).find();
+  /** Compiled when something is first found. */
+  private static final class Kept {
+    private static final Pattern ANY = Pattern.compile(String.join("|", KEEPS));
+    private static final Pattern SIGNS = Pattern.compile("^[^A-Za-z0-9]+|[^A-Za-z0-9]+$");
+
+    static boolean has(String key, String value) {
+      return ANY.matcher(SIGNS.matcher(key).replaceAll("") + "=" + unquoted(value)).find();
+    }
+  }
+
+  private static String unquoted(String value) {
+    return String.valueOf(value).replaceAll("^[\"']+|[\"']+$", "");
+  }
+
+  /** That of the last match, or null where it is none after all. */
+  private static String secretOf(Matcher matcher, String text) {
+    int end = matcher.groupCount() > 1 ? matcher.start(2) : matcher.end();
+    String value = text.substring(matcher.end(1), end);
+    String key = WITH_KEY.contains(matcher.pattern()) ? matcher.group(1) : "";
+    return Kept.has(key, value) ? null : unquoted(value);
   }
 
   /** The secrets in a URL, a list of options or JSON. */
@@ -60,8 +85,10 @@ final class SecretPatterns {
       for (Pattern pattern : IN_TEXT) {
         Matcher matcher = pattern.matcher(text).region(0, Math.min(text.length(), LONGEST));
         while (matcher.find()) {
-          int end = matcher.groupCount() > 1 ? matcher.start(2) : matcher.end();
-          found.add(text.substring(matcher.end(1), end).replaceAll("^[\"']|[\"']$", ""));
+          String secret = secretOf(matcher, text);
+          if (secret != null) {
+            found.add(secret);
+          }
         }
       }
     } catch (StackOverflowError longQuotedValue) {
@@ -82,7 +109,12 @@ final class SecretPatterns {
     try {
       for (Pattern pattern : IN_TEXT) {
         Matcher matcher = pattern.matcher(masked);
-        masked = matcher.replaceAll("$1" + Secrets.MASK + (matcher.groupCount() > 1 ? "$2" : ""));
+        String hidden = "$1" + Secrets.MASK + (matcher.groupCount() > 1 ? "$2" : "");
+        StringBuffer next = new StringBuffer();
+        while (matcher.find()) {
+          matcher.appendReplacement(next, secretOf(matcher, masked) == null ? "$0" : hidden);
+        }
+        masked = matcher.appendTail(next).toString();
       }
       return masked;
     } catch (StackOverflowError longQuotedValue) {

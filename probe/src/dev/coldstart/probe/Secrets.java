@@ -48,14 +48,14 @@ final class Secrets {
     for (String secret : Known.VALUES) {
       masked = masked.replace(secret, MASK);
     }
-    return mask(masked);
+    return SecretPatterns.mask(masked);
   }
 
   static String maskTag(String key, String value) {
     if (!isOn || key == null || isUsual(key)) {
       return mask(value);
     }
-    return SecretPatterns.isSecretKey(key) ? MASK : maskMessage(value);
+    return SecretPatterns.isSecret(key, value) ? MASK : maskMessage(value);
   }
 
   /** Spring's own tags that hold only names and counts. */
@@ -78,7 +78,9 @@ final class Secrets {
   private static String secretKeyOf(String word) {
     String key = word.substring(0, Math.max(0, word.indexOf('=')));
     boolean isKey = key.indexOf(' ') < 0 && key.indexOf('?') < 0 && key.indexOf(';') < 0;
-    return isKey && SecretPatterns.isSecretKey(key) ? key : null;
+    return isKey && SecretPatterns.isSecret(key, word.substring(word.indexOf('=') + 1))
+        ? key
+        : null;
   }
 
   /** The secrets in the variables, the properties and the arguments. */
@@ -111,7 +113,7 @@ final class Secrets {
       if (value == null || value.length() < SHORTEST) {
         return;
       }
-      if (SecretPatterns.isSecretKey(key) && !isPlace(key, value)) {
+      if (SecretPatterns.isSecret(key, value) && !isPath(value)) {
         addLines(value);
       }
       // The patterns are slow in a JVM that has just started, and a class path is long.
@@ -122,8 +124,8 @@ final class Secrets {
       }
     }
 
-    private static boolean isPlace(String key, String value) {
-      return value.startsWith("/") && (SecretPatterns.isPlaceKey(key) || new File(value).exists());
+    private static boolean isPath(String value) {
+      return value.startsWith("/") && new File(value).exists();
     }
 
     private static void addLines(String value) {

@@ -44,13 +44,23 @@ class SecretsTest {
           {User:a Password:b}              | {User:a Password:******}
           --pass 'a b' --port 80           | --pass ****** --port 80
           security password: 1f-2e         | security password: ******
+          Cookie: a=b; sid=c d             | Cookie: ****** d
+          app --db-pw=a -pK7x2m9           | app --db-pw=****** -p******
+          mysql -u me -pplum db            | mysql -u me -p****** db
           """)
   void theValueGoesAndTheRestStays(String text, String masked) {
     assertEquals(masked, Secrets.mask(text));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"monkey=1 bypass=true", "http://localhost:8080/a?b=c", "passwordEncoder"})
+  @ValueSource(
+      strings = {
+        "monkey=1 bypass=true",
+        "http://localhost:8080/a?b=c",
+        "passwordEncoder",
+        "--max-tokens 4096 --tokenizer=bert --auth=none",
+        "javac -parameters --token \"$TOKEN\""
+      })
   void whatOnlyLooksLikeASecretStays(String text) {
     assertEquals(text, Secrets.mask(text));
   }
@@ -71,6 +81,11 @@ class SecretsTest {
   @ValueSource(strings = {"12345", "/run/secrets/store", "ordinary"})
   void aShortValueAPathAndAnOrdinaryArgumentAreNotLookedFor(String value) {
     assertEquals("refused " + value, Secrets.maskMessage("refused " + value));
+  }
+
+  @Test
+  void andATokenThatTellsWhatItIs() {
+    assertEquals("refused ******", Secrets.maskMessage("refused ghp_madeUp12"));
   }
 
   @Test
