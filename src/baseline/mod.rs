@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use self::BaselineError::Unwritable;
-use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary};
+use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary, secrets};
 use crate::read::{self, Unreadable};
 use crate::replace::{self, folder_of};
 use crate::text::json;
@@ -99,10 +99,11 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
     let mut unknown = baseline.written.clone();
     unknown.retain(|key, _| !["schemaVersion", "kind", HISTORY_SIZE].contains(&key.as_str()));
     let as_written = baseline.written_reference.as_ref().map_or("null", |it| it.get());
-    let written_reference = match reference {
+    let mut written_reference = match reference {
         Some(new) => serde_json::json!(baseline.reference.insert(new)),
         None => serde_json::from_str(as_written).map_err(|it| Unwritable(it.into()))?,
     };
+    remove_secrets(&mut written_reference);
     let stored = Stored {
         schema_version: BASELINE_VERSION,
         kind: Baseline::KIND,
@@ -114,6 +115,26 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
     // At this depth each step is a line.
     replace::replace(path, |out| json::write(&stored, 3, out)).map_err(Unwritable)?;
     Ok((baseline, dropped))
+}
+
+/// As JSON, since a reference that stays also keeps the fields that this version does not know.
+fn remove_secrets(reference: &mut Value) {
+    for list in ["/environment/jvmFlags", "/environment/agents"] {
+        for flag in reference.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
+        {
+            *flag = secrets::harmless_flag(flag.as_str().unwrap_or_default()).into();
+        }
+    }
+    for texts in ["/environment/readyWhen", "/phases"] {
+        reference.pointer_mut(texts).into_iter().for_each(secrets::mask_strings);
+    }
+    for labelled in ["/steps", "/firstRequests"] {
+        reference
+            .pointer_mut(labelled)
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .for_each(secrets::mask_keys);
+    }
 }
 
 /// Importing a file twice adds nothing.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::model::{CostKind, Entry, Recording, RuntimeKind, Summary};
+use crate::model::{CostKind, Entry, Recording, RuntimeKind, Summary, secrets};
 use crate::runtime;
 
 pub fn recording(mut recording: Recording) -> Recording {
@@ -26,6 +26,9 @@ pub fn reference(mut summary: Summary) -> Summary {
     if environment.runtime == RuntimeKind::Other && is_jvm {
         environment.runtime = RuntimeKind::Jvm;
     }
+    // They are matched with those of a new start, in which more may be masked.
+    secrets::mask_keys(&mut summary.steps);
+    secrets::mask_keys(&mut summary.first_requests);
     summary
 }
 
@@ -40,6 +43,8 @@ pub fn entry(mut entry: Entry, runtime: Option<Value>) -> Entry {
         (RuntimeKind::Other, _) if is_jvm => entry.runtime = RuntimeKind::Jvm,
         _ => {}
     }
+    secrets::mask_keys(&mut entry.top_self_ms);
+    entry.note = entry.note.map(|note| secrets::masked(&note));
     entry
 }
 

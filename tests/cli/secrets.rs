@@ -1,9 +1,12 @@
 //! No planted secret is in any output or file.
 
+use coldstart::analysis::regression::summarize::summarize;
+use coldstart::baseline::{self, Update};
 use proptest::prelude::*;
+use serde_json::json;
 
 use crate::properties::seeded;
-use crate::support::{Folder, Ran, assert_contains, in_project};
+use crate::support::{BASELINE, Folder, Ran, assert_contains, in_project};
 
 const REPORTS: &str = "-o out/r.txt -o out/r.json -o out/r.md -o out/r.html";
 const EXPORTS: &str = "-o out/r.perfetto.json -o out/r.speedscope.json -o out/r.otlp.json \
@@ -80,6 +83,82 @@ fn the_value_of_any_header_is_a_secret() {
     assert_lacks(&(ran.stdout + &folder.read("coldstart.json")), "MADEUP");
     let ran = folder.run(&["--request-header", "X-Team MADEUP12"], &["true"]).exits(2);
     assert_lacks(&ran.says(&["NAME: VALUE"]).stderr, "MADEUP");
+}
+
+/// The event lines of a JVM with these flags.
+fn jvm_with(flags: &[&str]) -> String {
+    let facts = flags.iter().map(|flag| format!("fact jvm.flag {flag}"));
+    let events = ["process 0", "fact jvm.startAt 0"].map(str::to_owned).into_iter().chain(facts);
+    let lines = String::from_iter(events.map(|event| format!("@coldstart/1 1 7 1 {event}\n")));
+    lines + "@coldstart/1 9000000 7 1 ready\n"
+}
+
+#[test]
+fn an_old_baseline_is_like_the_same_start_and_loses_its_values_when_it_is_rewritten() {
+    let flags = [
+        "-Xmx1g",
+        "-Dspring.main.lazy-initialization=true",
+        "-Dquarkus.profile=eu",
+        "-Dlogin=MADEUP1",
+        "-XX:OnError=tell MADEUP2",
+        "-Dtoken.enabled=true",
+        "-javaagent:x.jar=MADEUP3",
+    ];
+    let folder = Folder::new();
+    folder.write("same", jvm_with(&flags)).json("baseline same").exits(0);
+    assert_lacks(&folder.read(BASELINE), "MADEUP");
+    let mut old = folder.baseline();
+    let environment = &mut old["reference"]["environment"];
+    environment["jvmFlags"] = json!([&flags[..5], &["-Dtoken.enabled=******"]].concat());
+    (environment["agents"], environment["later"]) = (json!(flags[6..]), json!("stays"));
+    old["reference"]["steps"]["call ghp_MADEUP4"] = json!({"selfNs": 0, "kind": "span"});
+    old["trendHistory"][0]["note"] = json!("with --db-pw=MADEUP5");
+    old["trendHistory"][0]["topSelfMs"]["call ghp_MADEUP4"] = json!(1);
+
+    let other = jvm_with(&[&flags[..], &["-Dnew=MADEUP6"]].concat());
+    folder.write(
+        "other",
+        other.replace("1g", "2g").replace("=eu", "=us").replace("n=true", "n=false"),
+    );
+    for rewrite in
+        ["baseline --history-only same", "baseline same", "baseline --import old --baseline new"]
+    {
+        folder.write(BASELINE, old.to_string()).write("old", old.to_string());
+        assert_eq!(folder.json("check same").exits(0).changes("check")["environment"], json!([]));
+        folder.json(rewrite).exits(0);
+        let written = folder.read(if rewrite.ends_with("new") { "new" } else { BASELINE });
+        assert_lacks(&written, "MADEUP");
+        assert_eq!(written.contains("stays"), rewrite.contains("--history-only"));
+    }
+    let ran = folder.json("check other").exits(0);
+    let after = "-Xmx2g -Dspring.main.lazy-initialization=false -Dquarkus.profile=us -Dnew=******";
+    assert_eq!(ran.changes("check")["environment"][0]["after"], after);
+    assert_lacks(&ran.stdout, "MADEUP");
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn no_value_of_any_property_is_in_a_baseline(
+        key in prop_oneof![
+            "-D[a-zA-Z][a-zA-Z0-9._-]{0,20}",
+            "-D(spring.profiles.active|quarkus.profile|spring.aot.enabled|file.encoding|server.port)",
+            "-javaagent:/opt/a.jar|-agentlib:a|-agentpath:a.so|-Xlog:gc:file",
+        ],
+        secret in "[A-Z][0-9][a-zA-Z0-9]{4,30}|[0-9]{9}|[q-z]{9}",
+        form in "%|true,%|% %|https://host/%|/%/%|a=%|%=a|\\{\"a\": \"%\"\\}",
+    ) {
+        // A profile's name is needed, and is a word.
+        prop_assume!(!(key.contains("profile") && secret.starts_with(char::is_lowercase)));
+        let events = jvm_with(&[&format!("{key}={}", form.replace('%', &secret))]);
+        let summary = summarize(&coldstart::read::recording(events.as_bytes()).unwrap());
+        let folder = Folder::new();
+        let update = Update { reference: Some(summary), ..Update::default() };
+        baseline::write(&folder.path(BASELINE), update).unwrap();
+        let written = folder.read(BASELINE);
+        prop_assert!(written.contains("=******") && !written.contains(&secret), "{written}");
+    }
 }
 
 /// Ways to hand the secret `%` to a program, which then repeats it bare.

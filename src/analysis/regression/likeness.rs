@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::Summary;
+use crate::model::{Summary, secrets};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Difference {
@@ -16,7 +16,16 @@ const NONE: &str = "none";
 
 /// A fact that one side does not know is no difference.
 pub fn differences(before: &Summary, after: &Summary) -> Vec<Difference> {
-    let [before, after] = [before, after].map(|side| side.environment.facts(&side.source));
+    // Only a baseline is rounded. What it does not keep of a flag is left out of the other side too.
+    let has_baseline = before.resolution.or(after.resolution).is_some();
+    let [before, after] = [before, after].map(|side| {
+        let mut environment = side.environment.clone();
+        let flags = [&mut environment.jvm_flags, &mut environment.agents].into_iter().flatten();
+        for flag in flags.flatten().filter(|_| has_baseline) {
+            *flag = secrets::harmless_flag(flag);
+        }
+        environment.facts(&side.source)
+    });
     let differing = before.into_iter().zip(after).filter_map(|((name, before), (_, after))| {
         let (before, after) = (before?, after?);
         // Of two long lists of flags, only what the other lacks is worth reading.

@@ -1,6 +1,7 @@
 //! Masks what looks like a secret, and each repetition of a secret that was seen before. Text is
 //! masked as it enters the model, so nothing that is saved or printed has seen one.
 
+mod harmless;
 mod known;
 mod patterns;
 mod tokens;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::text::printable::MASK;
+pub use harmless::harmless_flag;
 use known::Reach;
 pub use known::{remember, remember_value, remember_within};
 use patterns::{is_secret, is_secret_key};
@@ -71,6 +73,22 @@ pub fn mask_tag<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
         MESSAGE => hide(value, Reach::Message),
         _ => mask(value),
     }
+}
+
+/// Whether two texts may have been one before they were masked, by these rules or by others.
+pub fn could_be_equal(one: &str, other: &str) -> bool {
+    let fits = |masked: &str, text: &str| {
+        let parts = Vec::from_iter(masked.split(MASK).map(regex::escape));
+        regex::Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(|it| it.is_match(text))
+    };
+    one == other || fits(one, other) || fits(other, one)
+}
+
+pub fn mask_keys<M, V>(map: &mut M)
+where
+    M: Default + IntoIterator<Item = (String, V)> + FromIterator<(String, V)>,
+{
+    *map = std::mem::take(map).into_iter().map(|(key, value)| (masked(&key), value)).collect();
 }
 
 pub fn mask_strings(json: &mut Value) {
@@ -272,6 +290,12 @@ mod tests {
         assert_eq!(mask_message(&format!("refused {printed}.")), "refused ******.");
         remember("REGISTRY", &given);
         assert_eq!(mask(&format!("fetch/{given}")), "fetch/******");
+    }
+
+    #[test]
+    fn a_mask_may_stand_for_any_text() {
+        assert!(could_be_equal("a.b=****** up", "a.b=c up") && could_be_equal("c", "******"));
+        assert!(!could_be_equal("a.b=****** up", "a.b=c down") && !could_be_equal("a.", "ab"));
     }
 
     #[test]
