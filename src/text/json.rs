@@ -5,7 +5,10 @@ use std::io::{BufWriter, Result, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use super::printable::is_unsafe;
+use super::printable::{is_unsafe, without_ci_commands};
+
+/// How a string can have a `[` without showing one.
+pub const BRACKET: &str = r"\u005b";
 
 /// Values nested up to `depth` get a line each, and deeper ones stay on their parent's line. So a
 /// step is one line, and not twenty.
@@ -86,6 +89,7 @@ impl Formatter for ShallowLines {
 
     /// JSON lets DEL and the C1 controls through, and a terminal acts on some of them.
     fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> Result<()> {
+        let text = without_ci_commands(text.into(), BRACKET);
         if text.bytes().all(|byte| byte < 0x7f) {
             return out.write_all(text.as_bytes());
         }

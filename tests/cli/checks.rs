@@ -4,7 +4,7 @@ use crate::event_lines::lines;
 use crate::support::dump::{of_beans, probed};
 use crate::support::java::orders;
 use crate::support::report::{list, ms, texts};
-use crate::support::{BASELINE, Folder, Ran, in_project};
+use crate::support::{BASELINE, Folder, Ran, assert_contains, in_project};
 
 fn check(before: &str, after: &str, flags: &str) -> Ran {
     let folder = Folder::new();
@@ -149,6 +149,33 @@ fn no_stale_status_survives() {
         .json("check good")
         .exits(2);
     assert!(!folder.has("status") && folder.has(BASELINE));
+}
+
+#[test]
+fn no_text_of_a_program_is_a_command_to_a_ci_server() {
+    let folder = Folder::new();
+    let names = ["::error::x", " ::add-mask::y", "a ##[error]x", "##vso[task.complete]"];
+    let lines = names.iter().zip(1..).map(|(name, at)| {
+        format!("@coldstart/1 {at}0000000 7 1 begin 1 {name}\n@coldstart/1 {at}9000000 7 1 end 1\n")
+    });
+    let steps = String::from_iter(lines);
+    folder.write(
+        "run",
+        format!("@coldstart/1 1 7 1 process 0\n{steps}@coldstart/1 50000000 7 1 ready\n"),
+    );
+    folder.write("names", names.join("\n"));
+    let all = "for it in text markdown json html folded csv perfetto; do coldstart show run --format $it; done
+               coldstart show run --tree; coldstart baseline run; coldstart check run --format junit
+               coldstart run --show-output --cleanup 'cat names; false' -- sh -c 'cat names; false'";
+    let ran = folder.sh(all).exits(3).prints(&[r"\::error::x"]).says(&[r"##\[error]"]);
+    for line in ran.stdout.lines().chain(ran.stderr.lines()) {
+        let begins = ["::error", "::add-mask"].iter().any(|it| line.trim_start().starts_with(it));
+        assert!(!begins && !line.contains("##[") && !line.contains("##vso["), "{line}");
+    }
+    assert_contains(
+        &folder.json("show run").exits(0).valid("report").to_string(),
+        &["a ##[error]x"],
+    );
 }
 
 #[test]

@@ -22,6 +22,8 @@ use crate::analysis::wiring::focus::Focus;
 use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Thread};
 use crate::render::reportable::Contents;
 use crate::runtime::terms::Owner;
+use crate::text::json;
+use crate::text::printable::without_ci_commands;
 
 #[derive(Serialize)]
 struct Data<'a> {
@@ -91,7 +93,8 @@ pub fn json(
         wiring: graph.map(|(analysis, focus)| wiring(analysis, focus)),
     };
     // `<` occurs only in strings, and without it nothing can end the script element.
-    Ok(serde_json::to_string(&data)?.replace('<', "\\u003c"))
+    let text = serde_json::to_string(&data)?.replace('<', "\\u003c");
+    Ok(without_ci_commands(text.into(), json::BRACKET).into_owned())
 }
 
 fn run<'a>(report: &'a Report<'a>, diff: Option<&Diff>) -> RunData<'a> {
