@@ -4,12 +4,13 @@ mod commands;
 mod config;
 pub mod exit;
 mod flags;
+mod inputs;
 mod invocation;
 mod output;
 mod schemas;
 mod targets;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -24,7 +25,7 @@ use config::layers::Layers;
 use exit::Exit;
 use invocation::OpenLauncher;
 use output::destination::Role;
-use output::{console, status_file};
+use output::{console, stale};
 pub use schemas::schemas;
 use targets::Dispatch;
 
@@ -53,10 +54,11 @@ pub fn main() -> ExitCode {
     }
     let local: OpenLauncher =
         &|settings, console| Ok(Box::new(LocalLauncher::open(settings, console)?));
-    let exit = execute(&arguments, local, Role::Alone).unwrap_or_else(|error| {
+    let has_destination = Cell::new(false);
+    let exit = execute(&arguments, local, Role::Alone, &has_destination).unwrap_or_else(|error| {
         let exit = error.downcast_ref().map_or_else(|| console::failure(&error), console::usage);
-        if exit == Exit::Unusable {
-            status_file::clear_unparsed(&arguments);
+        if exit == Exit::Unusable && !has_destination.get() {
+            stale::clear_unparsed(&arguments, None);
         }
         exit
     });
@@ -70,13 +72,18 @@ pub fn report_of(
 ) -> (Result<Exit>, Option<Delivered>) {
     let output = Rc::<RefCell<_>>::default();
     let role = Role::Part { shared: Vec::new(), output: output.clone() };
-    (execute(arguments, open_launcher, role), output.take().delivered)
+    (execute(arguments, open_launcher, role, &Cell::default()), output.take().delivered)
 }
 
-fn execute(arguments: &[OsString], open_launcher: OpenLauncher, role: Role) -> Result<Exit> {
+fn execute(
+    arguments: &[OsString],
+    open_launcher: OpenLauncher,
+    role: Role,
+    has_destination: &Cell<bool>,
+) -> Result<Exit> {
     let line = CommandLine::parse(definition(), arguments.to_vec())?;
     let command = commands::ALL.iter().find(|command| command.name == line.name);
     let command = command.expect("the parser takes no other name");
     let shared = if command.scope == Scope::Nothing { Layers::default() } else { line.layers()? };
-    Dispatch { command, line, shared, open_launcher }.execute(role)
+    Dispatch { command, line, shared, open_launcher, has_destination }.execute(role)
 }

@@ -1,6 +1,6 @@
 //! `--target`: one service of a repository that has several, or all of them into one summary.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -14,9 +14,10 @@ use super::config::file::TARGET_NAME;
 use super::config::layers::{self, Layers};
 use super::config::project::Project;
 use super::exit::Exit;
+use super::inputs::{self, file_of};
 use super::invocation::{Invocation, OpenLauncher};
 use super::output::destination::{Role, TargetOutput};
-use super::output::{console, status_file};
+use super::output::{console, stale};
 use crate::launch::{LaunchError, interrupt};
 use crate::model::secrets;
 use crate::render::reports::targets::{Target, TargetsReport};
@@ -32,6 +33,8 @@ pub struct Dispatch<'a> {
     /// With no target chosen.
     pub shared: Layers,
     pub open_launcher: OpenLauncher<'a>,
+    /// From then on, a report in one of its files is this command's own.
+    pub has_destination: &'a Cell<bool>,
 }
 
 impl Dispatch<'_> {
@@ -64,15 +67,20 @@ impl Dispatch<'_> {
         let (cli, open_launcher) = (&self.line.cli, self.open_launcher);
         let project = Project::of(layers);
         let destination = self.command.destination(flags, layers, role)?;
+        inputs::spare(flags, &project, &destination)?;
+        self.has_destination.set(true);
         (self.command.execute)(flags, &Invocation { cli, project, destination, open_launcher })
     }
 
     /// A target that fails, in whatever way, does not stop the rest. The exit code is the highest.
     fn summarize(&self, chosen: Vec<Layers>) -> Result<Exit> {
         let Self { command, line, shared, .. } = self;
-        status_file::clear_unparsed(&line.arguments);
         let matches = line.resolve(shared, |long| OUTPUT_FLAGS.contains(&long))?;
         let destination = command.destination(&matches, shared, Role::Summary)?;
+        self.has_destination.set(true);
+        // Not each target may be reached.
+        let names = chosen.iter().filter_map(Layers::target).join(",");
+        stale::clear_unparsed(&line.arguments, Some(names));
         destination.check_writable()?;
         let resolved: Vec<_> = chosen.iter().map(|layers| line.resolve(layers, |_| true)).collect();
         check_apart(&chosen, &resolved)?;
@@ -123,8 +131,4 @@ fn check_apart(chosen: &[Layers], resolved: &[Result<ArgMatches>]) -> Result<()>
         }
     }
     Ok(())
-}
-
-fn file_of<'a>(matches: &'a ArgMatches, flag: &str) -> Option<&'a Path> {
-    matches.try_get_raw(&flag.replace('-', "_")).ok()??.next().map(Path::new)
 }

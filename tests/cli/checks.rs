@@ -152,6 +152,60 @@ fn no_stale_status_survives() {
 }
 
 #[test]
+fn no_stale_report_survives_and_nothing_else_is_removed() {
+    let folder = Folder::new();
+    folder.write("good", marked(200)).coldstart(&["baseline", "good"]).exits(0);
+    let files = ["r.html", "r.json", "r.md", "r.txt", "r.xml"];
+    let outputs = "-o r.html -or.json --output r.md --output=r.txt -o r.xml";
+    let in_settings = "output = [\n 'r.html', 'r.json',\n 'r.md', 'r.txt', 'r.xml',\n]\n";
+    folder.sh(&format!("coldstart check good {outputs}; mkdir earlier; mv r.* earlier")).exits(0);
+    for (settings, command) in [
+        (String::new(), format!("check absent {outputs}")),
+        (String::new(), format!("check good {outputs} --fail-on=typo")),
+        (String::new(), format!("compare true nowhere {outputs}")),
+        (String::new(), format!("show good {outputs}")),
+        (in_settings.to_owned(), "check good --baseline absent".to_owned()),
+        (format!("{in_settings}runs = "), "check good".to_owned()),
+    ] {
+        folder
+            .write("coldstart.toml", settings)
+            .sh(&format!("cp earlier/* .; coldstart {command}"))
+            .exits(2);
+        assert!(files.iter().all(|file| !folder.has(file)), "{command}");
+    }
+
+    folder.write("coldstart.toml", "").write("mine.txt", "PASSWORD=a\n");
+    let killed = "cp earlier/* .; coldstart check -o r.html -- sh -c 'kill -KILL $PPID' || true";
+    folder.sh(killed).exits(0);
+    assert_eq!(folder.read("r.html"), "");
+    folder.sh("chmod 600 r.md; coldstart check good -o r.md; stat -c %a r.md").prints(&["600"]);
+    folder.sh("coldstart check --help -o r.md; coldstart check absent -o mine.txt").exits(2);
+    assert!(folder.has("r.md") && folder.has("mine.txt"));
+}
+
+#[test]
+fn no_output_replaces_the_settings_the_variables_the_program_or_the_source() {
+    let folder = Folder::new();
+    let files = [
+        ("coldstart.toml", "runs = 1"),
+        ("a.env", "A=b"),
+        ("app", "exit 0"),
+        ("log", &marked(200)),
+    ];
+    files.iter().for_each(|(name, text)| _ = folder.write(name, text));
+    for (name, text) in files {
+        let subject = if name == "log" { "log" } else { "--env-file a.env -- sh app" };
+        for flag in ["--format=text -o", "--status-file", "--save"] {
+            if (name, flag) != ("log", "--save") {
+                folder.sh(&format!("coldstart check --budget 9s {flag} {name} {subject}")).exits(2);
+                assert_eq!(folder.read(name), text, "{flag}");
+            }
+        }
+    }
+    folder.sh("coldstart compare -o app 'sh app' true").exits(2).says(&["would replace"]);
+}
+
+#[test]
 fn no_text_of_a_program_is_a_command_to_a_ci_server() {
     let folder = Folder::new();
     let names = ["::error::x", " ::add-mask::y", "a ##[error]x", "##vso[task.complete]"];

@@ -56,17 +56,29 @@ fn file_in(folder: &Path) -> Option<PathBuf> {
     names.into_iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
-/// A setting's path for each target, and for none, from a file that may have faults elsewhere.
-pub fn paths_at_a_glance(key: &str) -> Vec<(Option<String>, Option<PathBuf>)> {
+/// The nearest one.
+pub fn path() -> Option<PathBuf> {
+    file_in(&nearest_folder()?)
+}
+
+/// A setting's paths for each target, and for none, from a file that may have faults elsewhere.
+pub fn paths_at_a_glance(key: &str) -> Vec<(Option<String>, Vec<String>)> {
     let folder = nearest_folder().unwrap_or_default();
-    let text =
-        file_in(&folder).and_then(|file| text::read_to_string(&file).ok()).unwrap_or_default();
-    let mut paths = vec![(None, None)];
-    let lines = text.lines().filter_map(|line| line.parse::<toml::Table>().ok());
+    let text = path().and_then(|file| text::read_to_string(&file).ok()).unwrap_or_default();
+    let mut paths = vec![(None, Vec::new())];
+    // A list may go on over several lines.
+    let is_open = |text: &str| text.contains('=') && text.contains('[') && !text.contains(']');
+    let lines = text.lines().map(str::to_owned).coalesce(|one, next| match is_open(&one) {
+        true => Ok(format!("{one}\n{next}")),
+        false => Err((one, next)),
+    });
+    let lines = lines.filter_map(|line| line.parse::<toml::Table>().ok());
     for (written, value) in lines.flatten() {
         match (value, paths.last_mut()) {
-            (Value::String(path), Some(last)) if is_same_key(&written, key) => {
-                last.1 = Some(folder.join(path))
+            (value, Some(last)) if is_same_key(&written, key) => {
+                let all = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+                let placed = |path: &str| folder.join(path).to_string_lossy().into_owned();
+                last.1 = all.iter().filter_map(Value::as_str).map(placed).collect();
             }
             (Value::Table(heading), _) if written.to_lowercase().starts_with("target") => {
                 let is_empty = |it: &Value| it.as_table().is_some_and(toml::Table::is_empty);

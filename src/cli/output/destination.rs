@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
 use super::format::{Extra, Format};
+use super::stale::Emptied;
 use super::{browser, console};
 use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
@@ -47,6 +48,7 @@ pub struct Destination {
     open: bool,
     role: Role,
     target: Option<String>,
+    _earlier: Vec<Emptied>,
 }
 
 /// Whose report it is.
@@ -119,9 +121,11 @@ impl OutputFlags {
 }
 
 impl Destination {
-    /// Fails at once for a format that the command does not have.
+    /// Takes earlier reports away, and fails at once for a format that the command does not have.
     pub fn new(flags: &OutputFlags, extras: &[Extra], layers: &Layers, role: Role) -> Result<Self> {
         let outputs = flags.outputs(&role)?;
+        let files = outputs.iter().filter_map(|(file, _)| file.as_deref());
+        let _earlier = files.filter_map(Emptied::if_report).collect();
         for extra in outputs.iter().filter_map(|(_, format)| format.extra()) {
             if !extras.contains(&extra) {
                 bail!(extra.refusal());
@@ -133,7 +137,8 @@ impl Destination {
                 );
             }
         }
-        Ok(Self { outputs, open: flags.open, role, target: layers.target().map(str::to_owned) })
+        let target = layers.target().map(str::to_owned);
+        Ok(Self { outputs, open: flags.open, role, target, _earlier })
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
@@ -142,6 +147,11 @@ impl Destination {
 
     /// Fails now, and not after minutes of measuring. `kept` are files that must not be overwritten.
     pub fn check(&self, kept: &[impl AsRef<Path>]) -> Result<()> {
+        self.spare(kept)?;
+        self.files().iter().try_for_each(|file| check_writable(file))
+    }
+
+    pub fn spare(&self, kept: &[impl AsRef<Path>]) -> Result<()> {
         if let Role::Part { output, .. } = &self.role {
             output.borrow_mut().kept.extend(kept.iter().map(|file| file.as_ref().to_owned()));
         }
@@ -152,7 +162,6 @@ impl Destination {
                     file.display()
                 );
             }
-            check_writable(&file)?;
         }
         Ok(())
     }

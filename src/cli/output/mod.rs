@@ -7,4 +7,5 @@ pub mod destination;
 pub mod endings;
 pub mod format;
 pub mod otlp;
+pub mod stale;
 pub mod status_file;
