@@ -1,8 +1,8 @@
 //! The best command in the forms that leave coldstart behind: a line, a script and a Dockerfile.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::folder::{DOCKERFILE, Folder, SCRIPT, TuneError};
+use super::folder::{DOCKERFILE, SCRIPT, TuneError};
 use super::results::BestCommand;
 use crate::model::launch::Launch;
 use crate::model::secrets;
@@ -10,7 +10,7 @@ use crate::replace;
 use crate::runtime::tuner::{Candidate, words_of};
 use crate::text::shell::{self, masked_line};
 
-pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCommand, TuneError> {
+pub fn write(given: &Launch, best: &Candidate, folder: &Path) -> Result<BestCommand, TuneError> {
     let settings = &given.settings;
     let command = secrets::mask_words(&words_of(&best.launch, given));
     let (line, mut variables) = masked_line(&command);
@@ -22,8 +22,8 @@ pub fn write(given: &Launch, best: &Candidate, folder: &Folder) -> Result<BestCo
     let cd = format!("cd {}", shell::quote(&cwd.to_string_lossy()));
     let text =
         format!("#!/bin/sh\n# Written by coldstart tune.\nset -e\n{cd}\nexec {line} \"$@\"\n");
-    let script = save(folder.file(SCRIPT), &text, true)?;
-    let dockerfile = save(folder.file(DOCKERFILE), &best.dockerfile, false)?;
+    let dockerfile = save(folder.join(DOCKERFILE), &best.dockerfile, false)?;
+    let script = save(folder.join(SCRIPT), &text, true)?;
     let line = if cwd == here { line } else { format!("{cd} && {line}") };
     Ok(BestCommand { command, line, variables, script, dockerfile })
 }

@@ -1,4 +1,7 @@
 //! The folder that `tune` makes things in. It clears the folder, so it takes none that is not its own.
+//!
+//! An earlier result stays whole until a new one is. An archive fits only the paths that it was trained with, so nothing
+//! is moved: the new files are made in a folder within, and the script is the last to change.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -13,6 +16,8 @@ const MARKER_TEXT: &str = "# Made by coldstart tune, which replaces its files he
 
 pub const SCRIPT: &str = "start.sh";
 pub const DOCKERFILE: &str = "Dockerfile";
+/// And a number.
+const WITHIN: &str = "tuned-";
 
 #[derive(Debug, thiserror::Error)]
 pub enum TuneError {
@@ -29,6 +34,8 @@ pub enum TuneError {
 
 pub struct Folder {
     /// Absolute, so that a command with it works from anywhere.
+    pub top: PathBuf,
+    /// Where this search makes things: the top, unless that has an earlier result.
     pub path: PathBuf,
     _lock: File,
 }
@@ -67,25 +74,47 @@ impl Folder {
         if !is_ours {
             lock.write_all(MARKER_TEXT.as_bytes()).map_err(failed)?;
         }
-        Ok(Self { path, _lock: lock })
+        let mut within = (2..).map(|number| path.join(format!("{WITHIN}{number}")));
+        let own = path.join(SCRIPT).exists().then(|| within.find(|it| !it.exists())).flatten();
+        own.iter().try_for_each(fs::create_dir).map_err(failed)?;
+        Ok(Self { path: own.unwrap_or(path.clone()), top: path, _lock: lock })
     }
 
-    pub fn file(&self, name: &str) -> PathBuf {
-        self.path.join(name)
+    pub fn has_earlier_result(&self) -> bool {
+        self.path != self.top
     }
 
-    /// Removes what tune makes, but for these. A file that the user has put there stays.
+    /// Removes what this search has made, or what one left that did not end, but for these.
     pub fn clear_but(&self, kept: &[PathBuf], tuner: &dyn Tuner) -> Result<(), TuneError> {
-        let failed = |cause| TuneError::Write { file: self.path.clone(), cause };
-        for entry in fs::read_dir(&self.path).map_err(failed)? {
-            let entry = entry.map_err(failed)?;
-            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-            let is_made = [SCRIPT, DOCKERFILE].contains(&&*name) || tuner.makes(&name);
-            if is_made && !kept.contains(&path) {
-                let remove = if path.is_dir() { fs::remove_dir_all } else { fs::remove_file };
-                remove(path).map_err(failed)?;
-            }
-        }
-        Ok(())
+        clear(&self.path, kept, tuner)
     }
+
+    /// Once the script at the top is this search's.
+    pub fn remove_earlier_result(&self, tuner: &dyn Tuner) -> Result<(), TuneError> {
+        let kept = [self.path.clone(), self.top.join(SCRIPT), self.top.join(DOCKERFILE)];
+        if self.has_earlier_result() { clear(&self.top, &kept, tuner) } else { Ok(()) }
+    }
+}
+
+impl Drop for Folder {
+    /// Only a folder that is empty goes.
+    fn drop(&mut self) {
+        let _ = fs::remove_dir(&self.path);
+    }
+}
+
+/// A file that the user has put there stays.
+fn clear(folder: &Path, kept: &[PathBuf], tuner: &dyn Tuner) -> Result<(), TuneError> {
+    let failed = |cause| TuneError::Write { file: folder.to_owned(), cause };
+    for entry in fs::read_dir(folder).map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let is_within = name.strip_prefix(WITHIN).is_some_and(|it| it.parse::<u32>().is_ok());
+        let is_made = is_within || [SCRIPT, DOCKERFILE].contains(&&*name) || tuner.makes(&name);
+        if is_made && !kept.contains(&path) {
+            let remove = if path.is_dir() { fs::remove_dir_all } else { fs::remove_file };
+            remove(path).map_err(failed)?;
+        }
+    }
+    Ok(())
 }

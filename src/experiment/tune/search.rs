@@ -1,7 +1,7 @@
 //! Chooses a packaging, measures each other remedy on top of that, and then the winners together.
 
 use super::dropping::FEWEST_PAIRS;
-use super::folder::TuneError;
+use super::folder::{SCRIPT, TuneError};
 use super::measurer::{Measurer, Method};
 use super::stage::{self, Winner};
 use super::{Best, Folder, Trial, Tuning, best_command, ladder};
@@ -109,6 +109,16 @@ fn confirm(
 
     let Measurer { tuner, scheduler, first, stop, given: side, .. } = measurer;
     folder.clear_but(&best.candidate.files, &*tuner)?;
+    let is_whole = side.failure.is_none() && matches!(stop, None | Some(EarlyStop::OutOfTime));
+    let place = if is_whole { &folder.top } else { &folder.path };
+    let command = best_command::write(&side.launch, &best.candidate, place)?;
+    if is_whole {
+        folder.remove_earlier_result(&*tuner)?;
+    } else if folder.has_earlier_result() {
+        let script = folder.top.join(SCRIPT);
+        scheduler
+            .note(&format!("The search did not end, so {} stays as it was.", script.display()));
+    }
     let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
     let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));
     let mut warnings = report::warnings(&given);
@@ -123,7 +133,7 @@ fn confirm(
             finding,
             ladder: ladder.rungs,
             archive: best.candidate.archive,
-            command: best_command::write(&side.launch, &best.candidate, folder)?,
+            command,
             build: best.candidate.build,
         },
         notes: [ladder.notes, notes].concat(),
