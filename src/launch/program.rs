@@ -63,6 +63,7 @@ impl Program {
         let (source, sink) =
             os::output_channel(output::needs_terminal(settings)).map_err(system)?;
         let mut command = settings.command(&words[0]);
+        command.envs(settings.assignments.iter().cloned());
         command.args(&words[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);

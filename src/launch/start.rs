@@ -35,7 +35,7 @@ impl LocalLauncher {
         label: &str,
         keep_running: bool,
     ) -> Result<Start> {
-        let Launch { command, settings } = launch;
+        let settings = &launch.settings;
         if settings.cpus.is_some() {
             super::check_limitable(launch)?;
         }
@@ -44,7 +44,7 @@ impl LocalLauncher {
         for (name, value) in settings.all_variables() {
             secrets::remember(&name, &value);
         }
-        let masked_command = secrets::mask_words(command);
+        let masked_command = secrets::mask_words(&launch.words());
 
         let (mut program, mut events, poller) = self.spawn(launch)?;
         let mut seen = self.observe(&program, &mut events, poller, keep_running)?;

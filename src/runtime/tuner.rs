@@ -163,14 +163,6 @@ pub trait Starter {
     fn time_left(&mut self) -> Result<Nanos>;
 }
 
-/// A changed command as words that need nothing of coldstart's.
-pub fn words_of(changed: &Launch, given: &Launch) -> Vec<String> {
-    let added = &changed.settings.variables[given.settings.variables.len()..];
-    let assignments = added.iter().map(|(name, value)| format!("{name}={value}"));
-    let env = (!added.is_empty()).then(|| "env".to_owned());
-    env.into_iter().chain(assignments).chain(changed.command.clone()).collect()
-}
-
 /// For one program, of which it has seen a start.
 pub trait Tuner {
     /// Or why it does not fit.

@@ -14,7 +14,7 @@ use crate::experiment::series::Series;
 use crate::model::launch::{
     Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Requests, Settings, Target,
 };
-use crate::model::{Cpus, Nanos, Throttler, secrets};
+use crate::model::{Cpus, Nanos, Throttler};
 use crate::read::env_file;
 use crate::text::url;
 
@@ -172,6 +172,7 @@ impl LaunchFlags {
             throttler: self.throttle,
             cwd: self.cwd.clone().or(default_cwd),
             variables,
+            assignments: Vec::new(),
             hooks: self.hooks.clone(),
             attach: self.attach,
             show_output: self.show_output,
@@ -189,7 +190,6 @@ impl RequestFlags {
     fn requests(&self) -> Result<Requests> {
         let mut headers = HeaderMap::new();
         for (name, value) in &self.request_header {
-            secrets::remember(name, value);
             let invalid = || {
                 format!(
                     "--request-header: `{name}` or its value has a character that no header may have"

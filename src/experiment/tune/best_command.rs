@@ -7,12 +7,12 @@ use super::results::BestCommand;
 use crate::model::launch::Launch;
 use crate::model::secrets;
 use crate::replace;
-use crate::runtime::tuner::{Candidate, words_of};
+use crate::runtime::tuner::Candidate;
 use crate::text::shell::{self, masked_line};
 
 pub fn write(given: &Launch, best: &Candidate, folder: &Path) -> Result<BestCommand, TuneError> {
     let settings = &given.settings;
-    let command = secrets::mask_words(&words_of(&best.launch, given));
+    let command = secrets::mask_words(&best.launch.words());
     let (line, mut variables) = masked_line(&command);
     // Besides those for secrets, the line needs those of `--env-file`.
     variables.extend(settings.variables.iter().map(|(name, _)| name.clone()));

@@ -25,11 +25,8 @@ pub enum TuneError {
     Folder { folder: PathBuf, why: String },
     #[error("cannot write {}: {cause}", file.display())]
     Write { file: PathBuf, cause: io::Error },
-    #[error(
-        "the remedies are for a JVM, Python, Node or Go, and coldstart saw into none\nLeave out --attach none. For any \
-         other program, `coldstart compare` measures one command against another."
-    )]
-    NoRemedies,
+    #[error("the remedies are for a JVM, Python, Node or Go, and coldstart saw into none\n{0}")]
+    NoRemedies(String),
 }
 
 pub struct Folder {
@@ -61,8 +58,9 @@ impl Folder {
             let file = cwd.join(word).canonicalize();
             file.is_ok_and(|file| file.is_file() && file.starts_with(&path))
         };
-        let parts = launch.command.iter().flat_map(|word| word.split(['=', ':', ' ']));
-        if parts.chain(launch.command.iter().map(String::as_str)).any(is_inside) {
+        let words = launch.words();
+        let parts = words.iter().flat_map(|word| word.split(['=', ':', ' ']));
+        if parts.chain(words.iter().map(String::as_str)).any(is_inside) {
             return Err(refuse(
                 "the command uses a file in it, which tune would replace\nName another folder.",
             ));

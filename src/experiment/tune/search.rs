@@ -11,6 +11,7 @@ use crate::analysis::stats::verdict::Count;
 use crate::analysis::wiring::targets;
 use crate::experiment::scheduler::{EarlyStop, Scheduler};
 use crate::experiment::side::Side;
+use crate::model::launch::{Attach, Launch};
 use crate::model::{Code, Recording};
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
@@ -28,7 +29,8 @@ pub fn run(
     folder: &Folder,
 ) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
     let runtime = runtime::of(first.head.environment.runtime);
-    let tuner = runtime.tuner(&given.launch, &first, &folder.path).ok_or(TuneError::NoRemedies)?;
+    let tuner = runtime.tuner(&given.launch, &first, &folder.path);
+    let tuner = tuner.ok_or_else(|| TuneError::NoRemedies(why_unseen(&given.launch, &first)))?;
     let its = runtime.remedies();
     remedies.retain(|it| {
         it.is_users() || it.name.starts_with(WITHOUT) || its.iter().any(|own| own.name == it.name)
@@ -49,6 +51,15 @@ pub fn run(
     trials.extend(more);
     trials.sort_by_key(|trial| remedies.iter().position(|it| it.name == trial.remedy.name));
     confirm(measurer, trials, best, winners, folder)
+}
+
+fn why_unseen(launch: &Launch, first: &Recording) -> String {
+    const OTHER: &str =
+        "For any other program, `coldstart compare` measures one command against another.";
+    match first.reported().warnings.iter().find(|it| it.is(Code::NoProbe)) {
+        _ if launch.settings.attach == Attach::None => "Leave out --attach none.".to_owned(),
+        kept_out => kept_out.map_or(OTHER.to_owned(), |it| it.message.clone()),
+    }
 }
 
 /// Says which remedies fit, and how many starts they take.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::{Readiness, Requests};
@@ -65,6 +66,8 @@ pub struct Settings {
     pub cwd: Option<PathBuf>,
     /// Set on top of coldstart's own environment.
     pub variables: Vec<(String, String)>,
+    /// Those that the command sets with `env`, or a remedy adds. They are written down with it, and no hook gets them.
+    pub assignments: Vec<(String, String)>,
     pub hooks: Hooks,
     pub attach: Attach,
     pub show_output: bool,
@@ -81,9 +84,31 @@ pub struct Launch {
 
 impl Launch {
     /// The command's secrets are known from here on, so not even the setup hook can print them.
-    pub fn new(command: Vec<String>, settings: Settings) -> Self {
+    ///
+    /// What a leading `env` would do is done by coldstart, which so sees the program, and adds its probe to a
+    /// variable that `env` would replace.
+    pub fn new(mut command: Vec<String>, mut settings: Settings) -> Self {
         secrets::mask_words(&command);
+        let program =
+            command.iter().skip(1).position(|it| it.starts_with('-') || !it.contains('='));
+        if let Some(program) = program.map(|at| at + 1)
+            && matches!(&*command[0], "env" | "/usr/bin/env" | "/bin/env")
+            && !command[program].starts_with('-')
+        {
+            let all = command.drain(..program).skip(1);
+            settings.assignments.extend(all.filter_map(|word| {
+                word.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
+            }));
+        }
         Self { command, settings }
+    }
+
+    /// The command as words that need nothing of coldstart's.
+    pub fn words(&self) -> Vec<String> {
+        let latest = self.settings.assignments.iter().rev().unique_by(|(name, _)| name);
+        let mut words = Vec::from_iter(latest.map(|(name, value)| format!("{name}={value}")));
+        words.extend((!words.is_empty()).then(|| "env".to_owned()));
+        words.into_iter().rev().chain(self.command.clone()).collect()
     }
 }
 
@@ -105,7 +130,7 @@ impl Settings {
 
     /// A variable as the program will see it.
     pub fn variable(&self, name: &str) -> Option<String> {
-        let own = self.variables.iter().rfind(|(own, _)| own == name);
+        let own = self.variables.iter().chain(&self.assignments).rfind(|(own, _)| own == name);
         own.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
     }
 
@@ -113,6 +138,6 @@ impl Settings {
     pub fn all_variables(&self) -> impl Iterator<Item = (String, String)> {
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         let inherited = std::env::vars_os().map(move |(name, value)| (text(name), text(value)));
-        inherited.chain(self.variables.iter().cloned())
+        inherited.chain(self.variables.iter().chain(&self.assignments).cloned())
     }
 }

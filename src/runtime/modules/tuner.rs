@@ -74,10 +74,11 @@ impl VariableTuner {
         }
     }
 
-    fn command(&self, remedies: &[Remedy]) -> Vec<String> {
-        let mut command = self.program.launch.command.clone();
-        command.splice(1..1, remedies.iter().flat_map(|it| it.flags().to_vec()));
-        command
+    /// With the remedies' flags, and without their variables.
+    fn launch(&self, remedies: &[Remedy]) -> Launch {
+        let mut launch = self.program.launch.clone();
+        launch.command.splice(1..1, remedies.iter().flat_map(|it| it.flags().to_vec()));
+        launch
     }
 
     fn fill(&mut self, name: &str, plan: &Plan, starter: &mut dyn Starter) -> Result<()> {
@@ -90,7 +91,7 @@ impl VariableTuner {
         let is_trained = self.trained.iter().any(|(trained, _)| trained == name);
         if let Some(more) = plan.training.as_ref().filter(|_| !is_trained) {
             let mut launch = self.program.launch.clone();
-            launch.settings.variables.extend(owned(&plan.variables).chain(owned(more)));
+            launch.settings.assignments.extend(owned(&plan.variables).chain(owned(more)));
             let run = starter.start(launch, "training")?;
             if !run.is_ready() {
                 return Err(Rejection::Failed(format!("training: {}", self.why_not_ready(&run))));
@@ -101,7 +102,7 @@ impl VariableTuner {
     }
 
     fn dockerfile(&self, remedies: &[Remedy]) -> String {
-        let (command, _) = masked_line(&secrets::mask_words(&self.command(remedies)));
+        let (command, _) = masked_line(&secrets::mask_words(&self.launch(remedies).words()));
         let seconds = training_seconds(self.program.first.reported().total);
         let folder = self.folder.file_name().unwrap_or_default().to_string_lossy();
         let mut file = Dockerfile::default();
@@ -143,8 +144,8 @@ impl Tuner for VariableTuner {
             self.fill(&remedy.name, &plan, starter)?;
             variables.extend(plan.variables);
         }
-        let mut launch = Launch { command: self.command(remedies), ..self.program.launch.clone() };
-        launch.settings.variables.extend(owned(&variables));
+        let mut launch = self.launch(remedies);
+        launch.settings.assignments.extend(owned(&variables));
         Ok(Candidate {
             launch,
             dockerfile: self.dockerfile(remedies),

@@ -72,7 +72,7 @@ impl JavaCommand {
             let mut flags =
                 settings.variable(name).and_then(|value| shlex::split(&value)).unwrap_or_default();
             if flags.extract_if(.., |flag| is_agent(flag)).count() > 0 {
-                settings.variables.push((name.to_owned(), with_options("", &flags)));
+                settings.assignments.push((name.to_owned(), with_options("", &flags)));
             }
         }
         if let Some(Shape { flags_end, jar }) = self.shape {
@@ -85,7 +85,7 @@ impl JavaCommand {
             command.extend(changes.flags.iter().cloned().chain(rest));
         } else if !changes.flags.is_empty() {
             let users = settings.variable(CARRIER).unwrap_or_default();
-            settings.variables.push((CARRIER.to_owned(), with_options(&users, &changes.flags)));
+            settings.assignments.push((CARRIER.to_owned(), with_options(&users, &changes.flags)));
         }
         launch
     }

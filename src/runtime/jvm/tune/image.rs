@@ -11,7 +11,6 @@ use crate::model::launch::Readiness;
 use crate::model::secrets;
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::jvm::environment::jdk_release;
-use crate::runtime::tuner::words_of;
 use crate::text::shell::{self, masked_line};
 
 const SCRATCH: &str = "scratch";
@@ -116,8 +115,7 @@ impl Image<'_> {
 
     fn words(&self, changes: &CommandEdit) -> Vec<String> {
         let command = &self.application.command;
-        let mut words =
-            secrets::mask_words(&words_of(&command.launch_with(changes), &command.launch));
+        let mut words = secrets::mask_words(&command.launch_with(changes).words());
         if !command.is_opaque() {
             let java = words.iter().position(|word| *word == command.launch.command[0]);
             words[java.unwrap_or_default()] = "java".to_owned();
