@@ -52,11 +52,6 @@ impl Dockerfile {
         self.lines.push(format!("RUN {}", script(line)));
     }
 
-    /// In the form that Docker takes word for word.
-    pub fn run_quoted(&mut self, line: &str) {
-        self.lines.push(format!("RUN {}", quoted(line)));
-    }
-
     /// With these variables, and those of the earlier such lines. Unlike `ARG` and `ENV`, a mounted secret
     /// stays out of the image and its history.
     pub fn run_with_secrets(&mut self, line: &str, variables: impl Iterator<Item = String>) {
@@ -80,11 +75,11 @@ impl Dockerfile {
     }
 }
 
-fn quoted(line: &str) -> String {
-    json!(["sh", "-c", line]).to_string()
-}
-
 /// A line break in a word would end the instruction, and in JSON it is none.
 fn script(line: &str) -> String {
-    if line.contains(['\n', '\r']) { quoted(line) } else { line.to_owned() }
+    if line.contains(['\n', '\r']) {
+        json!(["sh", "-c", line]).to_string()
+    } else {
+        line.to_owned()
+    }
 }

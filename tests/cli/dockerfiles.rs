@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use yaml_rust2::YamlLoader;
 
 use crate::support::java::{java, plain};
+use crate::support::runtimes::{project, runtime};
 use crate::support::{Folder, assert_contains, blocks_of, finish, image};
 
 #[test]
@@ -61,4 +62,45 @@ fn jvm_an_image_has_the_jars_class_path_no_service_of_the_launcher_and_its_secre
     let in_image = libraries("image/app/app.jar");
     assert!(in_image.len() > 10 && !in_image.is_sorted());
     assert_eq!(in_image, libraries("coldstart-tuned/app/app.jar"));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn python_is_tuned_behind_env_and_its_image_trains_with_the_secrets() {
+    let Some(python) = runtime("python", "3.15") else { return };
+    // Each remedy spares a planted second.
+    let main = "import gc, sys, time\nimport own\n\
+                gains = [sys.pycache_prefix is not None, gc.get_threshold()[0] > 5000]\n\
+                kept = [[] for _ in range(50000)]\ntime.sleep(gains.count(False))\nprint(gains, sys.argv[1:])";
+    let files = [("main.py", main), ("src/own.py", "")];
+    let folder = project(&files);
+    let command =
+        format!("env PYTHONPATH=src PYTHONDONTWRITEBYTECODE=1 {python} main.py --password=zebra7");
+    let tune = r#"coldstart tune --runs 1 --warmup 0 --only bytecode,late-gc --allow late-gc --setup 'test "$PYTHONPATH" != src'"#;
+    folder.sh(&format!("{tune} -- {command}")).exits(0);
+    folder.sh("PASSWORD=a coldstart-tuned/start.sh").prints(&["[True, True] ['--password=a']"]);
+
+    files.iter().for_each(|(name, text)| _ = folder.write(&format!("image/{name}"), text));
+    let dockerfile = folder.write("secrets/PASSWORD", "b").read("coldstart-tuned/Dockerfile");
+    let mut start = image::build(&folder, &dockerfile, &python);
+    finish(start.env("PASSWORD", "c").spawn().unwrap()).prints(&["[True, True] ['--password=c']"]);
+    folder.sh("find image/tuned/bytecode").prints(&["src/own."]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn node_is_tuned_behind_env_and_its_image_gets_a_cache_from_a_server_that_is_stopped() {
+    let Some(node) = runtime("node", "24") else { return };
+    let server = "const stop = () => process.env.STOP && process.kill(process.pid);\n\
+                  const listen = () => require('net').createServer().listen(0, stop);\n\
+                  setTimeout(listen, process.env.NODE_COMPILE_CACHE ? 0 : 2000);";
+    let folder = project(&[("server.js", server), ("image/server.js", server), ("a.env", "STOP=")]);
+    let tune = "coldstart tune --runs 1 --warmup 0 --ready-listen --env-file a.env";
+    let command = format!("env NODE_OPTIONS=--max-old-space-size=99 {node} server.js");
+    folder.sh(&format!("{tune} -- {command}")).exits(0);
+
+    let dockerfile = folder.write("secrets/STOP", "yes").read("coldstart-tuned/Dockerfile");
+    let mut start = image::build(&folder, &dockerfile, &node);
+    start.env("STOP", "yes").env("NODE_DEBUG_NATIVE", "COMPILE_CACHE");
+    finish(start.spawn().unwrap()).says(&["server.js was accepted"]);
 }

@@ -179,9 +179,10 @@ fn what_cannot_be_tuned_is_refused_and_nothing_is_lost() {
     folder.write("work/app/notes.txt", "mine");
     tune(&folder, &["--out=work"], &["true"]).exits(2).says(&["files that tune did not make"]);
     assert_eq!(folder.read("work/app/notes.txt"), "mine");
-    tune(&folder, &[], &["true"])
-        .exits(2)
-        .says(&["the remedies are for a JVM, Python, Node or Go"]);
+    let ran = tune(&folder, &[], &["true"]).exits(2);
+    assert!(
+        !ran.says(&["the remedies are for a JVM, Python, Node or Go"]).stderr.contains("--attach")
+    );
     folder.write("coldstart-tuned/app/a.jar", "");
     tune(&folder, &[], &["java", "-jar", "coldstart-tuned/app/a.jar"])
         .exits(2)

@@ -39,8 +39,14 @@ pub struct Plan {
     pub variables: Vec<(&'static str, String)>,
     /// A file in its folder, and the text.
     pub file: Option<(&'static str, String)>,
-    /// The further variables of a start that fills its folder.
-    pub training: Option<Vec<(&'static str, String)>>,
+    pub training: Option<Training>,
+}
+
+/// What a start needs more that fills a remedy's folder.
+pub struct Training {
+    pub variable: (&'static str, &'static str),
+    /// As a shell's assignment. An image has no probe, and its start is ended by TERM.
+    pub in_image: &'static str,
 }
 
 pub struct VariableTuner {
@@ -89,9 +95,10 @@ impl VariableTuner {
             written.map_err(failed(&format!("writing {file}")))?;
         }
         let is_trained = self.trained.iter().any(|(trained, _)| trained == name);
-        if let Some(more) = plan.training.as_ref().filter(|_| !is_trained) {
+        if let Some(training) = plan.training.as_ref().filter(|_| !is_trained) {
             let mut launch = self.program.launch.clone();
-            launch.settings.assignments.extend(owned(&plan.variables).chain(owned(more)));
+            let more = [(training.variable.0, training.variable.1.to_owned())];
+            launch.settings.assignments.extend(owned(&plan.variables).chain(owned(&more)));
             let run = starter.start(launch, "training")?;
             if !run.is_ready() {
                 return Err(Rejection::Failed(format!("training: {}", self.why_not_ready(&run))));
@@ -102,28 +109,45 @@ impl VariableTuner {
     }
 
     fn dockerfile(&self, remedies: &[Remedy]) -> String {
-        let (command, _) = masked_line(&secrets::mask_words(&self.launch(remedies).words()));
+        let plan =
+            |it: &'_ Remedy| Some((it.name.clone(), self.plan(it, Path::new(IN_IMAGE)).ok()?));
+        let (plans, mut launch) =
+            (Vec::from_iter(remedies.iter().filter_map(plan)), self.launch(remedies));
+        let set = Vec::from_iter(plans.iter().flat_map(|(_, it)| &it.variables).map(|it| it.0));
+        launch.settings.assignments.retain(|(name, _)| !set.contains(&name.as_str()));
+        let words = secrets::mask_words(&launch.words());
+        let (line, mut needed) = masked_line(&words);
+        needed.extend(launch.settings.variables.iter().map(|(name, _)| name.clone()));
+        // The command's own assignments come first, so that a training can add to them.
+        let (env, _) = masked_line(&words[..words.len() - launch.command.len()]);
+        let exports =
+            env.strip_prefix("env").map(|all| format!("export{all}; ")).unwrap_or_default();
+        let program = line[env.len()..].trim_start();
+
         let seconds = training_seconds(self.program.first.reported().total);
-        let folder = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        let here = std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default();
+        let in_context = self.folder.strip_prefix(here).unwrap_or(&self.folder);
         let mut file = Dockerfile::default();
         file.begin_after_the_users_lines();
-        for remedy in remedies {
-            let Ok(plan) = self.plan(remedy, Path::new(IN_IMAGE)) else { continue };
-            let own = format!("{IN_IMAGE}/{}", remedy.name);
+        for (name, plan) in &plans {
             if plan.file.is_some() {
-                file.copy(&format!("{folder}/{}", remedy.name), &own);
+                file.copy(
+                    &format!("{}/{name}", in_context.display()),
+                    &format!("{IN_IMAGE}/{name}"),
+                );
             }
             plan.variables.iter().for_each(|(name, value)| file.set(name, &secrets::mask(value)));
-            if let Some(more) = plan.training {
-                let more = more.iter().filter(|(name, _)| !name.starts_with("COLDSTART_"));
-                let more = String::from_iter(more.map(|(name, value)| format!("{name}={value} ")));
+        }
+        // Last, since a variable of the command's may now be a later remedy's.
+        for (name, plan) in &plans {
+            if let Some(Training { in_image, .. }) = plan.training {
                 file.announce_training();
-                file.run_quoted(&format!(
-                    "{more}timeout {seconds} {command}; test -n \"$(find {own} -type f)\""
-                ));
+                let start = format!("{exports}{in_image} timeout {seconds} {program}");
+                let script = format!("{start}; test -n \"$(find {IN_IMAGE}/{name} -type f)\"");
+                file.run_with_secrets(&script, needed.iter().cloned());
             }
         }
-        file.finish(&through_shell(&command))
+        file.finish(&through_shell(&line))
     }
 }
 

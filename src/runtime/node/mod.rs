@@ -5,7 +5,7 @@ mod sources;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::tuner::{Plan, Program, VariableRemedy};
+use super::modules::tuner::{Plan, Program, Training, VariableRemedy};
 use super::probe::{Probe, Spawn};
 use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -104,13 +104,17 @@ impl Language for Node {
     }
 }
 
+/// Node writes its cache as it exits, and not when a signal ends it.
+const EXIT_AT_TERM: &str = r#"NODE_OPTIONS="$NODE_OPTIONS --import=data:text/javascript,process.on('SIGTERM',()=>process.exit())""#;
+
 fn compile_cache(program: &Program, folder: &str) -> Result<Plan, String> {
     const VARIABLE: &str = "NODE_COMPILE_CACHE";
     match program.version() >= vec![22, 10] {
         false => Err("it needs Node 22.10".to_owned()),
         true if program.has(VARIABLE) => Err(format!("{VARIABLE} is set already")),
         true => {
-            let training = Some(vec![("COLDSTART_FILL_CACHE", "1".to_owned())]);
+            let variable = ("COLDSTART_FILL_CACHE", "1");
+            let training = Some(Training { variable, in_image: EXIT_AT_TERM });
             Ok(Plan { variables: vec![(VARIABLE, folder.to_owned())], training, file: None })
         }
     }

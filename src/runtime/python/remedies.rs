@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::Code;
 use crate::model::launch::Launch;
-use crate::runtime::modules::tuner::{Plan, Program, VariableRemedy};
+use crate::runtime::modules::tuner::{Plan, Program, Training, VariableRemedy};
 use crate::runtime::vocabulary::COLLECTION;
 
 pub const PATH: &str = "PYTHONPATH";
@@ -27,7 +27,10 @@ fn bytecode(program: &Program, folder: &str) -> Result<Plan, String> {
     if !program.first.reported().warnings.iter().any(|it| it.is(Code::NoBytecode)) {
         return Err("its bytecode is cached already".to_owned());
     }
-    let training = Some(vec![("PYTHONDONTWRITEBYTECODE", String::new())]);
+    let training = Some(Training {
+        variable: ("PYTHONDONTWRITEBYTECODE", ""),
+        in_image: "PYTHONDONTWRITEBYTECODE=",
+    });
     Ok(Plan { variables: vec![("PYTHONPYCACHEPREFIX", folder.to_owned())], training, file: None })
 }
 

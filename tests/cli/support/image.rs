@@ -6,15 +6,16 @@ use std::process::Command;
 use super::{Folder, finish};
 
 /// Builds in `image`, which stands for the working directory, and gives the entry point. The
-/// build's secrets are the files in `secrets`.
-pub fn build(folder: &Folder, dockerfile: &str, java: &str) -> Command {
+/// build's secrets are the files in `secrets`, and `runtime` is the program that the image has.
+pub fn build(folder: &Folder, dockerfile: &str, runtime: &str) -> Command {
     let image = folder.path("image");
-    std::fs::create_dir(&image).unwrap();
-    let bin = Path::new(java).parent().unwrap().display();
+    std::fs::create_dir_all(image.join("tuned")).unwrap();
+    let bin = Path::new(runtime).parent().unwrap().display();
     let mut variables = vec![format!("PATH={bin}:{}", std::env::var("PATH").unwrap())];
     let words =
         |text: &str| serde_json::from_str(text).unwrap_or_else(|_| shlex::split(text).unwrap());
     let mut workdir = None;
+    let dockerfile = dockerfile.replace("/opt/tuned", &format!("{}/tuned", image.display()));
     for line in dockerfile.lines() {
         let (verb, rest) = line.split_once(' ').unwrap();
         let moved = |workdir: &&str| {
@@ -28,7 +29,8 @@ pub fn build(folder: &Folder, dockerfile: &str, java: &str) -> Command {
             "ENV" => variables.extend(words(&moved)),
             "COPY" => {
                 let files: Vec<String> = words(rest);
-                std::fs::copy(folder.path(&files[0]), image.join(&files[1])).unwrap();
+                let copy = command.args(["cp", "-R"]).arg(folder.path(&files[0])).arg(&files[1]);
+                finish(copy.spawn().unwrap()).exits(0);
             }
             "RUN" => {
                 let mut script = moved.as_str();
