@@ -136,6 +136,16 @@ fn an_old_baseline_is_like_the_same_start_and_loses_its_values_when_it_is_rewrit
     assert_lacks(&ran.stdout, "MADEUP");
 }
 
+#[test]
+fn a_sign_of_ready_is_the_same_whatever_was_masked_of_it() {
+    let (folder, start) =
+        (Folder::new(), "--runs=1 --ready-log auth=none -- sh -c 'echo auth=none; exec sleep 60'");
+    folder.sh(&format!("coldstart baseline {start}")).exits(0);
+    assert_contains(&folder.read(BASELINE), &["auth=none"]);
+    folder.write(BASELINE, folder.read(BASELINE).replace("auth=none", "auth=******"));
+    folder.sh(&format!("coldstart check --max-increase 1m {start}")).exits(0);
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

@@ -64,7 +64,9 @@ fn samples_and_wiring_of_version_1_open_whole() {
     );
     folder.json("check --fail-on=new-cycle,condition-changed coldstart.json").exits(0);
 
-    let before = folder.baseline();
+    let mut before = folder.baseline();
+    before["reference"]["environment"]["jvmFlags"][0] = "-Dsmall.bean=******".into();
+    before["reference"]["environment"]["jvmFlags"][1] = "-Dsmall.cycle=******".into();
     assert_eq!(before["reference"]["cycles"], serde_json::json!([["egg", "hen"]]));
     folder.json("baseline --history-only").exits(0);
     assert_eq!(folder.baseline()["reference"], before["reference"]);

@@ -5,7 +5,7 @@ use super::gates::{Gate, Judged, LacksData, Rules};
 use super::summarize::summarize;
 use crate::analysis::report::{starved, warnings};
 use crate::analysis::stable;
-use crate::model::{Code, Recording, Summary, Warning, service};
+use crate::model::{Code, Recording, Summary, Warning, secrets, service};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Uncheckable {
@@ -48,7 +48,10 @@ impl<'a> Check<'a> {
         let was = reference.as_ref().and_then(|it| it.environment.ready_when.clone());
         let is = recording.head.environment.ready_when.as_deref().map(stable::without_folders);
         let needs_baseline = armed.iter().any(|gate| gate.needs_baseline());
-        if let Some((was, is)) = was.zip(is).filter(|(was, is)| needs_baseline && was != is) {
+        if let Some((was, is)) = was.zip(is)
+            && needs_baseline
+            && !secrets::could_be_equal(&was, &is)
+        {
             return Err(Uncheckable::Readiness(was, is.into_owned()));
         }
         let was = reference.as_ref().and_then(|it| it.environment.service.clone());

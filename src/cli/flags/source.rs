@@ -59,7 +59,6 @@ impl SourceFlags {
         }
         if let Some(url) = as_url(source) {
             secrets::remember_within(url);
-            self.header.iter().for_each(|(name, value)| secrets::remember(name, value));
             let body = http::fetch(url, &self.header, false).with_context(|| name(source))?;
             return Ok(Box::new(body));
         }

@@ -112,9 +112,7 @@ impl<'a> Collector<'a> {
         let certificates = if is_secure { certificates()? } else { Certificates::default() };
         let headers = pairs(setting("HEADERS").map(|(_, list)| list));
         // A refusal may quote the credentials that it refuses.
-        for (name, value) in &headers {
-            secrets::remember(name, value);
-        }
+        headers.iter().for_each(|(_, value)| secrets::remember_value(value));
         let client = http::client_with(certificates, timeout, http::is_loopback(url));
         Ok(Self { url, client, headers, timeout, is_gzipped: is_gzipped() })
     }
