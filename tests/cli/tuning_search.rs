@@ -151,3 +151,35 @@ fn ctrl_c_gives_the_winner_so_far_and_a_failure_of_the_given_command_gives_its_r
     let ran = ending(End::Crashes).exits(3).says(&["the command as given did not become ready"]);
     assert_eq!(ran.report()["outcome"], "exited");
 }
+
+#[test]
+fn an_earlier_result_stays_whole_until_a_new_one_is() {
+    let folder = Folder::new();
+    let out = folder.path("out");
+    let tune = |end: End| {
+        let script = out.join("start.sh");
+        let earlier = std::fs::read_to_string(&script).ok();
+        let fake = Fake::new(move |launch, at| {
+            // So it would after a KILL.
+            assert_eq!(std::fs::read_to_string(&script).ok(), earlier);
+            let archive =
+                earlier.iter().flat_map(|it| it.split([' ', '='])).find(|it| it.ends_with(".jsa"));
+            assert!(archive.is_none_or(|it| std::path::Path::new(it).exists()));
+            let is_given = launch.command.len() == 2;
+            jvm(launch).and(if at > 2 && is_given { end } else { End::Ready })
+        });
+        fake.coldstart(&format!("tune --out={} --only=cds -- java App", out.display()))
+    };
+    let files = || folder.sh("cd out; find . -type f ! -name .gitignore | sort | xargs").stdout;
+    tune(End::Ready).exits(0);
+    let (script, first) = (folder.read("out/start.sh"), "./Dockerfile ./classes-1.jsa ./start.sh");
+    folder.write("out/mine", "");
+    for (end, code) in [(End::Interrupted, 130), (End::Crashes, 3)] {
+        tune(end).exits(code).says(&["start.sh stays as it was"]);
+        assert_eq!(folder.read("out/start.sh"), script);
+        assert!(first.split(' ').all(|file| files().contains(file)));
+    }
+    tune(End::Ready).exits(0);
+    assert_eq!(files(), "./Dockerfile ./mine ./start.sh ./tuned-4/classes-1.jsa\n");
+    assert_contains(&folder.read("out/start.sh"), &["out/tuned-4/classes-1.jsa"]);
+}
