@@ -8,9 +8,9 @@ use super::events_file::EventsFile;
 use super::{Program, interrupt, os, ports};
 use crate::model::{Extent, Nanos};
 use crate::read::events::EventLog;
-use crate::runtime;
 use crate::runtime::probe::line;
 use crate::runtime::trace::Trace;
+use crate::runtime::{self, command};
 
 /// A program has settled when it loads nothing for this long. A probe writes more often than that.
 const QUIET: Duration = Duration::from_millis(60);
@@ -43,6 +43,10 @@ impl Living {
             }
             if is_by_port && ports::held_by(&[pid], &listeners).is_some() {
                 living.lines += &line(at, pid, "listen", &[]);
+            }
+            let named = os::proc::command(pid).map(|(words, cwd)| command::code_in(&words, &cwd));
+            for file in named.into_iter().flatten().chain(os::executable(pid)) {
+                living.lines += &line(at, pid, "fact", &[&"code", &file.display()]);
             }
             living.executables.extend(os::executable(pid).map(|file| (pid, file)));
         }

@@ -45,7 +45,7 @@ pub use measure::{Measure, Unit, Work};
 pub use outcome::Outcome;
 pub use pod::{Patience, Pod};
 pub use recording::{Found, RECORDING_VERSION, Recording, RecordingHead, SourceKind};
-pub use run::{Clock, Failure, FirstRequest, Instants, Mark, Process, Run, Usage, Wait};
+pub use run::{Clock, CodeFile, Failure, FirstRequest, Instants, Mark, Process, Run, Usage, Wait};
 pub use runtime_kind::RuntimeKind;
 pub use sampling::{Cause, Sampling};
 pub use steps::{Step, StepKind, Steps, StoredStep, Tag, Thread};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -100,6 +101,20 @@ pub struct FirstRequest {
     pub time: Option<Range<Nanos>>,
 }
 
+/// A file or a folder that a start ran code from.
+#[derive(Clone, Debug)]
+pub struct CodeFile {
+    pub path: PathBuf,
+    /// The variable of a search path, and the folder by which that would find it.
+    pub search: Option<(&'static str, PathBuf)>,
+}
+
+impl CodeFile {
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), search: None }
+    }
+}
+
 /// One that wrote event lines, that lived as the run ended, or that coldstart started.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -195,6 +210,9 @@ pub struct Run {
     /// The last lines of a run that only exited, in case that turns out not to be ready.
     #[serde(skip)]
     pub last_output: Vec<String>,
+    /// Of all its processes: their programs, and the modules that are no library's.
+    #[serde(skip)]
+    pub code: Vec<CodeFile>,
     // A reader streams the steps through the builder.
     #[serde(flatten, skip_deserializing)]
     pub steps: Steps,

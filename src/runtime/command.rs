@@ -9,6 +9,9 @@ use crate::model::launch::{Launch, wrapper};
 
 /// A larger file that a command names is a program or an archive, not a script or a list of flags.
 const LARGEST_SCRIPT: u64 = 256 * 1024;
+/// The extensions of what is run without being executable.
+const CODE: [&str; 12] =
+    ["jar", "war", "py", "pyz", "js", "cjs", "mjs", "ts", "sh", "rb", "php", "dll"];
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
 /// The file that a shell would run for this word.
@@ -79,6 +82,29 @@ pub fn words(launch: &Launch) -> Vec<String> {
     let lines = lines.filter(|line| !line.trim_start().starts_with('#'));
     let words = lines.flat_map(|line| line.split([' ', '\t', ';', '&', '|', '(', ')', '`']));
     words.map(|word| word.replace(['"', '\''], "")).filter(|word| !word.is_empty()).collect()
+}
+
+/// The files and folders of code that the command and its scripts name.
+pub fn code(launch: &Launch) -> Vec<PathBuf> {
+    let folder = launch.settings.cwd.as_deref().unwrap_or(".".as_ref());
+    let words = [launch.command.clone(), words(launch)].concat();
+    code_in(&words, folder).into_iter().chain(resolve(&launch.command[0], launch)).collect()
+}
+
+/// Those that these words name from that folder. Some may not exist.
+pub fn code_in(words: &[String], folder: &Path) -> Vec<PathBuf> {
+    let mut all = Vec::new();
+    for (before, word) in [""].into_iter().chain(words.iter().map(String::as_str)).zip(words) {
+        let is_class_path = matches!(before, "-cp" | "-classpath" | "--class-path");
+        let is_code = |file: &PathBuf| {
+            is_class_path
+                || file.extension().is_some_and(|own| CODE.iter().any(|it| own == *it))
+                || which::which_in(file, None::<&str>, folder).is_ok()
+        };
+        let parts = word.split(['=', ',', '*']).flat_map(std::env::split_paths);
+        all.extend(parts.map(|it| folder.join(it)).filter(is_code));
+    }
+    all
 }
 
 /// Whether one of the words gives the variable a value that leaves out what it had.

@@ -1,7 +1,7 @@
 //! What a program runs on. Nothing outside this folder asks which runtime it is.
 
 pub mod catalog;
-mod command;
+pub mod command;
 mod dockerfile;
 mod go;
 pub mod interface;

@@ -1,8 +1,9 @@
 //! What has been seen of one process: by the probe in it, if it starts by loading modules, and from outside.
 
 use std::ops::Range;
+use std::path::Path;
 
-use crate::model::{Cause, Facts, Nanos, RuntimeKind, Warning};
+use crate::model::{Cause, CodeFile, Facts, Nanos, RuntimeKind, Warning};
 
 /// The start-up thread, among the threads of a trace.
 pub const MAIN: u64 = 0;
@@ -190,6 +191,13 @@ pub trait Sources {
     fn of_source(&mut self, source: &str) -> Origin;
     /// Each own module with each module that its text imports. A trace has only the first import of a module.
     fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]>;
+
+    /// Where the modules that are no library's came from.
+    fn own_code(&mut self, trace: &Trace) -> Vec<CodeFile> {
+        let files = trace.loads.iter().filter(|it| Path::new(&it.name).is_absolute());
+        let own = files.filter(|it| self.of_load(it).home == Home::Own);
+        own.map(|it| CodeFile::at(&it.name)).collect()
+    }
 
     fn of_load(&mut self, load: &Load) -> Origin {
         self.of_source(&load.name)

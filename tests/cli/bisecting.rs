@@ -232,24 +232,115 @@ fn ends_that_do_not_differ_name_no_commit() {
     assert_eq!((&found["ends"]["verdict"], &found["starts"]), (&json!("same"), &json!(4)));
 }
 
+/// `$top` is the user's checkout, in which the script runs.
+fn bisect_by(history: &History, script: &str) -> Ran {
+    history.0.sh(&format!(
+        "cd repo; top=$(pwd -P); bisect() {{ coldstart bisect good HEAD --format=json --runs=1 \"$@\"; }}\n{script}"
+    ))
+}
+
 #[test]
-fn a_path_into_the_users_checkout_is_named_unless_it_is_only_the_interpreter() {
+fn a_path_into_the_users_checkout_leads_to_each_commits_own_file() {
     let history = History::new();
-    history.git("echo 9 > a.mb; c up; ln -s \"$(command -v sh)\" shell");
-    history.git("printf '#!/bin/sh\\ncd \"$(dirname \"$0\")\"; . ./app.sh' > own; chmod +x own");
-    let [shell, own] = ["shell", "own"].map(|it| history.git(&format!("echo $(pwd -P)/{it}")));
-    for (command, is_named) in
-        [(&[&*own][..], true), (&["sh", &own], true), (&[&shell, "app.sh"], false)]
-    {
-        let flags = ["bisect", "good", "HEAD", "--format=json", "--measure=allocation", "--"];
-        let found = history
-            .0
-            .coldstart_in("repo/shop", &[&flags, command].concat())
-            .exits(0)
-            .valid("bisect");
-        assert_eq!(warnings(&found).contains(&"own-checkout"), is_named, "{found}");
-        assert_eq!(found["commit"].is_null(), is_named, "{found}");
+    history.git("printf 'cd \"$(dirname \"$0\")\"; . ./app.sh' > own.sh; git add .; git commit -q --amend -m first");
+    history.git("git tag -f good; echo 9 > a.mb; c up; ln -s repo ../../link; cp \"$(command -v sh)\" ../../shell");
+    for script in [
+        "bisect -- sh $top/shop/own.sh",
+        "bisect -- sh -c \"cd $top && $top/../shell shop/own.sh\"",
+        "bisect -- sh ${top%repo}link/shop/own.sh",
+        "APP=$top/shop/own.sh bisect -- sh -c 'test -d $COLDSTART_CHECKOUT/.git/logs && sh $APP'",
+        "bisect --build='cp shop/own.sh shop/built.sh' -- sh $top/shop/built.sh",
+    ] {
+        let found = bisect_by(&history, script).exits(0).valid("bisect");
+        assert_eq!(found["commit"], history.hash("up"), "{script}");
+        assert!(!warnings(&found).contains(&"own-checkout"), "{script}");
     }
+}
+
+#[test]
+fn code_that_is_the_same_for_every_commit_is_refused_unless_it_only_starts_the_program() {
+    let history = History::new();
+    history.git("echo 9 > a.mb; c up");
+    history
+        .git("printf 'cd \"$(dirname \"$0\")\"; . ./app.sh' > own.sh; echo 'sh app.sh' > start.sh");
+    let bisect =
+        |rest| bisect_by(&history, &format!("cd shop; bisect --measure=allocation {rest}"));
+    bisect("-- sh $top/shop/own.sh").exits(2).says(&["both ran", "/repo/shop/own.sh", "--build"]);
+    let found = bisect("-- sh $top/shop/start.sh").exits(0).valid("bisect");
+    assert_eq!(found["commit"], history.hash("up"));
+
+    let into_one_folder =
+        "--build=\"cp *.mb app.sh $top/shop/own.sh $top/..\" -- sh $top/../own.sh";
+    bisect(into_one_folder)
+        .exits(2)
+        .says(&["/own.sh, which is your checkout's or another commit's"]);
+    // The path is in no word of the command, and so only the living process shows it.
+    let server = "--ready-log=up -- sh -c 'cd $COLDSTART_CHECKOUT; exec sh -c \"echo up; sleep 600; :\" $PWD/shop/app.s?'";
+    bisect(server).exits(2).says(&["it ran", "/repo/shop/app.sh"]);
+}
+
+/// `shop` is a package in `src`, of which the commit `up` imports more.
+fn python_package() -> History {
+    let history = History::new();
+    history.git(
+        "cd ..; mkdir -p src/shop; touch src/shop/__init__.py; echo 'import shop' > main.py; echo '*.pyc' > .gitignore
+         git add .; git commit -q --amend -m first; git tag -f good
+         echo 'import json' > src/shop/__init__.py; c up; idle 1; python3 -m venv --without-pip .venv",
+    );
+    history
+}
+
+#[test]
+#[ignore = "needs many starts of Python"]
+fn an_editable_install_or_an_absolute_python_path_measures_each_commit() {
+    let history = python_package();
+    let bisect = "bisect --measure=loaded -- $top/.venv/bin/python main.py";
+    let install = "echo $PWD/src > $(echo $COLDSTART_CHECKOUT/.venv/lib/*/site-packages)/shop.pth";
+    for script in [
+        format!("PYTHONPATH=$top/src {bisect}"),
+        format!("COLDSTART_CHECKOUT=$top; {install}; {bisect}"),
+        bisect.replace(" -- ", &format!(" --build='{install}' -- ")),
+    ] {
+        let found = bisect_by(&history, &script).exits(0).valid("bisect");
+        assert_eq!(found["commit"], history.hash("up"), "{script}");
+    }
+    // The environment and a script are the user's, and that is no reason to doubt ends that are alike.
+    history.git("git tag -f good up; echo '\"$@\"' > start.sh");
+    let found = bisect_by(&history, &bisect.replace(" -- ", " -- sh $top/shop/start.sh "))
+        .exits(0)
+        .valid("bisect");
+    assert!(found["commit"].is_null() && !warnings(&found).contains(&"own-checkout"));
+}
+
+#[test]
+#[ignore = "needs many starts of Python"]
+fn a_copy_that_was_installed_from_the_users_checkout_is_refused() {
+    let script = r#"(cd .venv/lib/*/site-packages; cp -r $top/src/shop .; mkdir shop-1.dist-info; cd shop-1.dist-info
+        echo 'Name: shop' > METADATA; echo shop/__init__.py,, > RECORD
+        echo "{\"url\": \"file://$top\", \"dir_info\": {}}" > direct_url.json)
+        bisect --measure=loaded -- $top/.venv/bin/python main.py"#;
+    bisect_by(&python_package(), script).exits(2).says(&["/repo, which is your checkout's"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_workspaces_link_into_the_users_checkout_is_refused_and_a_shared_library_is_not() {
+    let history = History::new();
+    history.git(
+        r#"cd ..; mkdir -p lib node_modules/other; touch lib/index.js node_modules/other/index.js; ln -s ../lib node_modules/lib
+         echo 'require("other"); require("lib")' > main.js; echo node_modules > .gitignore
+         git add .; git commit -q --amend -m first; git tag -f good
+         touch lib/more.js; echo 'require("./more")' > lib/index.js; c up; idle 1"#,
+    );
+    let bisect = |how| {
+        let build = format!("--build='{how}'").replace("YOURS", "$COLDSTART_CHECKOUT/node_modules");
+        bisect_by(&history, &format!("bisect --measure=loaded {build} -- node main.js"))
+    };
+    bisect("ln -s YOURS .").exits(2).says(&["/repo/lib/index.js", "npm ci"]);
+    let found = bisect("mkdir node_modules; ln -s YOURS/other ../lib node_modules").exits(0);
+    let found = found.valid("bisect");
+    assert_eq!(found["commit"], history.hash("up"));
+    assert!(!warnings(&found).contains(&"own-checkout"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub struct Bisect {
     /// A later one that does not
     bad: Option<String>,
 
-    /// The program and its arguments, with paths relative to this folder [default: `command` in coldstart.toml]
+    /// The program and its arguments [default: `command` in coldstart.toml]
     #[arg(last = true, value_hint = ValueHint::CommandWithArguments)]
     command: Vec<String>,
 
@@ -95,8 +95,6 @@ impl Command for Bisect {
         verdict::warn_if_too_few(&method.design);
 
         let top = repository.top.to_string_lossy().into_owned();
-        let [in_program, in_arguments] =
-            [&launch.command[..1], &launch.command[1..]].map(|words| own_checkout(words, &top));
         launch.settings.variables.push((CHECKOUT_VARIABLE.to_owned(), top));
         let mut settings = launch.settings.clone();
         let prepare = settings.hooks.prepare.take();
@@ -108,9 +106,6 @@ impl Command for Bisect {
             Ok(searched) => searched,
             Err(failure) => return refuse(failure, &method, destination),
         };
-        // Where commits differ all the same, the program is an interpreter, such as a virtual environment's.
-        let unchanging = in_arguments.or(in_program.filter(|_| bisection.culprits.is_empty()));
-        bisection.warnings.extend(unchanging);
         bisection.warnings.extend(stop_warning(&stop, &format!("{} starts", bisection.starts)));
         destination.deliver(&bisection)?;
         exit_after(stop, Exit::Done)
@@ -155,15 +150,18 @@ impl Bisect {
     }
 }
 
-fn own_checkout(words: &[String], top: &str) -> Option<Warning> {
-    let word = words.iter().find(|word| format!("{word}/").contains(&format!("{top}/")))?;
-    let word = secrets::masked(word);
-    let message = format!("{word} is in your own checkout, and so is the same for every commit");
-    Some(Warning::new(Code::OwnCheckout, message))
-}
-
 fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Result<Exit> {
+    const OWN_CODE: &str = "Have --build make or install the program within each commit's folder, as `npm ci` or a new \
+                            virtual environment does, and start it by a relative path.";
     match failure {
+        Failure::End(end, Skip::RanAnothers(file)) => bail!(
+            "the end {} cannot be measured: it ran {file}, which is your checkout's or another commit's\n{OWN_CODE}",
+            end.short()
+        ),
+        Failure::Borrowed(file) => bail!(
+            "the ends cannot be told apart: both ran {file}, which is in your own checkout\n{OWN_CODE} If that \
+             file is meant to be the same for all, have --build copy it from ${CHECKOUT_VARIABLE}."
+        ),
         Failure::End(end, Skip::Unbuilt(why)) => bail!(
             "the end {} cannot be measured: {why}\nIts checkout has only what git has. --build makes the rest, and finds \
              your own files under ${CHECKOUT_VARIABLE}.",

@@ -4,6 +4,7 @@ mod checkout;
 mod git;
 mod metric;
 mod midpoint;
+mod paths;
 pub mod results;
 mod revisions;
 mod search;

@@ -1,15 +1,17 @@
 //! Builds each commit once, starts it when asked, and keeps what came of that.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use super::checkout::check_out;
 use super::git::Repository;
+use super::paths::{Paths, Ran};
 use crate::analysis::regression::summarize::summarize;
 use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Result, Scheduler};
 use crate::experiment::side::Side;
 use crate::launch::{LaunchError, Start};
 use crate::model::launch::Launch;
-use crate::model::{Commit, Outcome, Recording, Summary};
+use crate::model::{Commit, Outcome, Recording, Summary, secrets};
 
 /// How any commit is built and started.
 pub struct Setup {
@@ -29,8 +31,7 @@ pub struct Revision {
     recordings: Vec<Recording>,
     pub summaries: Vec<Summary>,
     pub skip: Option<Skip>,
-    /// None until it is built.
-    folder: Option<PathBuf>,
+    is_built: bool,
 }
 
 #[derive(Clone)]
@@ -38,11 +39,14 @@ pub enum Skip {
     /// With all that is known of why.
     Unbuilt(String),
     NotReady(Box<Recording>),
+    /// Its start ran this file, which is the user's or another commit's.
+    RanAnothers(String),
 }
 
 pub struct Revisions {
     pub scheduler: Scheduler,
     pub setup: Setup,
+    pub paths: Paths,
     /// In the order in which they were first tried.
     pub tried: Vec<Revision>,
     /// For the order of the starts.
@@ -56,6 +60,7 @@ impl Skip {
             Self::NotReady(it) if it.reported().outcome == Outcome::TimedOut => {
                 "its start timed out".to_owned()
             }
+            Self::RanAnothers(file) => format!("it ran {file}, which is not its own"),
             Self::NotReady(_) => "it does not start".to_owned(),
         }
     }
@@ -80,6 +85,14 @@ impl Revisions {
         self.setup.launch.settings.limit_timeout(totals.max().unwrap_or_default());
     }
 
+    /// False if it is skipped.
+    pub fn build(&mut self, commit: &Commit) -> Result<bool> {
+        let revision = entry(&mut self.tried, commit);
+        let built = revision.build(&mut self.scheduler, &self.setup, &mut self.paths);
+        revision.skip = or_unbuilt(built)?.err();
+        Ok(revision.skip.is_none())
+    }
+
     /// Until it has had so many starts. False if it is skipped.
     pub fn start_until(&mut self, commit: &Commit, starts: usize) -> Result<bool> {
         self.rounds([commit], Order::Fixed, |[all]| all.len() >= starts)
@@ -92,8 +105,9 @@ impl Revisions {
         order: Order,
         is_enough: impl FnMut([&[Summary]; N]) -> bool,
     ) -> Result<bool> {
-        let mut rounds = Rounds { setup: &self.setup, tried: &mut self.tried, commits, is_enough };
-        self.scheduler.run(&mut rounds, Plan { sides: N, most_rounds: u32::MAX, order })?;
+        let Self { scheduler, setup, paths, tried, .. } = self;
+        let mut rounds = Rounds { setup, paths, tried, commits, is_enough };
+        scheduler.run(&mut rounds, Plan { sides: N, most_rounds: u32::MAX, order })?;
         Ok(!commits.iter().any(|it| self.is_skipped(it)))
     }
 }
@@ -102,12 +116,31 @@ fn find<'a>(tried: &'a [Revision], commit: &Commit) -> Option<&'a Revision> {
     tried.iter().find(|it| it.commit == *commit)
 }
 
+fn entry<'a>(tried: &'a mut Vec<Revision>, commit: &Commit) -> &'a mut Revision {
+    match tried.iter().position(|it| it.commit == *commit) {
+        Some(at) => &mut tried[at],
+        None => tried.push_mut(Revision::of(commit.clone())),
+    }
+}
+
+/// Parts a commit's own faults from those that end the search.
+fn or_unbuilt<T>(result: Result<T>) -> Result<Result<T, Skip>> {
+    use LaunchError::{Files, Hook, Spawn};
+    match result {
+        Err(EarlyStop::Fault(_, fault @ (Hook { .. } | Spawn { .. } | Files(_)))) => {
+            Ok(Err(Skip::Unbuilt(fault.to_string())))
+        }
+        other => other.map(Ok),
+    }
+}
+
 fn summaries<'a>(tried: &'a [Revision], commit: &Commit) -> &'a [Summary] {
     find(tried, commit).map_or(&[], |it| &it.summaries)
 }
 
 struct Rounds<'a, const N: usize, F> {
     setup: &'a Setup,
+    paths: &'a mut Paths,
     tried: &'a mut Vec<Revision>,
     commits: [&'a Commit; N],
     is_enough: F,
@@ -128,13 +161,10 @@ impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_
         let (commit, tried) = (self.commits[side], &mut *self.tried);
         let says_ready =
             tried.iter().flat_map(|it| it.recordings.first()).any(Recording::says_ready);
-        let revision = match tried.iter().position(|it| it.commit == *commit) {
-            Some(at) => &mut tried[at],
-            None => tried.push_mut(Revision::of(commit.clone())),
-        };
-        let mut started = revision.start(scheduler, self.setup, says_ready)?;
+        let revision = entry(tried, commit);
+        let mut started = revision.start(scheduler, self.setup, self.paths, says_ready)?;
         if started.is_err() && !revision.recordings.is_empty() {
-            started = revision.start(scheduler, self.setup, says_ready)?;
+            started = revision.start(scheduler, self.setup, self.paths, says_ready)?;
         }
         match started {
             Ok(recording) => {
@@ -152,7 +182,7 @@ impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_
 
 impl Revision {
     fn of(commit: Commit) -> Self {
-        Self { commit, recordings: Vec::new(), summaries: Vec::new(), skip: None, folder: None }
+        Self { commit, recordings: Vec::new(), summaries: Vec::new(), skip: None, is_built: false }
     }
 
     /// Of its last so many starts.
@@ -168,27 +198,38 @@ impl Revision {
         &mut self,
         scheduler: &mut Scheduler,
         setup: &Setup,
+        paths: &mut Paths,
         says_ready: bool,
     ) -> Result<Result<Recording, Skip>> {
-        use LaunchError::{Files, Hook, Spawn};
         let mut side = Side::new(self.commit.short(), setup.launch.clone());
         let label = format!("starting: {}", side.name);
-        let started = self.built(scheduler, setup).and_then(|folder| {
+        let started = self.build(scheduler, setup, paths).and_then(|folder| {
             scheduler.run_script("prepare", setup.prepare.as_deref(), &folder)?;
+            side.launch = paths.launch(&self.commit, &setup.launch);
             side.launch.settings.cwd = Some(folder);
             scheduler.start(&mut side, &label)
         });
-        let mut recording = match started {
+        let mut recording = match or_unbuilt(started)? {
             Ok(Some(Start { mut head, run, .. })) => {
                 head.commit = Some(self.commit.hash.clone());
                 Recording::new(head, run)
             }
             Ok(None) => side.failure.expect("a start that is not ready has one"),
-            Err(EarlyStop::Fault(_, fault @ (Hook { .. } | Spawn { .. } | Files(_)))) => {
-                return Ok(Err(Skip::Unbuilt(fault.to_string())));
-            }
-            Err(stop) => return Err(stop),
+            Err(skip) => return Ok(Err(skip)),
         };
+        // Another's code may also be why it failed.
+        match paths.review(&self.commit, &side.launch, &recording.reported().code) {
+            Ran::Own => {}
+            Ran::Redirected(variable) => {
+                scheduler.note(&format!(
+                    "It loaded another checkout's code, so each commit's own now goes first on {variable}."
+                ));
+                return self.start(scheduler, setup, paths, says_ready);
+            }
+            Ran::Another(file) => {
+                return Ok(Err(Skip::RanAnothers(secrets::masked(&file.to_string_lossy()))));
+            }
+        }
         if says_ready {
             recording.require_ready_line("another commit");
         }
@@ -196,21 +237,27 @@ impl Revision {
         Ok(if is_ready { Ok(recording) } else { Err(Skip::NotReady(recording.into())) })
     }
 
-    /// Gives the folder to run it in.
-    fn built(&mut self, scheduler: &mut Scheduler, setup: &Setup) -> Result<PathBuf> {
-        if let Some(folder) = &self.folder {
-            return Ok(folder.clone());
-        }
-        // All have paths of one length, by which a JVM's allocation moves.
-        let tree = scheduler.folder().join(&self.commit.hash[..12]);
+    /// Once. Gives the folder to run it in.
+    fn build(
+        &mut self,
+        scheduler: &mut Scheduler,
+        setup: &Setup,
+        paths: &mut Paths,
+    ) -> Result<PathBuf> {
+        let (tree, began) = (paths.tree(&self.commit), SystemTime::now());
         let folder = tree.join(&setup.folder);
+        if self.is_built {
+            return Ok(folder);
+        }
         let checked_out = match check_out(&setup.repository.top, &self.commit.hash, &tree) {
             Err(error) => Err(format!("it cannot be checked out: {error}")),
             Ok(()) if folder.is_dir() => Ok(()),
             Ok(()) => Err(format!("it has no folder {}", setup.folder.display())),
         };
         scheduler.checked(self.commit.short(), checked_out.map_err(LaunchError::Files))?;
-        scheduler.run_script("build", setup.build.as_deref(), &folder)?;
-        Ok(self.folder.insert(folder).clone())
+        let built = scheduler.run_script("build", setup.build.as_deref(), &folder);
+        paths.note_build(&self.commit, began);
+        self.is_built = built.is_ok();
+        built.map(|()| folder)
     }
 }

@@ -1,18 +1,20 @@
 //! Narrows a line down to where it rises, confirms that, and goes on with what is left.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 use super::metric::{FOR_A_SPREAD, Method, Metric};
 use super::midpoint;
+use super::paths::Paths;
 use super::results::{Bisection, Culprit, Place, Rise, Tried};
 use super::revisions::{Revisions, Setup, Skip};
 use super::timing::Waits;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
 use crate::experiment::scheduler::{EarlyStop, Order, Result, Scheduler};
-use crate::model::{Commit, Measure, Summary};
+use crate::model::{Code, Commit, Measure, Summary, Warning, secrets};
 use crate::runtime::words::Words;
 use crate::text::phrases::{count, roughly};
 
@@ -28,6 +30,8 @@ pub enum Failure {
     End(Commit, Skip),
     NoSuchStep(Vec<String>),
     Lacks(Measure),
+    /// The ends do not differ, and both ran this file of the user's.
+    Borrowed(String),
 }
 
 struct Search<'a> {
@@ -55,7 +59,8 @@ pub fn run(
         HashMap::from_iter([(good.hash.clone(), Place::Good), (bad.hash.clone(), Place::Bad)]);
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
     let random = fastrand::Rng::with_seed(method.seed);
-    let revisions = Revisions { scheduler, setup, tried: Vec::new(), random };
+    let paths = Paths::new(&setup.repository.top, scheduler.folder(), ends);
+    let revisions = Revisions { scheduler, setup, paths, tried: Vec::new(), random };
     let mut search =
         Search { revisions, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
     let mut stop = search.start_ends(ends).err();
@@ -83,6 +88,18 @@ pub fn run(
     }
     let tried = search.tried(&line, used);
     let Search { revisions, mut culprits, open, .. } = search;
+    let named = |file: &PathBuf| secrets::masked(&file.to_string_lossy());
+    let warnings = match revisions.paths.borrowed.first().map(named) {
+        Some(file) if stop.is_none() && !whole.as_ref().is_some_and(Rise::is_shown) => {
+            return Err(Failure::Borrowed(file));
+        }
+        Some(file) => {
+            let message =
+                format!("{file} is in your own checkout, and so is the same for every commit");
+            vec![Warning::new(Code::OwnCheckout, message)]
+        }
+        None => Vec::new(),
+    };
     culprits.sort_by(|one, other| other.share.total_cmp(&one.share));
     let bisection = Bisection {
         measure: used.map(|it| it.measure).or(method.measure).unwrap_or(Measure::Time),
@@ -90,7 +107,7 @@ pub fn run(
         words: diff.as_ref().map_or(&Words::OTHER, |it| it.work.words),
         open: open.filter(|_| stop.is_some()),
         starts: revisions.scheduler.starts,
-        warnings: Vec::new(),
+        warnings,
         line,
         whole,
         culprits,
@@ -113,10 +130,12 @@ fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> 
 }
 
 impl Search<'_> {
-    /// By turns, so that a load which comes and goes meets both.
+    /// Both are built first, which tells the files that any commit has. They start by turns, so that a load which comes and goes meets both.
     fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<()> {
         let is_enough = |all: [&[Summary]; 2]| all.iter().all(|it| it.len() >= FOR_A_SPREAD);
-        self.revisions.rounds(ends, Order::Fixed, is_enough)?;
+        if self.revisions.build(ends[0])? && self.revisions.build(ends[1])? {
+            self.revisions.rounds(ends, Order::Fixed, is_enough)?;
+        }
         self.revisions.limit_timeout();
         Ok(())
     }

@@ -36,6 +36,13 @@ pub fn executable(pid: u32) -> Option<PathBuf> {
     fs::read_link(path(pid, "exe")).ok()
 }
 
+/// Its command line, and the folder that it is in.
+pub fn command(pid: u32) -> Option<(Vec<String>, PathBuf)> {
+    let line = fs::read(path(pid, "cmdline")).ok()?;
+    let words = String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect();
+    Some((words, fs::read_link(path(pid, "cwd")).ok()?))
+}
+
 pub fn executable_name(pid: u32) -> Option<String> {
     Some(executable(pid)?.file_name()?.to_string_lossy().into_owned())
 }

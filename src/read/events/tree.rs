@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::modules::traced;
-use crate::model::{Extent, Nanos, Process, Run, RuntimeKind, secrets};
+use crate::model::{CodeFile, Extent, Nanos, Process, Run, RuntimeKind, secrets};
 use crate::runtime;
 use crate::runtime::trace::Trace;
 
@@ -36,6 +36,9 @@ pub fn complete(run: &mut Run, traces: &[Trace], subject: Option<usize>, extent:
         }
     });
     let mut all = Vec::from_iter(processes);
+    let of_others = all.iter_mut().flat_map(|it| &mut it.seen).flat_map(|it| it.code.drain(..));
+    let named = traces.iter().flat_map(|it| it.facts.all("code")).map(CodeFile::at);
+    run.code.extend(of_others.chain(named));
     let mut by_pid: HashMap<_, _> = all.iter().map(|it| it.pid).zip(0..).collect();
     let leader = extent.launched.map(|it| Process {
         pid: Some(it.leader),

@@ -1,9 +1,13 @@
 //! What a Python file is called, and whose it is.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use foldhash::HashMap;
 
 use super::distributions::{self, Distributions};
-use super::imports;
+use super::{imports, remedies};
+use crate::model::CodeFile;
 use crate::runtime::modules::paths::relative;
 use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
 
@@ -15,6 +19,8 @@ pub struct PythonSources {
     files: HashMap<String, String>,
     /// By folder, where the program's files are at hand.
     installed: Option<HashMap<String, Distributions>>,
+    /// The folders that the distributions which were met are copies of.
+    copied: BTreeSet<PathBuf>,
 }
 
 impl PythonSources {
@@ -31,12 +37,14 @@ impl PythonSources {
         }
         let (names, installed) = (with_files().rev().collect(), has_files.then(HashMap::default));
         let stdlib = fact("stdlib").replace('\\', "/") + "/";
-        Self { folder: fact("folder"), stdlib, names, files, installed }
+        Self { folder: fact("folder"), stdlib, names, files, installed, copied: BTreeSet::new() }
     }
 
     fn installed(&mut self, root: &str, file: &str) -> Option<Home> {
         let known = self.installed.as_mut()?.entry(root.to_owned());
-        known.or_insert_with(|| distributions::of(root)).get(file).map(|it| Home::clone(it))
+        let distribution = known.or_insert_with(|| distributions::of(root)).get(file)?;
+        self.copied.extend(distribution.copy_of.clone());
+        Some(distribution.home.clone())
     }
 
     /// `name` is known for what was imported.
@@ -61,11 +69,20 @@ impl PythonSources {
             return Origin { label, home: Home::Own };
         };
         // `pip install --target` puts distributions into any folder.
-        let depth = name.matches('.').count() + usize::from(file.ends_with("/__init__.py"));
-        let root = file.rmatch_indices('/').nth(depth).map(|(at, _)| file.split_at(at + 1));
-        let home = root.and_then(|(root, inside)| self.installed(root, inside));
+        let home = at_root(&file, name).and_then(|(root, inside)| self.installed(root, inside));
         Origin { label: name.to_owned(), home: home.unwrap_or(Home::Own) }
     }
+}
+
+/// Parts a module's file at the folder on `sys.path` that it was found in.
+fn at_root<'a>(file: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
+    let depth = name.matches('.').count() + usize::from(Path::new(file).ends_with("__init__.py"));
+    file.rmatch_indices(['/', '\\']).nth(depth).map(|(at, _)| file.split_at(at + 1))
+}
+
+/// The main script is only an importer.
+fn files_of(trace: &Trace) -> BTreeSet<&String> {
+    trace.loads.iter().flat_map(|it| [&it.importer, &it.file]).flatten().collect()
 }
 
 fn dotted(path: &str) -> String {
@@ -91,10 +108,21 @@ impl Sources for PythonSources {
         self.origin(file, self.names.get(file).cloned().as_deref())
     }
 
-    fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]> {
-        let files = trace.loads.iter().flat_map(|it| [&it.importer, &it.file]).flatten();
+    fn own_code(&mut self, trace: &Trace) -> Vec<CodeFile> {
         let mut all = Vec::new();
-        for file in std::collections::BTreeSet::from_iter(files) {
+        for file in files_of(trace) {
+            if self.of_source(file).home == Home::Own {
+                let root = self.names.get(file).and_then(|name| at_root(file, name));
+                let search = root.map(|(root, _)| (remedies::PATH, root.into()));
+                all.push(CodeFile { path: Path::new(&self.folder).join(file), search });
+            }
+        }
+        all.into_iter().chain(self.copied.iter().map(CodeFile::at)).collect()
+    }
+
+    fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]> {
+        let mut all = Vec::new();
+        for file in files_of(trace) {
             let by = self.of_source(file);
             let text = (by.home == Home::Own).then(|| std::fs::read_to_string(file).ok()).flatten();
             for name in imports::at_top_level(&text.unwrap_or_default()) {

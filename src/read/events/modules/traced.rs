@@ -130,6 +130,7 @@ impl Traced {
             failure.known = trace.known;
         }
         run.libraries = libraries.finish();
+        run.code = sources.own_code(trace);
         run.warnings.extend(trace.warnings.iter().cloned());
     }
 

@@ -1,0 +1,171 @@
+//! Keeps a start to its own commit's code, where a path, a link or an install leads to the user's checkout or to
+//! another commit's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use regex::{Captures, Regex};
+
+use crate::model::launch::{Launch, wrapper};
+use crate::model::{CodeFile, Commit};
+use crate::runtime::{self, command};
+
+/// All paths are canonical. A place is the way to a file from the top of any checkout.
+pub struct Paths {
+    /// The user's checkout.
+    top: PathBuf,
+    /// The folder of the commits' checkouts.
+    trees: PathBuf,
+    ends: [Commit; 2],
+    /// An absolute path within a word.
+    pattern: Regex,
+    /// When each commit was built, in that order.
+    builds: Vec<(PathBuf, Range<SystemTime>)>,
+    /// The places that go first on a search path, each with the name of its variable.
+    searched: BTreeSet<(&'static str, PathBuf)>,
+    /// Code of the user's that the commits do not all have, and that was therefore the same for each.
+    pub borrowed: BTreeSet<PathBuf>,
+}
+
+/// Whose code a start ran.
+pub enum Ran {
+    Own,
+    /// Another's, but the next start will search this variable's new folder first.
+    Redirected(&'static str),
+    Another(PathBuf),
+}
+
+impl Paths {
+    pub fn new(top: &Path, scratch: &Path, ends: [&Commit; 2]) -> Self {
+        let root = if cfg!(windows) { r"[A-Za-z]:[/\\]" } else { "/[^/]" };
+        // Only the user's checkout is known to have spaces in it.
+        let pattern =
+            format!(r#"(?:{}|{root})[^\s:;,="'*]*"#, regex::escape(&top.to_string_lossy()));
+        Self {
+            top: canonical(top),
+            trees: scratch.join("commits"),
+            ends: ends.map(Commit::clone),
+            pattern: Regex::new(&pattern).expect("the path is escaped"),
+            builds: Vec::new(),
+            searched: BTreeSet::new(),
+            borrowed: BTreeSet::new(),
+        }
+    }
+
+    /// All have paths of one length, by which a JVM's allocation moves.
+    pub fn tree(&self, commit: &Commit) -> PathBuf {
+        self.trees.join(&commit.hash[..12])
+    }
+
+    pub fn note_build(&mut self, commit: &Commit, began: SystemTime) {
+        self.builds.push((self.tree(commit), began..SystemTime::now()));
+    }
+
+    /// The user's launch, with the commit's own files in place of the user's. Both ends must have been built.
+    pub fn launch(&self, commit: &Commit, given: &Launch) -> Launch {
+        let (tree, mut launch) = (self.tree(commit), given.clone());
+        launch.command.iter_mut().for_each(|word| *word = self.moved(word, &tree, true));
+        for (name, value) in BTreeMap::from_iter(given.settings.all_variables()) {
+            // Anywhere but on a search path the top stands for a workspace, with more in it than git has.
+            let moved = self.moved(&value, &tree, name.ends_with("PATH"));
+            launch.settings.variables.extend((moved != value).then_some((name, moved)));
+        }
+        for (name, place) in &self.searched {
+            let rest = launch.settings.variable(name).filter(|it| !it.is_empty());
+            let all =
+                [tree.join(place)].into_iter().chain(rest.iter().flat_map(std::env::split_paths));
+            let joined = std::env::join_paths(all).ok().and_then(|it| it.into_string().ok());
+            launch.settings.variables.extend(joined.map(|value| (name.to_string(), value)));
+        }
+        launch
+    }
+
+    fn moved(&self, text: &str, tree: &Path, moves_top: bool) -> String {
+        let moved = |path: &str| {
+            let top = Path::new(path).ancestors().find(|it| canonical(it) == self.top)?;
+            let place = Path::new(path).strip_prefix(top).ok()?;
+            let is_moved = (moves_top || place != Path::new("")) && self.both_ends_have(place);
+            is_moved.then(|| format!("{}{}", tree.display(), &path[top.as_os_str().len()..]))
+        };
+        let each = |found: &Captures| moved(&found[0]).unwrap_or_else(|| found[0].to_owned());
+        self.pattern.replace_all(text, each).into_owned()
+    }
+
+    /// Of their own, and not as a link to the user's. So all commits are treated alike.
+    fn both_ends_have(&self, place: &Path) -> bool {
+        self.ends.iter().map(|end| canonical(&self.tree(end))).all(|tree| {
+            let file = tree.join(place).canonicalize();
+            file.is_ok_and(|it| it.starts_with(&tree) || !it.starts_with(&self.top))
+        })
+    }
+
+    /// `seen` is what the start was seen to run, beside what its command names.
+    pub fn review(&mut self, commit: &Commit, launch: &Launch, seen: &[CodeFile]) -> Ran {
+        let tree = self.tree(commit);
+        let own = canonical(&tree);
+        let has_run_its_own = seen.iter().any(|it| canonical(&it.path).starts_with(&own));
+        let all = seen.iter().cloned().chain(command::code(launch).into_iter().map(CodeFile::at));
+        let all = all.filter_map(|it| Some(CodeFile { path: it.path.canonicalize().ok()?, ..it }));
+        let scripts = Vec::from_iter(command::scripts(launch).iter().map(|it| canonical(it)));
+        let (mut ran, searched) = (Ran::Own, self.searched.clone());
+        for CodeFile { path, search } in all.filter(|it| !it.path.starts_with(&own)) {
+            let is_anothers = match self.place(&path) {
+                Some((place, is_users)) if is_users && !self.both_ends_have(&place) => {
+                    let only_starts_it = scripts.contains(&path) && has_run_its_own;
+                    if !only_starts_it && !is_installed(&path, &self.top) {
+                        self.borrowed.insert(path);
+                    }
+                    continue;
+                }
+                Some(_) => true,
+                None => self.was_rebuilt(&path, &tree) && !is_installed(&path, Path::new("/")),
+            };
+            let search = search.and_then(|(name, it)| Some((name, self.place(&canonical(&it))?.0)));
+            match search.filter(|it| !searched.contains(it)) {
+                Some(search) => {
+                    ran = Ran::Redirected(search.0);
+                    self.searched.insert(search);
+                }
+                None if is_anothers && matches!(ran, Ran::Own) => ran = Ran::Another(path),
+                None => {}
+            }
+        }
+        ran
+    }
+
+    /// With whether it is in the user's checkout. None outside all of them.
+    fn place(&self, path: &Path) -> Option<(PathBuf, bool)> {
+        let trees = canonical(&self.trees);
+        match path.strip_prefix(&trees) {
+            Ok(inside) => Some((inside.iter().skip(1).collect(), false)),
+            Err(_) => Some((path.strip_prefix(&self.top).ok()?.to_owned(), true)),
+        }
+    }
+
+    /// By a later build than that of this checkout, as where all build into one folder.
+    fn was_rebuilt(&self, file: &Path, tree: &Path) -> bool {
+        let mut later = self.builds.iter().skip_while(|(own, _)| own != tree).skip(1);
+        let written = file.metadata().and_then(|it| it.modified());
+        written.is_ok_and(|at| later.any(|(_, time)| time.contains(&at)))
+    }
+}
+
+fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Whether it belongs to a package, or to a runtime's installation such as a virtual environment, below `top`.
+fn is_installed(file: &Path, top: &Path) -> bool {
+    let is_runtime = |name: &str| {
+        runtime::ALL.iter().any(|it| it.is_executable(name) || it.words().kind.name() == name)
+    };
+    let has_runtime = |folder: &Path| {
+        let programs = ["bin", "Scripts"].map(|it| folder.join(it).read_dir());
+        let mut programs = programs.into_iter().flatten().flatten().flatten();
+        programs.any(|it| is_runtime(&wrapper::name_of(&it.file_name().to_string_lossy())))
+    };
+    let mut folders = file.ancestors().skip(1).take_while(|it| *it != top);
+    folders.any(|it| it.ends_with("node_modules") || has_runtime(it))
+}
