@@ -73,6 +73,15 @@ impl Build {
         Self { version, text, main, modules }
     }
 
+    /// It does from Go 1.25 on, unless the line `go` of its module or the variable GODEBUG says otherwise.
+    pub fn reads_quota(&self, debug: &str) -> bool {
+        let minor = self.version.split(|it: char| !it.is_ascii_digit()).nth(1);
+        let told =
+            [debug, &self.text].into_iter().find_map(|it| it.rsplit_once("containermaxprocs="));
+        minor.and_then(|it| it.parse().ok()) >= Some(25)
+            && told.is_none_or(|it| !it.1.starts_with('0'))
+    }
+
     pub fn is_own(&self, package: &str) -> bool {
         let is_nearer = |(module, _): &(String, String)| module.len() > self.main.len();
         package == "main"
@@ -96,4 +105,27 @@ pub fn is_standard(package: &str) -> bool {
 
 fn is_within(package: &str, module: &str) -> bool {
     package.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_new_go_that_is_not_told_otherwise_reads_a_quota() {
+        let old_module = "build\tDefaultGODEBUG=asynctimerchan=1,containermaxprocs=0\n";
+        for (version, text, debug, reads) in [
+            ("1.24.9", "", "", false),
+            ("1.25rc1", "", "", true),
+            ("1.26.8", old_module, "", false),
+            ("1.26.8", old_module, "containermaxprocs=1", true),
+            ("1.26.8", "", "containermaxprocs=0", false),
+        ] {
+            assert_eq!(
+                Build::new(version.into(), text.into()).reads_quota(debug),
+                reads,
+                "{version}"
+            );
+        }
+    }
 }

@@ -17,7 +17,7 @@ use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Extent, Launched, Nanos, RuntimeKind};
+use crate::model::{Cpus, Extent, Launched, Nanos, RuntimeKind};
 use binary::Build;
 use inits::Inits;
 use sources::GoSources;
@@ -75,6 +75,15 @@ impl Language for Go {
         let (is_direct, inits) = (first.is_some(), Mutex::default());
         let folder = launch.settings.cwd.clone().unwrap_or(".".into());
         Some(Box::new(GoProbe { files, is_direct, folder, inits }))
+    }
+
+    /// It counts no fewer than two.
+    fn processors_under(quota: Cpus, launch: &Launch) -> Option<u32> {
+        let debug = launch.settings.variable("GODEBUG").unwrap_or_default();
+        let mut builds = command::code(launch).into_iter().filter(|it| binary::is_go(it));
+        let reads_it = builds.any(|it| Build::read(&it).is_some_and(|it| it.reads_quota(&debug)));
+        let is_told = launch.settings.variable("GOMAXPROCS").is_some();
+        (reads_it && !is_told).then(|| quota.processors().max(2))
     }
 
     fn carrier(_: &str) -> Option<(&'static str, String)> {

@@ -7,7 +7,8 @@ use super::attribution;
 use super::tuner::{VariableRemedy, VariableTuner};
 use crate::model::launch::{Attach, Launch};
 use crate::model::{
-    Code, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps, Warning,
+    Code, Cpus, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps,
+    Warning,
 };
 use crate::replace::replace;
 use crate::runtime::catalog::Catalog;
@@ -33,6 +34,11 @@ pub trait Language: Sync {
     fn carrier(folder: &str) -> Option<Variable>;
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources>;
+
+    /// See [`Runtime::processors_under`].
+    fn processors_under(_: Cpus, _: &Launch) -> Option<u32> {
+        None
+    }
 }
 
 /// A probe that a variable brings into each process of its runtime.
@@ -67,6 +73,10 @@ impl<L: Language> Runtime for L {
 
     fn traces_loads(&self) -> bool {
         true
+    }
+
+    fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
+        <L as Language>::processors_under(quota, launch)
     }
 
     fn install(&self, folder: &Path) -> io::Result<()> {
