@@ -1,35 +1,52 @@
-//! Who listens on which TCP port. Only Linux tells; see proc_net(5).
+//! Who listens on which TCP port. Linux has tables of its own for that; see proc_net(5).
 
 use std::collections::BTreeSet;
 use std::fs;
 
-use procfs_core::net::{TcpNetEntries, TcpState};
 use procfs_core::process::{FDTarget, Stat};
-use procfs_core::{ExplicitSystemInfo, FromReadSI};
 
 use super::os::{Family, proc};
 use crate::model::launch::wrapper::is_forwarder;
 
-/// The tables of sockets depend on the byte order alone.
-const SYSTEM: ExplicitSystemInfo = ExplicitSystemInfo {
-    is_little_endian: cfg!(target_endian = "little"),
-    boot_time_secs: 0,
-    ticks_per_second: 0,
-    page_size: 0,
-};
-
+/// Linux tells its socket, which a process may then be asked for. The other systems tell the process.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Listener {
     pub port: u16,
-    inode: u64,
+    inode: Option<u64>,
+    pid: Option<u32>,
 }
 
 /// None where the system does not tell.
+#[cfg(target_os = "linux")]
 pub fn listeners() -> Option<Vec<Listener>> {
+    use procfs_core::net::{TcpNetEntries, TcpState};
+    use procfs_core::{ExplicitSystemInfo, FromReadSI};
+    /// The tables of sockets depend on the byte order alone.
+    const SYSTEM: ExplicitSystemInfo = ExplicitSystemInfo {
+        is_little_endian: cfg!(target_endian = "little"),
+        boot_time_secs: 0,
+        ticks_per_second: 0,
+        page_size: 0,
+    };
     let table = |file| TcpNetEntries::from_file(file, &SYSTEM).ok().map(|table| table.0);
     let all = [table("/proc/net/tcp")?, table("/proc/net/tcp6").unwrap_or_default()];
     let listening = all.iter().flatten().filter(|socket| socket.state == TcpState::Listen);
-    Some(listening.map(|it| Listener { port: it.local_address.port(), inode: it.inode }).collect())
+    let listener = |port, inode| Listener { port, inode: Some(inode), pid: None };
+    Some(listening.map(|it| listener(it.local_address.port(), it.inode)).collect())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub use by_process as listeners;
+
+/// On Linux this would read every descriptor of every process, for each look.
+#[cfg(any(test, not(target_os = "linux")))]
+pub fn by_process() -> Option<Vec<Listener>> {
+    use ::listeners::{Protocol, SocketState, get_all};
+    let all = get_all().ok()?.into_iter();
+    let listening =
+        all.filter(|it| (it.protocol, it.state) == (Protocol::TCP, SocketState::Listen));
+    let listener = |port, pid| Listener { port, inode: None, pid: Some(pid) };
+    Some(listening.map(|it| listener(it.socket.port(), it.process.pid)).collect())
 }
 
 /// The lowest port of these that one of the processes holds.
@@ -39,10 +56,12 @@ pub fn held_by(pids: &[u32], listeners: &[Listener]) -> Option<u16> {
 
 pub fn all_held_by(pids: &[u32], listeners: &[Listener]) -> BTreeSet<u16> {
     let port = |file| match fs::read_link(file).ok()?.to_str()?.parse().ok()? {
-        FDTarget::Socket(inode) => Some(listeners.iter().find(|it| it.inode == inode)?.port),
+        FDTarget::Socket(inode) => Some(listeners.iter().find(|it| it.inode == Some(inode))?.port),
         _ => None,
     };
-    pids.iter().flat_map(|pid| proc::entries(*pid, "fd")).filter_map(port).collect()
+    let by_socket = pids.iter().flat_map(|pid| proc::entries(*pid, "fd")).filter_map(port);
+    let named = listeners.iter().filter(|it| it.pid.is_some_and(|pid| pids.contains(&pid)));
+    by_socket.chain(named.map(|it| it.port)).collect()
 }
 
 /// The name and id of the process that listens on a port of this machine, if it is plainly neither
@@ -60,4 +79,23 @@ pub fn stranger_on(port: u16, family: &Family) -> Option<String> {
     let is_container = is_forwarder(&name) || mounts(owner) != mounts(std::process::id());
     // It may be a child that was born since the first look.
     (!is_container && !family.pids().contains(&owner)).then(|| format!("{name} (process {owner})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream, UdpSocket};
+
+    use super::*;
+
+    #[test]
+    fn a_list_by_process_has_only_the_tcp_ports_that_are_listened_on() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = TcpStream::connect(server.local_addr().unwrap()).unwrap();
+        let datagrams = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let (all, own) = (by_process().unwrap(), std::process::id());
+        let held = all_held_by(&[own], &all);
+        let sockets = [server.local_addr(), client.local_addr(), datagrams.local_addr()];
+        assert_eq!(sockets.map(|it| held.contains(&it.unwrap().port())), [true, false, false]);
+        assert_eq!(held_by(&[u32::MAX], &all), None);
+    }
 }

@@ -69,7 +69,7 @@ impl Poller {
             Readiness::Port(address) => (address.clone(), None),
             Readiness::Http(url) => (Address::of(url), Some(url.clone())),
             Readiness::Listen if ports::listeners().is_none() => {
-                let why = "--ready-listen: only Linux tells who listens\nName the port with --ready-port.";
+                let why = "--ready-listen: this system does not tell who listens\nName the port with --ready-port.";
                 return Err(LaunchError::Setting(why.to_owned()));
             }
             Readiness::Listen => return Ok(Some(Self::default())),
