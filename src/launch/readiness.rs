@@ -1,6 +1,6 @@
 //! The ways to know from outside that a program is ready.
 
-use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::thread;
@@ -33,9 +33,9 @@ fn resolve(address: &Address) -> Result<Vec<SocketAddr>> {
     Ok(sockets)
 }
 
-fn is_open(sockets: &[SocketAddr]) -> bool {
-    sockets.iter().any(|socket| {
-        TcpStream::connect_timeout(socket, CONNECT_TIMEOUT).is_ok_and(|stream| {
+fn first_open(sockets: &[SocketAddr]) -> Option<SocketAddr> {
+    sockets.iter().copied().find(|socket| {
+        os::connect(socket, CONNECT_TIMEOUT).is_ok_and(|stream| {
             // Sooner or later the system picks the very port as our own end, and TCP then connects
             // the socket to itself.
             let is_itself = stream.local_addr().ok() == stream.peer_addr().ok();
@@ -77,7 +77,7 @@ impl Poller {
         };
         let sockets = resolve(&address)?;
         let succeeds = |url| is_success(status(&http::client(BEFORE_LAUNCH_TIMEOUT, true), url));
-        let was_open = is_open(&sockets);
+        let was_open = first_open(&sockets).is_some();
         if was_open && url.as_ref().is_none_or(succeeds) {
             let name =
                 url.map_or(address.to_string(), |url| secrets::mask(&url.to_string()).into());
@@ -91,7 +91,7 @@ impl Poller {
         // A first request may take as long as the whole start is allowed to.
         let (poll, timeout) = (self.0.clone(), program.launch.settings.timeout.to_duration());
         thread::spawn(move || {
-            let client = poll.url.as_ref().map(|url| (http::client(timeout, true), url));
+            let client = poll.url.as_ref().map(|_| http::client(timeout, true));
             let signal = match poll.sockets.is_empty() {
                 true => poll.await_listening(&family),
                 false => poll.await_answer(client.as_ref(), &family),
@@ -112,20 +112,26 @@ impl Drop for Poller {
 }
 
 impl Poll {
-    fn await_answer(&self, client: Option<&(Agent, &Uri)>, family: &Family) -> Option<Signal> {
-        let succeeds = |(client, url): &(Agent, &Uri)| {
-            let status = status(client, url);
-            self.last_status.store(status, Ordering::Relaxed);
-            is_success(status)
-        };
-        let mut has_opened = false;
+    fn await_answer(&self, client: Option<&Agent>, family: &Family) -> Option<Signal> {
+        let socket = self.until(PORT_POLL, || first_open(&self.sockets))?;
+        if let Some((client, url)) = client.zip(self.url.as_ref()) {
+            let client = http::beginning_at(socket, client);
+            self.until(HTTP_POLL, || {
+                let status = status(&client, url);
+                self.last_status.store(status, Ordering::Relaxed);
+                is_success(status).then_some(())
+            })?;
+        }
+        let ready = Signal::Ready(os::now());
+        Some(self.stranger(family).unwrap_or(ready))
+    }
+
+    fn until<T>(&self, pause: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
         while !self.is_over.load(Ordering::Relaxed) {
-            has_opened = has_opened || is_open(&self.sockets);
-            if has_opened && client.is_none_or(succeeds) {
-                let ready = Signal::Ready(os::now());
-                return Some(self.stranger(family).unwrap_or(ready));
+            match look() {
+                None => thread::sleep(pause),
+                found => return found,
             }
-            thread::sleep(if has_opened { HTTP_POLL } else { PORT_POLL });
         }
         None
     }
@@ -162,4 +168,33 @@ fn status(client: &Agent, url: &Uri) -> u16 {
 
 fn is_success(status: u16) -> bool {
     (200..300).contains(&status)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, ErrorKind, Write};
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    #[test]
+    fn a_shut_port_refuses_at_once_and_a_url_is_asked_where_the_port_is_open() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let open = server.local_addr().unwrap();
+        // The near end of a connection has a port that nobody else can take, and that is not listened on.
+        let holder = TcpStream::connect(open).unwrap();
+        let shut = holder.local_addr().unwrap();
+        let refusal = os::connect(&shut, CONNECT_TIMEOUT).unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::ConnectionRefused);
+        assert_eq!(first_open(&[shut, open]), Some(open));
+
+        thread::spawn(move || {
+            let earlier = Vec::from_iter(server.incoming().take(2));
+            let (mut stream, _) = server.accept().unwrap();
+            BufReader::new(&stream).lines().map_while(|it| it.ok()).find(String::is_empty);
+            stream.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").map(|()| earlier)
+        });
+        let client = http::beginning_at(open, &http::client(Duration::from_secs(60), true));
+        assert_eq!(status(&client, &format!("http://{shut}/").parse().unwrap()), 204);
+    }
 }

@@ -1,11 +1,14 @@
 //! Fetches an actuator endpoint.
 
 use std::io::{ErrorKind, Read};
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use ureq::config::Config;
 use ureq::http::{Method, Request, Uri};
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
 use super::{Result, Unreadable};
 use crate::text::url::host;
@@ -84,6 +87,31 @@ pub fn client_with(
         config = config.proxy(None);
     }
     config.build().into()
+}
+
+/// The same client, but it tries this address before those of a URL's host. Windows takes two seconds to give up on
+/// one that refuses, as one of the two of `localhost` often does.
+pub fn beginning_at(address: SocketAddr, client: &ureq::Agent) -> ureq::Agent {
+    ureq::Agent::with_parts(client.config().clone(), DefaultConnector::new(), First(address))
+}
+
+#[derive(Debug)]
+struct First(SocketAddr);
+
+impl Resolver for First {
+    fn resolve(
+        &self,
+        url: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> std::result::Result<ResolvedSocketAddrs, ureq::Error> {
+        let (mut all, named) =
+            (self.empty(), DefaultResolver::default().resolve(url, config, timeout)?);
+        for address in [&self.0].into_iter().chain(named.iter().filter(|it| **it != self.0)) {
+            let _ = all.try_push(*address);
+        }
+        Ok(all)
+    }
 }
 
 /// A POST empties Spring's buffer, so it is sent only to `drain`.

@@ -31,7 +31,7 @@ use unix as system;
 use windows as system;
 
 pub use system::{
-    SHELL, await_exit, close_at_once, describe_exit, in_own_group, now, output_channel,
+    SHELL, await_exit, close_at_once, connect, describe_exit, in_own_group, now, output_channel,
     pass_script, reap,
 };
 pub use table::{Confinement, RunTag, join_when_spawned, release_space};

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
@@ -66,6 +66,10 @@ fn terminal() -> io::Result<(File, OwnedFd)> {
     let size = Winsize { ws_row: 50, ws_col: 500, ws_xpixel: 0, ws_ypixel: 0 };
     termios::tcsetwinsize(&theirs, size)?;
     Ok((ours.into(), theirs))
+}
+
+pub fn connect(address: &SocketAddr, timeout: Duration) -> io::Result<TcpStream> {
+    TcpStream::connect_timeout(address, timeout)
 }
 
 /// With a reset, which leaves the port free for a server to bind.

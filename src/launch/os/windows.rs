@@ -1,11 +1,18 @@
 //! Windows, which has no signals: a process can only be ended, and each is a group by itself.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::net::TcpStream;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::net::{SocketAddr, TcpStream};
+use std::os::windows::io::{AsRawHandle, AsRawSocket, FromRawHandle, OwnedHandle};
 use std::os::windows::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
+use std::ptr::null_mut;
+use std::time::Duration;
 
+use socket2::{Domain, Socket, Type};
+use windows_sys::Win32::Networking::WinSock::{
+    SIO_TCP_INITIAL_RTO, TCP_INITIAL_RTO_DEFAULT_RTT, TCP_INITIAL_RTO_NO_SYN_RETRANSMISSIONS,
+    TCP_INITIAL_RTO_PARAMETERS, WSAIoctl,
+};
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, GetExitCodeProcess, INFINITE, OpenProcess,
@@ -42,6 +49,23 @@ pub fn in_own_group(command: &mut Command) -> &mut Command {
 /// Always a pipe.
 pub fn output_channel(_as_terminal: bool) -> io::Result<(PipeReader, PipeWriter)> {
     io::pipe()
+}
+
+/// It fails as soon as it is refused. Left to itself, Windows would try again after half a second.
+pub fn connect(address: &SocketAddr, timeout: Duration) -> io::Result<TcpStream> {
+    let socket = Socket::new(Domain::for_address(*address), Type::STREAM, None)?;
+    let once = TCP_INITIAL_RTO_PARAMETERS {
+        Rtt: TCP_INITIAL_RTO_DEFAULT_RTT as u16,
+        MaxSynRetransmissions: TCP_INITIAL_RTO_NO_SYN_RETRANSMISSIONS as u8,
+    };
+    let (handle, size) = (socket.as_raw_socket() as usize, size_of_val(&once) as u32);
+    let (given, none) = ((&raw const once).cast(), null_mut());
+    // SAFETY: the socket is open, the pointers are to live values, and the call is over when it returns.
+    unsafe {
+        WSAIoctl(handle, SIO_TCP_INITIAL_RTO, given, size, none, 0, &mut 0, null_mut(), None)
+    };
+    socket.connect_timeout(&(*address).into(), timeout)?;
+    Ok(socket.into())
 }
 
 pub fn close_at_once(_stream: TcpStream) {}
