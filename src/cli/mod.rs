@@ -47,6 +47,9 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(failure) = crate::runtime::run_as_shim() {
+        return failure;
+    }
     let arguments: Vec<_> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|word| word == watchdog::COMMAND) {
         watchdog::keep_watch();

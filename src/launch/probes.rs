@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Result;
 use crate::model::launch::Launch;
-use crate::model::{Code, Extent, Nanos, Outcome, RuntimeKind, Warning};
+use crate::model::{Code, Extent, Facts, Nanos, Outcome, RuntimeKind, Warning};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 use crate::runtime::interface::Runtime;
@@ -51,8 +51,8 @@ impl Probes {
 
     /// Whether a line of output is there only for a probe.
     pub fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
-        let (mut heard, mut dumps) =
-            (self.heard(), self.attached.iter().filter_map(|(it, _)| it.stack_dump()));
+        let on = self.attached.iter().filter(|(_, probe)| !probe.is_off());
+        let (mut heard, mut dumps) = (self.heard(), on.filter_map(|(it, _)| it.stack_dump()));
         let is_of_stack = !heard.stack.is_empty() || dumps.any(|dump| (dump.begins)(line));
         if is_whole && is_of_stack && heard.stack.len() < LONGEST_STACKS {
             heard.stack.push(line.to_owned());
@@ -62,11 +62,47 @@ impl Probes {
         is_ours
     }
 
-    /// That the program's runtime ran without its probe, and why, if the command shows that.
+    /// That the program, or else a helper, ran without its probe, and why, if the command shows that.
     pub fn absence(&self, log: &EventLog, extent: &Extent) -> Option<Warning> {
-        if log.traced(extent).is_some() || log.subject(extent.end).is_some_and(Process::has_probe) {
+        let is_untold = log.traced(extent).is_none()
+            && !log.subject(extent.end).is_some_and(Process::has_probe);
+        let of_program = self.missed(log, extent, is_untold);
+        of_program.or_else(|| is_untold.then(|| self.unheard(log, extent)).flatten()).or_else(
+            || {
+                let message = format!("a helper is not traced: {}", self.why_spared(log)?);
+                Some(Warning::new(Code::UntracedHelper, message))
+            },
+        )
+    }
+
+    /// Of a probe that knows the processes of its runtime, or that was kept from one.
+    fn missed(&self, log: &EventLog, extent: &Extent, is_untold: bool) -> Option<Warning> {
+        let is_alive = |pid| log.traces().iter().any(|it| Some(it.pid) == pid && it.is_alive);
+        // A helper that had the probe, and has ended, does not stand for the program.
+        let mut probed = log.processes().iter().filter(|it| it.has_probe());
+        let subject = log.subject(extent.end).filter(|it| it.has_probe());
+        if subject.is_some_and(Process::has_timeline) || probed.any(|it| is_alive(it.pid)) {
             return None;
         }
+        self.attached.iter().find_map(|(runtime, probe)| {
+            let names = match log.traced(extent) {
+                Some(trace) if trace.runtime() == runtime.words().kind => return None,
+                // It may have replaced itself.
+                Some(trace) => Vec::from_iter(trace.facts.get("name")),
+                None => log.untraced(extent),
+            };
+            let spared = probe.spared(&heard_in(log));
+            let why = match names.iter().find_map(|it| probe.missed(it)) {
+                Some(otherwise) => spared.unwrap_or(otherwise),
+                None => spared.filter(|_| is_untold && extent.has_exited)?,
+            };
+            let message = format!("a {} process has no trace: {why}", runtime.words().title);
+            Some(Warning::new(Code::NoProbe, message))
+        })
+    }
+
+    /// Of a probe that every process of its runtime should have inherited.
+    fn unheard(&self, log: &EventLog, extent: &Extent) -> Option<Warning> {
         let names = log.untraced(extent);
         let has_run = |(runtime, probe): &&(&dyn Runtime, Box<dyn Probe>)| {
             let kind = runtime.words().kind;
@@ -88,11 +124,18 @@ impl Probes {
         })
     }
 
+    pub fn why_spared(&self, log: &EventLog) -> Option<&str> {
+        self.iter().find_map(|it| it.spared(&heard_in(log)))
+    }
+
     /// Why there is no word from a probe, where nothing else has told of a start-up either.
     pub fn silence(&self, log: &EventLog, output: &[String], is_needed: bool) -> Option<Warning> {
-        let probed = log.processes().iter().filter(|it| it.has_probe());
-        let heard = Vec::from_iter(probed.map(|it| &it.facts));
+        let heard = heard_in(log);
         let mut probes = self.iter().filter(|_| !log.has_timeline());
         probes.find_map(|it| it.silence(&heard, output, is_needed))
     }
+}
+
+fn heard_in(log: &EventLog) -> Vec<&Facts> {
+    log.processes().iter().filter(|it| it.has_probe()).map(|it| &it.facts).collect()
 }

@@ -1,6 +1,6 @@
 //! A program that coldstart has started. Dropping it stops the program and all that it started.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -17,6 +17,7 @@ use super::{Console, LaunchError, Result, interrupt};
 use crate::model::launch::{Launch, Rate, Settings};
 use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
+use crate::runtime::command;
 use crate::runtime::probe::Spawn;
 use crate::text::shell;
 
@@ -62,7 +63,7 @@ impl Program {
         let system = |error| LaunchError::System("capture the program's output", error);
         let (source, sink) =
             os::output_channel(output::needs_terminal(settings)).map_err(system)?;
-        let mut command = settings.command(&words[0]);
+        let mut command = command_for(&words[0], &launch);
         command.envs(settings.assignments.iter().cloned());
         command.args(&words[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
         command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
@@ -169,6 +170,17 @@ pub fn finish_request(events: &Path) -> PathBuf {
 
 pub fn watch_request(events: &Path) -> PathBuf {
     events.with_extension("request")
+}
+
+/// With its file looked up. Under another PATH the standard library would do that in a fork, which is timed.
+fn command_for(name: &OsStr, launch: &Launch) -> Command {
+    let bare = name.to_str().filter(|it| cfg!(unix) && !it.contains('/'));
+    let file = bare.and_then(|it| command::resolve(it, launch));
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut command = launch.settings.command(file.as_deref().map_or(name, Path::as_os_str));
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::arg0(&mut command, name);
+    command
 }
 
 /// Takes the command, so that our copies of the output's writing end close with it.

@@ -24,7 +24,10 @@ impl Waiting<'_> {
                 }
                 None => match self.program.probes.silence(log, &[], true) {
                     Some(why) => why.message,
-                    None => return Some(advice(None)),
+                    None => match self.program.probes.why_spared(log) {
+                        Some(why) => format!("the probe is left out: {why} {}", advice(None)),
+                        None => return Some(advice(None)),
+                    },
                 },
             },
             Delay::SinceOwnReady => {

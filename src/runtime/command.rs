@@ -25,10 +25,11 @@ fn named_files(launch: &Launch) -> BTreeSet<PathBuf> {
     let cwd = launch.settings.cwd.clone().unwrap_or_default();
     let words = launch.command.iter().flat_map(|word| word.split(' ').chain([word.as_str()]));
     let files = words.map(|word| cwd.join(word.trim_start_matches('@')));
-    let is_small = |file: &PathBuf| {
-        fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
-    };
-    files.chain(resolve(&launch.command[0], launch)).filter(is_small).collect()
+    files.chain(resolve(&launch.command[0], launch)).filter(|it| is_small(it)).collect()
+}
+
+fn is_small(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
 }
 
 /// Wherever a runtime's flags may be written: the command, the variables that hold options, and the files that it names.
@@ -60,13 +61,18 @@ pub fn is_run_by(name: &str, launch: &Launch) -> bool {
     }
 }
 
-/// The shell scripts that the command names, and the scripts of a package manager.
-pub fn scripts(launch: &Launch) -> Vec<PathBuf> {
+pub fn is_shell_script(file: &Path) -> bool {
     let is_shell = |word: &str| SHELLS.contains(&wrapper::name_of(word).as_str());
-    let all = named_files(launch).into_iter().filter(|file| {
+    let is_script = || {
         file.extension().is_some_and(|it| it == "sh")
             || interpreter(file).is_some_and(|line| line.split_whitespace().any(is_shell))
-    });
+    };
+    is_small(file) && is_script()
+}
+
+/// The shell scripts that the command names, and the scripts of a package manager.
+pub fn scripts(launch: &Launch) -> Vec<PathBuf> {
+    let all = named_files(launch).into_iter().filter(|file| is_shell_script(file));
     let has_manifest = wrapper::build_tool(&launch.command).is_some_and(is_package_manager);
     let manifest =
         has_manifest.then(|| launch.settings.cwd.clone().unwrap_or_default().join("package.json"));
@@ -119,7 +125,8 @@ pub fn replaces(words: &[String], variable: &str) -> bool {
 /// Whether the command is plainly another runtime's, or leaves a daemon that would keep its variables.
 pub fn is_foreign(launch: &Launch) -> bool {
     matches!(wrapper::name_of(&launch.command[0]).as_str(), "java" | "javaw")
-        || wrapper::build_tool(&launch.command).is_some_and(|it| !is_package_manager(it))
+        || wrapper::build_tool(&launch.command)
+            .is_some_and(|it| !is_package_manager(it) && it != wrapper::GO)
 }
 
 #[cfg(test)]

@@ -11,11 +11,15 @@ mod node;
 pub mod permissions;
 pub mod probe;
 mod python;
+mod script;
+mod shim;
 pub mod terms;
 pub mod trace;
 pub mod tuner;
 pub mod vocabulary;
 pub mod words;
+
+use std::process::ExitCode;
 
 use crate::model::{Environment, Run, RuntimeKind, Step, StepKind, Steps};
 use interface::Runtime;
@@ -52,4 +56,14 @@ pub fn classify<'a>(steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)
 
 pub fn is_executable(program: &str) -> bool {
     ALL.iter().any(|runtime| runtime.is_executable(program))
+}
+
+/// None unless this process has been started in a program's place. It then becomes that program, if it can.
+pub fn run_as_shim() -> Option<ExitCode> {
+    let mut shim = shim::Shim::current()?;
+    match shim.program.ends_with("java") {
+        true => jvm::attach::add_probe_to(&mut shim),
+        false => go::take_variable_from(&mut shim),
+    }
+    Some(shim.run())
 }

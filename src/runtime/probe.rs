@@ -55,6 +55,11 @@ pub trait Probe: Send + Sync {
     /// Whether the command is its runtime, and no launcher before that.
     fn is_direct(&self) -> bool;
 
+    /// Whether it was given to no process, and only looks out for one that it has missed.
+    fn is_off(&self) -> bool {
+        false
+    }
+
     /// Whether this line of output, which may be unfinished, is there only for the probe.
     fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
         false
@@ -73,6 +78,16 @@ pub trait Probe: Send + Sync {
 
     /// Why it could see no modules, where the command shows that.
     fn absence(&self) -> Option<Warning> {
+        None
+    }
+
+    /// Why it was kept from a program that the command names. `heard` is as for [`Self::silence`].
+    fn spared(&self, heard: &[&Facts]) -> Option<&str> {
+        None
+    }
+
+    /// Why it may not have reached a living process of this name, if that is one of its runtime.
+    fn missed(&self, name: &str) -> Option<&'static str> {
         None
     }
 

@@ -50,10 +50,11 @@ fn jvm_that_is_to_dump_an_archive_is_profiled_and_writes_none() {
     }
     assert!(!folder.has("a.jsa"));
 
-    // One script further, the flag is out of coldstart's sight.
+    // In a file that no word names, the flag is out of coldstart's sight.
     folder
-        .write("outer.sh", "sh start.sh")
-        .run(&[], &["sh", "outer.sh"])
+        .write("flags", "-XX:ArchiveClassesAtExit=a.jsa")
+        .write("hidden.sh", format!("{java} $(cat fla?s) -jar app/small.jar"))
+        .run(&[], &["sh", "hidden.sh"])
         .exits(3)
         .says(&["refused to start with an agent", "[archive-unwritten]"]);
     folder.run(&["--attach=none", "--ready-exit"], &["sh", "start.sh"]).exits(0);

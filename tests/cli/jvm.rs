@@ -300,8 +300,8 @@ fn a_silent_probe_is_explained() {
         .exits(3)
         .says(&["did not get as far"])
         .prints(&["absent.jar"]);
-    let script = format!("JAVA_TOOL_OPTIONS= java -jar '{}'", plain());
-    folder.run_script(&[], &script).exits(0).says(&["replaces JAVA_TOOL_OPTIONS"]);
+    let script = format!("env -u COLDSTART_EVENTS java -jar '{}'", plain());
+    folder.run_script(&[], &script).exits(0).says(&["has lost coldstart's variables"]);
 }
 
 #[test]

@@ -6,6 +6,8 @@ use crate::model::{Code, Warning};
 
 pub const CARGO: &str = "cargo";
 pub const GRADLE: &str = "Gradle";
+pub const GO: &str = "go";
+pub const MAVEN: &str = "Maven";
 pub const SCRIPT: &str = "a script";
 /// Of the same runtime, as a reloader is.
 pub const PARENT: &str = "a parent process";
@@ -56,13 +58,13 @@ pub fn build_tool(command: &[String]) -> Option<&'static str> {
     }
     let has = |words: &[&str]| command[1..].iter().any(|word| words.contains(&word.as_str()));
     Some(match name_of(&command[0]).as_str() {
-        "mvn" | "mvnw" | "mvnd" => "Maven",
+        "mvn" | "mvnw" | "mvnd" => MAVEN,
         "gradle" | "gradlew" => GRADLE,
         "npm" | "npx" => "npm",
         "yarn" => "yarn",
         "pnpm" => "pnpm",
         "cargo" if has(&["run", "r"]) => CARGO,
-        "go" if has(&["run"]) => "go",
+        "go" if has(&["run"]) => GO,
         _ => return None,
     })
 }

@@ -2,12 +2,13 @@
 
 mod binary;
 mod inits;
+mod reach;
 mod sources;
 mod stack;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::command;
 use super::modules::language::Language;
@@ -16,10 +17,12 @@ use super::probe::{Probe, Spawn, line};
 use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
-use crate::model::launch::{Launch, wrapper};
-use crate::model::{Cpus, Extent, Launched, Nanos, RuntimeKind};
+use crate::model::launch::Launch;
+use crate::model::{Cpus, Extent, Facts, Launched, Nanos, RuntimeKind};
 use binary::Build;
 use inits::Inits;
+use reach::Reach;
+pub use reach::take_variable_from;
 use sources::GoSources;
 
 pub struct Go;
@@ -48,33 +51,10 @@ impl Language for Go {
         },
     };
 
-    /// Every Go program that inherits the variable prints the lines, so only a command that names one gets it.
     fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>> {
-        let first = command::resolve(&launch.command[0], launch).filter(|it| binary::is_go(it));
-        let words =
-            if first.is_some() { launch.command[..1].to_vec() } else { command::words(launch) };
-        let own = launch.settings.variable("GODEBUG").unwrap_or_default();
-        // The go command would keep its compiler's lines in its cache, and the others only stand in for a container.
-        let is_tool = |word: &String| {
-            word == "go" || word.ends_with("/go") || wrapper::is_forwarder(&wrapper::name_of(word))
-        };
-        if words.iter().any(is_tool) {
-            return None;
-        }
-        let scripts = command::scripts(launch);
-        let named = BTreeSet::from_iter(&words).into_iter().flat_map(|word| {
-            let name = word.rsplit_once('/').map(|(_, name)| name);
-            let beside = scripts.iter().filter_map(move |it| Some(it.with_file_name(name?)));
-            command::resolve(word, launch).into_iter().chain(beside)
-        });
-        let files: BTreeSet<_> =
-            named.filter(|it| binary::is_go(it)).filter_map(|it| it.canonicalize().ok()).collect();
-        files.first()?;
-        let debug = format!("{own},inittrace=1");
-        spawn.variables.push(("GODEBUG", debug.trim_start_matches(',').into()));
-        let (is_direct, inits) = (first.is_some(), Mutex::default());
+        let (reach, (inits, living)) = (Reach::give_variable(launch, spawn), Default::default());
         let folder = launch.settings.cwd.clone().unwrap_or(".".into());
-        Some(Box::new(GoProbe { files, is_direct, folder, inits }))
+        Some(Box::new(GoProbe { reach, folder, inits, living }))
     }
 
     /// It counts no fewer than two.
@@ -117,10 +97,11 @@ fn rare_collection(program: &Program, _: &str) -> Result<Plan, String> {
 }
 
 struct GoProbe {
-    files: BTreeSet<PathBuf>,
-    is_direct: bool,
+    reach: Reach,
     folder: PathBuf,
     inits: Mutex<Inits>,
+    /// The Go programs that ran as the start ended.
+    living: OnceLock<Vec<PathBuf>>,
 }
 
 impl GoProbe {
@@ -131,27 +112,47 @@ impl GoProbe {
 
 impl Probe for GoProbe {
     fn is_direct(&self) -> bool {
-        self.is_direct
+        self.reach.is_direct
+    }
+
+    fn is_off(&self) -> bool {
+        self.reach.files.is_empty()
+    }
+
+    fn spared(&self, _: &[&Facts]) -> Option<&str> {
+        self.reach.spared.as_deref()
+    }
+
+    fn missed(&self, name: &str) -> Option<&'static str> {
+        let why = "the command and its scripts must name the binary, as `go run` does not, and leave \
+                   GODEBUG and its standard error as they are.";
+        self.living.get()?.iter().any(|file| file.ends_with(name)).then_some(why)
     }
 
     fn overhear(&self, line: &str, is_whole: bool, at: Nanos) -> bool {
-        self.inits().overhear(line, is_whole, at)
+        !self.is_off() && self.inits().overhear(line, is_whole, at)
     }
 
     /// The binaries are read only now, since the start would otherwise find them in memory.
     fn relay(&self, extent: &Extent, living: &[(u32, PathBuf)]) -> String {
-        let builds =
-            Vec::from_iter(self.files.iter().map(|it| (it, Build::read(it).unwrap_or_default())));
+        let programs = living.iter().map(|(_, file)| file.clone());
+        self.living.get_or_init(|| {
+            programs.filter(|it| binary::is_go(it) && !reach::is_tool(it)).collect()
+        });
+        let builds = Vec::from_iter(
+            self.reach.files.iter().map(|it| (it, Build::read(it).unwrap_or_default())),
+        );
         let (inits, mut seen) = (self.inits(), BTreeSet::new());
-        let processes = inits.processes.iter().take(if self.is_direct { 1 } else { usize::MAX });
+        let processes =
+            inits.processes.iter().take(if self.reach.is_direct { 1 } else { usize::MAX });
         // Of a program that ran several times, the last can be the one that lives.
         let lines = processes.rev().filter_map(|process| {
             // The lines do not say whose they are, so it is the binary that has all their packages.
             let fitting = builds.iter().filter(|(_, build)| {
-                self.is_direct || process.packages.iter().all(|it| build.may_have(it))
+                self.reach.is_direct || process.packages.iter().all(|it| build.may_have(it))
             });
             let (file, build) = fitting.min_by_key(|(_, build)| build.modules.len())?;
-            let leader = extent.launched.filter(|_| self.is_direct).map(|it| it.leader);
+            let leader = extent.launched.filter(|_| self.reach.is_direct).map(|it| it.leader);
             let running = living.iter().find(|(_, it)| it == *file).filter(|_| seen.insert(file));
             let pid = leader.or(running.map(|(pid, _)| *pid)).unwrap_or(0);
             let facts = [

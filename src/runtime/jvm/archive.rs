@@ -4,14 +4,11 @@
 //! A JVM that is to write a CDS archive aborts if it has an agent. `AllowArchivingWithJavaAgent`
 //! lifts that, but marks the archive so that no ordinary start can use it. So the writing is put off.
 
-use super::attach::{allows_archiving, is_java, with_options};
 use super::environment::is_archive;
-use crate::model::launch::Launch;
 use crate::model::{Code, Environment, Facts, Warning};
-use crate::runtime::command;
 
 /// A JVM reads this variable after its command line, and the last word on a flag holds.
-const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
+pub const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
 
 /// Each flag that makes a JVM write an archive as it runs or exits, and the one that undoes it.
 const DUMPS: [(&str, &str); 3] = [
@@ -26,25 +23,38 @@ const REJECTED: &str = "The top archive failed to load";
 const HOW_TO_WRITE: &str =
     "To write the archive, start it once with --attach none and a --ready-* flag.";
 
-/// Whether all that the command does is write an archive. No application runs then.
-pub fn only_dumps(command: &[String]) -> bool {
-    is_java(&command[0]) && command.iter().any(|word| word == "-Xshare:dump")
+/// Whether all that a JVM does is write an archive. No application runs then.
+pub fn only_dumps(arguments: &[String]) -> bool {
+    arguments.iter().any(|word| word == "-Xshare:dump")
 }
 
-/// The variable that keeps the command's JVM from writing an archive, if it would write one.
-pub fn without_dumps(launch: &Launch) -> Option<(&'static str, String)> {
-    let texts = command::texts(launch);
-    let asked = DUMPS.iter().filter(|(flag, _)| texts.iter().any(|text| text.contains(flag)));
+pub fn allows_agents(text: &str) -> bool {
+    text.contains("-XX:+AllowArchivingWithJavaAgent")
+}
+
+/// Whether these options have a JVM store the classes that it loads.
+pub fn is_training(texts: &[String]) -> bool {
+    let others = ["-XX:AOTCacheOutput=", "-XX:AOTConfiguration=", "-XX:DumpLoadedClassList="];
+    let mut flags = DUMPS.iter().map(|(flag, _)| flag).chain(&others);
+    flags.any(|flag| texts.iter().any(|text| text.contains(flag)))
+}
+
+/// The last options that keep a JVM from writing an archive, if it would write one.
+pub fn undoing_dumps(texts: &[String], is_for_one_jvm: bool) -> Vec<String> {
+    let is_asked = |flag| {
+        texts.iter().any(|it| it.contains(flag)) && !texts.iter().any(|it| allows_agents(it))
+    };
+    let asked = DUMPS.iter().filter(|(flag, _)| is_asked(flag));
     let mut flags: Vec<_> = asked.map(|(_, undoing)| (*undoing).to_owned()).collect();
-    if flags.is_empty() || texts.iter().any(|text| allows_archiving(text)) {
-        return None;
-    }
     // A script may also start a JVM that is too old to know these flags.
-    if !is_java(&launch.command[0]) {
+    if !flags.is_empty() && !is_for_one_jvm {
         flags.insert(0, "-XX:+IgnoreUnrecognizedVMOptions".to_owned());
     }
-    let old = launch.settings.variable(LAST_OPTIONS).unwrap_or_default();
-    Some((LAST_OPTIONS, with_options(&old, &flags)))
+    flags
+}
+
+pub fn ends_with_undoing(options: &str) -> bool {
+    DUMPS.iter().any(|(_, undoing)| options.ends_with(undoing))
 }
 
 /// Whether a line of output is a JVM's word that it could not write or read an archive.

@@ -1,5 +1,8 @@
 //! Gets the Java probe into the program's JVM.
 //!
+//! A JVM prints "Picked up" for each variable that gives it options, and nothing switches that off. So
+//! the probe is an argument wherever it can be, which behind a script takes a shim.
+//!
 //! `-javaagent` is short for loading the native library `instrument` and adding the module
 //! `java.instrument`. The added module is what makes a JVM give up its AOT cache, and the archived
 //! module graph of any CDS archive. `-agentlib:instrument` loads the same agent without it. That is
@@ -7,15 +10,17 @@
 //! started as a module, such as `keytool`. So it is used only where it reaches no other JVM, or
 //! where an AOT cache is at stake.
 
-use std::io;
 use std::path::Path;
+use std::{env, fs, io};
 
 use super::environment::PROBE_JAR;
-use super::gradle;
+use super::{archive, gradle, shims};
 use crate::model::launch::{Attach, Launch, wrapper};
 use crate::replace::replace;
 use crate::runtime::command;
 use crate::runtime::probe::{AttachError, Loading, Spawn};
+use crate::runtime::script::Scripts;
+use crate::runtime::shim::Shim;
 
 #[cfg(feature = "probe")]
 const JARS: &[(&str, &[u8])] = &[
@@ -33,22 +38,26 @@ pub enum Attachment {
     /// The first argument of `java`.
     Argument(String),
     Variable(&'static str, String),
+    /// An argument too, from a shim. A JVM that the scripts may start in another way would be harmed, for this reason.
+    Shims(Option<&'static str>),
     /// Gradle's own JVMs get nothing of the run, and the application's gets this flag.
     Gradle(Option<String>),
+    /// The JVM would not start with an agent.
+    Unloadable,
     None,
 }
 
 impl Attachment {
-    /// None where the probe is left out.
+    /// Those that all its JVMs get.
     pub fn flags(&self) -> Option<&str> {
         match self {
             Self::Argument(flags) | Self::Variable(_, flags) => Some(flags),
             Self::Gradle(flag) => flag.as_deref(),
-            Self::None => None,
+            Self::Shims(_) | Self::Unloadable | Self::None => None,
         }
     }
 
-    pub fn apply(&self, spawn: &mut Spawn) -> io::Result<()> {
+    fn apply(&self, spawn: &mut Spawn) -> io::Result<()> {
         match self {
             Self::Argument(flag) => spawn.words.insert(1, flag.into()),
             Self::Variable(name, flags) => spawn.variables.push((name, flags.into())),
@@ -58,7 +67,7 @@ impl Attachment {
                 spawn.words.extend(["--init-script".into(), script.into()]);
                 spawn.is_inherited = false;
             }
-            Self::None => {}
+            Self::Shims(_) | Self::Unloadable | Self::None => {}
         }
         Ok(())
     }
@@ -95,9 +104,30 @@ pub fn write_probe(folder: &Path) -> io::Result<()> {
         .try_for_each(|(name, bytes)| replace(&folder.join(name), |out| out.write_all(bytes)))
 }
 
-pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachError> {
+pub fn attach(launch: &Launch, spawn: &mut Spawn) -> Result<Attachment, AttachError> {
+    let scripts = Scripts::of(launch);
+    let is_direct = is_java(&launch.command[0]);
+    let mut texts = command::texts(launch);
+    texts.extend(scripts.texts().into_iter().filter(|_| !is_direct));
+    let attachment = choose(launch, &scripts, &texts, spawn)?;
+    let dumps = archive::undoing_dumps(&texts, is_direct);
+    if attachment.flags().is_some() && !dumps.is_empty() {
+        let old = launch.settings.variable(archive::LAST_OPTIONS).unwrap_or_default();
+        spawn.variables.push((archive::LAST_OPTIONS, with_options(&old, &dumps).into()));
+    }
+    attachment.apply(spawn)?;
+    Ok(attachment)
+}
+
+fn choose(
+    launch: &Launch,
+    scripts: &Scripts,
+    texts: &[String],
+    spawn: &mut Spawn,
+) -> Result<Attachment, AttachError> {
     let Launch { command, settings } = launch;
-    let is_gradle = wrapper::build_tool(command) == Some(wrapper::GRADLE);
+    let tool = wrapper::build_tool(command);
+    let is_gradle = tool == Some(wrapper::GRADLE);
     if is_gradle && settings.cpus.is_some() {
         let why = "--cpus would confine Gradle, and not what its daemon starts";
         return Err(AttachError::Refused(format!("{why}\nStart the jar directly.")));
@@ -105,27 +135,104 @@ pub fn attachment(launch: &Launch, folder: &Path) -> Result<Attachment, AttachEr
     if !HAS_PROBE || settings.attach == Attach::None {
         return Ok(if is_gradle { Attachment::Gradle(None) } else { Attachment::None });
     }
-    let flag = |loading: Loading| loading.flag(&folder.join(PROBE_JAR));
+    let jar = spawn.folder.join(PROBE_JAR);
     let in_variable = |loading: Loading| {
-        let (name, flag) = (loading.variable(), flag(loading)?);
+        let (name, flag) = (loading.variable(), loading.flag(&jar)?);
         let old = settings.variable(name).unwrap_or_default();
         Ok(Attachment::Variable(name, with_options(&old, &[flag])))
     };
-    let texts = command::texts(launch);
-    let mentions = |test: fn(&str) -> bool| texts.iter().any(|text| test(text));
-    match settings.attach {
-        Attach::Auto if is_java(&command[0]) => {
-            // JDK 17 takes `-agentlib` for a native agent, beside which it writes no archive.
-            let needs_module = mentions(limits_modules) || mentions(allows_archiving);
-            let loading = if needs_module { Loading::Javaagent } else { Loading::Agentlib };
-            flag(loading).map(Attachment::Argument)
+    let has_aot_cache = texts.iter().any(|it| it.contains("-XX:AOTCache="));
+    let for_all = if has_aot_cache { Loading::Agentlib } else { Loading::Javaagent };
+    match (settings.attach, tool) {
+        (Attach::Agentlib, _) => in_variable(Loading::Agentlib),
+        (Attach::Javaagent, _) => in_variable(Loading::Javaagent),
+        _ if is_java(&command[0]) => match command::resolve(&command[0], launch) {
+            Some(java) if lacks_agents(&java) => Ok(Attachment::Unloadable),
+            _ => for_one_jvm(texts).flag(&jar).map(Attachment::Argument),
+        },
+        _ if is_gradle => Ok(Attachment::Gradle(Some(Loading::Javaagent.flag(&jar)?))),
+        (_, Some(wrapper::MAVEN)) => in_variable(for_all),
+        // It would build anew for another PATH.
+        (_, Some(wrapper::CARGO)) => Ok(Attachment::None),
+        _ => {
+            for_all.flag(&jar)?;
+            let is_bypassed = shims::may_be_bypassed(scripts);
+            let harm = is_bypassed.then(|| harm_of_variable(scripts)).flatten();
+            if is_bypassed && harm.is_none() {
+                return in_variable(for_all);
+            }
+            match shims::install(launch, scripts, spawn) {
+                Ok(()) => Ok(Attachment::Shims(harm)),
+                Err(_) => harm_of_variable(scripts)
+                    .map_or_else(|| in_variable(for_all), |it| Ok(Attachment::Shims(Some(it)))),
+            }
         }
-        Attach::Auto if is_gradle => Ok(Attachment::Gradle(Some(flag(Loading::Javaagent)?))),
-        Attach::Auto if mentions(|it| it.contains("-XX:AOTCache=")) => {
-            in_variable(Loading::Agentlib)
-        }
-        Attach::Agentlib => in_variable(Loading::Agentlib),
-        _ => in_variable(Loading::Javaagent),
+    }
+}
+
+/// None where no one but coldstart would read the JVMs' notices, and each can load an agent.
+fn harm_of_variable(scripts: &Scripts) -> Option<&'static str> {
+    if shims::captures_a_jvm(scripts) {
+        return Some(CAPTURED);
+    }
+    let mut javas = scripts.words().into_iter().filter(|it| shims::is_java(it));
+    javas.any(|word| scripts.files(word).iter().any(|it| lacks_agents(it))).then_some(NO_AGENTS)
+}
+
+const CAPTURED: &str = "a script keeps the standard error of a JVM, and would get its line \"Picked up \
+                        JAVA_TOOL_OPTIONS\". Have it take `java` from the PATH or the JAVA_HOME that it \
+                        is given, or allow that line with --attach javaagent.";
+pub const NO_AGENTS: &str =
+    "the JVM lacks the module java.instrument. Add it to those that jlink is given.";
+
+/// A runtime that was cut down with jlink lists its modules.
+fn lacks_agents(java: &Path) -> bool {
+    let release =
+        java.canonicalize().and_then(|it| fs::read_to_string(it.with_file_name("../release")));
+    let lacks_it = |line: &str| line.starts_with("MODULES=") && !line.contains("java.instrument");
+    release.is_ok_and(|it| it.lines().any(lacks_it))
+}
+
+/// `texts` has all its flags.
+fn for_one_jvm(texts: &[String]) -> Loading {
+    // JDK 17 takes `-agentlib` for a native agent, beside which it writes no archive.
+    match texts.iter().any(|it| limits_modules(it) || archive::allows_agents(it)) {
+        true => Loading::Javaagent,
+        false => Loading::Agentlib,
+    }
+}
+
+/// Leaves a JVM alone that has nothing to trace, or that an agent would keep from its job.
+pub fn add_probe_to(shim: &mut Shim) {
+    let words = Vec::from_iter(shim.words[1..].iter().map(|it| it.to_string_lossy().into_owned()));
+    let files = words
+        .iter()
+        .filter_map(|it| it.strip_prefix('@').or(it.strip_prefix("-XX:VMOptionsFile=")));
+    // A pipe can be read only once.
+    let files =
+        files.filter(|it| Path::new(it).is_file()).filter_map(|it| fs::read_to_string(it).ok());
+    let variables =
+        [Loading::Javaagent.variable(), Loading::Agentlib.variable(), archive::LAST_OPTIONS];
+    let options = files.chain(variables.into_iter().filter_map(|it| env::var(it).ok()));
+    let texts = Vec::from_iter(options.chain(words.iter().cloned()));
+
+    let runs_nothing = words.iter().all(|it| it.starts_with('-') && !it.starts_with("--module="));
+    let is_spared = runs_nothing
+        || texts.iter().any(|it| it.contains(PROBE_JAR))
+        || archive::only_dumps(&words)
+        || (archive::is_training(&texts) && !shim.is_the_command())
+        || lacks_agents(&shim.program);
+    let Some(flag) =
+        for_one_jvm(&texts).flag(&shim.folder.join(PROBE_JAR)).ok().filter(|_| !is_spared)
+    else {
+        return;
+    };
+    shim.words.insert(1, flag.into());
+    let dumps = archive::undoing_dumps(&texts, true);
+    if !dumps.is_empty() {
+        let old = env::var(archive::LAST_OPTIONS).unwrap_or_default();
+        shim.variables
+            .push((archive::LAST_OPTIONS.into(), Some(with_options(&old, &dumps).into())));
     }
 }
 
@@ -143,10 +250,6 @@ pub fn with_options(value: &str, flags: &[String]) -> String {
 fn limits_modules(text: &str) -> bool {
     let mut flags = text.split([' ', '\t', '\n', '\r', '=', '"', '\'']);
     flags.any(|flag| matches!(flag, "-m" | "--module" | "--limit-modules"))
-}
-
-pub fn allows_archiving(text: &str) -> bool {
-    text.contains("-XX:+AllowArchivingWithJavaAgent")
 }
 
 pub fn is_java(program: &str) -> bool {

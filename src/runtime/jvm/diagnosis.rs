@@ -1,16 +1,45 @@
 //! Why the probe has less to tell than a person expects.
 
 use super::archive;
-use super::attach::{Attachment, HAS_PROBE};
-use crate::model::{Code, Environment, Facts, Warning};
+use super::attach::{Attachment, HAS_PROBE, NO_AGENTS, is_java};
+use super::environment::PROBE_JAR;
+use crate::model::{Code, Environment, Facts, Nanos, Warning};
 use crate::runtime::probe::Probe;
 
 const OTHERWISE: &str = "For a program that is not Spring Boot, say when it is ready with \
                          --ready-listen, --ready-port, --ready-http, --ready-log or --ready-exit.";
 
+const OUT_OF_REACH: &str = "it was not started by the `java` of the PATH or of JAVA_HOME, writes an archive, or has lost coldstart's \
+                                variables. Try --attach javaagent.";
+
 impl Probe for Attachment {
     fn is_direct(&self) -> bool {
         matches!(self, Self::Argument(_))
+    }
+
+    fn overhear(&self, line: &str, is_whole: bool, _: Nanos) -> bool {
+        let is_ours = !is_whole || line.contains(PROBE_JAR) || archive::ends_with_undoing(line);
+        is_ours && line.trim_start_matches("NOTE: ").starts_with("Picked up ")
+    }
+
+    fn spared(&self, heard: &[&Facts]) -> Option<&str> {
+        match self {
+            Self::Shims(why) if heard.is_empty() => *why,
+            Self::Unloadable => Some(NO_AGENTS),
+            _ => None,
+        }
+    }
+
+    fn missed(&self, name: &str) -> Option<&'static str> {
+        let why = match self {
+            Self::Shims(_) | Self::Argument(_) | Self::Unloadable => OUT_OF_REACH,
+            Self::Variable(..) => {
+                "it was started without coldstart's variables, as by `env -i` or `sudo`."
+            }
+            // Its client is a JVM too.
+            Self::Gradle(_) | Self::None => return None,
+        };
+        is_java(name).then_some(why)
     }
 
     fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
@@ -29,6 +58,7 @@ impl Probe for Attachment {
                 "this coldstart was built without it. Build it with javac at hand, and without \
                  --no-default-features."
             }
+            _ if self.spared(heard).is_some() => return None,
             _ if lacks_module => {
                 "the JVM lacks the module java.instrument. Try --attach javaagent; if the runtime \
                  was cut down with jlink, add the module to it."
@@ -40,7 +70,7 @@ impl Probe for Attachment {
             _ if hook_is("too-old") => &format!(
                 "this Spring Boot is older than 2.4, and has no start-up steps. {OTHERWISE}"
             ),
-            (Self::Argument(_), Some(_)) => &format!(
+            (Self::Argument(_) | Self::Shims(_), Some(_)) => &format!(
                 "the JVM loaded no Spring Boot. If it starts the application in another JVM, use \
                  --attach javaagent. {OTHERWISE}"
             ),
@@ -56,7 +86,11 @@ impl Probe for Attachment {
                 "no JVM loaded it. The command starts the application in a container or on another \
                  machine, or replaces {name}. {OTHERWISE}"
             ),
-            (Self::Variable(..), None) => return None,
+            (Self::Shims(_), None) if logs_like_boot => &format!(
+                "no JVM loaded it. The command starts the application in a container or on another \
+                 machine, or else {OUT_OF_REACH} {OTHERWISE}"
+            ),
+            (Self::Variable(..) | Self::Shims(_), None) | (Self::Unloadable, _) => return None,
         };
         let message =
             format!("coldstart's Java agent (the probe) has not heard from Spring: {why}");

@@ -11,6 +11,7 @@ pub mod environment;
 pub mod frames;
 pub mod gradle;
 mod libraries;
+mod shims;
 pub mod spring;
 pub mod tune;
 
@@ -62,13 +63,10 @@ impl Runtime for Jvm {
         launch: &Launch,
         spawn: &mut Spawn,
     ) -> Result<Option<Box<dyn Probe>>, AttachError> {
-        if archive::only_dumps(&launch.command) {
+        if attach::is_java(&launch.command[0]) && archive::only_dumps(&launch.command) {
             return Ok(None);
         }
-        let attachment = attach::attachment(launch, spawn.folder)?;
-        let last_options = attachment.flags().and_then(|_| archive::without_dumps(launch));
-        spawn.variables.extend(last_options.map(|(name, flags)| (name, flags.into())));
-        attachment.apply(spawn)?;
+        let attachment = attach::attach(launch, spawn)?;
         let is_foreign = attachment == Attachment::None && !attach::is_java(&launch.command[0]);
         Ok((!is_foreign).then(|| Box::new(attachment) as _))
     }
@@ -84,10 +82,6 @@ impl Runtime for Jvm {
         }
         let flag = loading.flag(format!("{folder}/{}", environment::PROBE_JAR).as_ref());
         Some(flag.map(|flag| (loading.variable(), attach::with_options("", &[flag]))))
-    }
-
-    fn is_probe_notice(&self, line: &str) -> bool {
-        line.contains("Picked up J") && line.contains(environment::PROBE_JAR)
     }
 
     fn is_complaint(&self, line: &str) -> bool {
