@@ -27,6 +27,7 @@ mod first_run;
 mod frameworks;
 mod go;
 mod graphs;
+mod harm;
 mod help;
 mod jfr;
 mod junit;
