@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A thread of the probe's own, whose work is no part of the program's. */
-abstract class ProbeThread extends Thread {
+abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHandler {
   private static final List<ProbeThread> ALL = new CopyOnWriteArrayList<>();
 
   /** The JVM forgets both when a thread ends. */
@@ -13,10 +13,24 @@ abstract class ProbeThread extends Thread {
   private volatile long allocatedAtEnd;
 
   ProbeThread(String name) {
-    super("coldstart-" + name);
+    super(rootGroup(), "coldstart-" + name);
     setDaemon(true);
+    setUncaughtExceptionHandler(this);
     ALL.add(this);
   }
+
+  /** That of the JVM's own threads. A program may count those of its group, or wait for them. */
+  static ThreadGroup rootGroup() {
+    ThreadGroup group = currentThread().getThreadGroup();
+    while (group.getParent() != null) {
+      group = group.getParent();
+    }
+    return group;
+  }
+
+  /** On a full heap even the report of a fault fails, and the program's handler is not to hear. */
+  @Override
+  public final void uncaughtException(Thread thread, Throwable fault) {}
 
   abstract void work() throws InterruptedException;
 

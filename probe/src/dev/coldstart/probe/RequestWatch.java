@@ -135,10 +135,7 @@ final class RequestWatch extends ProbeThread {
   }
 
   private static Thread[] all() {
-    ThreadGroup root = Thread.currentThread().getThreadGroup();
-    while (root.getParent() != null) {
-      root = root.getParent();
-    }
+    ThreadGroup root = rootGroup();
     Thread[] all = new Thread[root.activeCount() * 2];
     return Arrays.copyOf(all, root.enumerate(all));
   }
