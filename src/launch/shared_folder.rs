@@ -31,8 +31,12 @@ impl SharedFolder {
     pub fn create() -> io::Result<Self> {
         let own = std::path::absolute(std::env::temp_dir())?;
         // Root's TMPDIR may be closed to others, as `pam_tmpdir` and macOS make it.
-        if is_root()
-            && !own.ancestors().all(is_executable_by_all)
+        let is_closed = is_root() && !own.ancestors().all(is_executable_by_all);
+        // A JVM in the C locale finds no jar under other letters, and these end a path in a variable or a flag.
+        let is_plain =
+            own.to_str().is_some_and(|it| it.is_ascii() && !it.contains([':', '=', '"']));
+        if cfg!(unix)
+            && (is_closed || !is_plain)
             && let Ok(common) = Self::create_in("/tmp".as_ref())
         {
             return Ok(common);

@@ -9,7 +9,8 @@ fn assert_unharmed(folder: &Folder, script: &str) -> Ran {
     folder.write_script("case.sh", script);
     let alone = folder.sh("rm -rf out; mkdir out; ./case.sh 2>&1 | cat");
     folder.sh("rm -rf out; mkdir out").exits(0);
-    let ran = folder.sh("coldstart run --format=json --show-output --ready-exit -- ./case.sh");
+    let ran = folder
+        .sh("coldstart run --format=json --show-output --ready-exit --timeout=1m -- ./case.sh");
     let report = ran.report();
     let status = report["failure"]["exitCode"].as_i64().unwrap_or(i64::from(ran.code));
     let notes = ran
@@ -80,8 +81,22 @@ const JAVA: &str = r#"public class App {
     for (String it : arguments) {
       if (it.equals("throw")) throw new IllegalStateException("no settings");
       if (it.equals("halt")) Runtime.getRuntime().halt(9);
+      if (it.equals("wait")) while (Thread.activeCount() > 1) Thread.sleep(10);
+      if (it.equals("fill")) fill();
       if (it.equals("child")) new ProcessBuilder("java", "-version").inheritIO().start().waitFor();
       System.err.println(System.getProperty(it, System.getenv(it)));
+    }
+  }
+
+  static Object[] held;
+
+  static void fill() throws Exception {
+    Thread.sleep(1);
+    try {
+      while (true) held = new Object[] {held};
+    } catch (OutOfMemoryError e) {
+      Thread.sleep(300);
+      held = null;
     }
   }
 }"#;
@@ -126,6 +141,9 @@ fn jvm_programs() {
         "java App throw",
         "java App halt",
         "java App child",
+        "java App wait",
+        // The JDK's own library for agents complains of a class that is loaded into a full heap.
+        "java -Xmx8m -XX:+UseSerialGC App fill 2>&1 | grep -v 'instrument ASSERTION'",
         "exec env a.b=c java App a.b",
         "java @flags from '' 'two words'",
         "JAVA_TOOL_OPTIONS=-Down=1 java App own JAVA_TOOL_OPTIONS",
@@ -136,6 +154,12 @@ fn jvm_programs() {
         &format!("{home}/bin/java App java.home"),
     ] {
         assert_unharmed(&folder, script);
+    }
+    let mut folder = folder.with("LC_ALL", "C");
+    for name in ["a b", "é:="] {
+        let odd = folder.write(&format!("{name}/x"), "").path(name);
+        folder = folder.with("TMPDIR", odd.to_str().unwrap());
+        assert_eq!(runtime_of(&assert_unharmed(&folder, "java App")), "jvm");
     }
 }
 
