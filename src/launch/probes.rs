@@ -77,13 +77,16 @@ impl Probes {
 
     /// Of a probe that knows the processes of its runtime, or that was kept from one.
     fn missed(&self, log: &EventLog, extent: &Extent, is_untold: bool) -> Option<Warning> {
-        let is_alive = |pid| log.traces().iter().any(|it| Some(it.pid) == pid && it.is_alive);
-        // A helper that had the probe, and has ended, does not stand for the program.
-        let mut probed = log.processes().iter().filter(|it| it.has_probe());
-        let subject = log.subject(extent.end).filter(|it| it.has_probe());
-        if subject.is_some_and(Process::has_timeline) || probed.any(|it| is_alive(it.pid)) {
+        if log.subject(extent.end).is_some_and(|it| it.has_probe() && it.has_timeline()) {
             return None;
         }
+        // One that had the probe does not stand for the program if it has ended, or if another has the port.
+        let anyone_listens = log.traces().iter().any(|it| it.listen.is_some());
+        let living =
+            log.traces().iter().filter(|it| it.is_alive && it.listen.is_some() == anyone_listens);
+        let has_probe =
+            |pid| log.processes().iter().any(|it| it.pid == Some(pid) && it.has_probe());
+        let probed = living.filter(|it| has_probe(it.pid)).count();
         self.attached.iter().find_map(|(runtime, probe)| {
             let names = match log.traced(extent) {
                 Some(trace) if trace.runtime() == runtime.words().kind => return None,
@@ -92,12 +95,15 @@ impl Probes {
                 None => log.untraced(extent),
             };
             let spared = probe.spared(&heard_in(log));
-            let why = match names.iter().find_map(|it| probe.missed(it)) {
+            let why = match names.iter().filter_map(|it| probe.missed(it)).nth(probed) {
                 Some(otherwise) => spared.unwrap_or(otherwise),
                 None => spared.filter(|_| is_untold && extent.has_exited)?,
             };
             let message = format!("a {} process has no trace: {why}", runtime.words().title);
-            Some(Warning::new(Code::NoProbe, message))
+            Some(Warning::new(
+                if probed == 0 { Code::NoProbe } else { Code::UntracedHelper },
+                message,
+            ))
         })
     }
 
