@@ -142,6 +142,7 @@ fn jvm_programs() {
         "java App halt",
         "java App child",
         "java App wait",
+        r#"PATH=$PWD/out:$PATH; python3 -c "import subprocess as s; print(s.getoutput('java -version'))"; java App"#,
         // The JDK's own library for agents complains of a class that is loaded into a full heap.
         "java -Xmx8m -XX:+UseSerialGC App fill 2>&1 | grep -v 'instrument ASSERTION'",
         "exec env a.b=c java App a.b",
@@ -188,6 +189,11 @@ fn a_jvm_that_the_probe_would_harm_is_left_alone_and_that_is_said() {
         folder.run(&["--ready-listen"], &["python3", "start.py"]).exits(0),
         "--attach javaagent",
     );
+    let forking = r#"class Fork { public static void main(String[] a) throws Exception {
+        new ProcessBuilder("java", "Server.java").start().waitFor(); } }"#;
+    let forked =
+        folder.write("Fork.java", forking).run_script(&["--ready-listen"], "java Fork.java");
+    assert_said(forked.exits(0), "--attach javaagent");
 }
 
 const GO: &str = r#"package main
@@ -223,7 +229,12 @@ fn go() {
         ("build/app fail", "go", &[][..]),
         ("build/tool >/dev/null 2>&1; v=$(ls absent 2>&1); exec build/app 2>&1", "go", &[]),
         ("check() { ls absent; }\ncheck 2>&1 | wc -l; build/app", "go", &[]),
-        (r#"echo "[$(helper 2>&1)]"; exec build/app"#, "go", &["untraced-helper"]),
+        (
+            r#"PATH=$PWD/out:$PATH; echo "[$(helper 2>&1)]"; exec build/app"#,
+            "go",
+            &["untraced-helper"],
+        ),
+        (r#"PATH=$PWD/bin:$PATH; echo "[$(helper 2>&1)]"; build/app"#, "other", &["no-probe"]),
         (r#"echo "[$(build/tool 2>&1)]"; exec build/app"#, "other", &["no-probe"]),
         (r#"T=build/tool; "$T" 2>out/log; wc -l <out/log"#, "other", &["no-probe"]),
         ("ask() {\n build/tool\n}\nask 2>&1 | wc -l", "other", &["no-probe"]),

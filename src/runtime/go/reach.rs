@@ -68,8 +68,8 @@ impl Reach {
         });
         // A shim keeps the variable from a helper that is found on the PATH.
         let mut shield = || {
-            let is_on_path = |(word, _): &(&str, _)| !value_of(word).contains('/');
-            (captured.iter().all(is_on_path) && !scripts.assigns("PATH")).then_some(())?;
+            let mut names = captured.iter().map(|(word, _)| value_of(word));
+            names.all(|it| !it.contains('/') && !scripts.hides(it)).then_some(())?;
             let helpers = BTreeSet::from_iter(captured.iter().map(|(_, file)| file.clone()));
             let mirror = Mirror::of(spawn.folder, &helpers, &BTreeSet::new()).ok()?;
             helpers.iter().for_each(|it| mirror.put_on_path(it, launch, spawn));

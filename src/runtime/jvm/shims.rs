@@ -91,7 +91,7 @@ pub fn is_java(word: &str) -> bool {
 /// Whether the scripts may start a JVM that passes no shim. A build tool forks one from its own home.
 pub fn may_be_bypassed(scripts: &Scripts) -> bool {
     let is_home_ours = mirrors_home(scripts) && !scripts.assigns(HOME);
-    let is_path_ours = !scripts.assigns("PATH");
+    let is_path_ours = !scripts.hides(JAVA) && (!scripts.assigns("PATH") || !scripts.assigns(HOME));
     scripts.words().into_iter().any(|word| match value_of(word) {
         _ if is_build_tool(word) => true,
         _ if !is_java(word) => false,

@@ -93,6 +93,17 @@ impl<'a> Scripts<'a> {
         self.statements().any(|it| it.assigns(variable))
     }
 
+    /// Whether a script replaces the PATH, or puts another program of this name first on it.
+    pub fn hides(&self, program: &str) -> bool {
+        self.words().into_iter().filter_map(|it| it.strip_prefix("PATH=")).any(|value| {
+            let Some((first, _)) = value.split_once("$PATH").or(value.split_once("${PATH")) else {
+                return true;
+            };
+            let folders = first.split(':').filter(|it| !it.is_empty());
+            folders.flat_map(|it| self.places(&format!("{it}/{program}"))).any(|it| it.is_file())
+        })
+    }
+
     /// The files that a word may name.
     pub fn files(&self, word: &str) -> Vec<PathBuf> {
         let value = value_of(word);
