@@ -70,14 +70,16 @@ impl Paths {
         for (name, value) in BTreeMap::from_iter(given.settings.all_variables()) {
             // Anywhere but on a search path the top stands for a workspace, with more in it than git has.
             let moved = self.moved(&value, &tree, name.ends_with("PATH"));
-            launch.settings.variables.extend((moved != value).then_some((name, moved)));
+            if moved != value {
+                launch.settings.set(&name, moved);
+            }
         }
         for (name, place) in &self.searched {
             let rest = launch.settings.variable(name).filter(|it| !it.is_empty());
             let all =
                 [tree.join(place)].into_iter().chain(rest.iter().flat_map(std::env::split_paths));
             let joined = std::env::join_paths(all).ok().and_then(|it| it.into_string().ok());
-            launch.settings.variables.extend(joined.map(|value| (name.to_string(), value)));
+            joined.into_iter().for_each(|value| launch.settings.set(name, value));
         }
         launch
     }

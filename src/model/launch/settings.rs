@@ -128,6 +128,13 @@ impl Settings {
         command
     }
 
+    /// Among the assignments only where one of them would replace it, since those are written down.
+    pub fn set(&mut self, name: &str, value: String) {
+        let is_assigned = self.assignments.iter().any(|(own, _)| own == name);
+        let all = if is_assigned { &mut self.assignments } else { &mut self.variables };
+        all.push((name.to_owned(), value));
+    }
+
     /// A variable as the program will see it.
     pub fn variable(&self, name: &str) -> Option<String> {
         let own = self.variables.iter().chain(&self.assignments).rfind(|(own, _)| own == name);
