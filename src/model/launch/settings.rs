@@ -27,7 +27,7 @@ pub struct Hooks {
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Attach {
-    /// As an argument of `java`, through an init script for Gradle, and else through the environment
+    /// As an argument of `java`, also behind a script; through the environment only where that harms no script
     Auto,
     /// Through JAVA_TOOL_OPTIONS, to every JVM that the command starts; switches off an AOT cache
     Javaagent,
