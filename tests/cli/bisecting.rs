@@ -394,7 +394,9 @@ fn max_time_ends_with_the_range_so_far() {
     let history = History::new();
     history.git("idle 3; c middle; idle 3; echo 9 > a.mb; c end");
     // A start takes 40 ms, so this is for the ends and one commit more.
-    let found = history.searched("good HEAD --max-time=220ms");
+    let fake = Fake::new(|launch, _| app(launch));
+    let found =
+        history.on(&fake, "--format=json good HEAD --max-time=220ms").exits(2).valid("bisect");
     assert_eq!((&found["commit"], warnings(&found)), (&Value::Null, vec!["out-of-time"]));
     let range = &found["range"];
     assert_eq!(
@@ -456,7 +458,7 @@ fn max_time_and_ctrl_c_stop_a_build_and_leave_nothing() {
     history.git("idle 4; touch slow; c slow; idle 1; rm slow; echo 9 > a.mb; c end");
     let build = "--build=! test -e slow || sleep 600";
     let ran = history.bisect(&["slow", "HEAD", build, "--max-time=1s", "--format=json"]);
-    assert_eq!(warnings(&ran.exits(0).valid("bisect")), ["out-of-time"]);
+    assert_eq!(warnings(&ran.exits(2).valid("bisect")), ["out-of-time"]);
 
     let mut command = history.0.command(&["bisect", "good", "HEAD", build, "--", "sh", "app.sh"]);
     let mut child = command.current_dir(history.0.path("repo/shop")).spawn().unwrap();

@@ -92,6 +92,20 @@ fn max_time_begins_no_pair_that_would_end_later_but_for_the_first() {
 }
 
 #[test]
+fn time_that_ran_out_before_a_verdict_is_no_pass() {
+    let compare = |words| timed().coldstart(&format!("compare --format=json {words} 900 1900"));
+    let short = compare("--max-time=28s").exits(2).says(&["ran out before there was an answer"]);
+    let json = short.changes("compare");
+    assert_eq!((&json["pairs"], &json["passed"]), (&8.into(), &false.into()));
+    compare("--max-time=28s --fail-on=inconclusive").exits(1);
+    compare("--max-time=40s --runs=100").exits(1);
+    timed()
+        .coldstart("compare --max-time=40s --runs=100 900 900")
+        .exits(0)
+        .says(&["ran out after"]);
+}
+
+#[test]
 fn the_verdict_on_work_comes_early_and_ends_the_pairs_only_where_it_is_armed() {
     let fake = Fake::new(|launch, _| Planned {
         facts: vec![format!("work.allocatedBytes {}000000", launch.command[0])],

@@ -123,7 +123,7 @@ fn a_gain_that_does_not_repeat_stays_out_of_the_best_command() {
 fn max_time_stops_even_a_start_that_is_under_way() {
     let fake = Fake::new(|launch, _| jvm(launch));
     let flags = "--format=json --only=deferred-jpa --try=stuck=-Dstuck --max-time=60s";
-    let tuned = tune_on(&fake, &Folder::new(), flags).exits(0).valid("tune");
+    let tuned = tune_on(&fake, &Folder::new(), flags).exits(2).valid("tune");
     assert_remark(&tuned, "stuck", "skipped", "ended before it was measured");
     assert_eq!(warnings(&tuned), ["out-of-time"]);
     assert!(coldstart::launch::Launcher::now(&fake).as_secs() <= 60);

@@ -108,7 +108,7 @@ impl Command for Bisect {
         };
         bisection.warnings.extend(stop_warning(&stop, &format!("{} starts", bisection.starts)));
         destination.deliver(&bisection)?;
-        exit_after(stop, Exit::Done)
+        exit_after(stop, !bisection.culprits.is_empty(), Exit::Done)
     }
 }
 

@@ -120,9 +120,14 @@ impl Command for Compare {
         let done = count(finding.pairs.len(), "pair");
         let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
         comparison.diff.warnings.extend(stop_warning(&stop, &done));
-        let compared = self.gate(comparison, of_b)?;
+        let is_undecided = match stop {
+            Some(EarlyStop::OutOfTime) => comparison.finding.verdict == Verdict::Inconclusive,
+            _ => stop.is_some(),
+        };
+        let compared = Compared { is_undecided, ..self.gate(comparison, of_b)? };
         destination.deliver(&compared)?;
-        exit_after(stop, if compared.passed() { Exit::Done } else { Exit::GateFailed })
+        let exit = if compared.has_failed() { Exit::GateFailed } else { Exit::Done };
+        exit_after(stop, !is_undecided, exit)
     }
 }
 
@@ -210,6 +215,13 @@ impl Compare {
             );
         }
         let passed_on_work = self.is_on_work().then_some(work.verdict != WorkVerdict::More);
-        Ok(Compared { comparison, passed_on_time, passed_on_work, b, top: self.top })
+        Ok(Compared {
+            comparison,
+            passed_on_time,
+            passed_on_work,
+            is_undecided: false,
+            b,
+            top: self.top,
+        })
     }
 }

@@ -97,7 +97,7 @@ impl Command for Tune {
         }
         tuning.warnings.extend(stop_warning(&stop, &format!("{} starts", tuning.starts)));
         destination.deliver(&tuning)?;
-        exit_after(stop, Exit::Done)
+        exit_after(stop, !tuning.best.remedies.is_empty(), Exit::Done)
     }
 }
 

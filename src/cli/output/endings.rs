@@ -1,6 +1,6 @@
 //! How `compare`, `tune` and `bisect` tell of starts that did not run their course.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::destination::Destination;
 use crate::cli::exit::Exit;
@@ -18,9 +18,12 @@ pub fn stop_warning(stop: &Option<EarlyStop>, done: &str) -> Option<Warning> {
     Some(Warning::new(code, format!("{what} after {done}")))
 }
 
-/// For a report that has been delivered. Only the deadline leaves its exit code as it is.
-pub fn exit_after(stop: Option<EarlyStop>, exit: Exit) -> Result<Exit> {
+/// For a report that has been delivered. The deadline leaves its exit code as it is, if the answer came in time.
+pub fn exit_after(stop: Option<EarlyStop>, has_answer: bool, exit: Exit) -> Result<Exit> {
     match stop {
+        Some(EarlyStop::OutOfTime) if !has_answer && exit == Exit::Done => {
+            bail!("--max-time ran out before there was an answer\nRaise it, or leave it out.")
+        }
         None | Some(EarlyStop::OutOfTime) => Ok(exit),
         Some(stop) => Err(as_error(stop)),
     }

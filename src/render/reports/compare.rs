@@ -69,13 +69,15 @@ pub struct Compared<'a> {
     pub passed_on_time: bool,
     /// None unless that gate is armed.
     pub passed_on_work: Option<bool>,
+    /// The pairs were cut short before a verdict, which is no pass.
+    pub is_undecided: bool,
     pub b: &'a Recording,
     pub top: Option<usize>,
 }
 
 impl Compared<'_> {
-    pub fn passed(&self) -> bool {
-        self.passed_on_time && self.passed_on_work != Some(false)
+    pub fn has_failed(&self) -> bool {
+        !self.passed_on_time || self.passed_on_work == Some(false)
     }
 }
 
@@ -124,7 +126,7 @@ impl Reportable for Compared<'_> {
             schema_version: SCHEMA_VERSION,
             kind: "compare",
             verdict: finding.verdict,
-            passed: self.passed(),
+            passed: !self.has_failed() && !self.is_undecided,
             ratio: finding.ratio,
             low,
             high,
@@ -158,6 +160,7 @@ impl Reportable for Compared<'_> {
     fn suites(&self) -> Vec<Suite> {
         let status = match self.comparison.finding.verdict {
             _ if !self.passed_on_time => Status::Failed,
+            _ if self.is_undecided => Status::Error,
             Verdict::Inconclusive => Status::Skipped,
             _ => Status::Passed,
         };
@@ -179,7 +182,7 @@ pub struct CompareJson<'a> {
     /// Always `compare`.
     kind: &'static str,
     verdict: Verdict,
-    /// False where a verdict makes the exit code 1.
+    /// False where a verdict makes the exit code 1, or the pairs were cut short before one.
     passed: bool,
     /// B over A.
     ratio: f64,
