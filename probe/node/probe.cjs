@@ -399,15 +399,22 @@ function traceMainThread(events) {
     clearInterval(poll);
   };
   const request = process.env.COLDSTART_REQUEST_FILE;
+  // coldstart goes on watching for a failure, and may not see this process's exit status.
+  let isOnProbation = false;
   const poll = setInterval(() => {
     if (request && existsSync(request)) harmless(() => watchRequest(request, profiler));
-    if (FINISH ? existsSync(FINISH) : alone?.look(trace)) finish();
+    if (!(FINISH ? existsSync(FINISH) : alone?.look(trace))) return;
+    isOnProbation = !alone;
+    finish();
   }, alone?.POLL_MS ?? FINISH_POLL_MS).unref();
   process.on("uncaughtExceptionMonitor", (error) => {
-    if (!process.listenerCount("uncaughtException")) harmless(() => tellOf(trace, error));
+    if (process.listenerCount("uncaughtException")) return;
+    trace.isOn ||= isOnProbation;
+    harmless(() => tellOf(trace, error));
   });
-  process.on("exit", () => {
-    trace.write(trace.counters() + trace.line("exit"));
+  process.on("exit", (status) => {
+    trace.isOn ||= isOnProbation && status !== 0;
+    trace.write(trace.counters() + trace.line(`exit ${status}`));
     finish();
   });
 

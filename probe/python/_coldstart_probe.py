@@ -73,7 +73,7 @@ class Trace:
 
     def __init__(self) -> None:
         self.is_on = self.may_have_thread = True
-        self.has_interpreters = False
+        self.has_interpreters = self.is_on_probation = False
         self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = 0
         self.sampler: Sampler | None = None
@@ -174,13 +174,14 @@ class Trace:
                 self.sample()
 
     def at_exit(self) -> None:
-        if not self.is_on:
+        if self.is_on:
+            self.stop_sampling()
+            self.read_counters()
+            if alone:
+                alone.tell_count(self)
+            self.say("exit")
+        elif not self.is_on_probation or os.getpid() != self.pid:
             return
-        self.stop_sampling()
-        self.read_counters()
-        if alone:
-            alone.tell_count(self)
-        self.say("exit")
         try:
             if getattr(sys, "last_value", None) is not None:
                 part("failure").tell_of(self, sys.last_value, with_messages=not alone)
@@ -235,7 +236,8 @@ class Sampler:
                 is_over = alone.look(trace) if alone else access(FINISH, os.F_OK)
                 trace.flush()
                 if is_over:
-                    trace.is_on = False
+                    # coldstart goes on watching for a failure, and may not see this process's exit status.
+                    trace.is_on_probation, trace.is_on = not alone, False
         except Exception:
             trace.flush()
         finally:

@@ -23,6 +23,7 @@ pub struct Observation {
 pub struct End {
     pub ending: Ending,
     pub at: Nanos,
+    pub is_by_port: bool,
     pub used: Used,
     pub living: Living,
     /// When a build tool was seen to start the program, or to replace itself with it.

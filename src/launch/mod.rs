@@ -13,6 +13,7 @@ mod origin;
 mod os;
 mod output;
 mod ports;
+mod probation;
 mod probes;
 mod program;
 mod readiness;

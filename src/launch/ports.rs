@@ -54,6 +54,10 @@ pub fn held_by(pids: &[u32], listeners: &[Listener]) -> Option<u16> {
     all_held_by(pids, listeners).pop_first()
 }
 
+pub fn is_any_held_by(pids: &[u32]) -> bool {
+    listeners().is_some_and(|all| held_by(pids, &all).is_some())
+}
+
 pub fn all_held_by(pids: &[u32], listeners: &[Listener]) -> BTreeSet<u16> {
     let port = |file| match fs::read_link(file).ok()?.to_str()?.parse().ok()? {
         FDTarget::Socket(inode) => Some(listeners.iter().find(|it| it.inode == Some(inode))?.port),

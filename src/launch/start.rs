@@ -8,6 +8,7 @@ use super::conclusion::{End, Observation, Used, conclude};
 use super::events_file::EventsFile;
 use super::handover::Handover;
 use super::origin::Origin;
+use super::probation::{Fault, Probation};
 use super::probes::Probes;
 use super::readiness::Poller;
 use super::traces::{self, Living};
@@ -105,6 +106,8 @@ impl LocalLauncher {
             program.lift_throttle();
         }
         let last_words = watch.for_last_words(end.ending)?;
+        let probation = end.ending.is_by_sign().then(|| Probation::begin(program));
+        let events = &mut *watch.events;
         if end.living.is_empty() {
             program.output.settle();
         } else if !events.log.subject(end.at).is_some_and(Process::has_probe) {
@@ -123,7 +126,19 @@ impl LocalLauncher {
             .map_err(scratch_error)?;
         let port = origin.ok().map(|it| it.port);
         let complaint = program.probes.heard().complaint.clone();
-        Ok(Observation { end, extent, last_words, port, requests, complaint })
+        let mut seen = Observation { end, extent, last_words, port, requests, complaint };
+        if let Some(probation) = probation {
+            watch.events.log.hear_failures(true);
+            if let Some(Fault { at, reason }) =
+                probation.fault(&mut watch, &extent, seen.end.is_by_port)?
+            {
+                (seen.end.ending, seen.end.missing) = (Ending::Failed, reason);
+                seen.last_words = watch.for_last_words(Ending::Failed)?;
+                seen.extent = Extent { has_exited: watch.is_gone(), ..extent.failed_at(at) };
+            }
+            watch.events.log.hear_failures(false);
+        }
+        Ok(seen)
     }
 
     /// And takes the figures that move on from that instant.
@@ -138,7 +153,15 @@ impl LocalLauncher {
         let is_by_port = ending == Ending::ReadyObserved && waiting.poller.is_some();
         let living = Living::now(program, is_by_port);
         let handed_over = handover.seen_by(at);
-        Ok(End { ending, at, used, living, handed_over, missing: waiting.missing(ending, watch) })
+        Ok(End {
+            ending,
+            at,
+            is_by_port,
+            used,
+            living,
+            handed_over,
+            missing: waiting.missing(ending, watch),
+        })
     }
 }
 
@@ -154,6 +177,7 @@ fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>)
         is_inexact: end.ending == Ending::ReadyObserved
             || (end.ending == Ending::ReadyReported && !has_speaker),
         has_exited: end.ending.is_by_exit() || program.family.is_gone(),
+        seemed_ready: None,
         launched: Some(Launched { leader, on, direct, asked }),
     }
 }

@@ -94,7 +94,7 @@ fn used(program: &Program) -> Nanos {
 }
 
 fn has_port(program: &Program) -> bool {
-    ports::listeners().is_some_and(|all| ports::held_by(&program.family.pids(), &all).is_some())
+    ports::is_any_held_by(&program.family.pids())
 }
 
 /// By the variable's name in a process's arguments, in a file that they name, or in its executable.

@@ -54,6 +54,10 @@ impl Ending {
         }
     }
 
+    pub fn is_by_sign(self) -> bool {
+        matches!(self, Self::ReadyObserved | Self::ReadyReported)
+    }
+
     pub fn is_by_exit(self) -> bool {
         matches!(self, Self::ExitedAsReady | Self::Exited)
     }
@@ -81,11 +85,11 @@ pub enum Delay {
 pub struct Watch<'a> {
     settings: &'a Settings,
     program: &'a Program,
-    events: &'a mut EventsFile,
+    pub events: &'a mut EventsFile,
     seen_ready: Option<Nanos>,
-    exit: Option<(ExitStatus, Nanos)>,
+    pub exit: Option<(ExitStatus, Nanos)>,
     next_room_check: Nanos,
-    survivors: Option<Survivors>,
+    pub survivors: Option<Survivors>,
     is_behind: bool,
     /// When it was last looked at, and the CPU time that it had used.
     last_idle_check: (Nanos, Option<Nanos>),
@@ -112,6 +116,14 @@ impl<'a> Watch<'a> {
         &self.events.log
     }
 
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.events.catch_up(os::now).map_err(scratch_error)
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.exit.is_some() && self.program.family.is_gone()
+    }
+
     fn has_process(&self, is_wanted: impl Fn(&Process) -> bool) -> bool {
         self.log().processes().iter().any(is_wanted)
     }
@@ -133,14 +145,14 @@ impl<'a> Watch<'a> {
             }
             if let Some(at) = self.over_at(now) {
                 // A survivor may have had its say between the last read and its own end.
-                self.events.catch_up(os::now).map_err(scratch_error)?;
+                self.catch_up()?;
                 return Ok(self.told_ending().unwrap_or((self.ending_by_exit(), at)));
             }
             if interrupt::is_requested() {
                 return Ok((Ending::Interrupted, now));
             }
             if now >= deadline {
-                self.events.catch_up(os::now).map_err(scratch_error)?;
+                self.catch_up()?;
                 return Ok(self.told_ending().unwrap_or((Ending::TimedOut, deadline)));
             }
             if let Some(port) = self.newly_idle(now) {
@@ -158,14 +170,14 @@ impl<'a> Watch<'a> {
     }
 
     /// Waits, untimed, for the facts that follow ready or failure, or for the stacks of a start that hung.
-    pub fn for_last_words(mut self, ending: Ending) -> Result<LastWords> {
+    pub fn for_last_words(&mut self, ending: Ending) -> Result<LastWords> {
         let mut has_all_facts = true;
         if ending.has_hung() {
             fs::write(stack_request(&self.events.path), "").map_err(scratch_error)?;
             self.wait_while(LAST_WORDS_TIMEOUT, |it| it.has_process(Process::owes_stack))?;
         } else if !ending.is_by_exit() {
             self.wait_while(FACTS_TIMEOUT, |it| it.has_process(Process::owes_facts))?;
-            self.events.catch_up(os::now).map_err(scratch_error)?;
+            self.catch_up()?;
             has_all_facts = !self.has_process(Process::owes_facts);
         }
         if ending == Ending::Failed {
@@ -179,18 +191,18 @@ impl<'a> Watch<'a> {
     }
 
     /// A Ctrl-C that comes meanwhile ends the wait.
-    fn wait_while(&mut self, at_most: Nanos, waits: impl Fn(&Self) -> bool) -> Result<()> {
+    pub fn wait_while(&mut self, at_most: Nanos, waits: impl Fn(&Self) -> bool) -> Result<()> {
         let (deadline, interrupts) = (os::now() + at_most, interrupt::count());
         while waits(self) && os::now() < deadline && interrupt::count() == interrupts {
             self.turn()?;
-            if self.exit.is_some() && self.program.family.is_gone() {
+            if self.is_gone() {
                 break;
             }
         }
         Ok(())
     }
 
-    fn turn(&mut self) -> Result<()> {
+    pub fn turn(&mut self) -> Result<()> {
         let pause = match self.log().processes().last() {
             _ if self.is_behind => Duration::ZERO,
             Some(process) if process.has_framework() => POLL_FOR_PROBE,

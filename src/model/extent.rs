@@ -14,7 +14,19 @@ pub struct Extent {
     /// The end was found by looking for it, and so a moment late.
     pub is_inexact: bool,
     pub has_exited: bool,
+    /// The sign of ready of a start that failed just after it.
+    pub seemed_ready: Option<Nanos>,
     pub launched: Option<Launched>,
+}
+
+impl Extent {
+    /// A program that fails later than this after its sign of ready has started all the same.
+    pub const LONGEST_PROBATION: Nanos = Nanos::from_secs(2);
+
+    /// Of a start that seemed ready.
+    pub fn failed_at(self, at: Nanos) -> Self {
+        Self { end: at, outcome: Outcome::Failed, seemed_ready: Some(self.end), ..self }
+    }
 }
 
 /// What is known of a start that coldstart launched itself. Only then are the program's files at hand.

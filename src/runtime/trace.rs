@@ -23,6 +23,8 @@ pub struct Trace {
     /// When the program's own code had ended, and when the probe had written all.
     pub exit: Option<Nanos>,
     pub done: Option<Nanos>,
+    /// When it ended by an exception or with an error status, where its probe can tell.
+    pub failed: Option<Nanos>,
     /// When it was seen to hold a port, where a port is what ends the start.
     pub listen: Option<Nanos>,
     /// As the start ended, with its counters then.

@@ -64,6 +64,19 @@ impl EventLog {
             .collect()
     }
 
+    /// When the program of a live run told of a failure, though it had seemed ready.
+    pub fn failure_after_ready(&self, extent: &Extent) -> Option<Nanos> {
+        self.failure_of(self.subject_index(extent.end), extent)
+    }
+
+    pub(super) fn failure_of(&self, subject: Option<usize>, extent: &Extent) -> Option<Nanos> {
+        // The command's own process has an exit status to be judged by.
+        let leader = extent.launched.map(|it| it.leader);
+        let trace = self.traced_index(subject, extent).map(|index| &self.traces()[index]);
+        let traced = trace.filter(|it| Some(it.pid) != leader).and_then(|it| it.failed);
+        subject.and_then(|it| self.processes[it].failed).or(traced.filter(|at| *at >= extent.end))
+    }
+
     /// None where the subject's own lines are a probe's, whatever else its command ran.
     fn traced_index(&self, subject: Option<usize>, extent: &Extent) -> Option<usize> {
         let subject = subject.map(|index| &self.processes[index]);
@@ -161,9 +174,9 @@ impl EventLog {
             let message = format!("{} steps began after ready, and are left out", built.late);
             warnings.push(Warning::new(Code::AfterReady, message));
         }
-        if let (Outcome::Ready, Some(failed)) = (extent.outcome, process.failed) {
-            let cause = process.exception.last().map_or("", String::as_str);
-            let message = format!("it seemed ready, but failed {} later: {cause}", failed - end);
+        if let Some(at) = extent.seemed_ready {
+            let message =
+                format!("it seemed ready at {}, but failed {} later", since_zero(at), end - at);
             warnings.push(Warning::new(Code::FailedAfterReady, message));
         }
         // A graph that was cut off would show cycles and edges as gone.

@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::clock::Arrival;
 use super::lane::Lane;
 use super::libraries;
-use super::line::{self, Event, Line};
-use super::modules::lines::Traces;
+use super::line::{self, Event, Fields, Line};
+use super::modules::lines::{Traces, is_of_failure};
 use super::process::Process;
 use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, Thread, secrets};
 use crate::read::{Result, Unreadable};
@@ -43,6 +43,7 @@ pub struct EventLog {
     bytes: u64,
     traced_bytes: u64,
     are_traces_closed: bool,
+    hears_failures: bool,
 }
 
 /// Counts of the lines that were not used.
@@ -133,6 +134,11 @@ impl EventLog {
         self.are_traces_closed = true;
     }
 
+    /// Whether closed traces still take the lines that tell of a failure.
+    pub fn hear_failures(&mut self, does: bool) {
+        self.hears_failures = does;
+    }
+
     /// A mark that was seen from outside.
     pub fn push_mark(&mut self, name: &str, at: Nanos) {
         let process = self.process_of(None, at, None, None);
@@ -158,9 +164,9 @@ impl EventLog {
             }
             (Line::Traced { at, pid, thread, fields }, _) => {
                 let arrival = self.arrival(arrival);
-                if !self.are_traces_closed
-                    && self.traces.take(at, pid, thread, fields, arrival).is_none()
-                {
+                let is_heard = !self.are_traces_closed
+                    || (self.hears_failures && is_of_failure(Fields(fields.0)));
+                if is_heard && self.traces.take(at, pid, thread, fields, arrival).is_none() {
                     self.skip_stray();
                 }
             }
@@ -260,7 +266,7 @@ impl EventLog {
                     process.marks.push(Mark { name: name.into_owned(), at });
                 }
             }
-            Event::Failed(exception) if !process.is_over() => {
+            Event::Failed(exception) if process.failed.is_none() => {
                 process.failed = Some(at);
                 process.exception = exception.lines().map(str::to_owned).collect();
             }

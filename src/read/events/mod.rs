@@ -36,9 +36,13 @@ pub fn last_start(
     is_cut: bool,
     choice: Option<Warning>,
 ) -> Result<Recording> {
-    let Some((subject, LastStart { extent, starts, is_mixed })) = last_of(&mut log) else {
+    let Some((subject, LastStart { mut extent, starts, is_mixed })) = last_of(&mut log) else {
         return Err(no_timed_lines(&log, others, is_cut));
     };
+    let failed = log.failure_of(subject, &extent).filter(|_| extent.outcome == Outcome::Ready);
+    if let Some(at) = failed.filter(|at| *at - extent.end <= Extent::LONGEST_PROBATION) {
+        extent = extent.failed_at(at.max(extent.end));
+    }
     // In a log, a line that starts with "Ready" or "End" is the application's own.
     let untimed = if others.skipped.other > 0 { 0 } else { others.skipped.untimed };
     let is_by_port = extent.is_inexact && extent.outcome == Outcome::Ready;

@@ -8,6 +8,9 @@ use crate::read::events::clock::Arrival;
 use crate::read::events::line::Fields;
 use crate::runtime::trace::{Fork, Load, MAIN, Part, Place, Reading, Sample, Trace, file_of};
 
+/// The exception by which a Python is stopped from outside.
+const INTERRUPT: &str = "KeyboardInterrupt";
+
 #[derive(Default)]
 pub struct Traces {
     /// In the order of their headers.
@@ -129,19 +132,37 @@ impl Writer {
                 stack.reverse();
                 trace.samples.push(Sample { at, cpu, state, stack });
             }
-            "failed" => trace.exception.push(fields.rest().replace(['\n', '\t'], " ")),
+            "failed" => {
+                trace.exception.push(fields.rest().replace(['\n', '\t'], " "));
+                trace.failed = (trace.exception[0] != INTERRUPT).then_some(at);
+            }
             "stack" if trace.printed.is_empty() => {
                 trace.printed = fields.rest().lines().map(str::to_owned).collect();
             }
             "listen" => _ = trace.listen.get_or_insert(at),
             "alive" => (trace.is_alive, trace.last_reading) = (true, reading(at, fields)),
             "count" => trace.has_gap |= self.lines <= fields.number()?,
-            "exit" => trace.exit = Some(at),
+            "exit" => {
+                (trace.exit, trace.failed) =
+                    (Some(at), trace.failed.or(is_error(fields).then_some(at)))
+            }
             "done" => trace.done = Some(at),
             _ => {}
         }
         Some(())
     }
+}
+
+/// Whether a line tells how its process failed.
+pub fn is_of_failure(mut fields: Fields) -> bool {
+    fields.word().is_some_and(|verb| {
+        matches!(&*verb, "failed" | "stack") || (verb == "exit" && is_error(fields))
+    })
+}
+
+/// By custom, a status from 128 on says that a signal stopped it.
+fn is_error(mut status: Fields) -> bool {
+    status.number::<i32>().is_some_and(|it| it != 0 && it < 128)
 }
 
 fn reading(at: Nanos, mut fields: Fields) -> Option<Reading> {

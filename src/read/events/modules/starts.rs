@@ -55,7 +55,7 @@ pub fn keep_last(traces: &mut Vec<Trace>) -> Option<LastStart> {
         outcome,
         is_inexact: true,
         has_exited: !traces.iter().any(|it| it.is_alive),
-        launched: None,
+        ..Extent::default()
     };
     Some(LastStart { extent, starts: all.len(), is_mixed })
 }
