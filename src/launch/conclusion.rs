@@ -1,5 +1,6 @@
 //! Makes one run of what the program told and of what coldstart saw from outside.
 
+use super::probation::Probation;
 use super::throttle::Throttled;
 use super::traces::Living;
 use super::watch::{Ending, FACTS_TIMEOUT, LastWords};
@@ -14,6 +15,8 @@ pub struct Observation {
     pub end: End,
     pub extent: Extent,
     pub last_words: LastWords,
+    /// Of a program that gave a sign of ready, until it is judged.
+    pub probation: Option<Probation>,
     pub port: Option<u16>,
     pub requests: Vec<FirstRequest>,
     pub complaint: Option<String>,

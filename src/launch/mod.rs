@@ -6,6 +6,7 @@ pub mod events_file;
 mod handover;
 mod interface;
 pub mod interrupt;
+mod jobs;
 mod launcher;
 mod limits;
 mod machine;

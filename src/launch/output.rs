@@ -36,6 +36,7 @@ pub struct Output {
 
 struct Scanner {
     ready: Option<Regex>,
+    matched: Nanos,
     marks: Vec<LogMark>,
     echo: Option<Arc<dyn Console>>,
     signals: Sender<Signal>,
@@ -64,6 +65,7 @@ impl Output {
                 Readiness::Log(pattern) => Some(pattern.clone()),
                 _ => None,
             },
+            matched: Nanos::ZERO,
             marks: settings.log_marks.clone(),
             echo: settings.show_output.then(|| console.clone()),
             signals,
@@ -135,7 +137,9 @@ impl Scanner {
         for mark in self.marks.extract_if(.., |mark| matches(&mark.pattern)) {
             let _ = self.signals.send(Signal::Mark(mark.name, at));
         }
-        if self.ready.take_if(|pattern| matches(pattern)).is_some() {
+        // The first match may turn out to be a job's. One signal serves all that was read at once.
+        if at != self.matched && self.ready.as_ref().is_some_and(matches) {
+            self.matched = at;
             let _ = self.signals.send(Signal::Ready(at));
         }
     }

@@ -14,7 +14,7 @@ use super::readiness::Poller;
 use super::traces::{self, Living};
 use super::waiting::Waiting;
 use super::watch::{Ending, Watch};
-use super::{LocalLauncher, Program, Result, os, requests, scratch_error};
+use super::{LocalLauncher, Program, Result, jobs, os, requests, scratch_error};
 use crate::model::launch::Launch;
 use crate::model::{Clock, Extent, Launched, Nanos, Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
@@ -98,51 +98,68 @@ impl LocalLauncher {
         keep_running: bool,
     ) -> Result<Observation> {
         let mut watch = Watch::new(program, events);
-        let end = self.await_end(Waiting { program, poller }, &mut watch)?;
-        let has_targets = !program.launch.settings.requests.targets.is_empty();
-        let is_asked = has_targets && end.ending.outcome() == Outcome::Ready;
-        // A request is timed under the limit of the start.
-        if !keep_running && !is_asked {
-            program.lift_throttle();
-        }
-        let last_words = watch.for_last_words(end.ending)?;
-        let probation = end.ending.is_by_sign().then(|| Probation::begin(program));
-        let events = &mut *watch.events;
-        if end.living.is_empty() {
-            program.output.settle();
-        } else if !events.log.subject(end.at).is_some_and(Process::has_probe) {
-            traces::settle(program, events).map_err(scratch_error)?;
-        }
-        let asked = is_asked.then(os::now);
-        let subject = events.log.subject(end.at);
-        let origin = Origin::of(subject, program);
-        let sent = is_asked.then(|| requests::send(program, &origin, events, subject));
-        let requests = sent.transpose().map_err(scratch_error)?.unwrap_or_default();
+        let mut seen = self.past_jobs(Waiting { program, poller }, &mut watch, keep_running)?;
         if !keep_running {
             program.lift_throttle();
         }
-        let extent = extent_of(program, &events.log, &end, asked);
-        traces::collect(program, events, &extent, &end.living, end.ending.has_hung())
+        let Observation { end, extent, .. } = &seen;
+        traces::collect(program, watch.events, extent, &end.living, end.ending.has_hung())
             .map_err(scratch_error)?;
-        let port = origin.ok().map(|it| it.port);
-        let complaint = program.probes.heard().complaint.clone();
-        let mut seen = Observation { end, extent, last_words, port, requests, complaint };
-        if let Some(probation) = probation {
+        seen.complaint = program.probes.heard().complaint.clone();
+        if let Some(probation) = seen.probation.take() {
             watch.events.log.hear_failures(true);
             if let Some(Fault { at, reason }) =
-                probation.fault(&mut watch, &extent, seen.end.is_by_port)?
+                probation.fault(program, &mut watch, &seen.extent)?
             {
                 (seen.end.ending, seen.end.missing) = (Ending::Failed, reason);
                 seen.last_words = watch.for_last_words(Ending::Failed)?;
-                seen.extent = Extent { has_exited: watch.is_gone(), ..extent.failed_at(at) };
+                seen.extent = Extent { has_exited: watch.is_gone(), ..seen.extent.failed_at(at) };
             }
             watch.events.log.hear_failures(false);
         }
         Ok(seen)
     }
 
+    /// To the first end that is not a job's. Where nothing follows a job, that was the program.
+    fn past_jobs(
+        &self,
+        waiting: Waiting,
+        watch: &mut Watch,
+        keep_running: bool,
+    ) -> Result<Observation> {
+        let (program, mut last_job) = (waiting.program, None::<(u32, Observation)>);
+        loop {
+            let mut end = self.await_end(&waiting, watch)?;
+            if let Some((pid, job)) =
+                last_job.take_if(|(_, job)| watch.has_only_exited(end.ending, job.end.at))
+            {
+                watch.events.log.set_job(pid, false);
+                return Ok(job);
+            }
+            if end.is_by_port || end.ending.has_hung() {
+                jobs::passed(program, watch.log())
+                    .into_iter()
+                    .for_each(|pid| watch.events.log.set_job(pid, true));
+            }
+            if !end.ending.is_by_sign() {
+                end.missing = waiting.missing(end.ending, watch);
+                return after(end, program, watch, keep_running);
+            }
+            let suspect = jobs::suspect(program, watch.log(), &end);
+            let seen = after(end, program, watch, keep_running || suspect.is_some())?;
+            match suspect {
+                Some(pid) if jobs::is_job(pid, program, watch)? => {
+                    watch.pass_over(pid);
+                    waiting.poller.iter().for_each(|poller| poller.begin(program));
+                    last_job = Some((pid, seen));
+                }
+                _ => return Ok(seen),
+            }
+        }
+    }
+
     /// And takes the figures that move on from that instant.
-    fn await_end(&self, waiting: Waiting, watch: &mut Watch) -> Result<End> {
+    fn await_end(&self, waiting: &Waiting, watch: &mut Watch) -> Result<End> {
         let program = waiting.program;
         let mut handover = Handover::of(program);
         let hint = |delay, log: &EventLog| {
@@ -153,16 +170,35 @@ impl LocalLauncher {
         let is_by_port = ending == Ending::ReadyObserved && waiting.poller.is_some();
         let living = Living::now(program, is_by_port);
         let handed_over = handover.seen_by(at);
-        Ok(End {
-            ending,
-            at,
-            is_by_port,
-            used,
-            living,
-            handed_over,
-            missing: waiting.missing(ending, watch),
-        })
+        Ok(End { ending, at, is_by_port, used, living, handed_over, missing: None })
     }
+}
+
+/// The program's last words, and its first requests.
+fn after(end: End, program: &Program, watch: &mut Watch, keeps_limit: bool) -> Result<Observation> {
+    let has_targets = !program.launch.settings.requests.targets.is_empty();
+    let is_asked = has_targets && end.ending.outcome() == Outcome::Ready;
+    // A request is timed under the limit of the start.
+    if !keeps_limit && !is_asked {
+        program.lift_throttle();
+    }
+    let last_words = watch.for_last_words(end.ending)?;
+    let probation =
+        end.ending.is_by_sign().then(|| Probation::begin(program, &end.living, end.is_by_port));
+    let events = &mut *watch.events;
+    if end.living.is_empty() {
+        program.output.settle();
+    } else if !events.log.subject(end.at).is_some_and(Process::has_probe) {
+        traces::settle(program, events).map_err(scratch_error)?;
+    }
+    let asked = is_asked.then(os::now);
+    let subject = events.log.subject(end.at);
+    let origin = Origin::of(subject, program);
+    let sent = is_asked.then(|| requests::send(program, &origin, events, subject));
+    let requests = sent.transpose().map_err(scratch_error)?.unwrap_or_default();
+    let (extent, port) =
+        (extent_of(program, &events.log, &end, asked), origin.ok().map(|it| it.port));
+    Ok(Observation { end, extent, last_words, probation, port, requests, complaint: None })
 }
 
 fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>) -> Extent {

@@ -24,14 +24,18 @@ pub struct Living {
     /// As event lines.
     lines: String,
     executables: Vec<(u32, PathBuf)>,
+    /// Each with its parent.
+    pub lineage: Vec<(u32, u32)>,
+    /// Those that listened, where a port ended the start.
+    pub servers: Vec<u32>,
 }
 
 impl Living {
     /// `is_by_port` says whether a port ended the start.
     pub fn now(program: &Program, is_by_port: bool) -> Self {
         let listeners = is_by_port.then(ports::listeners).flatten().unwrap_or_default();
-        let mut living = Self::default();
-        for (pid, parent) in program.family.lineage() {
+        let mut living = Self { lineage: program.family.lineage(), ..Self::default() };
+        for &(pid, parent) in &living.lineage {
             let (reading, at) = (os::reading(pid), os::now());
             let times = reading.map(|it| [Some(it.cpu), it.queued, Some(it.cpu_of_all)]);
             let [cpu, queued, of_all] =
@@ -43,6 +47,7 @@ impl Living {
             }
             if is_by_port && ports::held_by(&[pid], &listeners).is_some() {
                 living.lines += &line(at, pid, "listen", &[]);
+                living.servers.push(pid);
             }
             let named = os::proc::command(pid).map(|(words, cwd)| command::code_in(&words, &cwd));
             for file in named.into_iter().flatten().chain(os::executable(pid)) {
@@ -51,6 +56,12 @@ impl Living {
             living.executables.extend(os::executable(pid).map(|file| (pid, file)));
         }
         living
+    }
+
+    /// Those that have no child.
+    pub fn leaves(&self) -> Vec<u32> {
+        let pids = self.lineage.iter().map(|(pid, _)| *pid);
+        pids.filter(|pid| self.lineage.iter().all(|(_, parent)| parent != pid)).collect()
     }
 
     pub fn is_empty(&self) -> bool {

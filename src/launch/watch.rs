@@ -124,8 +124,27 @@ impl<'a> Watch<'a> {
         self.exit.is_some() && self.program.family.is_gone()
     }
 
+    fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.log().processes().iter().filter(|it| !it.is_job)
+    }
+
     fn has_process(&self, is_wanted: impl Fn(&Process) -> bool) -> bool {
-        self.log().processes().iter().any(is_wanted)
+        self.processes().any(is_wanted)
+    }
+
+    /// The start goes on, to the next sign of ready.
+    pub fn pass_over(&mut self, job: u32) {
+        self.events.log.set_job(job, true);
+        self.seen_ready = None;
+    }
+
+    /// Whether the command has ended, and has begun no other start since that instant.
+    pub fn has_only_exited(&self, ending: Ending, since: Nanos) -> bool {
+        let has_ended =
+            ending == Ending::ExitedAsReady || (ending.is_by_exit() && self.survivors.is_none());
+        has_ended
+            && !self
+                .has_process(|it| it.pid.is_some() && it.has_timeline() && it.first_event > since)
     }
 
     /// Calls `each_turn` all along, and `when_slow` once for each way in which it is taking long.
@@ -266,7 +285,7 @@ impl<'a> Watch<'a> {
     }
 
     fn own_ready(&self) -> Option<Nanos> {
-        self.log().processes().iter().filter_map(|process| process.ready).min()
+        self.processes().filter_map(|process| process.ready).min()
     }
 
     fn told_ending(&self) -> Option<(Ending, Nanos)> {

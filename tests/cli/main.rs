@@ -51,6 +51,7 @@ mod series;
 mod settings;
 mod show;
 mod sizing;
+mod staying_up;
 mod stopping;
 mod structural_gates;
 mod support;

@@ -36,7 +36,7 @@ impl EventLog {
 
     fn subject_index(&self, end: Nanos) -> Option<usize> {
         let begun = self.processes.iter().enumerate();
-        let begun = begun.filter(|(_, process)| process.first_event <= end);
+        let begun = begun.filter(|(_, process)| process.first_event <= end && !process.is_job);
         let rank = |index: usize, process: &Process| {
             let timed = process.pid.is_some();
             let told = process.has_timeline();
@@ -125,7 +125,7 @@ impl EventLog {
         context::clip(&mut contexts, zero, since_zero(end));
         let is_suite = subject.is_some_and(|subject| self.processes[subject].is_suite());
         let suites_work = forks::work(members.clone().filter(|it| is_suite && it.is_suite()));
-        let any_ready = members.clone().filter_map(|process| process.ready).min();
+        let any_ready = members.clone().filter(|it| !it.is_job).filter_map(|it| it.ready).min();
         let marks = members.flat_map(|process| &process.marks).filter(|mark| mark.at <= end);
         let mut marks =
             Vec::from_iter(marks.map(|it| Mark { at: since_zero(it.at), ..it.clone() }));
@@ -133,8 +133,9 @@ impl EventLog {
 
         // Lines without a time do not say who wrote them, so the probe that was there stands in.
         let is_known = |subject: &usize| self.processes[*subject].pid.is_some();
-        let described =
-            subject.filter(is_known).or(self.processes.iter().rposition(Process::has_probe));
+        let described = subject
+            .filter(is_known)
+            .or(self.processes.iter().rposition(|it| it.has_probe() && !it.is_job));
         let processes = self.writers(scope, described, &threads);
         let mut kept = 0..;
         let places: Vec<_> = (threads.iter().zip(&self.lanes))

@@ -80,7 +80,7 @@ impl EventLog {
     }
 
     pub fn has_timeline(&self) -> bool {
-        self.processes.iter().any(Process::has_timeline)
+        self.processes.iter().any(|it| it.has_timeline() && !it.is_job)
     }
 
     /// When the last line without a time came in.
@@ -126,6 +126,12 @@ impl EventLog {
             if let Line::Traced { at, pid, thread, fields } = line::parse(line) {
                 self.traces.take(at, pid, thread, fields, None);
             }
+        }
+    }
+
+    pub fn set_job(&mut self, pid: u32, is_job: bool) {
+        if let Some(index) = self.by_pid.get(&Some(pid)) {
+            self.processes[*index].is_job = is_job;
         }
     }
 

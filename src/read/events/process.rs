@@ -19,6 +19,8 @@ pub struct Process {
     pub start: Option<Nanos>,
     pub ready: Option<Nanos>,
     pub failed: Option<Nanos>,
+    /// It ran to its end before the program, so its ready is not the start's.
+    pub is_job: bool,
     pub first_event: Nanos,
     pub(super) last_event: Nanos,
     /// Added to this process's own times.
@@ -95,6 +97,13 @@ impl Process {
     /// Whether it told of a start-up, which a build tool's process with the probe in it does not.
     pub fn has_timeline(&self) -> bool {
         self.has_steps || !self.marks.is_empty() || self.is_over() || self.has_framework()
+    }
+
+    /// Unlike one that only says `ready`, which may do so for another.
+    pub fn has_own_start(&self) -> bool {
+        self.start.is_some()
+            || self.has_steps
+            || self.marks.iter().any(|it| Some(it.at) != self.ready)
     }
 
     pub(super) fn is_over(&self) -> bool {
