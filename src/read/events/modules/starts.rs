@@ -7,7 +7,9 @@ use foldhash::HashMap;
 use crate::model::{Clock, Extent, Nanos, Outcome, RuntimeKind};
 use crate::runtime::trace::Trace;
 
-/// The system counts a process's start in ticks, so two tellings of it may be so far apart.
+/// The system counts a process's start in these, so it may seem that much earlier than it was.
+const TICK: Nanos = Nanos::from_millis(10);
+/// Two tellings of it may be so far apart.
 const TICKS: Nanos = Nanos::from_millis(30);
 
 pub struct LastStart {
@@ -69,7 +71,7 @@ fn split(traces: &[Trace]) -> Vec<(Range<usize>, bool)> {
         let parent = trace.parent().and_then(|pid| births.get(&pid));
         let told = trace.facts.time("parentBornAt");
         let is_child = parent.zip(told).is_some_and(|(one, other)| is_near(*one, other));
-        let is_during = birth(trace) <= time.end && trace.attached >= time.start;
+        let is_during = birth(trace) + TICK <= time.end && trace.attached >= time.start;
         if all.is_empty() || !(is_child || is_during || trace.fork.is_some()) {
             all.push((index..index, false));
             (births, time) = (HashMap::default(), birth(trace)..trace.last_event);
@@ -110,6 +112,13 @@ mod tests {
         assert_eq!(last(&first), (ms(0), ms(400), Outcome::Ready, 1, false));
         let helper_hangs = [&first.join(","), &*node(8, 5090, 5100, (1, 5000)), "5600 8 load a"];
         assert_eq!(last(&helper_hangs), (ms(5090), ms(5600), Outcome::Unknown, 2, false));
+    }
+
+    #[test]
+    fn a_restart_within_a_tick_of_a_crash_is_another_start() {
+        let crashed = [&*node(5, 0, 10, (0, 0)), "208 5 failed Error"].join(",");
+        let again = [&crashed, &*node(6, 200, 250, (0, 0)), "400 6 listen"];
+        assert_eq!(last(&again), (ms(200), ms(400), Outcome::Ready, 2, false));
     }
 
     #[test]
