@@ -34,7 +34,9 @@ pub struct Survivors {
 
 impl Survivors {
     pub fn of(program: &Program, exit: Nanos) -> Self {
-        let (had_port, had_used) = (has_port(program), used(program));
+        // A look takes milliseconds, so of a very short command it cannot tell which came first.
+        let had_port = exit - program.spawned > LOOK_EVERY && has_port(program);
+        let had_used = used(program);
         Self {
             exit,
             had_port,

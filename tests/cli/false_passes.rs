@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::dump::probed;
 use crate::support::report::{list, ms};
+use crate::support::server::free_port;
 use crate::support::{BASELINE, Folder, assert_contains, in_project};
 
 fn fault(name: &str) -> String {
@@ -303,6 +304,10 @@ fn the_exit_of_a_script_is_not_the_ready_of_a_server_that_it_puts_in_the_backgro
         &format!("import time; time.sleep(1); {server}; exit()").replace("600", "1"),
     )
     .exits(3);
+    let redis = format!("redis-server --bind 127.0.0.1 --port {} --save '' >log", free_port());
+    Folder::new().run_script(&["--timeout=1s"], &format!("nohup {redis} &")).exits(3);
+    let awaited = format!("{redis} & until grep -q 'to accept' log; do sleep 0.1; done; sleep 0.1");
+    Folder::new().run_script(&["--timeout=3s"], &awaited).exits(0);
     start(&[], "raise RuntimeError('no database')").exits(3).prints(&["RuntimeError: no database"]);
 }
 
