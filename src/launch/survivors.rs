@@ -13,7 +13,8 @@ use crate::runtime;
 const LOOK_EVERY: Nanos = Nanos::from_millis(100);
 /// How long they are waited for while they do nothing, unless they seem to know of event lines.
 const LONGEST_WAIT: Nanos = Nanos::from_secs(5);
-/// A tick or two, which an idle program may use between two looks.
+/// A program that uses no more than a tick or two in that time is idle.
+pub const IDLE_CHECK_EVERY: Nanos = Nanos::from_secs(1);
 pub const IDLE_CPU: Nanos = Nanos::from_millis(30);
 
 /// A larger file is data, and no program.
@@ -26,6 +27,7 @@ pub struct Survivors {
     had_used: Nanos,
     /// When they were last seen to have worked, and the CPU time that they had used.
     last_busy: (Nanos, Nanos),
+    last_idle_check: (Nanos, Nanos),
     next_look: Nanos,
     is_ready_expected: bool,
     /// They went on with the start, so the command's exit was not its end.
@@ -42,6 +44,7 @@ impl Survivors {
             had_port,
             had_used,
             last_busy: (exit, had_used),
+            last_idle_check: (exit, had_used),
             // One may be just about to become a runtime with the probe in it.
             next_look: exit + LOOK_EVERY,
             is_ready_expected: false,
@@ -59,10 +62,13 @@ impl Survivors {
         if !matches!(program.launch.settings.readiness, Readiness::Own) {
             return !family.is_gone();
         }
-        let (used, is_gone) = (used(program), family.is_gone());
-        if used - self.last_busy.1 > IDLE_CPU {
-            self.last_busy = (now, used);
+        if now - self.last_idle_check.0 >= IDLE_CHECK_EVERY {
+            let (_, before) = std::mem::replace(&mut self.last_idle_check, (now, used(program)));
+            if self.last_idle_check.1 - before > IDLE_CPU {
+                self.last_busy = self.last_idle_check;
+            }
         }
+        let is_gone = family.is_gone();
         let has_lasted = !is_gone && (now - self.exit > LONGEST_WAIT || now >= deadline);
         self.are_starting = self.are_starting || self.have_gone_on(program, log, has_lasted);
         let has_writer = log.processes().iter().any(|it| it.start.is_some());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::events_file::EventsFile;
 use super::program::stack_request;
 use super::signal::Signal;
-use super::survivors::{IDLE_CPU, Survivors};
+use super::survivors::{IDLE_CHECK_EVERY, IDLE_CPU, Survivors};
 use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error};
 use crate::model::launch::{Readiness, Settings};
 use crate::model::{Nanos, Outcome};
@@ -19,7 +19,6 @@ const POLL: Duration = Duration::from_millis(1);
 const POLL_FOR_PROBE: Duration = Duration::from_millis(10);
 
 const ROOM_CHECK_EVERY: Nanos = Nanos::from_secs(1);
-const IDLE_CHECK_EVERY: Nanos = Nanos::from_millis(1000);
 const HINT_AFTER: Nanos = Nanos::from_secs(20);
 /// A port or a line that has not come this long after the program's own ready may be the wrong one.
 const HINT_AFTER_OWN_READY: Nanos = Nanos::from_secs(5);
