@@ -154,11 +154,10 @@ impl Scanner {
         if runtime::ALL.iter().any(|runtime| runtime.is_complaint(&line)) {
             self.probes.heard().complaint.get_or_insert_with(|| line.clone());
         }
-        let is_ours = runtime::ALL.iter().any(|runtime| runtime.is_probe_notice(&line));
         let is_frame = line.starts_with(char::is_whitespace)
             && ["at ", "... "].iter().any(|start| line.trim_start().starts_with(start));
         self.frames_in_a_row = if is_frame { self.frames_in_a_row + 1 } else { 0 };
-        if !line.trim().is_empty() && !is_ours && self.frames_in_a_row <= FRAMES_KEPT {
+        if !line.trim().is_empty() && self.frames_in_a_row <= FRAMES_KEPT {
             let mut tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
             if tail.len() == TAIL {
                 tail.pop_front();

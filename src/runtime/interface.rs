@@ -62,11 +62,6 @@ pub trait Runtime: Sync {
         None
     }
 
-    /// Whether the program prints this line only because the probe is in it.
-    fn is_probe_notice(&self, line: &str) -> bool {
-        false
-    }
-
     /// Whether the runtime says in this line that it cannot start as it was told to.
     fn is_complaint(&self, line: &str) -> bool {
         false
