@@ -298,6 +298,7 @@ fn an_editable_install_or_an_absolute_python_path_measures_each_commit() {
     let install = "echo $PWD/src > $(echo $COLDSTART_CHECKOUT/.venv/lib/*/site-packages)/shop.pth";
     for script in [
         format!("PYTHONPATH=$top/src {bisect}"),
+        bisect.replace(" -- ", " -- env PYTHONPATH=$top/src "),
         format!("COLDSTART_CHECKOUT=$top; {install}; {bisect}"),
         bisect.replace(" -- ", &format!(" --build='{install}' -- ")),
     ] {
