@@ -136,6 +136,6 @@ mod tests {
 
     #[test]
     fn two_that_have_one_id_at_once_are_known_to_be_mixed() {
-        assert!(last(&[&node(1, 0, 10, (0, 0)), "205 1 load a", &node(1, 200, 210, (0, 0))]).4);
+        assert!(last(&[&node(1, 0, 10, (0, 0)), "205 1 load a", &node(1, 150, 210, (0, 0))]).4);
     }
 }
