@@ -58,7 +58,7 @@ def queued() -> int:
     """How long this thread has waited for a processor. Only Linux tells."""
     try:
         file = open_file("/proc/thread-self/schedstat", os.O_RDONLY)
-    except OSError:
+    except Exception:
         return -1
     try:
         return int(read(file, 100).split()[1])
@@ -119,8 +119,8 @@ class Trace:
                 write(file, self.take_text())
             finally:
                 close(file)
-        except OSError:
-            # A program that has run out of descriptors may get some back.
+        except Exception:
+            # A program that has run out of descriptors may get some back. One with an audit hook may raise anything.
             self.is_on &= len(self.lines) < MOST_HELD
         finally:
             self.writing.release()
@@ -185,7 +185,7 @@ class Trace:
         try:
             if getattr(sys, "last_value", None) is not None:
                 part("failure").tell_of(self, sys.last_value, with_messages=not alone)
-        except OSError:
+        except Exception:
             pass
         finally:
             self.flush()
@@ -353,7 +353,7 @@ def prepare_for(call: str) -> None:
     if call == "chroot":
         try:
             part("chroot").keep_file(trace)
-        except OSError:
+        except Exception:
             pass
     else:
         trace.may_have_thread = False

@@ -37,6 +37,7 @@ fn python() {
     folder.write("sitecustomize.py", "print('customized')").write("broken.py", "1 / 0");
     for program in [
         "import broken",
+        "import sys; sys.addaudithook(lambda event, _: event == 'open' and 1 / 0); import pwd; print('guarded')",
         "import os; os.write(1, b'gone'); os._exit(7)",
         "import os, sys; os.closerange(3, 1000); import json; print(os.open('case.sh', 0))",
         "import os, warnings; warnings.simplefilter('error'); import json; os.fork() or os._exit(0); print(os.wait()[1])",
