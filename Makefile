@@ -90,7 +90,7 @@ cross:
 
 # All at once, so that someone without root is told of them all at once.
 packages:
-	scripts/need cc:gcc python3 git openssl shellcheck chromium firefox-esr redis-server Xvfb:xvfb fc-list:fontconfig \
+	scripts/need cc:gcc python3 git openssl shellcheck chromium firefox-esr redis-server strace Xvfb:xvfb fc-list:fontconfig \
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1 \
 	  $$(python3 -c 'import ensurepip' 2>/dev/null || echo ensurepip:python3-venv)
 

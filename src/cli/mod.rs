@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::launch::{LocalLauncher, watchdog};
+use crate::launch::{LocalLauncher, syscalls, watchdog};
 use crate::render::reports::targets::Delivered;
 use commands::command::{Definition, Scope};
 use config::command_line::CommandLine;
@@ -53,6 +53,10 @@ pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|word| word == watchdog::COMMAND) {
         watchdog::keep_watch();
+        return ExitCode::SUCCESS;
+    }
+    if arguments.get(1).is_some_and(|word| word == syscalls::COMMAND) {
+        syscalls::serve();
         return ExitCode::SUCCESS;
     }
     let local: OpenLauncher =

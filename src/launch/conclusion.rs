@@ -6,7 +6,9 @@ use super::traces::Living;
 use super::watch::{Ending, FACTS_TIMEOUT, LastWords};
 use super::{Program, machine, os};
 use crate::model::launch::{Launch, Rate, Readiness, wrapper};
-use crate::model::{Code, Extent, FirstRequest, Nanos, RecordingHead, Run, Usage, Warning, Work};
+use crate::model::{
+    Code, Extent, FirstRequest, Nanos, RecordingHead, Run, Syscalls, Usage, Warning, Work,
+};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 
@@ -20,6 +22,7 @@ pub struct Observation {
     pub port: Option<u16>,
     pub requests: Vec<FirstRequest>,
     pub complaint: Option<String>,
+    pub syscalls: Option<Syscalls>,
 }
 
 /// How things stood at the instant that the start ended.
@@ -99,6 +102,7 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
     run.started_at = Some(Nanos::since_1970() - (os::now() - extent.zero));
+    run.syscalls = seen.syscalls;
     let (environment, tool) =
         (&mut head.environment, wrapper::build_tool(command).filter(|_| !is_itself));
     machine::describe(environment, settings.cpus);

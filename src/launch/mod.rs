@@ -23,6 +23,7 @@ mod shared_folder;
 mod signal;
 mod start;
 mod survivors;
+pub mod syscalls;
 mod throttle;
 mod traces;
 mod waiting;

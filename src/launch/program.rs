@@ -12,6 +12,7 @@ use super::os::{self, Family};
 use super::output::{self, Output};
 use super::probes::Probes;
 use super::signal::Signal;
+use super::syscalls::{self, Tracer};
 use super::throttle::Throttle;
 use super::{Console, LaunchError, Result, interrupt};
 use crate::model::launch::{Launch, Rate, Settings};
@@ -48,6 +49,7 @@ pub struct Program {
     pub(super) signals: Receiver<Signal>,
     pub(super) sender: Sender<Signal>,
     pub(super) throttle: Option<Throttle>,
+    pub(super) tracer: Option<Tracer>,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
 }
@@ -70,11 +72,15 @@ impl Program {
         os::in_own_group(&mut command);
         let (sender, signals) = mpsc::channel();
         let output = Output::follow(source, settings, console, sender.clone(), probes.clone());
+        let tracer =
+            settings.syscalls.then(|| Tracer::before(&mut command, syscalls::COMMAND, folder));
+        let tracer = tracer.transpose()?;
         let (throttle, confinement) = Throttle::prepare(&launch, folder, &mut command)?;
 
         let (child, spawned) = {
             let _inherited = (confinement, is_inherited.then(|| os::RunTag::of(events)));
-            spawn_timed(command, &launch, is_inherited)?
+            spawn_timed(command, &launch, is_inherited)
+                .map_err(|error| tracer.as_ref().and_then(Tracer::refusal).unwrap_or(error))?
         };
         let (pid, exits) = (child.id(), sender.clone());
         thread::spawn(move || {
@@ -90,6 +96,7 @@ impl Program {
             spawned,
             family,
             throttle,
+            tracer,
             output,
             probes,
             signals,

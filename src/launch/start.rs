@@ -99,6 +99,7 @@ impl LocalLauncher {
     ) -> Result<Observation> {
         let mut watch = Watch::new(program, events);
         let mut seen = self.past_jobs(Waiting { program, poller }, &mut watch, keep_running)?;
+        seen.syscalls = program.tracer.as_ref().map(|it| it.finish(seen.end.at)).transpose()?;
         if !keep_running {
             program.lift_throttle();
         }
@@ -198,7 +199,16 @@ fn after(end: End, program: &Program, watch: &mut Watch, keeps_limit: bool) -> R
     let requests = sent.transpose().map_err(scratch_error)?.unwrap_or_default();
     let (extent, port) =
         (extent_of(program, &events.log, &end, asked), origin.ok().map(|it| it.port));
-    Ok(Observation { end, extent, last_words, probation, port, requests, complaint: None })
+    Ok(Observation {
+        end,
+        extent,
+        last_words,
+        probation,
+        port,
+        requests,
+        complaint: None,
+        syscalls: None,
+    })
 }
 
 fn extent_of(program: &Program, log: &EventLog, end: &End, asked: Option<Nanos>) -> Extent {

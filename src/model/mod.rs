@@ -24,6 +24,7 @@ pub mod secrets;
 pub mod service;
 mod steps;
 mod summary;
+pub mod syscalls;
 mod texts;
 mod time;
 mod warning;
@@ -50,6 +51,7 @@ pub use runtime_kind::RuntimeKind;
 pub use sampling::{Cause, Sampling};
 pub use steps::{Step, StepKind, Steps, StoredStep, Tag, Thread};
 pub use summary::{Cost, CostKind, PhaseTime, Summary, WIREDOCTOR};
+pub use syscalls::Syscalls;
 pub use time::{Nanos, share};
 pub use warning::{Code, Warning};
 pub use wiring::{

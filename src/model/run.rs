@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
-    RuntimeKind, Sampling, Steps, Throttling, Warning, Work,
+    RuntimeKind, Sampling, Steps, Syscalls, Throttling, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -166,6 +166,9 @@ pub struct Run {
     pub work: Work,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub throttling: Option<Throttling>,
+    /// With `--syscalls`, which stretches all its times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub syscalls: Option<Syscalls>,
     /// The time that the probe's own code took.
     #[serde(rename = "probeCostNs")]
     pub probe_cost: Option<Nanos>,

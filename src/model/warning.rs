@@ -41,6 +41,7 @@ pub enum Code {
     SeveralStarts,
     SideFailed,
     Starved,
+    Traced,
     UntracedHelper,
     WrongClock,
 }

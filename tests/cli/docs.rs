@@ -178,6 +178,7 @@ each_page! {
     requests "docs/requests.md" |_| {};
     bisect "docs/bisect.md" with_history;
     why "docs/why.md" |it| _ = std::fs::copy(in_project("tests/fixtures/sampled/start.jfr"), it.path("work/start.jfr")).unwrap();
+    syscalls "docs/syscalls.md" |_| {};
     code "docs/code.md" |_| {};
     page "docs/page.md" with_baseline;
     marks "docs/marks.md" |_| {};

@@ -26,6 +26,7 @@ const PRINTS: &[(&str, &[&str])] = &[
     ("coldstart size", &["Ready in", "startupProbe:", "a margin of 100%"]),
     ("bisect v1.4", &["No commit", "Commits"]),
     ("coldstart bisect", &["added work to the start: \"two\""]),
+    ("run --syscalls", &["system calls, of which", "Calls on files, by folder"]),
     ("run --why", &["Ready in", "sampled every", "main cause"]),
     ("run --target orders", &["Ready in", "coldstart.orders.json"]),
     ("run --runs", &["The median of 2 runs", "Culprits, by self time"]),

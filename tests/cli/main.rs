@@ -55,6 +55,7 @@ mod staying_up;
 mod stopping;
 mod structural_gates;
 mod support;
+mod syscalls;
 mod targets;
 mod throttling;
 mod trends;

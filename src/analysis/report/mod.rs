@@ -180,7 +180,14 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
         warnings.push(Warning::new(Code::SeveralForks, message));
     }
     warnings.extend(requests::failures(recording));
-    warnings.extend(starved(run.total, measures::queued(run), run.throttled()));
+    warnings.extend(match run.syscalls {
+        Some(_) => Some(Warning::new(
+            Code::Traced,
+            "--syscalls stops the program at every system call, so its times are too long. Only \
+             the counts hold.",
+        )),
+        None => starved(run.total, measures::queued(run), run.throttled()),
+    });
     if let Some(spread) = Spread::of(recording).filter(Spread::is_noisy) {
         let message = format!(
             "the runs differ by {:.0}% of their median. The machine is busy or its caches were \

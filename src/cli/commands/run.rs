@@ -35,6 +35,10 @@ pub struct Run {
     #[arg(long)]
     keep_running: bool,
 
+    /// Count the system calls, with their failures and folders; this slows the start (Linux)
+    #[arg(long)]
+    syscalls: bool,
+
     #[command(flatten)]
     launch: LaunchFlags,
 
@@ -52,7 +56,8 @@ impl Command for Run {
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, open_launcher, .. } = invocation;
-        let launch = self.launch.required("run", &self.command, project)?;
+        let mut launch = self.launch.required("run", &self.command, project)?;
+        launch.settings.syscalls = self.syscalls;
         let file = self.file_to_save(&project.recording)?;
         destination.check(file.as_slice())?;
 

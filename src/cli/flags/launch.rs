@@ -182,6 +182,7 @@ impl LaunchFlags {
                 (false, false) => Rate::Light,
             },
             requests: self.requests.requests()?,
+            syscalls: false,
         })
     }
 }

@@ -80,6 +80,12 @@ impl Subject {
                  baseline nor checked\n`coldstart show` and `coldstart diff` read it."
             );
         }
+        if recording.reported().syscalls.is_some() {
+            bail!(
+                "the recording was made with --syscalls, which slows a start many times over, so it \
+                 can be neither a baseline nor checked\nRecord it anew without that flag."
+            );
+        }
         match recording.reported().outcome {
             Outcome::Ready => Ok(Some(recording)),
             Outcome::Unknown => bail!(

@@ -73,6 +73,8 @@ pub struct Settings {
     pub show_output: bool,
     pub sampling: Rate,
     pub requests: Requests,
+    /// Whether the system calls are counted.
+    pub syscalls: bool,
 }
 
 /// A command, and all that is needed to launch it.

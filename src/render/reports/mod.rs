@@ -13,6 +13,7 @@ pub mod requests;
 pub mod run;
 pub mod run_json;
 pub mod size;
+pub mod syscalls;
 pub mod targets;
 pub mod timeline;
 pub mod trend;

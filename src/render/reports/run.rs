@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
-use super::{code, contexts, failure, libraries, requests, run_json, timeline, why};
+use super::{code, contexts, failure, libraries, requests, run_json, syscalls, timeline, why};
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::tree::Branch;
@@ -69,6 +69,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     if let Some(failure) = &run.failure {
         failure::add(&mut document, report, failure);
     }
+    run.syscalls.iter().for_each(|it| syscalls::add(&mut document, it, report.view.top));
     requests::add(&mut document, report, report.view.top);
     timeline::add(&mut document, run, report.view.top);
     contexts::add(&mut document, report, report.view.top);

@@ -17,7 +17,7 @@ use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
 use crate::model::{
-    Cause, Clock, Environment, Failure, Instants, Mark, Nanos, Outcome, SourceKind, Tag,
+    Cause, Clock, Environment, Failure, Instants, Mark, Nanos, Outcome, SourceKind, Syscalls, Tag,
     Throttling, Usage, Warning,
 };
 use crate::render::reportable::SCHEMA_VERSION;
@@ -51,6 +51,9 @@ pub struct ReportJson<'a> {
     /// The counts and the CPU time are of all threads, and the waits are the start-up thread's.
     work: WorkJson,
     throttling: Option<Throttling>,
+    /// With `--syscalls`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    syscalls: Option<&'a Syscalls>,
     /// The time that the probe's own code took.
     probe_cost_ns: Option<Nanos>,
     environment: &'a Environment,
@@ -261,6 +264,7 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         usage: run.usage,
         work: profile.work().into(),
         throttling: run.throttling,
+        syscalls: run.syscalls.as_ref(),
         probe_cost_ns: run.probe_cost,
         environment: &head.environment,
         runs: runs.collect(),
