@@ -185,6 +185,10 @@ pub trait Framework {
     }
     /// A few words on what happens in a gap.
     fn about_gap(&self, name: &str) -> Option<&'static str>;
+    /// The same for a step of its own, whose label does not say it.
+    fn about_step(&self, label: &str) -> Option<String> {
+        None
+    }
     /// In a few words each, how the key of a test's context differs from an earlier one.
     fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String> {
         Vec::new()

@@ -250,7 +250,9 @@ fn step_note(report: &Report, step: usize) -> String {
     let step = &steps[step];
     let thread = &steps.threads()[step.thread()];
     let has_failed = step.kind == StepKind::Module && steps.tag(step, FAILED).is_some();
+    let framework = report.profile.framework.filter(|_| step.kind == StepKind::Framework);
     wording::join([
+        framework.and_then(|it| it.about_step(steps.label(step))),
         step.open.then(|| "never ended".to_owned()),
         has_failed.then(|| "failed".to_owned()),
         steps.tag(step, IMPORTED_BY).map(|it| format!("imported by {}", wording::label(it))),

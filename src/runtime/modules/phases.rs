@@ -40,6 +40,11 @@ impl Framework for Vocabulary {
     fn about_gap(&self, name: &str) -> Option<&'static str> {
         (name == self.outside[0]).then_some(self.outside[1])
     }
+
+    fn about_step(&self, label: &str) -> Option<String> {
+        let exit = format!("{} shuts down after the program's last line", self.words.title);
+        [EXIT, AFTER_EXIT].contains(&label).then_some(exit)
+    }
 }
 
 struct ModuleOwners<'a> {
