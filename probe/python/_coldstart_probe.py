@@ -13,6 +13,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
@@ -24,7 +25,18 @@ REQUEST_FILE = os.environ.get("COLDSTART_REQUEST_FILE", "")
 STACK_SIGNAL = "SIGURG"
 # Counters cost more than a small import does, so they are read no more often than this.
 READING_EVERY_NS = 10_000_000
+# Each system call of the sampler's takes the GIL from the program once more. So a thread that imports writes its
+# own lines, and the sampler writes them only when that has not happened for a while.
+WRITING_EVERY_NS = 20_000_000
+OVERDUE_NS = 30_000_000
+FINISH_EVERY_NS = 200_000_000
 LIGHT_INTERVAL = 0.02
+# So many samples are closer together, where no import tells what takes the time.
+CLOSE_SAMPLES, CLOSE_INTERVAL = 60, 0.005
+# A thread that has had this share of a processor since the last sample is not asked whether it waits.
+SURELY_BUSY = 0.9
+# After a look at threads and tasks, so many times its own length go by without one.
+REST_AFTER_LOOK = 50
 MOST_PAUSES = 50_000
 DEEPEST_STACK = 128
 MOST_HELD = 100_000
@@ -35,6 +47,8 @@ MARKER = "@coldstart/1 "
 # Bound now, since gevent and freezegun replace them. On Windows `monotonic` has had ticks of 16 ms.
 now, wall, thread_time, process_time = time.perf_counter_ns, time.time_ns, time.thread_time_ns, time.process_time_ns
 get_ident, start_thread, new_lock = _thread.get_ident, _thread.start_new_thread, _thread.allocate_lock
+get_native_id, count_threads = getattr(_thread, "get_native_id", get_ident), _thread._count
+read_clock: "Any" = getattr(time, "clock_gettime_ns", None)
 get_frame, current_frames, attribute = sys._getframe, sys._current_frames, object.__getattribute__
 open_file, read, write, close, access = os.open, os.read, os.write, os.close, os.access
 
@@ -54,18 +68,24 @@ def text_of(lines: "list[tuple[object, ...]]") -> str:
     return MARKER + text.replace("\0", " ").replace("\1", "\n" + MARKER) + "\n"
 
 
-def queued() -> int:
-    """How long this thread has waited for a processor. Only Linux tells."""
+def from_proc(path: str) -> bytes:
+    """The beginning of a file that only Linux has, or nothing."""
     try:
-        file = open_file("/proc/thread-self/schedstat", os.O_RDONLY)
+        file = open_file("/proc/" + path, os.O_RDONLY)
+        try:
+            return read(file, 100)
+        finally:
+            close(file)
     except Exception:
-        return -1
+        return b""
+
+
+def queued() -> int:
+    """How long this thread has waited for a processor."""
     try:
-        return int(read(file, 100).split()[1])
-    except (OSError, ValueError, IndexError):
+        return int(from_proc("thread-self/schedstat").split()[1])
+    except (ValueError, IndexError):
         return -1
-    finally:
-        close(file)
 
 
 class Trace:
@@ -75,13 +95,18 @@ class Trace:
         self.is_on = self.may_have_thread = True
         self.has_interpreters = self.is_on_probation = False
         self.lines: list[tuple[object, ...]] = []
-        self.pauses = self.pause_began = self.depth = 0
+        self.pauses = self.pause_began = self.depth = self.flushed = 0
+        self.close_samples = CLOSE_SAMPLES
         self.sampler: Sampler | None = None
+        # It is set while `site` runs its `.pth` files.
+        self.hook_of: Callable[[FrameType], str] | None = None
         self.begin_process()
 
     def begin_process(self) -> None:
         self.pid = os.getpid()
         self.main = get_ident()
+        self.main_task = f"self/task/{get_native_id()}/"
+        self.strands: Any = None
         # The two fields that say who writes.
         self.main_writer = f"{self.pid}\0probe:main"
         self.written = 0
@@ -105,12 +130,15 @@ class Trace:
         at = now()
         self.next_reading = at + READING_EVERY_NS
         self.lines.append((at, self.main_writer, "usage", cpu, waited, of_all))
+        if at > self.flushed + WRITING_EVERY_NS:
+            self.flush()
 
     def flush(self) -> None:
         # A signal handler may import in the middle of a write.
         if not self.lines or not self.writing.acquire(False):
             return
         try:
+            self.flushed = now()
             if alone and EVENTS == alone.STDERR:
                 alone.write_to_log(self.take_text())
                 return
@@ -191,12 +219,16 @@ class Trace:
             self.flush()
             self.is_on = False
 
-    def add_sample(self, cpu: int, stack: "list[tuple[str, str, int | None]]") -> None:
+    def ids_of(self, stack: "list[tuple[str, str, int | None]]") -> "list[int]":
+        """The outermost first."""
         for frame in stack:
             if frame not in self.frames:
                 self.frames[frame] = len(self.frames)
                 self.say("frame", self.frames[frame], f"{frame[0]}({frame[1]}:{frame[2] or 0})")
-        self.say("sample", "-", cpu, "-", 0, *[self.frames[frame] for frame in reversed(stack)])
+        return [self.frames[frame] for frame in reversed(stack)]
+
+    def add_sample(self, cpu: int, stack: "list[tuple[str, str, int | None]]", state: str = "-", at: int = 0) -> None:
+        self.lines.append((at or now(), self.main_writer, "sample", state, cpu, "-", 0, *self.ids_of(stack)))
 
 
 class Sampler:
@@ -208,6 +240,9 @@ class Sampler:
         self.go_on.acquire()
         self.running.acquire()
         self.task = ""
+        self.clock: int | None = None
+        self.sampled = self.used = self.next_look = 0
+        self.is_blocked = self.is_on_lock = self.owes_look = False
         self.ident = start_thread(self.run, ())
 
     def stop(self) -> None:
@@ -221,27 +256,83 @@ class Sampler:
     def run(self) -> None:
         trace = self.trace
         try:
-            self.task = f"/proc/self/task/{_thread.get_native_id()}"
+            self.task = f"/proc/self/task/{get_native_id()}"
             # A signal for the program must wake one of its own threads.
             if hasattr(signals, "pthread_sigmask"):
                 signals.pthread_sigmask(signals.SIG_BLOCK, signals.valid_signals())
-            clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
-            while trace.is_on and not self.go_on.acquire(timeout=INTERVAL or LIGHT_INTERVAL):
+            self.clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
+            self.sampled, self.used = now(), self.cpu()
+            pause, next_finish = INTERVAL or LIGHT_INTERVAL, now() + FINISH_EVERY_NS
+            while trace.is_on and not self.go_on.acquire(timeout=pause):
+                pause, is_over = INTERVAL or LIGHT_INTERVAL, False
                 if request and request.is_under_way(REQUEST_FILE, self.frames()):
                     if INTERVAL:
                         request.sample(trace, self.frames(), stack_of)
                 elif INTERVAL:
-                    cpu = -1 if clock is None else time.clock_gettime_ns(clock)
-                    trace.add_sample(cpu, stack_of(self.frames().get(trace.main)))
-                is_over = alone.look(trace) if alone else access(FINISH, os.F_OK)
-                trace.flush()
+                    pause = self.sample()
+                if alone:
+                    is_over = alone.look(trace)
+                elif now() > next_finish:
+                    is_over, next_finish = access(FINISH, os.F_OK), now() + FINISH_EVERY_NS
+                if alone or is_over or now() > trace.flushed + OVERDUE_NS:
+                    trace.flush()
                 if is_over:
                     # coldstart goes on watching for a failure, and may not see this process's exit status.
                     trace.is_on_probation, trace.is_on = not alone, False
+            if self.owes_look and trace.is_on:
+                self.is_blocked = False
+                self.look(now())
         except Exception:
             trace.flush()
         finally:
             self.running.release()
+
+    def cpu(self) -> int:
+        """Of the start-up thread, or where the system does not tell that, of all."""
+        return process_time() if self.clock is None else read_clock(self.clock)
+
+    def sample(self) -> float:
+        """Returns the time to the next."""
+        trace, at, cpu = self.trace, now(), self.cpu()
+        stack = stack_of(self.frames().get(trace.main))
+        # The counters are read at imports, so their time tells when the last one was.
+        is_importing = trace.next_reading > at
+        share = (cpu - self.used) / max(at - self.sampled, 1)
+        if share or not self.is_blocked:
+            self.is_blocked = share < SURELY_BUSY and self.waits(cpu, share)
+        self.sampled, self.used = at, cpu
+        trace.add_sample(-1 if self.clock is None else cpu, stack, "blocked" if self.is_blocked else "-", at)
+        self.owes_look |= self.is_blocked and (count_threads() > 1 or "asyncio" in sys.modules)
+        if self.owes_look and at > self.next_look:
+            self.look(at)
+        if is_importing or not trace.close_samples:
+            return INTERVAL
+        trace.close_samples -= 1
+        return min(INTERVAL, CLOSE_INTERVAL)
+
+    def waits(self, cpu: int, share: float) -> bool:
+        """To read the file lets go of the GIL. A thread that only wanted that has then run, or is about to."""
+        state = from_proc(self.trace.main_task + "stat").rpartition(b") ")[2][:1]
+        if not state or self.clock is None:
+            return share < 0.5
+        if state not in b"SD" or self.cpu() != cpu:
+            return False
+        self.is_on_lock = count_threads() > 1 and b"futex" in from_proc(self.trace.main_task + "wchan")
+        return True
+
+    def look(self, at: int) -> None:
+        """At the threads and the tasks: during a wait, and once after it, to see which has moved on."""
+        trace, self.owes_look = self.trace, self.is_blocked
+        began = thread_time()
+        try:
+            # Without the GIL, the frames of other threads do not stand still.
+            if getattr(sys, "_is_gil_enabled", lambda: True)():
+                trace.strands = trace.strands or part("strands").Strands(trace, stack_of)
+                began = thread_time()
+                trace.strands.look(at, self.frames(), self.is_blocked, self.is_on_lock)
+        except Exception:
+            pass
+        self.next_look = at + (thread_time() - began) * REST_AFTER_LOOK
 
     def frames(self) -> "dict[int, FrameType]":
         """Python gives those of all interpreters or none, and to touch one that has a lock of its own is a crash."""
@@ -255,9 +346,11 @@ class Sampler:
 def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[tuple[str, str, int | None]]":
     """Inside an import, the frames around it are those of the steps around it."""
     stack: list[tuple[str, str, int | None]] = []
+    hook_of = trace.hook_of
     while frame and len(stack) < DEEPEST_STACK and (is_whole or frame.f_code.co_name != "_find_and_load"):
         if frame.f_globals is not globals():
-            stack.append((frame.f_code.co_name, frame.f_code.co_filename, frame.f_lineno))
+            code = frame.f_code
+            stack.append((code.co_name, hook_of(frame) if hook_of else code.co_filename, frame.f_lineno))
         frame = frame.f_back
     return stack
 
@@ -281,7 +374,14 @@ def traced(manager: "Any") -> "Any":
                 at, is_main = now(), get_ident() == trace.main
                 trace.depth += is_main
                 writer = trace.main_writer if is_main else trace.writer()
-                trace.lines.append((at, writer, "load", self._name, frame.f_code.co_filename if frame else ""))
+                importer = frame.f_code.co_filename if frame else ""
+                if trace.hook_of and frame:
+                    # That is what `site` turns to after the `.pth` files.
+                    if self._name == "sitecustomize":
+                        trace.hook_of = None
+                    else:
+                        importer = trace.hook_of(frame) + "\0early"
+                trace.lines.append((at, writer, "load", self._name, importer))
                 if at > trace.next_reading and is_main:
                     trace.read_counters()
                 if not trace.sampler:

@@ -1,4 +1,4 @@
-"""Starts coldstart's probe, and then gives way to the program's own sitecustomize.
+"""Starts coldstart's probe where `encodings.py` has not, and then gives way to the program's own sitecustomize.
 
 Any Python that a command starts reads this file, so its syntax is that of the oldest.
 """

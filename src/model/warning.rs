@@ -35,6 +35,7 @@ pub enum Code {
     OwnCheckout,
     PartialTrace,
     ProbeError,
+    Reloader,
     RequestFailed,
     SeveralForks,
     SeveralServices,

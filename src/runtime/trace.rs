@@ -40,6 +40,9 @@ pub struct Trace {
     pub profiler_start: Option<Range<Nanos>>,
     pub readings: Vec<Reading>,
     pub samples: Vec<Sample>,
+    pub beside: Vec<Glimpse>,
+    /// In time order.
+    pub strands: Vec<Strand>,
     pub exception: Vec<String>,
     /// Where that was thrown, or where a start that hung stood.
     pub stack: Vec<Place>,
@@ -94,6 +97,8 @@ pub struct Load {
     pub importer: Option<String>,
     pub part: Part,
     pub has_failed: bool,
+    /// The runtime's own start asked for it, before the program. It is no part of the program's counts.
+    pub is_early: bool,
     pub thread: u64,
     pub start: Nanos,
     pub end: Option<Nanos>,
@@ -125,8 +130,53 @@ pub struct Sample {
     pub at: Nanos,
     pub cpu: Option<Nanos>,
     pub state: State,
+    /// The thread that it waited for.
+    pub holder: Option<String>,
     /// The innermost first, as in every stack.
     pub stack: Vec<Place>,
+}
+
+/// Of another thread than the start-up thread.
+#[derive(Clone, Debug)]
+pub struct Glimpse {
+    pub at: Nanos,
+    pub thread: String,
+    pub state: State,
+    pub stack: Vec<Place>,
+}
+
+/// A thread, or a task of an event loop, from this instant on.
+#[derive(Clone, Debug)]
+pub struct Strand {
+    pub at: Nanos,
+    pub id: u64,
+    /// None once it has ended.
+    pub stand: Option<Stand>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stand {
+    /// Its name, unless it is a task.
+    pub thread: Option<String>,
+    pub state: State,
+    pub awaits: Awaits,
+    pub stack: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Awaits {
+    /// The ids of strands, if any.
+    These(Vec<u64>),
+    /// Whichever ends its wait for an event, a lock or a queue.
+    Anyone,
+}
+
+/// What starts a program a second time, in a child, to restart it when a file changes.
+#[derive(Clone, Copy, Debug)]
+pub struct Reloader {
+    pub name: &'static str,
+    /// The beginning of a sentence on how to do without it.
+    pub remedy: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString)]
@@ -208,6 +258,11 @@ pub trait Sources {
     /// Those that are part of the program, whether or not anything of theirs was loaded.
     fn linked(&self) -> Vec<Home> {
         Vec::new()
+    }
+
+    /// What this other process of the runtime's is, if it is one.
+    fn reloader(&self, _: &Trace) -> Option<Reloader> {
+        None
     }
 }
 

@@ -42,6 +42,7 @@ mod places;
 mod processes;
 mod properties;
 mod python;
+mod python_waits;
 mod readiness;
 mod samples;
 mod saved_forms;

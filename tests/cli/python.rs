@@ -405,19 +405,15 @@ fn a_program_that_confines_itself_fares_as_it_would_and_is_still_traced() {
 #[ignore = "needs Python and a planted wait"]
 fn a_probe_whose_clock_is_another_says_so_and_its_steps_are_in_their_places() {
     let Some(python) = python() else { return };
-    // A `.pth` file runs before the probe. It gives the clock of Python 3.9 on a Mac, or one that has counted some sleep.
+    // With -S the probe comes only when the program runs `site`. Before that it gets the clock of Python 3.9 on a
+    // Mac, or one that has counted some sleep.
     for shift in ["-own()", "200_000_000"] {
         let clock = format!(
-            "import time\nown = time.perf_counter_ns\nshift = {shift}\ntime.perf_counter_ns = time.monotonic_ns = lambda: own() + shift\n"
+            "import time\nown = time.perf_counter_ns\nshift = {shift}\ntime.perf_counter_ns = time.monotonic_ns = lambda: own() + shift\n\
+             import site\nsite.main()\nimport slow\n"
         );
-        let folder = project(&[
-            SLOW,
-            ("main.py", "import slow\n"),
-            ("user/lib/python3.15/site-packages/clock.pth", "import other_clock\n"),
-            ("user/lib/python3.15/site-packages/other_clock.py", &clock),
-        ]);
-        let report =
-            folder.with("PYTHONUSERBASE", "user").run(&[], &[&python, "main.py"]).exits(0).report();
+        let folder = project(&[SLOW, ("main.py", &clock)]);
+        let report = folder.run(&[], &[&python, "-S", "main.py"]).exits(0).report();
         assert_planted(&report, "slow", 400);
         assert_eq!(report.phases(), ["python", "imports", "main", "exit"], "{shift}");
     }

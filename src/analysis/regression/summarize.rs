@@ -199,12 +199,15 @@ fn median_cost(first: &Cost, all: &[Option<&Cost>]) -> Cost {
 
 fn first_seen(profile: &Profile, row: &Row) -> Cost {
     let (steps, step) = (&profile.run.steps, row.step().map(|at| &profile.run.steps[at]));
+    // What the runtime loads before the program, as for a `.pth` file, differs with how that is installed.
+    let is_counted = |module: &str| {
+        profile.catalog.by_package.contains_key(module)
+            && !profile.run.loaded_outside.contains(module)
+    };
     let kind = match step.map(|step| step.kind) {
         None => CostKind::Gap,
         Some(StepKind::Bean) => CostKind::Bean,
-        Some(StepKind::Module) if profile.catalog.by_package.contains_key(row.label(profile)) => {
-            CostKind::Module
-        }
+        Some(StepKind::Module) if is_counted(row.label(profile)) => CostKind::Module,
         Some(StepKind::Span) if profile.runtime.traces_loads() => CostKind::Span,
         Some(_) if profile.framework.is_some() => CostKind::Step,
         Some(_) => CostKind::Span,

@@ -105,7 +105,7 @@ mod tests {
         ];
         let sample = |at, file: Option<&str>, state| {
             let stack = Vec::from_iter(file.map(|it| Place::in_file(it, TOP_LEVEL, 1)));
-            Sample { at: ms(at), cpu: None, state, stack }
+            Sample { at: ms(at), state, stack, ..Sample::default() }
         };
         let samples = vec![
             sample(10, None, State::Running),

@@ -23,7 +23,7 @@ enum State {
 }
 
 pub fn examine(trace: &mut Trace, spawned_on: SystemTime) {
-    let files = trace.loads.iter().filter_map(|it| it.file.as_deref());
+    let files = trace.loads.iter().filter(|it| !it.is_early).filter_map(|it| it.file.as_deref());
     let read =
         files.filter(|it| it.ends_with(".py") && !FROZEN.iter().any(|end| it.ends_with(end)));
     let states = Vec::from_iter(read.map(|file| state(file.as_ref(), &trace.facts, spawned_on)));

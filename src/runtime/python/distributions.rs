@@ -8,6 +8,9 @@ use foldhash::HashMap;
 
 use crate::runtime::trace::{Home, file_of};
 
+/// How the files end that Python runs.
+const CODE: [&str; 5] = [".py", ".so", ".pyd", ".pth", ".start"];
+
 pub struct Distribution {
     pub home: Home,
     /// The folder of sources that it is a copy of, as after `pip install .`.
@@ -25,7 +28,7 @@ pub fn of(folder: &str) -> Distributions {
         let distribution = Rc::new(Distribution { home, copy_of: copy_of(&info) });
         let record = fs::read_to_string(info.join("RECORD")).unwrap_or_default();
         let files = record.lines().filter_map(|line| line.rsplitn(3, ',').last());
-        let files = files.filter(|it| [".py", ".so", ".pyd"].iter().any(|end| it.ends_with(end)));
+        let files = files.filter(|it| CODE.iter().any(|end| it.ends_with(end)));
         found.extend(files.map(|file| (file.to_owned(), distribution.clone())));
     }
     found

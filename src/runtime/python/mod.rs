@@ -1,10 +1,12 @@
-//! Python 3.9 and later. Its probe is a `sitecustomize` on the PYTHONPATH.
+//! Python 3.9 and later. Its probe is on the PYTHONPATH, as `encodings` and as `sitecustomize`.
 
 mod bytecode;
 mod distributions;
 mod imports;
+mod reloaders;
 mod remedies;
 mod sources;
+mod waits;
 
 use std::collections::BTreeSet;
 
@@ -38,12 +40,15 @@ impl Language for Python {
     };
     const REMEDIES: &'static [VariableRemedy] = &remedies::ALL;
     const PROBE: &'static [(&'static str, &'static str)] = &[
+        ("encodings.py", include_str!("../../../probe/python/encodings.py")),
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
         ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),
         ("_coldstart_alone.py", include_str!("../../../probe/python/_coldstart_alone.py")),
         ("_coldstart_chroot.py", include_str!("../../../probe/python/_coldstart_chroot.py")),
         ("_coldstart_failure.py", include_str!("../../../probe/python/_coldstart_failure.py")),
         ("_coldstart_request.py", include_str!("../../../probe/python/_coldstart_request.py")),
+        ("_coldstart_site.py", include_str!("../../../probe/python/_coldstart_site.py")),
+        ("_coldstart_strands.py", include_str!("../../../probe/python/_coldstart_strands.py")),
     ];
     const STACK_DUMP: StackDump = StackDump {
         signal: StackSignal::Urgent,
@@ -64,18 +69,33 @@ impl Language for Python {
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
         let version = trace.facts.get::<String>("version").unwrap_or_default();
         trace.facts.add("line", version.rsplit_once('.').unwrap_or_default().0.to_owned());
+        take_in_early_loads(trace);
         let is_optional = |name: &str| matches!(name, "sitecustomize" | "usercustomize");
         trace.loads.retain(|it| !(it.has_failed && is_optional(&it.name)));
         // faulthandler prints the main thread last.
         let of_main = trace.printed.rsplit(|line| (Self::STACK_DUMP.begins)(line)).next();
         trace.stack = of_main.into_iter().flatten().map_while(|line| printed_place(line)).collect();
-        for stack in trace.samples.iter_mut().map(|it| &mut it.stack).chain([&mut trace.stack]) {
+        let sampled = trace.samples.iter_mut().map(|it| &mut it.stack);
+        let stands = trace.strands.iter_mut().flat_map(|it| &mut it.stand).map(|it| &mut it.stack);
+        let beside = trace.beside.iter_mut().map(|it| &mut it.stack);
+        for stack in sampled.chain(stands).chain(beside).chain([&mut trace.stack]) {
             stack.retain(|it| !it.source.starts_with("<frozen importlib"));
         }
         find_files(trace);
         launched.inspect(|it| bytecode::examine(trace, it.on));
-        Box::new(PythonSources::of(trace, launched.is_some()))
+        let mut sources = PythonSources::of(trace, launched.is_some());
+        waits::follow(trace, &mut sources);
+        Box::new(sources)
     }
+}
+
+/// The `.pth` files are a part of the interpreter's start, which ends as `site` turns to `sitecustomize`.
+fn take_in_early_loads(trace: &mut Trace) {
+    let Some(last) = trace.loads.iter().rposition(|it| it.is_early) else { return };
+    let names = trace.loads.iter().filter(|it| it.is_early).map(|it| &it.name).join(" ");
+    trace.facts.add("preloaded", names);
+    trace.facts.add("why.from", trace.attached.0.to_string());
+    trace.attached = trace.loads.get(last + 1).map_or(trace.last_event, |next| next.start);
 }
 
 /// What in a command's words keeps the probe out of its Python, and the cure.

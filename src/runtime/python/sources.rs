@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::distributions::{self, Distributions};
-use super::{imports, remedies};
+use super::{imports, reloaders, remedies};
 use crate::model::CodeFile;
 use crate::runtime::modules::paths::relative;
-use crate::runtime::trace::{Home, Load, Origin, Sources, Trace};
+use crate::runtime::trace::{Home, Load, Origin, Reloader, Sources, Trace};
 
 pub struct PythonSources {
     folder: String,
@@ -106,6 +106,10 @@ impl Sources for PythonSources {
 
     fn of_source(&mut self, file: &str) -> Origin {
         self.origin(file, self.names.get(file).cloned().as_deref())
+    }
+
+    fn reloader(&self, other: &Trace) -> Option<Reloader> {
+        reloaders::of(other)
     }
 
     fn own_code(&mut self, trace: &Trace) -> Vec<CodeFile> {

@@ -79,7 +79,8 @@ pub fn modules<'a>(
     let (mut counted, mut modules) = (HashSet::default(), Vec::new());
     for load in trace.loads.iter().filter(|load| load.start <= end) {
         let origin = sources.of_load(load);
-        let counts = origin.home != Home::Unknown && counted.insert(origin.label.clone());
+        let is_programs = origin.home != Home::Unknown && !load.is_early;
+        let counts = is_programs && counted.insert(origin.label.clone());
         libraries.list(&origin, counts.into());
         let of_library = || {
             let is_kin =

@@ -6,7 +6,10 @@ use crate::model::Nanos;
 use crate::model::sampling::DEEPEST_STACK;
 use crate::read::events::clock::Arrival;
 use crate::read::events::line::Fields;
-use crate::runtime::trace::{Fork, Load, MAIN, Part, Place, Reading, Sample, Trace, file_of};
+use crate::runtime::trace::{
+    Awaits, Fork, Glimpse, Load, MAIN, Part, Place, Reading, Sample, Stand, State, Strand, Trace,
+    file_of,
+};
 
 /// The exception by which a Python is stopped from outside.
 const INTERRUPT: &str = "KeyboardInterrupt";
@@ -102,8 +105,9 @@ impl Writer {
             "fact" => trace.facts.add(&fields.word()?, fields.rest()),
             "load" => {
                 let (name, importer) = (fields.word()?, fields.word());
+                let is_early = fields.0 == "early";
                 self.open.entry(thread).or_default().push(trace.loads.len());
-                trace.loads.push(Load { name, importer, ..begun });
+                trace.loads.push(Load { name, importer, is_early, ..begun });
             }
             "loaded" | "threw" => {
                 let load = match (self.open.get_mut(&thread).and_then(Vec::pop), &mut trace.fork) {
@@ -126,11 +130,17 @@ impl Writer {
             "sample" => {
                 let (state, cpu) = (fields.word()?.parse().unwrap_or_default(), fields.time());
                 // There is no holder of a lock, and no frame is kept from the last sample.
-                let ids = fields.0.split(' ').skip(2).take(DEEPEST_STACK);
-                let places = ids.map(|id| self.frames.get(&id.parse().ok()?).cloned());
-                let mut stack = places.collect::<Option<Vec<_>>>()?;
-                stack.reverse();
-                trace.samples.push(Sample { at, cpu, state, stack });
+                let stack = self.stack(fields.0.split(' ').skip(2))?;
+                trace.samples.push(Sample { at, cpu, state, stack, holder: None });
+            }
+            "beside" => {
+                let (thread, stack) = (fields.word()?, self.stack(fields.0.split_whitespace())?);
+                trace.beside.push(Glimpse { at, thread, state: State::default(), stack });
+            }
+            "strand" => {
+                let id = fields.number()?;
+                let stand = if fields.0.is_empty() { None } else { Some(self.stand(fields)?) };
+                trace.strands.push(Strand { at, id, stand });
             }
             "failed" => {
                 trace.exception.push(fields.rest().replace(['\n', '\t'], " "));
@@ -150,6 +160,28 @@ impl Writer {
             _ => {}
         }
         Some(())
+    }
+
+    /// Of the ids of frames, the outermost first.
+    fn stack<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Option<Vec<Place>> {
+        let places = ids.take(DEEPEST_STACK).map(|id| self.frames.get(&id.parse().ok()?).cloned());
+        let mut stack = places.collect::<Option<Vec<_>>>()?;
+        stack.reverse();
+        Some(stack)
+    }
+
+    fn stand(&self, mut fields: Fields) -> Option<Stand> {
+        let (state, awaits, name) = (fields.word()?, fields.word()?, fields.word()?);
+        let is_task = state == "task";
+        Some(Stand {
+            thread: (!is_task).then_some(name),
+            state: if is_task { State::Blocked } else { state.parse().unwrap_or_default() },
+            awaits: match &*awaits {
+                "?" => Awaits::Anyone,
+                ids => Awaits::These(ids.split(',').flat_map(str::parse).collect()),
+            },
+            stack: self.stack(fields.0.split_whitespace())?,
+        })
     }
 }
 

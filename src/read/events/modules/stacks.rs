@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::libraries::Libraries;
-use crate::model::sampling::{DEEPEST_STACK, Sample};
+use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
 use crate::model::{Cause, Sampling, secrets};
 use crate::runtime::trace::{Place, Sources, State, Trace};
 use crate::runtime::vocabulary::Vocabulary;
@@ -23,22 +23,30 @@ impl Namer<'_> {
     }
 
     /// On the trace's clock. None unless the probe sampled.
-    pub fn sampling(&mut self, trace: &Trace) -> Option<Sampling> {
+    pub fn sampling<'t>(&mut self, trace: &'t Trace) -> Option<Sampling> {
         let interval = trace.interval()?;
         let gc = Some(trace.pauses.iter().map(|(_, time)| time.end - time.start).sum());
         let from = trace.facts.time("why.from").unwrap_or(trace.attached);
         let mut sampling =
             Sampling { interval, from, until: trace.exit, gc, ..Sampling::default() };
         let mut frames = HashMap::<&Place, u32>::default();
-        for sample in &trace.samples {
-            let call = sample.stack.iter().take(DEEPEST_STACK).rev().fold(None, |caller, place| {
+        let mut call_of = |stack: &'t [Place]| {
+            stack.iter().take(DEEPEST_STACK).rev().fold(None, |caller, place| {
                 let add = || sampling.calls.add_frame(self.frame(place));
                 let frame = *frames.entry(place).or_insert_with(add);
                 Some(sampling.calls.add_call(caller, frame))
-            });
-            let (at, cpu) = (sample.at, sample.cpu);
+            })
+        };
+        for glimpse in &trace.beside {
+            let Some(call) = call_of(&glimpse.stack) else { continue };
+            let thread = secrets::masked(&glimpse.thread);
+            sampling.beside.push(Glimpse { at: glimpse.at, thread, call });
+        }
+        for sample in &trace.samples {
+            let (at, cpu, call) = (sample.at, sample.cpu, call_of(&sample.stack));
+            let holder = sample.holder.as_deref().map(secrets::masked);
             let known = (sample.state == State::Blocked).then_some(Cause::Waiting);
-            sampling.samples.push(Sample { at, call, cpu, known, ..Sample::default() });
+            sampling.samples.push(Sample { at, call, cpu, known, holder, ..Sample::default() });
         }
         Some(sampling)
     }

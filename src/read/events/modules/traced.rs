@@ -12,7 +12,7 @@ use crate::model::{
     secrets,
 };
 use crate::runtime;
-use crate::runtime::trace::{Load, MAIN, Reading, Sources, Trace};
+use crate::runtime::trace::{Load, MAIN, Reading, Reloader, Sources, Trace};
 use crate::runtime::vocabulary::{AFTER_EXIT, COLLECTION, EXIT, PROFILER, Vocabulary};
 
 /// Makes the run that of the process `subject`. The run's own spans nest with its modules.
@@ -40,6 +40,7 @@ pub fn report(
     for request in &mut run.first_requests {
         request.seen = request.time.clone().map(|time| traced.during(time, &kin));
     }
+    traced.notice_reloader(&kin, extent.zero);
     traced.fill(run, extent);
     traced.describe(run, environment);
     if extent.is_inexact && run.is_ready() {
@@ -70,6 +71,8 @@ struct Traced {
     vocabulary: &'static Vocabulary,
     sources: Box<dyn Sources>,
     has_files: bool,
+    /// With the time from that one's start to this process's.
+    reloading: Option<(Reloader, Range<Nanos>)>,
 }
 
 /// From then on, what is loaded is a request's.
@@ -83,14 +86,29 @@ impl Traced {
         trace.known =
             trace.facts.get("busy").map(|it| if it { Cause::Computing } else { Cause::Waiting });
         let (vocabulary, sources) = runtime::of(trace.runtime()).interpret(&mut trace, launched)?;
-        Some(Self { trace, vocabulary, sources, has_files: launched.is_some() })
+        Some(Self { trace, vocabulary, sources, has_files: launched.is_some(), reloading: None })
+    }
+
+    fn notice_reloader(&mut self, kin: &[&Trace], zero: Nanos) {
+        let Self { trace, sources, .. } = self;
+        let parent =
+            kin.iter().rfind(|it| Some(it.pid) == trace.parent() && it.start < trace.start);
+        self.reloading =
+            parent.and_then(|it| Some((sources.reloader(it)?, it.start.max(zero)..trace.start)));
+        trace.warnings.extend(self.reloading.iter().map(|(Reloader { name, remedy }, time)| {
+            let message = format!(
+                "{name} took {} before it started the program again, in a second process. {remedy} to start it once.",
+                time.end.since(time.start)
+            );
+            Warning::new(Code::Reloader, message)
+        }));
     }
 
     fn fill(&mut self, run: &mut Run, extent: &Extent) {
         self.trace.loads.retain(|load| load.start < asked(extent));
         self.trace.pauses.retain(|(_, time)| time.start < asked(extent));
         self.reopen_what_threw();
-        let Self { trace, sources, vocabulary, has_files } = self;
+        let Self { trace, sources, vocabulary, has_files, reloading } = self;
         let (zero, end) = (extent.zero, extent.zero + run.total);
         let (modules, mut libraries) = libraries::modules(trace, &mut **sources, end, *has_files);
 
@@ -110,6 +128,7 @@ impl Traced {
             let is_leader = extent.launched.is_some_and(|it| it.leader == trace.pid);
             spans.push(own(if is_leader { EXIT } else { AFTER_EXIT }, MAIN, &(exit..end)));
         }
+        spans.extend(reloading.iter().map(|(it, time)| own(it.name, MAIN, time)));
         run.steps = steps::together(run, spans);
 
         run.gauges = gauges::at_steps(run, &modules, &readings(trace), zero);
@@ -150,13 +169,14 @@ impl Traced {
     /// What a request set off, as a run of its own. It is of the process that did the most meanwhile, since any
     /// worker may have answered.
     fn during(&mut self, time: Range<Nanos>, kin: &[&Trace]) -> Run {
-        let Self { trace, sources, vocabulary, has_files } = self;
+        let Self { trace, sources, vocabulary, has_files, .. } = self;
         let parts = kin.iter().copied().chain([&*trace]).map(|trace| {
             let loads = trace.loads.iter().filter(|it| time.contains(&it.start));
             Trace {
                 facts: trace.facts.clone(),
                 loads: loads.map(|load| Load { thread: MAIN, ..load.clone() }).collect(),
                 samples: trace.samples.iter().filter(|it| time.contains(&it.at)).cloned().collect(),
+                beside: trace.beside.iter().filter(|it| it.at >= time.start).cloned().collect(),
                 ..Trace::default()
             }
         });
