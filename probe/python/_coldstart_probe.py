@@ -17,28 +17,19 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from _coldstart_sampler import Sampler
+
 EVENTS = os.path.abspath(os.environ["COLDSTART_EVENTS"])
 # It exists once the start is over. Without coldstart around, as in a container, none is named.
 FINISH = os.environ.get("COLDSTART_FINISH_REQUEST", "")
-# It exists while coldstart sends a request.
-REQUEST_FILE = os.environ.get("COLDSTART_REQUEST_FILE", "")
 STACK_SIGNAL = "SIGURG"
 # Counters cost more than a small import does, so they are read no more often than this.
 READING_EVERY_NS = 10_000_000
-# Each system call of the sampler's takes the GIL from the program once more. So a thread that imports writes its
-# own lines, and the sampler writes them only when that has not happened for a while.
+# Each system call of the sampler's takes the GIL from the program once more, so a thread that imports writes its own lines.
 WRITING_EVERY_NS = 20_000_000
-OVERDUE_NS = 30_000_000
-FINISH_EVERY_NS = 200_000_000
-LIGHT_INTERVAL = 0.02
-# So many samples are closer together, where no import tells what takes the time.
-CLOSE_SAMPLES, CLOSE_INTERVAL = 60, 0.005
-# A thread that has had this share of a processor since the last sample is not asked whether it waits.
+# A thread that has wanted a processor for this share of some time is not asked whether it waits.
 SURELY_BUSY = 0.9
-# After a look at threads and tasks, so many times its own length go by without one.
-REST_AFTER_LOOK = 50
 MOST_PAUSES = 50_000
-DEEPEST_STACK = 128
 MOST_HELD = 100_000
 # Windows would translate the ends of lines.
 APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
@@ -46,11 +37,10 @@ MARKER = "@coldstart/1 "
 
 # Bound now, since gevent and freezegun replace them. On Windows `monotonic` has had ticks of 16 ms.
 now, wall, thread_time, process_time = time.perf_counter_ns, time.time_ns, time.thread_time_ns, time.process_time_ns
-get_ident, start_thread, new_lock = _thread.get_ident, _thread.start_new_thread, _thread.allocate_lock
-get_native_id, count_threads = getattr(_thread, "get_native_id", get_ident), _thread._count
-read_clock: "Any" = getattr(time, "clock_gettime_ns", None)
-get_frame, current_frames, attribute = sys._getframe, sys._current_frames, object.__getattribute__
-open_file, read, write, close, access = os.open, os.read, os.write, os.close, os.access
+get_ident, new_lock = _thread.get_ident, _thread.allocate_lock
+get_native_id = getattr(_thread, "get_native_id", get_ident)
+get_frame, attribute = sys._getframe, object.__getattribute__
+open_file, read, write, close = os.open, os.read, os.write, os.close
 
 
 def part(name: str) -> "Any":
@@ -96,7 +86,7 @@ class Trace:
         self.has_interpreters = self.is_on_probation = False
         self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = self.flushed = 0
-        self.close_samples = CLOSE_SAMPLES
+        self.close_samples = 0
         self.sampler: Sampler | None = None
         # It is set while `site` runs its `.pth` files.
         self.hook_of: Callable[[FrameType], str] | None = None
@@ -113,6 +103,8 @@ class Trace:
         self.frames: dict[tuple[str, str, int | None], int] = {}
         self.writing = new_lock()
         self.next_reading = at = now()
+        # As of the last reading: how long it had wanted a processor, and whether it did since the one before.
+        self.last_read, self.wanted, self.was_busy = at, 0, False
         # Its thread has either run or waited for a processor ever since it began.
         start = at - thread_time() - max(queued(), 0)
         self.lines = [(at, self.main_writer, "process", start)]
@@ -128,7 +120,8 @@ class Trace:
     def read_counters(self) -> None:
         cpu, waited, of_all = thread_time(), queued(), process_time()
         at = now()
-        self.next_reading = at + READING_EVERY_NS
+        self.was_busy = cpu + waited - self.wanted > (at - self.last_read) * SURELY_BUSY
+        self.last_read, self.wanted, self.next_reading = at, cpu + waited, at + READING_EVERY_NS
         self.lines.append((at, self.main_writer, "usage", cpu, waited, of_all))
         if at > self.flushed + WRITING_EVERY_NS:
             self.flush()
@@ -173,7 +166,7 @@ class Trace:
 
     def sample(self) -> None:
         try:
-            self.sampler = Sampler(self) if self.may_have_thread else None
+            self.sampler = sampling.Sampler(self) if self.may_have_thread else None
         except RuntimeError:
             self.flush()
 
@@ -198,7 +191,7 @@ class Trace:
             self.begin_process()
             self.say("fork", parent)
             self.flush()
-            if REQUEST_FILE or alone:
+            if sampling.request or alone:
                 self.sample()
 
     def at_exit(self) -> None:
@@ -229,130 +222,6 @@ class Trace:
 
     def add_sample(self, cpu: int, stack: "list[tuple[str, str, int | None]]", state: str = "-", at: int = 0) -> None:
         self.lines.append((at or now(), self.main_writer, "sample", state, cpu, "-", 0, *self.ids_of(stack)))
-
-
-class Sampler:
-    """A thread that `threading` does not know of. It also writes what the trace has kept back."""
-
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-        self.go_on, self.running = new_lock(), new_lock()
-        self.go_on.acquire()
-        self.running.acquire()
-        self.task = ""
-        self.clock: int | None = None
-        self.sampled = self.used = self.next_look = 0
-        self.is_blocked = self.is_on_lock = self.owes_look = False
-        self.ident = start_thread(self.run, ())
-
-    def stop(self) -> None:
-        self.go_on.release()
-        self.running.acquire(timeout=1)
-        # The system's thread outlives its last line of Python by a moment.
-        deadline = now() + 20_000_000
-        while self.task and access(self.task, os.F_OK) and now() < deadline:
-            pass
-
-    def run(self) -> None:
-        trace = self.trace
-        try:
-            self.task = f"/proc/self/task/{get_native_id()}"
-            # A signal for the program must wake one of its own threads.
-            if hasattr(signals, "pthread_sigmask"):
-                signals.pthread_sigmask(signals.SIG_BLOCK, signals.valid_signals())
-            self.clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
-            self.sampled, self.used = now(), self.cpu()
-            pause, next_finish = INTERVAL or LIGHT_INTERVAL, now() + FINISH_EVERY_NS
-            while trace.is_on and not self.go_on.acquire(timeout=pause):
-                pause, is_over = INTERVAL or LIGHT_INTERVAL, False
-                if request and request.is_under_way(REQUEST_FILE, self.frames()):
-                    if INTERVAL:
-                        request.sample(trace, self.frames(), stack_of)
-                elif INTERVAL:
-                    pause = self.sample()
-                if alone:
-                    is_over = alone.look(trace)
-                elif now() > next_finish:
-                    is_over, next_finish = access(FINISH, os.F_OK), now() + FINISH_EVERY_NS
-                if alone or is_over or now() > trace.flushed + OVERDUE_NS:
-                    trace.flush()
-                if is_over:
-                    # coldstart goes on watching for a failure, and may not see this process's exit status.
-                    trace.is_on_probation, trace.is_on = not alone, False
-            if self.owes_look and trace.is_on:
-                self.is_blocked = False
-                self.look(now())
-        except Exception:
-            trace.flush()
-        finally:
-            self.running.release()
-
-    def cpu(self) -> int:
-        """Of the start-up thread, or where the system does not tell that, of all."""
-        return process_time() if self.clock is None else read_clock(self.clock)
-
-    def sample(self) -> float:
-        """Returns the time to the next."""
-        trace, at, cpu = self.trace, now(), self.cpu()
-        stack = stack_of(self.frames().get(trace.main))
-        # The counters are read at imports, so their time tells when the last one was.
-        is_importing = trace.next_reading > at
-        share = (cpu - self.used) / max(at - self.sampled, 1)
-        if share or not self.is_blocked:
-            self.is_blocked = share < SURELY_BUSY and self.waits(cpu, share)
-        self.sampled, self.used = at, cpu
-        trace.add_sample(-1 if self.clock is None else cpu, stack, "blocked" if self.is_blocked else "-", at)
-        self.owes_look |= self.is_blocked and (count_threads() > 1 or "asyncio" in sys.modules)
-        if self.owes_look and at > self.next_look:
-            self.look(at)
-        if is_importing or not trace.close_samples:
-            return INTERVAL
-        trace.close_samples -= 1
-        return min(INTERVAL, CLOSE_INTERVAL)
-
-    def waits(self, cpu: int, share: float) -> bool:
-        """To read the file lets go of the GIL. A thread that only wanted that has then run, or is about to."""
-        state = from_proc(self.trace.main_task + "stat").rpartition(b") ")[2][:1]
-        if not state or self.clock is None:
-            return share < 0.5
-        if state not in b"SD" or self.cpu() != cpu:
-            return False
-        self.is_on_lock = count_threads() > 1 and b"futex" in from_proc(self.trace.main_task + "wchan")
-        return True
-
-    def look(self, at: int) -> None:
-        """At the threads and the tasks: during a wait, and once after it, to see which has moved on."""
-        trace, self.owes_look = self.trace, self.is_blocked
-        began = thread_time()
-        try:
-            # Without the GIL, the frames of other threads do not stand still.
-            if getattr(sys, "_is_gil_enabled", lambda: True)():
-                trace.strands = trace.strands or part("strands").Strands(trace, stack_of)
-                began = thread_time()
-                trace.strands.look(at, self.frames(), self.is_blocked, self.is_on_lock)
-        except Exception:
-            pass
-        self.next_look = at + (thread_time() - began) * REST_AFTER_LOOK
-
-    def frames(self) -> "dict[int, FrameType]":
-        """Python gives those of all interpreters or none, and to touch one that has a lock of its own is a crash."""
-        module = sys.modules.get("_interpreters") or sys.modules.get("_xxsubinterpreters")
-        self.trace.has_interpreters = self.trace.has_interpreters or len(getattr(module, "list_all", list)()) > 1
-        frames = {} if self.trace.has_interpreters else current_frames()
-        frames.pop(get_ident(), None)
-        return frames
-
-
-def stack_of(frame: "FrameType | None", is_whole: bool = False) -> "list[tuple[str, str, int | None]]":
-    """Inside an import, the frames around it are those of the steps around it."""
-    stack: list[tuple[str, str, int | None]] = []
-    hook_of = trace.hook_of
-    while frame and len(stack) < DEEPEST_STACK and (is_whole or frame.f_code.co_name != "_find_and_load"):
-        if frame.f_globals is not globals():
-            code = frame.f_code
-            stack.append((code.co_name, hook_of(frame) if hook_of else code.co_filename, frame.f_lineno))
-        frame = frame.f_back
-    return stack
 
 
 def traced(manager: "Any") -> "Any":
@@ -460,19 +329,11 @@ def prepare_for(call: str) -> None:
         trace.stop_sampling()
 
 
-def interval() -> float:
-    """In seconds, or 0 for no samples."""
-    if "COLDSTART_WHY" in os.environ:
-        return float(os.environ.get("COLDSTART_WHY_INTERVAL", "20ms").removesuffix("ms")) / 1000
-    return 0 if "COLDSTART_NO_SAMPLING" in os.environ else LIGHT_INTERVAL
-
-
 IMPORTLIB = {"importlib", "importlib._bootstrap", "_frozen_importlib", "importlib._bootstrap_external"}
 CONFINING = ("unshare", "setns", "chroot")
-INTERVAL = interval()
 signals: "Any" = __import__("_signal")
 alone: "Any" = None if FINISH else __import__("_coldstart_alone")
-request: "Any" = part("request") if REQUEST_FILE else None
+sampling: "Any" = __import__("_coldstart_sampler")
 
 trace = Trace()
 trace.say("fact", "runtime", "python")
@@ -484,7 +345,7 @@ trace.say("fact", "cacheTag", sys.implementation.cache_tag)
 trace.say("fact", "cachePrefix", sys.pycache_prefix or "")
 trace.say("fact", "optimize", sys.flags.optimize)
 trace.say("fact", "preloaded", "\0".join(sys.modules))
-trace.say("fact", "why.intervalNs", int(INTERVAL * 1e9))
+trace.say("fact", "why.intervalNs", int(sampling.INTERVAL * 1e9))
 trace.say("fact", "why.light", "false" if "COLDSTART_WHY" in os.environ else "true")
 if alone:
     alone.tell_births(trace)

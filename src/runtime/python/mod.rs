@@ -47,6 +47,7 @@ impl Language for Python {
         ("_coldstart_chroot.py", include_str!("../../../probe/python/_coldstart_chroot.py")),
         ("_coldstart_failure.py", include_str!("../../../probe/python/_coldstart_failure.py")),
         ("_coldstart_request.py", include_str!("../../../probe/python/_coldstart_request.py")),
+        ("_coldstart_sampler.py", include_str!("../../../probe/python/_coldstart_sampler.py")),
         ("_coldstart_site.py", include_str!("../../../probe/python/_coldstart_site.py")),
         ("_coldstart_strands.py", include_str!("../../../probe/python/_coldstart_strands.py")),
     ];
