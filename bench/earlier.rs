@@ -7,6 +7,8 @@ use std::process::Command;
 
 use crate::measure::{COLDSTART, in_project, median};
 
+pub const RELEASE: &str = "7e77eb3";
+
 pub struct Earlier {
     name: String,
     pub binary: PathBuf,

@@ -18,6 +18,7 @@ mod planted;
 mod programs;
 mod runtimes;
 mod runtimes_gate;
+mod sampler;
 mod services;
 mod show;
 mod simulation;
@@ -31,6 +32,8 @@ mod work_cost;
 const PARTS: &[(&str, fn())] = &[
     ("overhead", overhead::run),
     ("probe-cost", overhead::pairs),
+    ("sampler", sampler::run),
+    ("sampler-cost", sampler::cost),
     ("show", show::run),
     ("growth", growth::run),
     ("marks", marks::run),

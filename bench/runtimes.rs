@@ -7,11 +7,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::earlier::Earlier;
+use crate::earlier::{Earlier, RELEASE};
 use crate::measure::{COLDSTART, chosen, median, millis, percent_above, rounds};
 use crate::programs::{self, Program, folder};
-
-const RELEASE: &str = "7e77eb3";
 
 type Times = BTreeMap<String, f64>;
 

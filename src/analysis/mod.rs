@@ -1,5 +1,6 @@
 //! Pure functions of a recording: no clock, file or process is touched here.
 
+pub mod processes;
 pub mod profile;
 pub mod regression;
 pub mod report;

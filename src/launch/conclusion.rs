@@ -12,6 +12,8 @@ use crate::model::{
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 
+const LONG_LAUNCHER: Nanos = Nanos::from_millis(250);
+
 /// What coldstart saw of a start from outside. Times are on the monotonic clock.
 pub struct Observation {
     pub end: End,
@@ -134,6 +136,11 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
         let message = "--why samples a JVM, a Python or a Node with coldstart's probe in it, \
                        and this start had none";
         warnings.push(Warning::new(Code::NoSamples, message));
+    }
+    let is_long_launcher = run.instants.program_start.is_some_and(|it| it >= LONG_LAUNCHER);
+    if run.critical_path.is_empty() && is_long_launcher {
+        let message = "what the launcher ran and waited for is not known: that takes Linux's /proc";
+        warnings.push(Warning::new(Code::UnseenProcesses, message));
     }
     if !has_all_facts {
         let message = format!(

@@ -19,6 +19,8 @@ mod probes;
 mod program;
 mod readiness;
 mod requests;
+#[cfg_attr(not(target_os = "linux"), path = "no_sampler.rs")]
+mod sampler;
 mod shared_folder;
 mod signal;
 mod start;

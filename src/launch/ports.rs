@@ -20,15 +20,7 @@ pub struct Listener {
 #[cfg(target_os = "linux")]
 pub fn listeners() -> Option<Vec<Listener>> {
     use procfs_core::net::{TcpNetEntries, TcpState};
-    use procfs_core::{ExplicitSystemInfo, FromReadSI};
-    /// The tables of sockets depend on the byte order alone.
-    const SYSTEM: ExplicitSystemInfo = ExplicitSystemInfo {
-        is_little_endian: cfg!(target_endian = "little"),
-        boot_time_secs: 0,
-        ticks_per_second: 0,
-        page_size: 0,
-    };
-    let table = |file| TcpNetEntries::from_file(file, &SYSTEM).ok().map(|table| table.0);
+    let table = |file: &str| proc::sockets::<TcpNetEntries>(file.as_ref()).map(|table| table.0);
     let all = [table("/proc/net/tcp")?, table("/proc/net/tcp6").unwrap_or_default()];
     let listening = all.iter().flatten().filter(|socket| socket.state == TcpState::Listen);
     let listener = |port, inode| Listener { port, inode: Some(inode), pid: None };

@@ -1,5 +1,6 @@
 //! A program that coldstart has started. Dropping it stops the program and all that it started.
 
+use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -11,6 +12,7 @@ use std::{io, thread};
 use super::os::{self, Family};
 use super::output::{self, Output};
 use super::probes::Probes;
+use super::sampler::{Adoption, Sampler};
 use super::signal::Signal;
 use super::syscalls::{self, Tracer};
 use super::throttle::Throttle;
@@ -50,6 +52,7 @@ pub struct Program {
     pub(super) sender: Sender<Signal>,
     pub(super) throttle: Option<Throttle>,
     pub(super) tracer: Option<Tracer>,
+    sampler: Cell<Option<Sampler>>,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
 }
@@ -77,12 +80,14 @@ impl Program {
         let tracer = tracer.transpose()?;
         let (throttle, confinement) = Throttle::prepare(&launch, folder, &mut command)?;
 
+        let adoption = Adoption::where_needed();
         let (child, spawned) = {
             let _inherited = (confinement, is_inherited.then(|| os::RunTag::of(events)));
             spawn_timed(command, &launch, is_inherited)
                 .map_err(|error| tracer.as_ref().and_then(Tracer::refusal).unwrap_or(error))?
         };
         let (pid, exits) = (child.id(), sender.clone());
+        let sampler = Cell::new(Sampler::begin(pid, spawned, events, folder, adoption).ok());
         thread::spawn(move || {
             if let Some(status) = os::await_exit(pid) {
                 let _ = exits.send(Signal::Exited(status, os::now()));
@@ -101,12 +106,18 @@ impl Program {
             probes,
             signals,
             sender,
+            sampler,
             final_usage: None,
         })
     }
 
     pub(super) fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    /// Ends the sampling of its processes, and gives the event lines of that.
+    pub(super) fn sampled(&self) -> String {
+        self.sampler.take().map(Sampler::finish).unwrap_or_default()
     }
 
     pub(super) fn lift_throttle(&self) {

@@ -100,6 +100,7 @@ impl LocalLauncher {
         let mut watch = Watch::new(program, events);
         let mut seen = self.past_jobs(Waiting { program, poller }, &mut watch, keep_running)?;
         seen.syscalls = program.tracer.as_ref().map(|it| it.finish(seen.end.at)).transpose()?;
+        watch.events.log.push_seen(&program.sampled());
         if !keep_running {
             program.lift_throttle();
         }

@@ -97,6 +97,10 @@ impl Recording {
         &self.runs
     }
 
+    pub fn runs_mut(&mut self) -> &mut [Run] {
+        &mut self.runs
+    }
+
     pub fn says_ready(&self) -> bool {
         self.runs.iter().any(|run| run.instants.own_ready.is_some())
     }

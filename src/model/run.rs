@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::system::{Leg, Life};
 use super::{
     Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
     RuntimeKind, Sampling, Steps, Syscalls, Throttling, Warning, Work,
@@ -115,7 +116,8 @@ impl CodeFile {
     }
 }
 
-/// One that wrote event lines, that lived as the run ended, or that coldstart started.
+/// One that was sampled, that wrote event lines, that lived as the run ended, or that coldstart started.
+/// A process that goes on to run another program is listed again.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -137,6 +139,8 @@ pub struct Process {
     /// Indexes into the run's threads, of those that its own event lines are on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub threads: Vec<usize>,
+    /// What the sampler of the system saw of it.
+    pub life: Option<Life>,
     /// What the probe in any other process saw, on the run's clock. A fork's begins at the fork.
     #[serde(skip_deserializing)]
     pub seen: Option<Run>,
@@ -210,6 +214,9 @@ pub struct Run {
     pub first_requests: Vec<FirstRequest>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<Process>,
+    /// In time order. Empty where its processes were not sampled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub critical_path: Vec<Leg>,
     /// The last lines of a run that only exited, in case that turns out not to be ready.
     #[serde(skip)]
     pub last_output: Vec<String>,
@@ -229,6 +236,12 @@ impl Run {
     /// Whether it is a run of tests, which ends with them.
     pub fn is_suite(&self) -> bool {
         self.instants.own_ready.is_none() && self.contexts.iter().any(|it| it.test)
+    }
+
+    /// A process and its ancestors, the nearest first. A stored file may have a ring.
+    pub fn lineage(&self, process: usize) -> impl Iterator<Item = usize> {
+        const DEEPEST: usize = 64;
+        std::iter::successors(Some(process), |it| self.processes[*it].parent).take(DEEPEST)
     }
 
     pub fn throttled(&self) -> Option<Nanos> {

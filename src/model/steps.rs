@@ -21,6 +21,8 @@ pub enum StepKind {
     Module,
     /// Any other of a runtime's or a framework's.
     Framework,
+    /// A process on the critical path, whose command is its label, or a step inside one that is not the program.
+    Process,
 }
 
 /// A named span on one thread. Its texts are in the [`Steps`] that hold it.

@@ -43,6 +43,7 @@ pub enum Code {
     SideFailed,
     Starved,
     Traced,
+    UnseenProcesses,
     UntracedHelper,
     WrongClock,
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::json::{self, JsonStream};
 use super::{Result, Unreadable, migrate};
+use crate::model::system::Leg;
 use crate::model::{
     Draft, Nanos, Process, Recording, Run, StepsBuilder, StoredStep, Thread, context, gauge,
     secrets,
@@ -102,6 +103,18 @@ impl StoredRun {
         };
         if !run.processes.iter().all(is_there) {
             return Err(damaged("a process names a parent or a thread that its run does not have"));
+        }
+        let legs = &run.critical_path;
+        let is_sound = |leg: &Leg| {
+            leg.process < run.processes.len() && Nanos::ZERO <= leg.start && leg.start <= leg.end
+        };
+        if !legs.iter().all(is_sound)
+            || !legs.iter().flat_map(|it| [it.start, it.end]).chain([run.total]).is_sorted()
+                && !legs.is_empty()
+        {
+            return Err(damaged(
+                "its critical path is out of order, or names a process that it does not have",
+            ));
         }
         if run.gauges.iter().any(|it| it.thread.is_some_and(|it| it >= threads.len())) {
             return Err(damaged("a gauge names a thread that its run does not have"));

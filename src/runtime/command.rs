@@ -12,7 +12,7 @@ const LARGEST_SCRIPT: u64 = 256 * 1024;
 /// The extensions of what is run without being executable.
 const CODE: [&str; 12] =
     ["jar", "war", "py", "pyz", "js", "cjs", "mjs", "ts", "sh", "rb", "php", "dll"];
-const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
+pub const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "zsh", "ksh"];
 
 /// The file that a shell would run for this word.
 pub fn resolve(word: &str, launch: &Launch) -> Option<PathBuf> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::probe::{AttachError, Loading, Probe, Spawn};
-use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase};
+use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase, Threads};
 use super::trace::{Sources, StackDump, Trace};
 use super::tuner::{Remedy, Tuner};
 use super::vocabulary::Vocabulary;
@@ -39,6 +39,16 @@ pub trait Runtime: Sync {
     /// How many processors it would count under this quota. None unless the command runs it, and it reads quotas.
     fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
         None
+    }
+
+    /// None unless a process with this name and this executable is one of its own.
+    fn threads(&self, name: &str, file: &Path) -> Option<Threads> {
+        None
+    }
+
+    /// How the names of the threads begin that no program ever waits for.
+    fn housekeeping(&self) -> &[&str] {
+        &[]
     }
 
     // The probe, and its facts.

@@ -19,10 +19,12 @@ pub mod tuner;
 pub mod vocabulary;
 pub mod words;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::model::{Environment, Run, RuntimeKind, Step, StepKind, Steps};
 use interface::Runtime;
+use terms::Threads;
 use words::Words;
 
 pub const ALL: &[&dyn Runtime] = &[&python::Python, &node::Node, &go::Go, &jvm::Jvm, &Other];
@@ -56,6 +58,17 @@ pub fn classify<'a>(steps: &'a Steps, step: &Step) -> Option<(StepKind, &'a str)
 
 pub fn is_executable(program: &str) -> bool {
     ALL.iter().any(|runtime| runtime.is_executable(program))
+}
+
+pub fn threads_of(name: &str, file: &Path) -> Threads {
+    ALL.iter().find_map(|runtime| runtime.threads(name, file)).unwrap_or_default()
+}
+
+/// Whether no program ever waits for a thread of this name, as for one of a probe's, or of the profiler that it starts.
+pub fn is_housekeeping(thread: &str) -> bool {
+    let mut starts =
+        ALL.iter().flat_map(|runtime| runtime.housekeeping()).chain(&["coldstart", "v8:"]);
+    starts.any(|start| thread.starts_with(start))
 }
 
 /// None unless this process has been started in a program's place. It then becomes that program, if it can.

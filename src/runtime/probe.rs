@@ -10,14 +10,28 @@ use crate::model::{Environment, Extent, Facts, Nanos, Warning};
 pub const MARKER: &str = "@coldstart/";
 /// What the thread of an event line starts with, if the line is about the program, and not the program's own word.
 pub const PROBE_THREAD: &str = "probe:";
+/// What follows that in the lines of the sampler of the system.
+pub const SYSTEM_THREAD: &str = "system";
 
 /// Such a line, for what coldstart has learnt of a process by itself.
 pub fn line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
+    line_on("main", at, pid, verb, fields)
+}
+
+pub fn system_line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
+    line_on(SYSTEM_THREAD, at, pid, verb, fields)
+}
+
+fn line_on(thread: &str, at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
     let escaped = fields.iter().map(|field| {
         let text = field.to_string().replace('\\', r"\\");
         format!(" {}", text.replace(' ', r"\s").replace('\n', r"\n").replace('\r', r"\r"))
     });
-    format!("{MARKER}1 {} {pid} {PROBE_THREAD}main {verb}{}\n", at.0, String::from_iter(escaped))
+    format!(
+        "{MARKER}1 {} {pid} {PROBE_THREAD}{thread} {verb}{}\n",
+        at.0,
+        String::from_iter(escaped)
+    )
 }
 
 // The two flags that load a Java agent.

@@ -20,6 +20,17 @@ impl Phase {
     }
 }
 
+/// Which thread of a process runs the program.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Threads {
+    #[default]
+    FirstLeads,
+    /// The first only starts it, and waits for it to end.
+    SecondLeads,
+    /// The runtime moves it from one to the next.
+    Alike,
+}
+
 /// Whose code a step's time is spent for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Owner<'a> {

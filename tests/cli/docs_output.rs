@@ -115,7 +115,7 @@ fn assert_shows(page: &str, block: usize, output: &str) {
 fn no_sample_is_left_out() {
     let samples = |page: &str| match page {
         "README.md" => 2,
-        "docs/settings.md" | "docs/marks.md" => 1,
+        "docs/settings.md" | "docs/marks.md" | "docs/processes.md" => 1,
         // These give the grammar of event lines, and are no output.
         "docs/formats.md" => 2,
         _ => 0,
@@ -150,6 +150,21 @@ fn the_sample_of_a_target_that_fails() {
     folder.coldstart(&["baseline"]).exits(0);
     let ran = folder.write("billing/start.sh", "sleep 3").coldstart(&["check"]);
     assert_shows("docs/settings.md", 0, &ran.exits(1).stdout);
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
+fn the_sample_of_an_entrypoint() {
+    let folder = Folder::new();
+    let waits = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)";
+    folder.write("migrate.js", "require('./schema.js')").write("schema.js", waits);
+    folder
+        .write("app.js", "require('./a.js')")
+        .write("a.js", "require('./b.js')")
+        .write("b.js", "");
+    let script = "node migrate.js; flock app.lock sleep 2.5 & sleep 1.5; flock app.lock true; exec node app.js";
+    let ran = folder.coldstart(&["run", "--top=99", "--", "sh", "-c", script]);
+    assert_shows("docs/processes.md", 0, &ran.exits(0).stdout);
 }
 
 /// Both libraries are tested to print the tables of that file, to the digit.

@@ -96,6 +96,15 @@ impl<'a> Profile<'a> {
     pub fn owner(&self, item: Item) -> Owner<'_> {
         match (item, &self.owners) {
             (Item::Gap(_), _) if self.label(item) == phases::LAUNCHER => Owner::Launcher,
+            (Item::Step(step), _) if self.kind(item) == Some(StepKind::Process) => {
+                let start = self.run.instants.program_start;
+                let mut around = std::iter::successors(Some(item), |it| self.parent(*it));
+                match around.find(|it| self.kind(*it) != Some(StepKind::Process)) {
+                    _ if start.is_some_and(|at| self.run.steps[step].start < at) => Owner::Launcher,
+                    Some(caller) => self.owner(caller),
+                    None => Owner::Unknown,
+                }
+            }
             (Item::Gap(_), Some(owners)) => owners.of_gap(self.label(item)),
             (Item::Gap(_), None) => Owner::Unknown,
             (Item::Step(step), Some(owners)) => owners.of_step(&self.run.steps[step]),

@@ -5,6 +5,7 @@ pub mod reasons;
 pub mod requests;
 pub mod tree;
 
+use crate::analysis::processes::Processes;
 use crate::analysis::profile::libraries::{self, LibraryCost};
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
@@ -47,6 +48,7 @@ pub struct Report<'a> {
     pub profile: &'a Profile<'a>,
     pub view: &'a View,
     pub spread: Option<Spread>,
+    pub processes: Processes<'a>,
     pub contexts: Vec<ContextRow<'a>>,
     pub requests: Vec<RequestCost<'a>>,
     pub culprits: Vec<Ranked<'a>>,
@@ -117,7 +119,15 @@ impl<'a> Report<'a> {
         let encloses = |step: usize| {
             !profile.runtime.traces_loads() || steps[step].kind != StepKind::Framework
         };
+        let processes = Processes::of(profile);
+        // A script around all the rest is no news, and nor is a command that is a culprit by itself.
+        let is_plain_process = |row: &Row| {
+            profile.kind(row.item()) == Some(StepKind::Process)
+                && (row.self_time.share_of(row.total) > 0.5
+                    || processes.is_script(row.label(profile)))
+        };
         let of_steps = rows.iter().filter(|row| row.step().is_some_and(encloses));
+        let of_steps = of_steps.filter(|row| !is_plain_process(row));
         let heaviest = ranking::heaviest_inside(profile);
         let container = |row: Row| {
             let bean = row.step().filter(|step| steps[*step].kind == StepKind::Bean);
@@ -138,6 +148,7 @@ impl<'a> Report<'a> {
             profile,
             view,
             spread: Spread::of(recording),
+            processes,
             contexts: contexts::rows(profile),
             requests: requests::costs(profile),
             reasons: Reasons::of(profile, &mut culprits),

@@ -68,7 +68,7 @@ fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
         let kind = match profile.kind(row.item())? {
             StepKind::Bean => "bean",
             StepKind::Module => "module",
-            StepKind::Span | StepKind::Framework => "step",
+            StepKind::Span | StepKind::Framework | StepKind::Process => "step",
         };
         Some(part(row.label(profile), kind, row.self_time))
     });

@@ -12,6 +12,7 @@ use clap::{Args, ValueHint};
 use super::format::{Extra, Format};
 use super::stale::Emptied;
 use super::{browser, console};
+use crate::analysis::processes;
 use crate::analysis::profile::Profile;
 use crate::analysis::report::{Report, View};
 use crate::cli::config::file::TARGET_NAME;
@@ -181,6 +182,7 @@ impl Destination {
     }
 
     pub fn deliver_run(&self, recording: &Recording, view: &View) -> Result<()> {
+        let recording = &processes::as_steps(recording);
         self.deliver(&Report::new(recording, &Profile::of(recording), view))
     }
 

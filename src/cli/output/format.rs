@@ -7,6 +7,7 @@ use askama::Template;
 use clap::ValueEnum;
 
 use super::otlp;
+use crate::analysis::processes;
 use crate::analysis::profile::Profile;
 use crate::render::formats::junit::Junit;
 use crate::render::formats::{markdown, terminal};
@@ -96,7 +97,8 @@ impl Format {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let contents = result.contents();
-        let recording = || contents.recording.ok_or_else(|| Extra::Export.refusal());
+        let recording =
+            || contents.recording.map(processes::as_steps).ok_or_else(|| Extra::Export.refusal());
         let drawing = || {
             let (analysis, focus) = contents.wiring.ok_or_else(|| Extra::Drawing.refusal())?;
             io::Result::Ok(Drawing::of(analysis, focus))
@@ -109,12 +111,14 @@ impl Format {
             Self::Junit => Junit { suites: &result.suites(), target }.write_into(out),
             Self::Dot => drawing()?.write_dot(out),
             Self::Mermaid => drawing()?.write_mermaid(out),
-            Self::Perfetto => export::perfetto::write(&Profile::of(recording()?), out),
-            Self::Speedscope => export::speedscope::write(&Profile::of(recording()?), out),
-            Self::Folded => export::folded::write(&Profile::of(recording()?), out),
-            Self::Csv => export::csv::write(&Profile::of(recording()?), out),
+            Self::Perfetto => export::perfetto::write(&Profile::of(&*recording()?), out),
+            Self::Speedscope => export::speedscope::write(&Profile::of(&*recording()?), out),
+            Self::Folded => export::folded::write(&Profile::of(&*recording()?), out),
+            Self::Csv => export::csv::write(&Profile::of(&*recording()?), out),
             // A collector's file receiver takes a request from each line.
-            Self::Otlp => json::write(&export::otlp::request(&otlp::export(recording()?)), 0, out),
+            Self::Otlp => {
+                json::write(&export::otlp::request(&otlp::export(&*recording()?)), 0, out)
+            }
         }
     }
 }

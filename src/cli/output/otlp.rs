@@ -6,6 +6,7 @@ use ureq::http::Uri;
 
 use super::collector::{Collector, pairs, variable};
 use super::console;
+use crate::analysis::processes;
 use crate::analysis::profile::Profile;
 use crate::model::{Nanos, Recording, secrets};
 use crate::render::export::otlp::{self, Export};
@@ -69,7 +70,8 @@ impl OtlpFlags {
 }
 
 fn send_to(url: &Uri, recording: &Recording) -> Result<()> {
-    let (collector, export) = (Collector::new(url)?, export(recording));
+    let recording = processes::as_steps(recording);
+    let (collector, export) = (Collector::new(url)?, export(&recording));
     let (mut sent, mut rejected, mut messages) = (0, 0, Vec::new());
     for batch in otlp::batches(&export, LARGEST_REQUEST) {
         let receipt = collector.post(batch.json).map_err(|error| match sent - rejected {

@@ -56,33 +56,17 @@ impl Process {
         }
     }
 
-    fn has_word(&self, file: &str, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
-        let words = fs::read(proc::path(self.pid, file)).unwrap_or_default();
-        words.split(|byte| *byte == 0).any(is_wanted)
-    }
-
     pub fn has_argument(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
-        self.has_word("cmdline", is_wanted)
+        has_word(self.pid, "cmdline", is_wanted)
     }
 
     pub fn is_of_run(&self, events: &Path) -> bool {
-        let mark = [EVENTS_VARIABLE.as_bytes(), b"=", events.as_os_str().as_bytes()].concat();
-        let locks = proc::read::<Limits>(self.pid, "limits").map(|it| it.max_file_locks.soft_limit);
-        matches!(locks, Some(LimitValue::Value(tag)) if tag == RunTag::number(events))
-            || self.has_word("environ", |word| word == mark)
+        is_of_run(self.pid, events)
     }
 
     /// As `cpu`, but its own part is exact and of this moment.
     pub fn cpu_now(&self) -> Option<Nanos> {
-        let (mut clock, mut time) = (0, libc::timespec::default());
-        // SAFETY: the pointers are to live values.
-        let is_known = unsafe {
-            libc::clock_getcpuclockid(self.pid.try_into().ok()?, &mut clock) == 0
-                && libc::clock_gettime(clock, &mut time) == 0
-        };
-        is_known.then(|| {
-            self.children_cpu + Duration::new(time.tv_sec as u64, time.tv_nsec as u32).into()
-        })
+        Some(self.children_cpu + cpu_time(self.pid)?)
     }
 
     /// On the monotonic clock.
@@ -97,6 +81,30 @@ impl Process {
     }
 }
 
+fn has_word(pid: u32, file: &str, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+    let words = fs::read(proc::path(pid, file)).unwrap_or_default();
+    words.split(|byte| *byte == 0).any(is_wanted)
+}
+
+/// By what it has inherited of the run that has this file.
+pub fn is_of_run(pid: u32, events: &Path) -> bool {
+    let mark = [EVENTS_VARIABLE.as_bytes(), b"=", events.as_os_str().as_bytes()].concat();
+    let locks = proc::read::<Limits>(pid, "limits").map(|it| it.max_file_locks.soft_limit);
+    matches!(locks, Some(LimitValue::Value(tag)) if tag == RunTag::number(events))
+        || has_word(pid, "environ", |word| word == mark)
+}
+
+/// Of all its threads. None for an id that is a thread's, or no one's.
+pub fn cpu_time(pid: u32) -> Option<Nanos> {
+    let (mut clock, mut time) = (0, libc::timespec::default());
+    // SAFETY: the pointers are to live values.
+    let is_known = unsafe {
+        libc::clock_getcpuclockid(pid.try_into().ok()?, &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    is_known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32).into())
+}
+
 /// It also tells of a child that has exited and is not yet reaped.
 pub fn scheduling(pid: u32) -> Option<Scheduling> {
     let stat: Stat = proc::read(pid, "stat")?;
@@ -108,7 +116,7 @@ pub fn scheduling(pid: u32) -> Option<Scheduling> {
     Some(Scheduling { cpu: Process::of(stat).cpu, has_ended_children, threads: threads.collect() })
 }
 
-fn time_of(ticks: u64) -> Nanos {
+pub fn time_of(ticks: u64) -> Nanos {
     Nanos((ticks * (1_000_000_000 / rustix::param::clock_ticks_per_second())) as i64)
 }
 

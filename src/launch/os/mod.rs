@@ -17,6 +17,8 @@ mod windows;
 use crate::model::Nanos;
 pub use account::{Account, reading};
 pub use family::Family;
+#[cfg(target_os = "linux")]
+pub use linux::{cpu_time, is_of_run, time_of};
 pub use proc::{executable, executable_name};
 
 // How the processes of the machine are seen.

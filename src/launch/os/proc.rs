@@ -8,12 +8,36 @@ use std::path::PathBuf;
 
 use procfs_core::{FromRead, LoadAverage};
 
+pub const LOAD: &str = "/proc/loadavg";
+
 pub fn path(pid: u32, file: &str) -> PathBuf {
     format!("/proc/{pid}/{file}").into()
 }
 
 pub fn read<T: FromRead>(pid: u32, file: &str) -> Option<T> {
     T::from_file(path(pid, file)).ok()
+}
+
+/// A file of one line, in a single read. The sampler does this thousands of times.
+#[cfg(target_os = "linux")]
+pub fn short(pid: u32, file: &str) -> Option<String> {
+    let mut bytes = [0; 1024];
+    let length =
+        std::io::Read::read(&mut fs::File::open(path(pid, file)).ok()?, &mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
+}
+
+/// One of the tables under `net`.
+#[cfg(target_os = "linux")]
+pub fn sockets<T: procfs_core::FromReadSI>(file: &std::path::Path) -> Option<T> {
+    /// They depend on the byte order alone.
+    const SYSTEM: procfs_core::ExplicitSystemInfo = procfs_core::ExplicitSystemInfo {
+        is_little_endian: cfg!(target_endian = "little"),
+        boot_time_secs: 0,
+        ticks_per_second: 0,
+        page_size: 0,
+    };
+    T::from_file(file, &SYSTEM).ok()
 }
 
 /// Of every process of the machine.
@@ -29,18 +53,26 @@ pub fn entries(pid: u32, folder: &str) -> impl Iterator<Item = PathBuf> + use<> 
 
 /// It changes whenever a process or a thread is born.
 pub fn newest_pid() -> Option<u32> {
-    Some(LoadAverage::from_file("/proc/loadavg").ok()?.latest_pid)
+    newest_pid_in(&fs::read_to_string(LOAD).ok()?)
+}
+
+pub fn newest_pid_in(load: &str) -> Option<u32> {
+    Some(LoadAverage::from_read(load.as_bytes()).ok()?.latest_pid)
 }
 
 pub fn executable(pid: u32) -> Option<PathBuf> {
     fs::read_link(path(pid, "exe")).ok()
 }
 
-/// Its command line, and the folder that it is in.
+/// Its command line.
+pub fn words(pid: u32) -> Vec<String> {
+    let line = fs::read(path(pid, "cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// The same, and the folder that it is in.
 pub fn command(pid: u32) -> Option<(Vec<String>, PathBuf)> {
-    let line = fs::read(path(pid, "cmdline")).ok()?;
-    let words = String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect();
-    Some((words, fs::read_link(path(pid, "cwd")).ok()?))
+    Some((words(pid), fs::read_link(path(pid, "cwd")).ok()?))
 }
 
 pub fn executable_name(pid: u32) -> Option<String> {

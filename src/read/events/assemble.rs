@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::log::{EventLog, Skipped};
 use super::modules::{subject, traced};
 use super::process::Process;
-use super::{forks, tree};
+use super::{forks, system, tree};
 use crate::model::{
     self, Code, Extent, Failure, FirstRequest, Instants, Mark, Nanos, Outcome, RecordingHead, Run,
     RuntimeKind, Sampling, SourceKind, Thread, Usage, Warning, context, secrets,
@@ -37,6 +37,10 @@ impl EventLog {
     fn subject_index(&self, end: Nanos) -> Option<usize> {
         let begun = self.processes.iter().enumerate();
         let begun = begun.filter(|(_, process)| process.first_event <= end && !process.is_job);
+        // One that told of no start was only a helper, if another runtime began after it.
+        let traced = self.traces().iter().filter(|it| it.runtime() != RuntimeKind::Other);
+        let last_traced = traced.map(|it| it.start).filter(|at| *at <= end).max();
+        let begun = begun.filter(|(_, it)| it.has_timeline() || last_traced < Some(it.last_event));
         let rank = |index: usize, process: &Process| {
             let timed = process.pid.is_some();
             let told = process.has_timeline();
@@ -103,12 +107,15 @@ impl EventLog {
         let extent = scope.extent;
         let traced = self.traced_index(scope.subject, extent);
         let traces = std::mem::take(&mut self.traces.all);
+        let sampled = std::mem::take(&mut self.sampled);
         let (mut head, mut run) = self.into_own_run(scope);
         run.first_requests = requests;
         if let Some(traced) = traced {
             traced::report(&traces, traced, extent, &mut run, &mut head.environment);
         }
         tree::complete(&mut run, &traces, traced, extent);
+        let listeners = traces.iter().filter(|it| it.listen.is_some()).map(|it| it.pid);
+        system::complete(&mut run, &sampled, &Vec::from_iter(listeners), extent);
         (head, run)
     }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::{libraries, wiring};
 use crate::model::{Bean, Condition, Edge, Gauge, Library, Nanos, Wait, secrets};
-use crate::runtime::probe::{MARKER, PROBE_THREAD};
+use crate::runtime::probe::{MARKER, PROBE_THREAD, SYSTEM_THREAD};
 use crate::runtime::trace::MAIN;
 
 /// It names the file that a program appends its lines to.
@@ -28,6 +28,12 @@ pub enum Line<'a> {
         at: Nanos,
         pid: u32,
         thread: u64,
+        fields: Fields<'a>,
+    },
+    /// Of the sampler of the system, with its fields as for the last.
+    System {
+        at: Nanos,
+        pid: u32,
         fields: Fields<'a>,
     },
     /// Written for people; it gets the time of its arrival.
@@ -133,7 +139,7 @@ pub fn header_of(line: &str) -> Option<&str> {
 pub fn is_whole_without_its_end(line: &str) -> bool {
     match parse(line) {
         Line::Timed { event, .. } => event == Event::Done,
-        Line::Traced { fields, .. } => fields.0 == "done",
+        Line::Traced { fields, .. } | Line::System { fields, .. } => fields.0 == "done",
         Line::Malformed | Line::Newer(_) => false,
         Line::Other => !MARKER.starts_with(line),
         Line::Untimed(_) | Line::Blank => true,
@@ -171,6 +177,9 @@ fn parse_timed(line: &str) -> Option<Line<'_>> {
     let pid = words.next()?.parse().ok()?;
     let (thread, rest) = (words.next()?, words.next()?);
     if let Some(thread) = thread.strip_prefix(PROBE_THREAD) {
+        if thread == SYSTEM_THREAD {
+            return Some(Line::System { at, pid, fields: Fields(rest) });
+        }
         let thread = thread.parse().unwrap_or(MAIN);
         return Some(Line::Traced { at, pid, thread, fields: Fields(rest) });
     }

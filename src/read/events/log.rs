@@ -8,6 +8,7 @@ use super::libraries;
 use super::line::{self, Event, Fields, Line};
 use super::modules::lines::{Traces, is_of_failure};
 use super::process::Process;
+use super::system::Sampled;
 use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, Thread, secrets};
 use crate::read::{Result, Unreadable};
 use crate::runtime::probe::PROBE_THREAD;
@@ -35,6 +36,7 @@ pub struct EventLog {
     pub(super) lanes: Vec<Lane>,
     pub(super) steps: StepsBuilder,
     pub(super) traces: Traces,
+    pub(super) sampled: Sampled,
     pub(super) skipped: Skipped,
     by_pid: HashMap<Option<u32>, usize>,
     /// Open steps by process and id, as handle and lane. Untimed steps of one name can nest.
@@ -123,9 +125,13 @@ impl EventLog {
     /// Lines on a probe's thread that coldstart has written itself, and that no cap drops.
     pub fn push_seen(&mut self, lines: &str) {
         for line in lines.lines() {
-            if let Line::Traced { at, pid, thread, fields } = line::parse(line) {
-                self.traces.take(at, pid, thread, fields, None);
-            }
+            match line::parse(line) {
+                Line::Traced { at, pid, thread, fields } => {
+                    self.traces.take(at, pid, thread, fields, None)
+                }
+                Line::System { at, pid, fields } => self.sampled.take(at, pid, fields),
+                _ => None,
+            };
         }
     }
 
@@ -176,6 +182,11 @@ impl EventLog {
                     self.skip_stray();
                 }
             }
+            (Line::System { at, pid, fields }, None) => {
+                if self.sampled.take(at, pid, fields).is_none() {
+                    self.skip_stray();
+                }
+            }
             (Line::Timed { at, pid, thread, event }, _) => {
                 let process = self.process_of(Some(pid), at, Some(&event), arrival);
                 let writer = &mut self.processes[process];
@@ -194,7 +205,9 @@ impl EventLog {
                     format!("its event lines have version {version}, from a newer coldstart");
                 return Err(Unreadable::because(cause).advise("Upgrade coldstart."));
             }
-            (Line::Malformed, _) | (Line::Other, Some(_)) => self.skip_malformed(),
+            (Line::Malformed, _) | (Line::Other | Line::System { .. }, Some(_)) => {
+                self.skip_malformed()
+            }
             (Line::Other, None) => self.skipped.other += 1,
             (Line::Blank, _) => {}
         }

@@ -12,6 +12,7 @@ mod log;
 mod modules;
 mod process;
 mod samples;
+mod system;
 mod tree;
 mod wiring;
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use crate::analysis::processes::{PROCESS_STEP, Processes};
 use crate::analysis::profile::{Item, Profile};
 use crate::model::{Nanos, RecordingHead, Tag, Work};
 use crate::render::reports::run;
@@ -152,5 +153,19 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
             id(profile.parent(item).and_then(Item::step).map_or(0, |at| at + 1)).into();
         span
     });
-    std::iter::once(root).chain(of_items).collect()
+    // Any other is the program, or has its steps.
+    let beside = Processes::of(profile)
+        .rows
+        .into_iter()
+        .filter(|it| it.self_time == Nanos::ZERO && it.parent.is_some());
+    let of_processes = beside.zip(profile.items().count() + 1..).filter_map(|(row, number)| {
+        let attributes = vec![
+            attribute("coldstart.step", PROCESS_STEP),
+            attribute("coldstart.background", true),
+            attribute("coldstart.count", row.count),
+            attribute("process.command_line", row.command),
+        ];
+        Some(span(number, &row.label, row.start..row.lives.last()?.end, attributes))
+    });
+    std::iter::once(root).chain(of_items).chain(of_processes).collect()
 }

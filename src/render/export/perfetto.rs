@@ -2,9 +2,11 @@
 //! <https://perfetto.dev/docs/getting-started/other-formats>.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
+use crate::analysis::processes::Processes;
 use crate::analysis::profile::{Item, Profile, stacks};
 use crate::model::Nanos;
 use crate::render::reports::run;
@@ -88,7 +90,22 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let named = |kind: &str, track: usize, name: &str| json!({"ph": "M", "name": kind, "pid": PROCESS, "tid": track + 1, "args": {"name": name}});
     events.push(named("process_name", 0, &run::headline(run)));
     events.extend(tracks.iter().enumerate().map(|(at, it)| named("thread_name", at, &it.name)));
+    events.extend(processes(profile));
     let mut trace = json!({"displayTimeUnit": "ms"});
     trace["traceEvents"] = events.into();
     json::write(&trace, 2, out)
+}
+
+/// Each command is a process of the trace, with its parts of the critical path inside its lives.
+fn processes(profile: &Profile) -> Vec<Value> {
+    let mut events = Vec::new();
+    for (row, pid) in Processes::of(profile).rows.iter().zip(PROCESS + 1..) {
+        let slice = |name: &str, time: &Range<Nanos>| json!({"ph": "X", "cat": "process", "pid": pid, "tid": pid, "name": name, "ts": micros(time.start), "dur": micros(time.end - time.start)});
+        events.push(json!({"ph": "M", "name": "process_name", "pid": pid, "tid": pid, "args": {"name": row.command}}));
+        events.extend(row.lives.iter().map(|time| slice(&row.label, time)));
+        events.extend(row.legs.iter().map(|(time, wait)| {
+            slice(&wait.map_or("running".to_owned(), |kind| format!("wait: {kind}")), time)
+        }));
+    }
+    events
 }

@@ -4,6 +4,7 @@ use askama::Template;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::lanes::Lane;
 use super::pairs::Pairs;
 use crate::analysis::profile::phases::Slice;
 use crate::model::{Nanos, Warning};
@@ -30,6 +31,7 @@ pub enum Picture<'a> {
     Pairs(Pairs<'a>),
     Curve(&'a Curve),
     Bars(Bars),
+    Lanes(Vec<Lane>),
     // The script draws these two.
     Graph,
     Trend(String),

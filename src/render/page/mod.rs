@@ -4,6 +4,7 @@
 mod blocks;
 mod data;
 mod finding;
+mod lanes;
 mod libraries;
 mod pairs;
 mod trend;
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 use super::chart::Chart;
 use super::reportable::{Contents, Reportable};
 use super::reports::wiring;
+use crate::analysis::processes;
 use crate::analysis::profile::{Profile, ranking};
 use crate::analysis::report::Report;
 use crate::analysis::wiring::focus::Focus;
@@ -55,6 +57,8 @@ struct Html<'a> {
 pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
     let contents = result.contents();
     let Contents { comparison, ref chart, services, check, recording, ref view, .. } = contents;
+    let recording = recording.map(processes::as_steps);
+    let recording = recording.as_deref();
     let profile = recording.map(Profile::of);
     let run = recording.zip(profile.as_ref());
     let report = run.map(|(recording, profile)| Report::new(recording, profile, view));
@@ -79,6 +83,7 @@ pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
         views.push(("Overview", vec![linked(views::overview(report))]));
         views.extend([("Timeline", Vec::new()), ("Steps", Vec::new())]);
         let more = [
+            ("Processes", views::processes(report)),
             ("Work", views::work(report, &rows).map(linked)),
             ("Libraries", views::libraries(report)),
             ("Code", views::code(report)),

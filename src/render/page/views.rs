@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::blocks::{Blocks, Picture};
-use super::{finding, libraries};
+use super::{finding, lanes, libraries};
 use crate::analysis::profile::Item;
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::report::Report;
@@ -53,6 +53,10 @@ pub fn overview<'a>(report: &'a Report) -> Blocks<'a> {
     let rows = known.map(|(name, words)| vec![Cell::faint(name), Cell::name(words.join(" "))]);
     document.table(&[Left("Environment"), Left("")], rows);
     Blocks::of(document, Picture::Phases(&report.profile.phases, report.profile.run.total))
+}
+
+pub fn processes<'a>(report: &Report) -> Option<Blocks<'a>> {
+    lanes::of(report).map(|(document, lanes)| Blocks::of(document, Picture::Lanes(lanes)))
 }
 
 pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {

@@ -1,5 +1,6 @@
 //! The part of a report that says how a start went wrong.
 
+use super::processes;
 use super::wording::{self, millis_cell};
 use crate::analysis::report::Report;
 use crate::model::{Cause, Failure, Outcome, Wait};
@@ -21,7 +22,7 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
 
     let cycle = &report.cycle;
     document.line((!cycle.is_empty()).then(|| wording::fatal_cycle(cycle)), Tone::Bad);
-    document.lines(waits(report, failure));
+    document.lines(processes::hang(report).into_iter().chain(waits(report, failure)));
 
     let open_step = |step: usize, depth: usize| {
         let step = &steps[step];

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 
 use super::wording::{self, label_cell, millis_cell, percent};
-use super::{code, contexts, failure, libraries, requests, run_json, syscalls, timeline, why};
+use super::{
+    code, contexts, failure, libraries, processes, requests, run_json, syscalls, timeline, why,
+};
+use crate::analysis::processes::PROCESS_STEP;
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::tree::Branch;
@@ -155,6 +158,8 @@ fn add_summary(document: &mut Document, report: &Report) {
         (reason, Tone::Plain),
         (framework.and_then(|it| it.own_clocks(run)), Tone::Plain),
         (own_ready, Tone::Plain),
+        (processes::launcher(report), Tone::Plain),
+        (processes::kernel(report), Tone::Plain),
         (throttling(report), Tone::Plain),
         (runs(report), Tone::Plain),
         (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),
@@ -211,6 +216,7 @@ fn add_rankings(document: &mut Document, report: &Report) {
         let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
         rows.extend(larger.map(code::thin_culprit));
         rows.push(ranked(culprit, row.self_time, row.total));
+        rows.extend(processes::parts(report, row));
         rows.extend(code.iter().map(code::part_of_culprit));
         rows.extend(why.as_ref().and_then(|why| why.awaited.as_ref()).map(code::awaited));
     }
@@ -232,6 +238,9 @@ fn add_rankings(document: &mut Document, report: &Report) {
 }
 
 fn note(report: &Report, Ranked { row, carries, .. }: &Ranked) -> String {
+    if let Some(note) = processes::note(report, row) {
+        return note;
+    }
     let of_gap = report.profile.framework.and_then(|it| it.about_gap(row.label(report.profile)));
     let about = match (row.step(), of_gap) {
         (Some(step), _) => step_note(report, step),
@@ -256,6 +265,10 @@ fn step_note(report: &Report, step: usize) -> String {
         step.open.then(|| "never ended".to_owned()),
         has_failed.then(|| "failed".to_owned()),
         steps.tag(step, IMPORTED_BY).map(|it| format!("imported by {}", wording::label(it))),
+        steps
+            .tag(step, PROCESS_STEP)
+            .filter(|_| step.kind == StepKind::Process)
+            .map(|it| format!("in {it}")),
         thread.background.then(|| format!("background, on {}", thread.name)),
     ])
 }

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::work_json::WorkJson;
+use crate::analysis::processes::rows::ProcessRow;
+use crate::analysis::processes::waits::WaitRow;
 use crate::analysis::profile::Item;
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::profile::phases::Slice;
@@ -66,6 +68,10 @@ pub struct ReportJson<'a> {
     warnings: &'a [Warning],
     phases: &'a [Slice],
     gaps: Vec<GapJson<'a>>,
+    /// In the order in which they began. Empty where the processes were not sampled, as is the next.
+    processes: &'a [ProcessRow],
+    /// Those of the critical path, by self time.
+    waits: &'a [WaitRow<'a>],
     /// In the order in which they began. Empty where the source does not tell of them.
     contexts: &'a [ContextRow<'a>],
     /// The time in which any of them was starting.
@@ -280,6 +286,8 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         warnings: &report.warnings,
         phases: &profile.phases,
         gaps: gaps.collect(),
+        processes: &report.processes.rows,
+        waits: &report.processes.waits,
         contexts: &report.contexts,
         contexts_ns: (!run.contexts.is_empty()).then(|| contexts::time_in(run)),
         marks: &run.marks,

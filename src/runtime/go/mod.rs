@@ -7,13 +7,14 @@ mod sources;
 mod stack;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::command;
 use super::modules::language::Language;
 use super::modules::tuner::{Plan, Program, VariableRemedy};
 use super::probe::{Probe, Spawn, line};
+use super::terms::Threads;
 use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
@@ -55,6 +56,10 @@ impl Language for Go {
         let (reach, (inits, living)) = (Reach::give_variable(launch, spawn), Default::default());
         let folder = launch.settings.cwd.clone().unwrap_or(".".into());
         Some(Box::new(GoProbe { reach, folder, inits, living }))
+    }
+
+    fn threads(file: &Path) -> Option<Threads> {
+        binary::is_go(file).then_some(Threads::Alike)
     }
 
     /// It counts no fewer than two.

@@ -49,6 +49,14 @@ impl Runtime for Jvm {
         attach::is_java(program)
     }
 
+    fn threads(&self, name: &str, _: &Path) -> Option<super::terms::Threads> {
+        attach::is_java(name).then_some(super::terms::Threads::SecondLeads)
+    }
+
+    fn housekeeping(&self) -> &[&str] {
+        &["C1 Compiler", "C2 Compiler", "JVMCI", "Sweeper", "G1 Conc", "G1 Refine"]
+    }
+
     fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
         let is_its = |word: &String| attach::is_java(word) || word.ends_with(".jar");
         command::words(launch).iter().any(is_its).then(|| quota.processors())

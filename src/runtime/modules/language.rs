@@ -15,7 +15,7 @@ use crate::runtime::catalog::Catalog;
 use crate::runtime::command;
 use crate::runtime::interface::{Attached, Framework, Interpretation, Runtime, Variable};
 use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
-use crate::runtime::terms::{Charge, Nearest};
+use crate::runtime::terms::{Charge, Nearest, Threads};
 use crate::runtime::trace::{Sources, StackDump, Trace};
 use crate::runtime::tuner::{Remedy, Tuner, remedies_of};
 use crate::runtime::vocabulary::{MODULE, PART, Vocabulary};
@@ -34,6 +34,11 @@ pub trait Language: Sync {
     fn carrier(folder: &str) -> Option<Variable>;
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources>;
+
+    /// See [`Runtime::threads`].
+    fn threads(_: &Path) -> Option<Threads> {
+        None
+    }
 
     /// See [`Runtime::processors_under`].
     fn processors_under(_: Cpus, _: &Launch) -> Option<u32> {
@@ -69,6 +74,10 @@ impl Probe for Inherited {
 impl<L: Language> Runtime for L {
     fn words(&self) -> &'static Words {
         &L::VOCABULARY.words
+    }
+
+    fn threads(&self, _: &str, file: &Path) -> Option<Threads> {
+        L::threads(file)
     }
 
     fn traces_loads(&self) -> bool {

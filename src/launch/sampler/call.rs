@@ -1,0 +1,169 @@
+//! The system call that a thread is blocked in; see proc_pid_syscall(5).
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use libc::{c_int, c_long};
+
+use crate::launch::os::proc;
+use crate::model::Nanos;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Call {
+    /// On a processor, or waiting for one.
+    Running,
+    /// With its id, unless any child will do.
+    Child(Option<u32>),
+    Signal,
+    Sleep,
+    /// It goes on with a wait that a stop has interrupted.
+    Resumed,
+    /// Each has a descriptor.
+    Reading(u32),
+    Writing(u32),
+    Locking(u32),
+    Accepting,
+    /// The number is the thread's id, if the C library waits on that.
+    Joining(u32),
+    /// On several descriptors or on a futex, so the call does not say for what. It may have a time-out.
+    Events(Option<Nanos>),
+    /// Any other call, or a page fault.
+    Other,
+    /// The system does not let coldstart see it.
+    Hidden,
+}
+
+/// Only older architectures have these calls. No call has a number below -1.
+const OLD_CALLS: [c_long; 5] = cfg_select! {
+    target_arch = "x86_64" => {
+        [libc::SYS_epoll_wait, libc::SYS_pause, libc::SYS_poll, libc::SYS_select, libc::SYS_vfork]
+    }
+    _ => [-2, -3, -4, -5, -6],
+};
+const EPOLL_WAIT: c_long = OLD_CALLS[0];
+const PAUSE: c_long = OLD_CALLS[1];
+const POLL: c_long = OLD_CALLS[2];
+const SELECT: c_long = OLD_CALLS[3];
+const VFORK: c_long = OLD_CALLS[4];
+
+/// As the kernel words it, which is cheap to hold against the last. None where that is refused.
+pub fn text(pid: u32, thread: u32) -> Option<String> {
+    proc::short(pid, &format!("task/{thread}/syscall"))
+}
+
+impl Call {
+    pub fn of(pid: u32, text: Option<&str>) -> Self {
+        let Some(text) = text else { return Self::Hidden };
+        let mut words = text.split_ascii_whitespace();
+        let Some(Ok(number)) = words.next().map(str::parse) else { return Self::Running };
+        let numbers = words.filter_map(|it| u64::from_str_radix(it.get(2..)?, 16).ok());
+        match Vec::from_iter(numbers)[..] {
+            // A program of 32 bits has other numbers for its calls.
+            [.., stack, _] if usize::BITS == 64 && (1..1 << 32).contains(&stack) => Self::Hidden,
+            [a, b, c, d, e, _, _, _] => Self::with(pid, number, [a, b, c, d, e]),
+            _ => Self::Other,
+        }
+    }
+
+    fn with(pid: u32, number: c_long, arguments: [u64; 5]) -> Self {
+        let [first, second, third, fourth, _] = arguments;
+        let (descriptor, positive) = (first as u32, |it: u64| (it as i32 > 0).then_some(it as u32));
+        let millis = |it| positive(it).map(|it| Nanos::from_millis(it.into()));
+        match number {
+            libc::SYS_wait4 => Self::Child(positive(first)),
+            libc::SYS_waitid => {
+                Self::Child(positive(second).filter(|_| first as libc::idtype_t == libc::P_PID))
+            }
+            VFORK | libc::SYS_clone | libc::SYS_clone3 => Self::Child(None),
+            PAUSE | libc::SYS_rt_sigsuspend | libc::SYS_rt_sigtimedwait => Self::Signal,
+            libc::SYS_nanosleep | libc::SYS_clock_nanosleep => Self::Sleep,
+            libc::SYS_restart_syscall => Self::Resumed,
+            libc::SYS_read
+            | libc::SYS_readv
+            | libc::SYS_pread64
+            | libc::SYS_preadv
+            | libc::SYS_recvfrom
+            | libc::SYS_recvmsg
+            | libc::SYS_recvmmsg
+            | libc::SYS_getdents64
+            | libc::SYS_splice => Self::Reading(descriptor),
+            libc::SYS_write
+            | libc::SYS_writev
+            | libc::SYS_pwrite64
+            | libc::SYS_pwritev
+            | libc::SYS_sendto
+            | libc::SYS_sendmsg
+            | libc::SYS_connect
+            | libc::SYS_fsync
+            | libc::SYS_fdatasync
+            | libc::SYS_fallocate
+            | libc::SYS_ftruncate => Self::Writing(descriptor),
+            libc::SYS_flock => Self::Locking(descriptor),
+            libc::SYS_fcntl if matches!(second as c_int, libc::F_SETLKW | libc::F_OFD_SETLKW) => {
+                Self::Locking(descriptor)
+            }
+            libc::SYS_accept | libc::SYS_accept4 => Self::Accepting,
+            SELECT | libc::SYS_pselect6 if descriptor == 0 => Self::Sleep,
+            POLL | libc::SYS_ppoll if second as u32 == 0 => Self::Sleep,
+            POLL | libc::SYS_ppoll => {
+                let timeout = if number == POLL { millis(third) } else { timespec(pid, third) };
+                let only = (second as u32 == 1).then(|| polled(pid, first)).flatten();
+                only.unwrap_or(Self::Events(timeout))
+            }
+            SELECT | libc::SYS_pselect6 => Self::Events(None),
+            EPOLL_WAIT | libc::SYS_epoll_pwait => Self::Events(millis(fourth)),
+            libc::SYS_epoll_pwait2 => Self::Events(timespec(pid, fourth)),
+            // The kernel itself ends a join, so that futex is not private to the process.
+            libc::SYS_futex if second as c_int & libc::FUTEX_PRIVATE_FLAG == 0 => {
+                Self::Joining(third as u32)
+            }
+            libc::SYS_futex | libc::SYS_io_uring_enter => Self::Events(None),
+            _ => Self::Other,
+        }
+    }
+}
+
+fn memory<const LENGTH: usize>(pid: u32, address: u64) -> Option<[u8; LENGTH]> {
+    let mut bytes = [0; LENGTH];
+    let file = (address != 0).then(|| File::open(proc::path(pid, "mem")))?.ok()?;
+    file.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+}
+
+/// Of a `struct timespec`.
+fn timespec(pid: u32, address: u64) -> Option<Nanos> {
+    let bytes = memory::<16>(pid, address)?;
+    let [seconds, nanos] = [0, 1].map(|at| i64::from_ne_bytes(bytes.as_chunks().0[at]));
+    Some(Nanos::from_secs(seconds) + Nanos(nanos))
+}
+
+/// Of a `struct pollfd`. An `eventfd` or the like says no more than a poll on several does.
+fn polled(pid: u32, address: u64) -> Option<Call> {
+    let [a, b, c, d, e, f] = memory(pid, address)?;
+    let (descriptor, events) = (u32::from_ne_bytes([a, b, c, d]), i16::from_ne_bytes([e, f]));
+    let call = if events & libc::POLLOUT == 0 { Call::Reading } else { Call::Writing };
+    super::descriptors::target(pid, descriptor).map(|_| call(descriptor))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(number: c_long, first: i64, second: i64) -> Call {
+        let rest = "0x0 0xfa 0x0 0x0 0x7ffd00001000 0x7f0000001000";
+        Call::of(0, Some(&format!("{number} {first:#x} {second:#x} {rest}\n")))
+    }
+
+    #[test]
+    fn a_call_is_known_by_its_number_and_arguments() {
+        assert_eq!(of(libc::SYS_wait4, -1, 0), Call::Child(None));
+        assert_eq!(of(libc::SYS_wait4, 0xffff_ffff, 0), Call::Child(None));
+        assert_eq!(of(libc::SYS_wait4, 77, 0), Call::Child(Some(77)));
+        assert_eq!(of(libc::SYS_pselect6, 0, 0), Call::Sleep);
+        assert_eq!(of(libc::SYS_fcntl, 9, libc::F_SETLKW.into()), Call::Locking(9));
+        assert_eq!(of(libc::SYS_fcntl, 9, libc::F_GETFL.into()), Call::Other);
+        assert_eq!(of(libc::SYS_epoll_pwait, 3, 0), Call::Events(Some(Nanos::from_millis(250))));
+        assert_eq!(Call::of(0, Some("running\n")), Call::Running);
+        assert_eq!(Call::of(0, Some("-1 0x7ffd00001000 0x7f0000001000\n")), Call::Other);
+        assert_eq!(Call::of(0, None), Call::Hidden);
+    }
+}

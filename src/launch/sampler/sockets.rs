@@ -1,0 +1,196 @@
+//! A socket's peer, and whether that owes an answer.
+
+use std::net::{IpAddr, SocketAddr};
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use foldhash::HashMap;
+use procfs_core::net::{TcpNetEntries, TcpState, UdpNetEntries};
+use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink};
+
+use crate::launch::os::proc;
+use crate::model::Nanos;
+
+const NAME_SERVICE: u16 = 53;
+/// A program that opens sockets without end must not fill the memory.
+const MOST_KNOWN: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Socket {
+    /// The program has called out.
+    Outgoing(Connection),
+    /// Someone has called the program.
+    Accepted(SocketAddr),
+    /// It listens, or is not connected.
+    Open,
+    /// Of another family, such as Unix's.
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Connection {
+    local: SocketAddr,
+    pub peer: SocketAddr,
+    pub is_tcp: bool,
+}
+
+pub fn name_of(peer: SocketAddr) -> String {
+    match (peer.ip().to_canonical(), peer.port()) {
+        (address, NAME_SERVICE) => format!("name server {address}"),
+        address => SocketAddr::from(address).to_string(),
+    }
+}
+
+#[derive(Default)]
+pub struct Sockets {
+    /// By inode. To read a table, the kernel goes through all of its buckets, which takes a millisecond.
+    known: HashMap<u64, Socket>,
+    diagnostics: Option<OwnedFd>,
+}
+
+impl Sockets {
+    /// `link` is the descriptor's, under `/proc`.
+    pub fn find(&mut self, pid: u32, link: &Path, inode: u64) -> Socket {
+        if let Some(known) = self.known.get(&inode) {
+            return *known;
+        }
+        if self.known.len() > MOST_KNOWN {
+            self.known.clear();
+        }
+        let mut protocol = [0; 32];
+        let length = rustix::fs::getxattr(link, "system.sockprotoname", &mut protocol);
+        match protocol[..length.unwrap_or(0)].strip_suffix(b"\0") {
+            Some(b"TCP") => self.read_tcp(pid, "net/tcp"),
+            Some(b"TCPv6") => self.read_tcp(pid, "net/tcp6"),
+            Some(b"UDP") => self.read_udp(pid, "net/udp", inode),
+            Some(b"UDPv6") => self.read_udp(pid, "net/udp6", inode),
+            _ => _ = self.known.insert(inode, Socket::Local),
+        }
+        self.known.get(&inode).copied().unwrap_or(Socket::Open)
+    }
+
+    fn read_tcp(&mut self, pid: u32, table: &str) {
+        let all = proc::sockets::<TcpNetEntries>(&proc::path(pid, table));
+        let all = all.map(|it| it.0).unwrap_or_default();
+        let listening = all.iter().filter(|it| it.state == TcpState::Listen);
+        let ports = Vec::from_iter(listening.map(|it| it.local_address.port()));
+        self.known.extend(all.iter().filter(|it| it.inode != 0).map(|it| {
+            let (local, peer) = (it.local_address, it.remote_address);
+            let socket = match it.state {
+                TcpState::Listen => Socket::Open,
+                _ if ports.contains(&local.port()) => Socket::Accepted(peer),
+                _ => Socket::Outgoing(Connection { local, peer, is_tcp: true }),
+            };
+            (it.inode, socket)
+        }));
+    }
+
+    fn read_udp(&mut self, pid: u32, table: &str, inode: u64) {
+        let all = proc::sockets::<UdpNetEntries>(&proc::path(pid, table));
+        let entry = all.into_iter().flat_map(|it| it.0).find(|it| it.inode == inode);
+        self.known.extend(entry.map(|it| match (it.local_address, it.remote_address) {
+            (_, peer) if peer.port() == 0 => (inode, Socket::Open),
+            (local, peer) => (inode, Socket::Outgoing(Connection { local, peer, is_tcp: false })),
+        }));
+    }
+
+    /// For how long its peer has owed an answer: the program spoke last, or nothing has come at all.
+    /// A name server owes one for as long as the socket is open.
+    pub fn unanswered_for(&mut self, connection: &Connection) -> Option<Nanos> {
+        if !connection.is_tcp {
+            return (connection.peer.port() == NAME_SERVICE).then_some(Nanos::ZERO);
+        }
+        // The offsets are those of `struct tcp_info`, in linux/tcp.h.
+        let info = self.tcp_info(connection)?;
+        let word = |at: usize| Some(u32::from_ne_bytes(*info.get(at..)?.first_chunk()?));
+        let (state, sent, received) = (TcpState::from_u8(*info.first()?)?, word(44)?, word(52)?);
+        let has_heard = word(128)? != 0 || word(132)? != 0;
+        // The ages are in ticks. Within one, the peer spoke last only if it has acknowledged all.
+        let has_asked = sent < received || (sent == received && word(24)? > 0);
+        match state {
+            TcpState::SynSent => Some(Nanos::ZERO),
+            TcpState::Established | TcpState::FinWait1 | TcpState::FinWait2 => {
+                (has_asked || !has_heard).then(|| Nanos::from_millis(sent.into()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Asks for that one socket; see sock_diag(7).
+    fn tcp_info(&mut self, Connection { local, peer, .. }: &Connection) -> Option<Vec<u8>> {
+        const BY_FAMILY: u16 = 20;
+        const INFO: u16 = 2;
+        /// The length of a message's header and of an `inet_diag_msg`.
+        const HEAD: usize = 16 + 72;
+        let address = |it: &SocketAddr| match it.ip() {
+            IpAddr::V4(ip) => [&ip.octets()[..], &[0; 12]].concat(),
+            IpAddr::V6(ip) => ip.octets().to_vec(),
+        };
+        let family = if peer.is_ipv4() { libc::AF_INET } else { libc::AF_INET6 };
+        let (any_state, any_interface, any_cookie) = ([0xff; 4], [0; 4], [0xff; 8]);
+        let request = [
+            &72u32.to_ne_bytes()[..],
+            &BY_FAMILY.to_ne_bytes(),
+            &(libc::NLM_F_REQUEST as u16).to_ne_bytes(),
+            &[0; 8],
+            &[family as u8, libc::IPPROTO_TCP as u8, 1 << (INFO - 1), 0],
+            &any_state,
+            &local.port().to_be_bytes(),
+            &peer.port().to_be_bytes(),
+            &address(local),
+            &address(peer),
+            &any_interface,
+            &any_cookie,
+        ];
+        if self.diagnostics.is_none() {
+            let (kind, protocol) = (SocketType::DGRAM, Some(netlink::SOCK_DIAG));
+            self.diagnostics =
+                net::socket_with(AddressFamily::NETLINK, kind, SocketFlags::CLOEXEC, protocol).ok();
+        }
+        let (socket, mut reply) = (self.diagnostics.as_ref()?, [0; 1024]);
+        net::send(socket, &request.concat(), SendFlags::empty()).ok()?;
+        let (length, _) = net::recv(socket, &mut reply, RecvFlags::DONTWAIT).ok()?;
+        let half = |bytes: &[u8], at| Some(u16::from_ne_bytes(*bytes.get(at..)?.first_chunk()?));
+        let mut attributes =
+            reply.get(HEAD..length).filter(|_| half(&reply, 4) == Some(BY_FAMILY))?;
+        while half(attributes, 2)? != INFO {
+            let length = usize::from(half(attributes, 0)?).max(1).next_multiple_of(4);
+            attributes = attributes.get(length..)?;
+        }
+        Some(attributes.get(4..half(attributes, 0)?.into())?.to_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+    use std::net::{TcpListener, TcpStream};
+    use std::os::fd::AsRawFd;
+
+    use super::super::descriptors::{self, Target};
+    use super::*;
+
+    fn found(sockets: &mut Sockets, socket: &impl AsRawFd) -> Socket {
+        let (pid, descriptor) = (std::process::id(), socket.as_raw_fd() as u32);
+        let Some(Target::Socket(inode)) = descriptors::target(pid, descriptor) else { panic!() };
+        sockets.find(pid, &descriptors::path(pid, descriptor), inode)
+    }
+
+    #[test]
+    fn a_peer_owes_an_answer_until_it_has_given_one() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut client = TcpStream::connect(server.local_addr().unwrap()).unwrap();
+        let (mut accepted, from) = server.accept().unwrap();
+        let mut sockets = Sockets::default();
+        assert_eq!(found(&mut sockets, &server), Socket::Open);
+        assert_eq!(found(&mut sockets, &accepted), Socket::Accepted(from));
+        let Socket::Outgoing(connection) = found(&mut sockets, &client) else { panic!() };
+        assert_eq!(name_of(connection.peer), server.local_addr().unwrap().to_string());
+
+        client.write_all(b"?").unwrap();
+        assert!(sockets.unanswered_for(&connection).is_some());
+        accepted.write_all(b"!").unwrap();
+        client.read_exact(&mut [0]).unwrap();
+        assert_eq!(sockets.unanswered_for(&connection), None);
+    }
+}

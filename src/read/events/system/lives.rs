@@ -1,0 +1,112 @@
+//! Joins what the sampler saw to the processes that told of themselves, and gives the run its critical path.
+
+use itertools::Itertools;
+
+use super::lines::{Sampled, Seen};
+use super::path::{Finder, Stretch};
+use crate::model::system::{Blocked, HANDOVER, Leg, Life, WaitKind};
+use crate::model::{Code, Extent, Nanos, Outcome, Process, Run, Warning};
+use crate::runtime;
+
+/// `listeners` are the ids of the processes that held the port which ended the start.
+pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Extent) {
+    if sampled.all.iter().all(|it| it.lives.is_empty()) {
+        return;
+    }
+    let (zero, end) = (extent.zero, extent.zero + run.total);
+    let places = join(run, sampled, zero);
+    let reported = run.processes.iter().filter(|it| it.reported).filter_map(|it| it.pid);
+    let index_of = |pid: u32| sampled.by_pid.get(&pid).copied();
+    let listener = listeners.iter().copied().filter_map(index_of).min();
+    let subject = reported.filter_map(index_of).next().or(listener).unwrap_or(0);
+    let has_hung = matches!(run.outcome, Outcome::TimedOut | Outcome::Unknown);
+    let until = sampled.until.map_or(end, |until| until.min(end));
+
+    let mut hidden = Nanos::ZERO;
+    let path = Finder::new(sampled, until, has_hung).path(zero, subject).into_iter();
+    let legs = path.filter_map(|Stretch { time, process, blocked, on }| {
+        let process = *places[process].get(sampled.all[process].life_at(time.start))?;
+        let wait = blocked.and_then(|blocked| match blocked {
+            Blocked::On(kind) => Some(kind),
+            // For children that were too short to be seen.
+            Blocked::Child => None,
+            Blocked::Timer | Blocked::Polling => Some(WaitKind::Sleep),
+            Blocked::Signal | Blocked::Event | Blocked::Hidden => Some(WaitKind::Other),
+        });
+        if blocked == Some(Blocked::Hidden) {
+            hidden += time.end - time.start;
+        }
+        let on = wait.and(on).map(str::to_owned);
+        Some(Leg { start: time.start - zero, end: time.end - zero, process, wait, on })
+    });
+    let goes_on = |one: &Leg, next: &Leg| {
+        (one.end, one.process, one.wait, &one.on) == (next.start, next.process, next.wait, &next.on)
+    };
+    let legs = legs.coalesce(|one, next| match goes_on(&one, &next) {
+        true => Ok(Leg { end: next.end, ..one }),
+        false => Err((one, next)),
+    });
+    run.critical_path = legs.collect();
+
+    if hidden > HANDOVER {
+        let message = format!(
+            "the system does not show what the start waited for in {hidden} of its time. It hides the \
+             calls of a process that is another user's or has changed its user by itself, and a sandbox may hide all."
+        );
+        run.warnings.push(Warning::new(Code::UnseenProcesses, message));
+    }
+    if end - until > HANDOVER && extent.seemed_ready.is_none() {
+        let message = format!("the processes were sampled only for the first {}", until - zero);
+        run.warnings.push(Warning::new(Code::Capped, message));
+    }
+}
+
+/// By sampled process and then by life: its index among the run's processes. What began after the run has none.
+fn join(run: &mut Run, sampled: &Sampled, zero: Nanos) -> Vec<Vec<usize>> {
+    let known = run.processes.iter().enumerate().filter_map(|(at, it)| Some((it.pid?, at)));
+    let mut known = known.into_group_map();
+    let mut places = Vec::<Vec<usize>>::new();
+    for (index, seen) in sampled.all.iter().enumerate() {
+        let lives = &seen.lives[..seen.lives.partition_point(|it| it.start - zero <= run.total)];
+        let told = known.remove_entry(&seen.pid).and_then(|(pid, told)| {
+            let is_latest = sampled.by_pid[&pid] == index;
+            if is_latest { Some(told) } else { known.insert(pid, told) }
+        });
+        let parent = seen.parent.and_then(|parent| {
+            places[parent].get(sampled.all[parent].life_at(seen.born)).or(places[parent].last())
+        });
+        let (parent, mut own) = (parent.copied(), Vec::new());
+        for (life, told) in lives.iter().zip(pair(lives, told.unwrap_or_default(), &run.processes))
+        {
+            let at = told.unwrap_or(run.processes.len());
+            run.processes.extend(told.is_none().then(|| unknown(seen, life)));
+            let end = life.end.map(|end| end.since(zero)).filter(|end| *end <= run.total);
+            let life = Life { start: life.start.since(zero), end, ..life.clone() };
+            (run.processes[at].parent, run.processes[at].life) = (parent, Some(life));
+            own.push(at);
+        }
+        places.push(own);
+    }
+    places
+}
+
+fn unknown(seen: &Seen, life: &Life) -> Process {
+    let runtime = runtime::ALL.iter().find(|it| it.is_executable(&life.name));
+    let runtime = runtime.map(|it| it.words().kind).unwrap_or_default();
+    Process { pid: Some(seen.pid), name: Some(life.name.clone()), runtime, ..Process::default() }
+}
+
+/// For each life of one id, which of the processes that are known by that id it is. Both are in order.
+/// A runtime's is the last life that ran that runtime, and any other the last of all.
+fn pair(lives: &[Life], told: Vec<usize>, all: &[Process]) -> Vec<Option<usize>> {
+    let (mut pairs, mut free) = (vec![None; lives.len()], lives);
+    for process in told.into_iter().rev() {
+        let runtime = runtime::of(all[process].runtime);
+        let runs_it =
+            |life: &Life| life.command.first().is_some_and(|it| runtime.is_executable(it));
+        if let Some(at) = free.iter().rposition(runs_it).or(free.len().checked_sub(1)) {
+            (pairs[at], free) = (Some(process), &free[..at]);
+        }
+    }
+    pairs
+}
