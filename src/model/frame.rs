@@ -38,6 +38,19 @@ impl Frame {
     pub fn location(&self) -> Option<&str> {
         self.text[self.name_end..].strip_prefix('(')?.strip_suffix(')')
     }
+
+    /// JFR knows no file, and has `line 12`. A line of 0 is not known.
+    pub fn file_and_line(&self) -> (Option<&str>, Option<u32>) {
+        let number = |text: &str| text.parse().ok().filter(|line| *line > 0);
+        match self.location().map(|it| (it, it.rsplit_once(':'))) {
+            Some((_, Some((file, line)))) => (Some(file), number(line)),
+            Some((text, None)) => match text.strip_prefix("line ") {
+                Some(line) => (None, number(line)),
+                None => (Some(text), None),
+            },
+            None => (None, None),
+        }
+    }
 }
 
 impl From<String> for Frame {

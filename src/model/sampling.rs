@@ -32,6 +32,13 @@ pub enum Cause {
     Disk,
 }
 
+impl Cause {
+    /// Whether the thread wants no processor.
+    pub fn is_wait(self) -> bool {
+        matches!(self, Self::Sleeping | Self::Waiting | Self::Network)
+    }
+}
+
 /// A thread's stack at an instant, or through a stretch of time.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +64,8 @@ pub struct Sample {
 }
 
 /// Another thread, seen at a sample of the start-up thread that waited, or at the first after that.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Glimpse {
     #[serde(rename = "atNs")]
     pub at: Nanos,
@@ -65,6 +73,11 @@ pub struct Glimpse {
     pub thread: String,
     /// Its innermost call, as an index into `calls`.
     pub call: u32,
+    /// Its CPU time so far.
+    #[serde(rename = "cpuNs")]
+    pub cpu: Option<Nanos>,
+    /// What its runtime said of it, which its frames may not show.
+    pub known: Option<Cause>,
 }
 
 /// Stacks, which share the calls that they have in common.

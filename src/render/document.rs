@@ -25,6 +25,9 @@ pub enum Cell {
     Text(String, Tone),
     /// A name from the measured program, indented by some levels.
     Name(String, usize),
+    /// The same for a path through the code, which is the first cell of a row with a time. Where columns
+    /// are rigid it is too long for one, and its row is written as a line that begins with that time.
+    Path(String, usize),
     /// A share of the column's width.
     Bar(f64),
     /// Places on an axis, drawn in characters where there is no chart to show them.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::catalog::Catalog;
 use super::probe::{AttachError, Loading, Probe, Spawn};
-use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase, Threads};
+use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase, Site, Threads};
 use super::trace::{Sources, StackDump, Trace};
 use super::tuner::{Remedy, Tuner};
 use super::vocabulary::Vocabulary;
@@ -150,6 +150,11 @@ pub trait Runtime: Sync {
 
     fn charge<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Option<Charge<'a>> {
         stack.first().map(|frame| Charge { frame, library: frame.module(), first_use: None })
+    }
+
+    /// One for each frame. None for what was generated, and is in nobody's source.
+    fn sites<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Vec<Option<Site<'a>>> {
+        stack.iter().map(|frame| Some(Site::unknown(frame))).collect()
     }
 
     fn advise(&self, observations: &Observations) -> Vec<Advice> {

@@ -106,3 +106,35 @@ pub struct Charge<'a> {
     /// What it is, where it is paid once, by whichever step asks first.
     pub first_use: Option<&'static str>,
 }
+
+/// A frame, as a path needs to know it.
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    pub frame: &'a Frame,
+    pub whose: Whose,
+    pub library: &'a str,
+    /// What holds it and its function, as a person says them. Either may be empty.
+    pub short: [&'a str; 2],
+    /// The package or module of which it is a public part. None for what nobody would know by name.
+    pub package: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Whose {
+    /// The program's own `main` or top level, which is on the way to everything.
+    Main,
+    Own,
+    Library,
+    Runtime,
+}
+
+impl<'a> Site<'a> {
+    pub fn unknown(frame: &'a Frame) -> Self {
+        let (library, short) = (frame.module(), [frame.module(), frame.function()]);
+        Self { frame, whose: Whose::Library, library, short, package: Some(library) }
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self.whose, Whose::Main | Whose::Own)
+    }
+}

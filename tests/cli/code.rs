@@ -1,5 +1,7 @@
 //! The methods that a sampled start is charged to.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Value, json};
 
 use crate::support::java::hidden;
@@ -30,7 +32,7 @@ fn jvm_each_cost_without_a_step_is_named_among_the_culprits() {
         let row = find(&report["code"], "name", &format!("com.example.hidden.{method}"));
         assert!(ms(&row["selfNs"]) >= 250 && row["cause"] == "sleeping", "{row}");
     }
-    assert_contains(culprits, &["waits for com.example.hidden.Crawler.crawl"]);
+    assert_contains(culprits, &["waits for Crawler.crawl (Crawler.java:9) → Thread.sleep"]);
     assert!(!text.contains("main cause") && report["environment"]["sampling"].is_null());
 }
 
@@ -127,10 +129,51 @@ fn a_wait_is_followed_to_the_thread_whose_work_ended_with_it() {
         awaited(&[accepts, polls, early, last]),
         json!({
             "thread": "pool-1", "method": "org.lib.Index.build", "library": "org.lib",
-            "cause": "computing", "waitNs": 500 * MS
+            "cause": "computing", "waitNs": 500 * MS,
+            "path": [{"name": "org.lib.Index.build", "file": "A.java", "line": 1, "library": "org.lib"}]
         })
     );
     assert_eq!(awaited(&[accepts, polls]), Value::Null);
+}
+
+/// The same, for threads that are each in a stack, outermost first, through a range of time.
+fn blamed(others: &[(&str, &[&str], RangeInclusive<i64>)], goes_on: bool) -> Value {
+    let parked: &[&str] = &["jdk.internal.misc.Unsafe.park", SLEEP[1]];
+    let stacks = [(500, parked), (50, WORK)];
+    let mut lines = start(&[("cache", &stacks[..1 + usize::from(goes_on)])], &[]);
+    let mut next = 100..;
+    for (thread, stack, time) in others {
+        let mut ids = String::new();
+        for (frame, id) in stack.iter().zip(&mut next) {
+            lines += &format!("@coldstart/1 0 7 1 frame {id} {frame}(A.java:1)\n");
+            ids += &format!(" {id}");
+        }
+        for at in time.clone().step_by(10) {
+            lines += &format!("@coldstart/1 {} 7 1 beside {thread}{ids}\n", at * MS);
+        }
+    }
+    let awaited = &Folder::new().show(lines).exits(0).report()["culprits"][0]["why"]["awaited"];
+    json!([awaited["thread"], awaited["waitNs"].as_i64().map(|it| it / MS)])
+}
+
+#[test]
+fn a_wait_is_never_blamed_on_a_thread_that_was_idle() {
+    let nobody = json!([null, null]);
+    let (works, naps): (&[&str], &[&str]) =
+        (&["com.shop.Job.work"], &["com.shop.Job.loop", "java.lang.Thread.sleep"]);
+    let takes: &[&str] = &["com.shop.Queue.drain", "jdk.internal.misc.Unsafe.park"];
+
+    let polls = [("poll", naps, 15..=195), ("poll", works, 205..=205), ("poll", naps, 215..=505)];
+    assert_eq!(blamed(&polls, true), nobody, "it woke once");
+    assert_eq!(blamed(&[("queue", takes, 15..=495)], false), nobody, "it waits for good");
+    let woken = [("queue", takes, 15..=495), ("queue", works, 505..=505)];
+    assert_eq!(blamed(&woken, true), nobody, "it was woken afterwards");
+    assert_eq!(blamed(&[("early", works, 15..=95)], true), nobody, "it was done long before");
+    assert_eq!(blamed(&[("late", works, 495..=495)], true), nobody, "it was seen once");
+
+    assert_eq!(blamed(&[("late", works, 305..=495)], true), json!(["late", 200]));
+    let with_worker = [("queue", takes, 15..=495), ("pool", naps, 15..=495)];
+    assert_eq!(blamed(&with_worker, false), json!(["pool", 500]));
 }
 
 #[test]
@@ -162,5 +205,7 @@ fn the_first_connection_of_a_pool_is_not_charged_to_the_code_that_asked() {
             ["com.shop.Vault.password", null, 200],
         ])
     );
-    folder.coldstart(&["show", "input"]).prints(&["the pool's first connection · network"]);
+    let text =
+        "Cache.fill (Cache.java:7) → HikariPool.<init>  the pool's first connection · network";
+    folder.coldstart(&["show", "input"]).prints(&[text]);
 }

@@ -82,8 +82,10 @@ fn each_command_has_a_row_and_each_row_a_command() {
     }
 }
 
-/// Each line with `#` for a figure and its unit, and without bars or padding.
+/// Each line with `#` for a figure and its unit, and without bars or padding. On a busy machine a
+/// culprit's path moves to a row of its own, so that is left out too.
 fn without_figures(text: &str) -> Vec<String> {
+    let text = Regex::new(r"  \S+ \(\S+:\d+\) → .*").unwrap().replace_all(text, "");
     let figure = Regex::new(r"[<+-]?\d[\d.]*( ?(ms|s|[KMG]iB|processors?)\b)?").unwrap();
     let words = |line: &str| {
         let line = figure.replace_all(line, "#").replace(|it| ('█'..='▏').contains(&it), "");

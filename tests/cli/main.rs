@@ -39,6 +39,7 @@ mod libraries;
 mod logs;
 mod marks;
 mod node;
+mod paths;
 mod peers;
 mod pipelines;
 mod places;

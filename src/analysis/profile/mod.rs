@@ -5,6 +5,7 @@ pub mod failure;
 pub mod libraries;
 pub mod measures;
 pub mod own_culprits;
+pub mod path;
 pub mod phases;
 pub mod ranking;
 pub mod samples;
@@ -71,7 +72,8 @@ impl<'a> Profile<'a> {
         let plan = framework.map(|it| it.phases(run)).filter(|plan| !plan.is_empty());
         let (phases, gaps) = phases_and_gaps(run, plan, &uncovered);
         let samples = run.sampling.as_ref().map(|it| SamplesByItem::of(run, runtime, it, &gaps));
-        let waits = run.sampling.as_ref().map(|it| Waits::of(it, runtime, &catalog));
+        let waits =
+            run.sampling.as_ref().map(|it| Waits::of(it, run.is_ready(), runtime, &catalog));
         Self {
             run,
             environment,

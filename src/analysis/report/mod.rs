@@ -7,6 +7,7 @@ pub mod tree;
 
 use crate::analysis::processes::Processes;
 use crate::analysis::profile::libraries::{self, LibraryCost};
+use crate::analysis::profile::path::Call;
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::profile::{Item, Profile, failure, measures};
@@ -78,7 +79,14 @@ impl<'a> Report<'a> {
         let run = self.profile.run;
         let is_bare =
             self.profile.framework.is_none() && run.steps.is_empty() && run.marks.is_empty();
-        is_bare && self.named_methods().next().is_some()
+        is_bare && self.paths().any(|it| it.is_evident)
+    }
+
+    /// Of the start-up thread, those that pass the filter, the largest first.
+    pub fn paths(&self) -> impl Iterator<Item = &Method<'a>> {
+        let passes = |call: &Call| self.view.passes(call.name) || self.view.passes(call.library);
+        let all = self.reasons.iter().flat_map(|reasons| &reasons.paths);
+        all.filter(move |it| self.view.passes(it.name) || it.path.iter().any(passes))
     }
 
     /// Those that pass the filter, the largest first.

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
+use crate::analysis::profile::path::{Call, Role};
 use crate::analysis::profile::ranking::{self, Row};
-use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::profile::{Item, Profile};
 use crate::analysis::why::Why;
-use crate::analysis::why::code::{self, Method};
+use crate::analysis::why::code::{Code, Method, Time};
 use crate::model::{Cause, Nanos, Sampling, StepKind};
 use crate::runtime::terms::{Advice, Culprit, Observations};
 
@@ -14,8 +14,10 @@ use crate::runtime::terms::{Advice, Culprit, Observations};
 const LEAST_TIME: Nanos = Nanos::from_millis(100);
 const LEAST_SHARE: f64 = 1.0 / 3.0;
 
-/// A method that is seen in this many steps is spread thin. So many of those join the culprits.
-const THIN_FROM: usize = 5;
+/// In a short start, a line of the program's own needs only this share of it.
+const LEAST_OF_START: f64 = 0.01;
+
+/// So many methods that are spread thin join the culprits.
 const MOST_THIN: usize = 3;
 
 /// A culprit or a container.
@@ -27,6 +29,10 @@ pub struct Ranked<'a> {
     /// For a culprit of a sampled run, with the methods that say more than its label does.
     pub why: Option<Why<'a>>,
     pub code: Vec<Method<'a>>,
+    /// The largest part of it, unless that is one of many small ones.
+    pub main: Option<Method<'a>>,
+    /// Whether that is in the code which its label names, so that it adds a line and needs no row.
+    pub is_main_named: bool,
 }
 
 pub struct Reasons<'a> {
@@ -36,6 +42,8 @@ pub struct Reasons<'a> {
     /// Methods that would be culprits, if their time in the other steps were in one.
     pub thin: Vec<Method<'a>>,
     pub code: Vec<Method<'a>>,
+    /// The same samples, by path.
+    pub paths: Vec<Method<'a>>,
     pub advice: Vec<Advice>,
     pub by_item: HashMap<Item, Why<'a>>,
 }
@@ -47,8 +55,11 @@ impl<'a> Reasons<'a> {
         let why = |items: &[_]| Why::of(profile, items);
         let whole = why(&Vec::from_iter(profile.start_up_items()))?;
         let items = ranking::items_of(&Vec::from_iter(culprits.iter().map(|it| it.row)), profile);
+        let last = culprits.last().map_or(Nanos::ZERO, |it| it.row.self_time);
+        let least = Nanos((profile.run.total.0 as f64 * LEAST_OF_START) as i64).min(LEAST_TIME);
         for (culprit, items) in culprits.iter_mut().zip(&items) {
-            (culprit.why, culprit.code) = (why(items), behind(profile, &culprit.row, items));
+            culprit.why = why(items);
+            explain(culprit, profile, items, least);
         }
         let (run, placed) = (profile.run, &profile.samples);
         let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
@@ -69,35 +80,46 @@ impl<'a> Reasons<'a> {
             culprits: with_one_cause.collect(),
         });
         let by_item = profile.items().filter_map(|item| Some((item, why(&[item])?))).collect();
-        let least = culprits.last().map_or(Nanos::ZERO, |it| it.row.self_time);
-        let mut thin = code::outside(profile, &items.into_iter().flatten().collect());
-        thin.retain(|it| it.steps >= THIN_FROM && it.self_time >= LEAST_TIME);
-        thin.retain(|it| it.is_own() || it.self_time >= least);
+        let all = Code::of(profile, profile.start_up_items(), Time::Weight);
+        let mut thin = all.thin(&items.into_iter().flatten().collect(), LEAST_TIME);
+        thin.retain(|it| it.is_own() || it.self_time >= last);
         thin.truncate(MOST_THIN);
-        Some(Self { sampling, whole, thin, code: code::of_start(profile), advice, by_item })
+        let (code, paths) = (all.methods(), all.paths(least));
+        Some(Self { sampling, whole, thin, code, paths, advice, by_item })
     }
 }
 
-/// A bean is named well enough by itself, unless the time is in other code of the program's, or it
-/// only happened to ask first.
-fn behind<'a>(profile: &Profile<'a>, row: &Row, items: &[Item]) -> Vec<Method<'a>> {
+/// Gives a culprit the paths that say more than its label. A library's bean is named well enough by itself,
+/// unless it waits, or only happened to ask first.
+fn explain<'a>(culprit: &mut Ranked<'a>, profile: &Profile<'a>, items: &[Item], least: Nanos) {
+    let Ranked { row, code, main, is_main_named, .. } = culprit;
     let is_bean = profile.kind(row.item()) == Some(StepKind::Bean);
-    let is_module = profile.kind(row.item()) == Some(StepKind::Module);
     let name = row.label(profile).trim_start_matches('&');
     let bean = profile.run.beans.iter().find(|bean| is_bean && bean.name == name);
     let classes =
         bean.map(|bean| [bean.own_class(), bean.declared_in.as_deref()]).unwrap_or_default();
-    let mut methods = code::inside(profile, items);
-    methods.retain(|it| {
-        let is_top_level = !is_module || it.name.ends_with("<module>");
-        let is_named = (it.class == name && is_top_level) || classes.contains(&Some(it.class));
+    let is_named = |it: &Method| {
+        let is_its = |call: &Call| {
+            let module = call.site.frame.module();
+            classes.contains(&Some(module)) || (module == name && call.site.short[1].is_empty())
+        };
+        let mut own = it.path.iter().filter(|call| call.site.is_own());
+        it.path.first().is_some_and(is_its) && own.all(is_its) && it.first_use.is_none()
+    };
+    let share = |it: &Method| it.self_time.share_of(row.self_time);
+    let is_telling = |it: &Method| {
         let only_hands_over = it.name.ends_with(".main") && it.cause == Cause::ClassLoading;
-        let holds_much = !is_bean && it.self_time.share_of(row.self_time) >= LEAST_SHARE;
-        it.samples >= FEWEST_SAMPLES
-            && it.self_time >= LEAST_TIME
-            && !is_named
-            && !only_hands_over
-            && (it.is_own() || it.first_use.is_some() || holds_much)
-    });
-    methods
+        let is_bare = matches!(&it.path[..], [only] if only.role != Role::Line) && is_named(it);
+        let of_library =
+            it.first_use.is_some() || it.cause.is_wait() || (!is_bean && share(it) >= LEAST_SHARE);
+        let is_large = it.self_time >= if it.is_own() { least } else { LEAST_TIME };
+        is_large && (it.is_own() || of_library) && !only_hands_over && !is_bare
+    };
+    let mut parts = Code::of(profile, items.iter().copied(), Time::Inside).paths(least);
+    parts.retain(|it| it.is_evident);
+    *main = parts.iter().find(|it| is_telling(it) || share(it) >= LEAST_SHARE).cloned();
+    parts.retain(is_telling);
+    let is_most = |it: &Method| is_named(it) && share(it) > 1.0 - LEAST_SHARE;
+    *is_main_named = matches!(&parts[..], [only] if is_most(only));
+    *code = if *is_main_named { Vec::new() } else { parts };
 }

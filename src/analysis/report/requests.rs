@@ -7,9 +7,10 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::analysis::profile::path::Call;
 use crate::analysis::profile::samples::FEWEST_SAMPLES;
 use crate::analysis::profile::{Item, Profile, ranking};
-use crate::analysis::why::code::{self, Method};
+use crate::analysis::why::code::{self, Method, Time};
 use crate::model::{Answer, Code, FirstRequest, Nanos, Recording, StepKind, Warning};
 
 #[derive(Serialize, JsonSchema)]
@@ -20,21 +21,23 @@ pub struct RequestCost<'a> {
     /// Classes or modules, by any thread. Null without a probe.
     pub loaded: Option<i64>,
     /// By self time: the beans and modules, and the methods outside those.
-    pub culprits: Vec<Part>,
+    pub culprits: Vec<Part<'a>>,
     /// The methods, wherever they ran.
-    pub code: Vec<Part>,
+    pub code: Vec<Part<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "RequestPart")]
-pub struct Part {
+pub struct Part<'a> {
     pub label: String,
     /// `bean`, `module`, `step`, `method`, or `library` for the sum of its smaller methods.
     pub kind: &'static str,
     #[serde(rename = "selfNs")]
     pub self_time: Nanos,
     /// Of a method.
-    pub library: Option<String>,
+    pub library: Option<&'a str>,
+    /// Of a method, from the caller to what took the time.
+    pub path: Vec<Call<'a>>,
 }
 
 pub fn costs<'a>(start: &Profile<'a>) -> Vec<RequestCost<'a>> {
@@ -46,17 +49,19 @@ pub fn costs<'a>(start: &Profile<'a>) -> Vec<RequestCost<'a>> {
     costs.collect()
 }
 
-fn part(label: &str, kind: &'static str, self_time: Nanos) -> Part {
-    Part { label: label.to_owned(), kind, self_time, library: None }
+fn part<'a>(label: &str, kind: &'static str, self_time: Nanos) -> Part<'a> {
+    Part { label: label.to_owned(), kind, self_time, library: None, path: Vec::new() }
 }
 
-fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
-    let method = |it: Method| Part {
-        library: Some(it.library.to_owned()),
+fn parts<'a>(profile: &Profile<'a>) -> (Vec<Part<'a>>, Vec<Part<'a>>) {
+    let method = |it: Method<'a>| Part {
+        library: Some(it.library),
+        path: it.path,
         ..part(it.name, "method", it.self_time)
     };
     let is_named = |it: &Method| it.samples >= FEWEST_SAMPLES;
-    let outside = code::as_seen(profile, (0..profile.gaps.len()).map(Item::Gap));
+    let outside =
+        code::Code::of(profile, (0..profile.gaps.len()).map(Item::Gap), Time::Seen).methods();
     let (named, smaller): (Vec<_>, Vec<_>) = outside.into_iter().partition(is_named);
     let by_library = BTreeMap::from_iter(smaller.into_iter().into_group_map_by(|it| it.library));
     let libraries = by_library.into_iter().filter_map(|(name, methods)| {
@@ -73,7 +78,8 @@ fn parts(profile: &Profile) -> (Vec<Part>, Vec<Part>) {
         Some(part(row.label(profile), kind, row.self_time))
     });
     let culprits = libraries.chain(named.into_iter().map(method)).chain(steps);
-    let code = code::as_seen(profile, profile.items()).into_iter().filter(is_named).map(method);
+    let code = code::Code::of(profile, profile.items(), Time::Seen).methods();
+    let code = code.into_iter().filter(is_named).map(method);
     (culprits.sorted_by_key(|it| Reverse(it.self_time)).collect(), code.collect())
 }
 

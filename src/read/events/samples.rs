@@ -51,7 +51,7 @@ impl Samples {
         for id in frames.split_ascii_whitespace().take(DEEPEST_STACK) {
             call = Some(self.sampling.calls.add_call(call, *self.frames.get(&id.parse().ok()?)?));
         }
-        self.sampling.beside.push(Glimpse { at, thread, call: call? });
+        self.sampling.beside.push(Glimpse { at, thread, call: call?, ..Glimpse::default() });
         Some(())
     }
 

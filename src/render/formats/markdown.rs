@@ -45,7 +45,9 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     write_row(table.columns.iter().map(rule).collect())?;
     let cell = |cell: &Cell| match cell {
         Cell::Text(text, tone) => toned(text, *tone),
-        Cell::Name(name, depth) => "&emsp;".repeat((*depth).min(DEEPEST_INDENT)) + &code_span(name),
+        Cell::Name(name, depth) | Cell::Path(name, depth) => {
+            "&emsp;".repeat((*depth).min(DEEPEST_INDENT)) + &code_span(name)
+        }
         Cell::Measure(text, _) | Cell::Change(text, _) => escape(text),
         Cell::Dots(dots) => code_span(dots),
         Cell::Bar(share) => bar(*share),

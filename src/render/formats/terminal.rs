@@ -64,8 +64,10 @@ fn write_table(
         let tone = if index == 0 { Tone::Strong } else { Tone::Faint };
         (column.title().to_owned(), style(tone))
     });
-    let mut rows: Vec<Vec<(String, Style)>> = vec![titles.collect()];
-    for row in &table.rows {
+    let is_path = |row: &[Cell]| matches!(row[0], Cell::Path(..));
+    let titled = if table.rows.iter().all(|row| is_path(row)) { 1 } else { usize::MAX };
+    let mut rows: Vec<Vec<(String, Style)>> = vec![titles.take(titled).collect()];
+    for row in table.rows.iter().filter(|row| !is_path(row)) {
         let mut cells: Vec<_> = row.iter().map(text_of).collect();
         cells[0].0.insert_str(0, "  ");
         rows.push(cells);
@@ -75,7 +77,7 @@ fn write_table(
         widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or_default()
     };
     let widths: Vec<usize> = (0..table.columns.len()).map(width_of).collect();
-    for row in &rows {
+    let mut aligned = rows.iter().map(|row| {
         let mut line = String::new();
         for (((text, style), column), width) in row.iter().zip(&table.columns).zip(&widths) {
             let padding = " ".repeat(width.saturating_sub(text.width()));
@@ -86,6 +88,23 @@ fn write_table(
                 Column::Right(_) => format!("{padding}{text}  "),
             };
         }
+        line
+    });
+    let paths = table.rows.iter().filter(|row| is_path(row));
+    let time_width = paths.map(|row| text_of(&row[1]).0.width()).max().unwrap_or_default();
+    writeln!(out, "{}", aligned.next().unwrap_or_default().trim_end())?;
+    for row in &table.rows {
+        let line = match &row[..] {
+            [Cell::Path(path, depth), time, rest @ ..] => {
+                let (indent, (time, style)) = ("  ".repeat(depth + 1), text_of(time));
+                let time = paint(&format!("{time:>time_width$} ms"), style);
+                let rest = rest.iter().map(text_of).filter(|(text, _)| !text.is_empty());
+                let rest =
+                    String::from_iter(rest.map(|(it, style)| format!("  {}", paint(&it, style))));
+                format!("{indent}{time}  {}{rest}", printable(path))
+            }
+            _ => aligned.next().unwrap_or_default(),
+        };
         writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
@@ -94,7 +113,7 @@ fn write_table(
 fn text_of(cell: &Cell) -> (String, Style) {
     match cell {
         Cell::Text(text, tone) => (printable(text).into_owned(), style(*tone)),
-        Cell::Name(name, depth) => {
+        Cell::Name(name, depth) | Cell::Path(name, depth) => {
             let indent = "  ".repeat((*depth).min(DEEPEST_INDENT));
             (indent + &printable(name), Style::new())
         }

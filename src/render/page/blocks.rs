@@ -63,7 +63,7 @@ impl<'a> Blocks<'a> {
 fn is_wordy(table: &Table) -> bool {
     let is_long = |cell: &Cell| match cell {
         Cell::Text(text, _) => text.len() > 20,
-        Cell::Name(name, _) => name.len() > 34,
+        Cell::Name(name, _) | Cell::Path(name, _) => name.len() > 34,
         _ => false,
     };
     table.columns.len() > 4 || table.rows.iter().flatten().any(is_long)

@@ -4,6 +4,7 @@ use crate::analysis::profile::Item;
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
 use crate::render::document::{Line, Tone};
+use crate::render::reports::path;
 use crate::render::reports::wording::{label, percent};
 use crate::runtime::terms::Owner;
 
@@ -32,8 +33,8 @@ fn of_failure(report: &Report) -> (String, String) {
 
 fn of_ready(report: &Report) -> (String, String) {
     let (profile, total) = (report.profile, report.profile.run.total);
-    let method = report.methods().next().filter(|_| report.ranks_methods());
-    let method = method.map(|it| (label(it.name), it.self_time));
+    let method = report.paths().next().filter(|_| report.ranks_methods());
+    let method = method.map(|it| (path::of_method(it), it.self_time));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
     let step = report.culprits.first().filter(|_| !is_bare).map(|Ranked { row, .. }| {
         let name = label(row.label(profile));

@@ -1,11 +1,16 @@
-//! The part of a report that names methods.
+//! The part of a report that names methods, and the paths to them.
 
+use std::iter::once;
+
+use super::path;
 use super::wording::{self, millis_cell};
 use crate::analysis::profile::awaited::Awaited;
+use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::{CULPRITS, Report};
 use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
+use crate::runtime::catalog::OWN;
 use crate::text::phrases::count;
 
 const METHODS: usize = 6;
@@ -20,43 +25,76 @@ fn short(method: &str) -> String {
     class.filter(|_| label.len() > LONGEST_NAME).map_or(label, str::to_owned)
 }
 
-fn note(method: &Method) -> Cell {
-    Cell::faint(wording::join([
-        method.first_use.or((!method.is_own()).then_some(method.library)).map(str::to_owned),
+fn about(method: &Method, is_own: bool) -> String {
+    wording::join([
+        method.first_use.or((!is_own).then_some(method.library)).map(str::to_owned),
         Some(method.cause.to_string()),
         (method.steps > 1).then(|| format!("in {}", count(method.steps, "step"))),
-    ]))
+    ])
 }
 
-/// For the table of culprits, below the one that it is a part of.
-pub fn part_of_culprit(method: &Method) -> Vec<Cell> {
-    let name = Cell::Name(format!("in {}", short(method.name)), 1);
-    vec![name, millis_cell(method.self_time, Tone::Faint), Cell::faint(""), note(method)]
+/// What follows a method's path.
+fn note(method: &Method) -> String {
+    wording::join([path::deep(&method.path), Some(about(method, method.is_own()))])
+}
+
+/// For the note of a culprit whose time is in the code that its label names.
+pub fn own_line(culprit: &Ranked) -> Option<String> {
+    let main = culprit.main.as_ref().filter(|_| culprit.is_main_named)?;
+    let text = main.is_own().then(|| path::text(&main.path));
+    Some(wording::join([text, path::deep(&main.path), Some(main.cause.to_string())]))
+}
+
+/// For the table of culprits, the rows below one: its parts, and what other threads did while it waited.
+pub fn parts(Ranked { why, code, .. }: &Ranked) -> Vec<Vec<Cell>> {
+    let mut rows = Vec::new();
+    for method in code {
+        let (path, time) = (path::of_method(method), millis_cell(method.self_time, Tone::Plain));
+        rows.push(vec![Cell::Path(path, 1), time, Cell::faint(""), Cell::faint(note(method))]);
+        rows.extend(method.awaited.as_ref().map(|it| awaited(it, 2, 4)));
+    }
+    let whole = why.as_ref().filter(|_| code.iter().all(|it| it.awaited.is_none()));
+    rows.extend(whole.and_then(|why| why.awaited.as_ref()).map(|it| awaited(it, 1, 4)));
+    rows
 }
 
 /// The same for a method that is a culprit by the sum of many steps.
 pub fn thin_culprit(method: &Method) -> Vec<Cell> {
-    let name = Cell::name(short(method.name));
-    vec![name, Cell::time(method.self_time), Cell::faint(""), note(method)]
+    let name = short(method.path.first().map_or(method.name, |it| it.name));
+    let path = method.is_own().then(|| path::text(&method.path));
+    let note = wording::join([path, Some(note(method))]);
+    vec![Cell::name(name), Cell::time(method.self_time), Cell::faint(""), Cell::faint(note)]
 }
 
-/// The same for what another thread did while the culprit waited for it.
-pub fn awaited(Awaited { task, time }: &Awaited) -> Vec<Cell> {
-    let name = Cell::Name(format!("waits for {}", short(task.method)), 1);
-    let note = Cell::name(format!("on {} · {}", task.thread, task.cause));
-    vec![name, millis_cell(*time, Tone::Faint), Cell::faint(""), note]
+/// A row of so many columns.
+fn awaited(Awaited { task, path, time }: &Awaited, depth: usize, columns: usize) -> Vec<Cell> {
+    let what = if path.is_empty() { short(task.method) } else { path::text(path) };
+    let on = format!("on {} · {}", task.thread, task.cause);
+    let mut row =
+        vec![Cell::Path(format!("waits for {what}"), depth), millis_cell(*time, Tone::Faint)];
+    row.resize(columns - 1, Cell::faint(""));
+    row.push(Cell::name(wording::join([path::deep(path), Some(on)])));
+    row
+}
+
+/// The culprits of a run that has no steps.
+pub fn add_paths(document: &mut Document, report: &Report) {
+    let shown = report.paths().filter(|it| it.is_evident).take(report.view.top.unwrap_or(CULPRITS));
+    let rows = shown.flat_map(|method| {
+        let (path, time) = (Cell::Path(path::of_method(method), 0), Cell::time(method.self_time));
+        let row = vec![path, time, Cell::faint(note(method))];
+        once(row).chain(method.awaited.as_ref().map(|it| awaited(it, 1, 3)))
+    });
+    document.table(&[Left("Culprits, by self time"), Right("self ms"), Left("")], rows);
 }
 
 pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
-    let (title, most) = match report.ranks_methods() {
-        true => ("Culprits, by self time", CULPRITS),
-        false => ("Code, by self time", METHODS),
-    };
-    let rows = report.named_methods().take(top.unwrap_or(most)).flat_map(|method| {
-        let time = Cell::time(method.self_time);
-        let row =
-            vec![Cell::name(short(method.name)), time, Cell::faint(method.samples), note(method)];
-        std::iter::once(row).chain(method.awaited.as_ref().map(awaited))
+    let rows = report.named_methods().take(top.unwrap_or(METHODS)).flat_map(|method| {
+        let (name, time) = (Cell::name(short(method.name)), Cell::time(method.self_time));
+        let note = Cell::faint(about(method, method.library == OWN));
+        let row = vec![name, time, Cell::faint(method.samples), note];
+        once(row).chain(method.awaited.as_ref().map(|it| awaited(it, 1, 4)))
     });
-    document.table(&[Left(title), Right("self ms"), Right("samples"), Left("")], rows);
+    let columns = [Left("Code, by self time"), Right("self ms"), Right("samples"), Left("")];
+    document.table(&columns, rows);
 }

@@ -9,6 +9,7 @@ pub mod diff;
 pub mod failure;
 pub mod history;
 pub mod libraries;
+pub mod path;
 pub mod processes;
 pub mod requests;
 pub mod run;

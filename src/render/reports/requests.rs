@@ -1,6 +1,7 @@
 //! The parts of a report that tell of the first requests.
 
-use super::wording::{Titles, label_cell, millis_cell};
+use super::path;
+use super::wording::{self, Titles, label_cell, millis_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::report::Report;
 use crate::analysis::report::requests::{Part, RequestCost};
@@ -43,9 +44,13 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     }
 }
 
-fn row(Part { label, kind, self_time, library }: &Part) -> Vec<Cell> {
-    let whose = library.as_deref().filter(|it| *it != OWN).unwrap_or(kind);
-    vec![label_cell(label), Cell::time(*self_time), Cell::faint(whose)]
+fn row(Part { label, kind, self_time, library, path }: &Part) -> Vec<Cell> {
+    let about = match library.filter(|it| *it != OWN) {
+        None if !path.is_empty() => path::text(path),
+        whose => whose.unwrap_or(kind).to_owned(),
+    };
+    let note = wording::join([Some(about), path::deep(path)]);
+    vec![label_cell(label), Cell::time(*self_time), Cell::faint(note)]
 }
 
 pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: Titles) {

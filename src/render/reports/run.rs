@@ -84,7 +84,9 @@ pub fn document(report: &Report, phases: Phases) -> Document {
         add_rankings(&mut document, report);
     }
     let asked_for = report.reasons.as_ref().filter(|it| !it.sampling.is_light);
-    if asked_for.is_some() || report.ranks_methods() {
+    if report.ranks_methods() {
+        code::add_paths(&mut document, report);
+    } else if asked_for.is_some() {
         code::add(&mut document, report, report.view.top);
     }
     if phases == Phases::AfterCulprits {
@@ -212,13 +214,12 @@ fn add_rankings(document: &mut Document, report: &Report) {
         vec![label, Cell::time(first), millis_cell(second, Tone::Faint), note]
     };
     let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
-    for culprit @ Ranked { row, why, code, .. } in &report.culprits {
+    for culprit @ Ranked { row, .. } in &report.culprits {
         let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
         rows.extend(larger.map(code::thin_culprit));
         rows.push(ranked(culprit, row.self_time, row.total));
         rows.extend(processes::parts(report, row));
-        rows.extend(code.iter().map(code::part_of_culprit));
-        rows.extend(why.as_ref().and_then(|why| why.awaited.as_ref()).map(code::awaited));
+        rows.extend(code::parts(culprit));
     }
     rows.extend(thin.map(code::thin_culprit));
     let (own, total) = (Right("self ms"), Right("total ms"));
@@ -237,7 +238,7 @@ fn add_rankings(document: &mut Document, report: &Report) {
     }
 }
 
-fn note(report: &Report, Ranked { row, carries, .. }: &Ranked) -> String {
+fn note(report: &Report, ranked @ Ranked { row, carries, .. }: &Ranked) -> String {
     if let Some(note) = processes::note(report, row) {
         return note;
     }
@@ -248,6 +249,7 @@ fn note(report: &Report, Ranked { row, carries, .. }: &Ranked) -> String {
         (None, None) => "gap".to_owned(),
     };
     wording::join([
+        code::own_line(ranked),
         Some(about),
         (row.count > 1 && !row.is_gap).then(|| count(row.count, "step")),
         carries.map(|label| format!("mostly {}", wording::label(label))),

@@ -10,6 +10,7 @@ use crate::analysis::processes::rows::ProcessRow;
 use crate::analysis::processes::waits::WaitRow;
 use crate::analysis::profile::Item;
 use crate::analysis::profile::libraries::LibraryCost;
+use crate::analysis::profile::path::Call;
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::report::contexts::{self, ContextRow};
 use crate::analysis::report::reasons::Ranked;
@@ -162,7 +163,10 @@ struct RowJson<'a> {
     carries: Option<&'a str>,
     /// For a culprit.
     why: Option<&'a Why<'a>>,
-    /// For a culprit, the methods that hold much of its self time and that its label does not name.
+    /// For a culprit, the largest part of its self time, from the caller to what took it. Empty without samples,
+    /// and where the time is in many small parts.
+    path: &'a [Call<'a>],
+    /// For a culprit, the paths that hold much of its self time, unless it is one in the code that its label names.
     code: &'a [Method<'a>],
 }
 
@@ -223,7 +227,7 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         work: profile.work_by_item.of_item(gap).into(),
         why: report.why(gap),
     });
-    let row = |Ranked { row, carries, why, code }: &'a Ranked| RowJson {
+    let row = |Ranked { row, carries, why, code, main, .. }: &'a Ranked| RowJson {
         label: row.label(profile),
         gap: row.is_gap,
         count: row.count,
@@ -231,15 +235,17 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         total_ns: row.total,
         carries: *carries,
         why: why.as_ref(),
+        path: main.as_ref().map_or(&[], |it| &it.path),
         code,
     };
     let culprits = if report.ranks_methods() {
-        let methods = report.methods().take(report.view.top.unwrap_or(CULPRITS));
+        let methods = report.paths().take(report.view.top.unwrap_or(CULPRITS));
         Vec::from_iter(methods.map(|method| RowJson {
             label: method.name,
             count: 1,
             self_ns: method.self_time,
             total_ns: method.self_time,
+            path: &method.path,
             ..RowJson::default()
         }))
     } else {

@@ -5,7 +5,8 @@ use super::classes::{is_in_package, package_of, root_package};
 use super::libraries::{self, library_of};
 use crate::model::Frame;
 use crate::runtime::catalog::{Catalog, OWN};
-use crate::runtime::terms::{Charge, Nearest};
+use crate::runtime::terms::{Charge, Nearest, Site, Whose};
+use crate::runtime::vocabulary::STANDARD_LIBRARY;
 
 /// Outside these, a stack is that of the steps around the one that it belongs to, or of a `main` that
 /// only hands over.
@@ -51,6 +52,16 @@ const OPENS_POOL: [&str; 4] = [
     "com.alibaba.druid.pool.DruidDataSource.init",
 ];
 
+/// The JDK's insides, which say less than the call that led to them.
+const INTERNAL: [&str; 6] = [
+    "jdk.",
+    "sun.",
+    "com.sun.",
+    "java.lang.invoke.",
+    "java.lang.reflect.",
+    "java.util.concurrent.locks.",
+];
+
 pub fn is_plumbing(frame: &Frame) -> bool {
     is_among(frame, &PLUMBING)
 }
@@ -67,14 +78,51 @@ fn telling<'a>(stack: &[&'a Frame]) -> impl DoubleEndedIterator<Item = &'a Frame
 }
 
 /// Where nothing else tells, the application is the package of the outermost frame.
+fn is_own(class: &str, stack: &[&Frame], catalog: &Catalog) -> bool {
+    let main = stack.last().filter(|_| catalog.own_package.is_none());
+    let main = main.filter(|frame| !is_plumbing(frame) && frame.function() == "main");
+    libraries::is_own(class, catalog)
+        || main.is_some_and(|main| is_in_package(class, package_of(main.module())))
+}
+
 pub fn nearest<'a>(stack: &[&'a Frame], catalog: &Catalog) -> Option<Nearest<'a>> {
-    let main = stack.last().filter(|frame| !is_plumbing(frame) && frame.function() == "main");
-    let guess = main.filter(|_| catalog.own_package.is_none()).map(|it| package_of(it.module()));
-    let is_own = |class: &str| {
-        libraries::is_own(class, catalog) || guess.is_some_and(|own| is_in_package(class, own))
-    };
-    let own = telling(stack).find(|frame| is_own(frame.module()));
+    let own = telling(stack).find(|frame| is_own(frame.module(), stack, catalog));
     Some(Nearest { frame: own.or(telling(stack).next())?, is_own: own.is_some() })
+}
+
+pub fn sites<'a>(stack: &[&'a Frame], catalog: &Catalog<'a>) -> Vec<Option<Site<'a>>> {
+    let site = |&frame: &&'a Frame| {
+        let (class, has_source) = (frame.module(), frame.location().is_some());
+        let (whose, library) = if is_plumbing(frame) {
+            (Whose::Runtime, STANDARD_LIBRARY)
+        } else if !is_own(class, stack, catalog) {
+            (Whose::Library, library_of(class, catalog))
+        } else if has_source {
+            (if frame.function() == "main" { Whose::Main } else { Whose::Own }, OWN)
+        } else {
+            return None;
+        };
+        let short = [class.rsplit('.').next().unwrap_or(class), written_in(frame.function())];
+        let package = (!is_among(frame, &INTERNAL)).then(|| package_of(class));
+        (has_source || !class.contains("$$")).then_some(Site {
+            frame,
+            whose,
+            library,
+            short,
+            package,
+        })
+    };
+    stack.iter().map(site).collect()
+}
+
+/// For a lambda, the method in whose text it stands.
+fn written_in(function: &str) -> &str {
+    match function.strip_prefix("lambda$").and_then(|it| it.split('$').next()) {
+        Some("new") => "<init>",
+        Some("static") => "<clinit>",
+        Some(method) => method,
+        None => function,
+    }
 }
 
 /// The nearest own method. Without one, the call by which the library that is running was entered.

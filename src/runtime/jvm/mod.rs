@@ -22,7 +22,7 @@ use super::catalog::Catalog;
 use super::command;
 use super::interface::{Framework, Runtime};
 use super::probe::{AttachError, Loading, Probe, Spawn};
-use super::terms::{Advice, Charge, Nearest, Observations, Phase};
+use super::terms::{Advice, Charge, Nearest, Observations, Phase, Site};
 use super::tuner::{Remedy, Tuner, remedies_of};
 use super::words::Words;
 use crate::model::launch::Launch;
@@ -158,6 +158,10 @@ impl Runtime for Jvm {
 
     fn charge<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Option<Charge<'a>> {
         frames::charge(stack, catalog)
+    }
+
+    fn sites<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Vec<Option<Site<'a>>> {
+        frames::sites(stack, catalog)
     }
 
     fn advise(&self, observations: &Observations) -> Vec<Advice> {

@@ -2,8 +2,11 @@
 
 use crate::model::{Frame, Run};
 use crate::runtime::catalog::{Artifact, Catalog, OWN};
-use crate::runtime::terms::{Charge, Nearest};
-use crate::runtime::vocabulary::STANDARD_LIBRARY;
+use crate::runtime::terms::{Charge, Nearest, Site, Whose};
+use crate::runtime::vocabulary::{STANDARD_LIBRARY, Vocabulary};
+
+/// Before Python 3.12 each has a frame, on the line of the function that it is written in.
+const COMPREHENSIONS: [&str; 3] = ["<listcomp>", "<dictcomp>", "<setcomp>"];
 
 pub fn catalog(run: &Run) -> Catalog<'_> {
     let mut catalog = Catalog::default();
@@ -33,6 +36,30 @@ pub fn nearest<'a>(stack: &[&'a Frame], catalog: &Catalog, top_level: &str) -> O
     let hands_over = |frame: &Frame| frame.function() == top_level && Some(frame) != innermost;
     let own = telling.find(|frame| library_of(frame, catalog) == OWN && !hands_over(frame));
     Some(Nearest { frame: own.or(innermost).or(stack.last().copied())?, is_own: own.is_some() })
+}
+
+pub fn site<'a>(frame: &'a Frame, catalog: &Catalog<'a>, words: &Vocabulary) -> Option<Site<'a>> {
+    let (module, function, library) =
+        (frame.module(), frame.function(), library_of(frame, catalog));
+    let is_top_level = function == words.top_level;
+    let whose = match library {
+        OWN if is_top_level || function == "main" => Whose::Main,
+        OWN => Whose::Own,
+        STANDARD_LIBRARY => Whose::Runtime,
+        _ => Whose::Library,
+    };
+    // An own file is said with its line, and a library's is known by its package.
+    let short = match (library, is_top_level) {
+        (OWN, true) => ["", ""],
+        (_, true) => [module, ""],
+        _ if !(words.is_file)(module) => [module, function],
+        (OWN, _) => ["", function],
+        (STANDARD_LIBRARY, _) => [module.trim_start_matches("node:"), function],
+        _ => [library, function],
+    };
+    let is_private = function.starts_with(['_', '<']) && function != "__init__";
+    let package = (!is_private).then_some(module);
+    (!COMPREHENSIONS.contains(&function)).then_some(Site { frame, whose, library, short, package })
 }
 
 /// Without an own function, the call by which the library that is running was last entered.

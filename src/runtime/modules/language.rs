@@ -15,7 +15,7 @@ use crate::runtime::catalog::Catalog;
 use crate::runtime::command;
 use crate::runtime::interface::{Attached, Framework, Interpretation, Runtime, Variable};
 use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
-use crate::runtime::terms::{Charge, Nearest, Threads};
+use crate::runtime::terms::{Charge, Nearest, Site, Threads};
 use crate::runtime::trace::{Sources, StackDump, Trace};
 use crate::runtime::tuner::{Remedy, Tuner, remedies_of};
 use crate::runtime::vocabulary::{MODULE, PART, Vocabulary};
@@ -136,6 +136,10 @@ impl<L: Language> Runtime for L {
 
     fn charge<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Option<Charge<'a>> {
         attribution::charge(stack, catalog, L::VOCABULARY.top_level)
+    }
+
+    fn sites<'a>(&self, stack: &[&'a Frame], catalog: &Catalog<'a>) -> Vec<Option<Site<'a>>> {
+        stack.iter().map(|frame| attribution::site(frame, catalog, L::VOCABULARY)).collect()
     }
 
     fn against_pauses(&self, _: &Sampling) -> String {

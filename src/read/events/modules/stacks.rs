@@ -40,7 +40,8 @@ impl Namer<'_> {
         for glimpse in &trace.beside {
             let Some(call) = call_of(&glimpse.stack) else { continue };
             let thread = secrets::masked(&glimpse.thread);
-            sampling.beside.push(Glimpse { at: glimpse.at, thread, call });
+            let known = (glimpse.state == State::Blocked).then_some(Cause::Waiting);
+            sampling.beside.push(Glimpse { at: glimpse.at, thread, call, cpu: None, known });
         }
         for sample in &trace.samples {
             let (at, cpu, call) = (sample.at, sample.cpu, call_of(&sample.stack));
