@@ -1,8 +1,9 @@
-"""Samples the thread that answers a request of coldstart's."""
+"""Samples the threads that may be answering a request of coldstart's."""
 
 # Bound now, since gevent replaces them.
 from os import O_WRONLY, close, fstat, write
 from os import open as open_file
+from time import perf_counter_ns as now
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ def is_under_way(path: str, frames: "dict[int, FrameType]") -> bool:
 
 
 def sample(trace: "Trace", frames: "dict[int, FrameType]", stack_of: "Callable[[FrameType, bool], Stack]") -> None:
-    """Any thread may answer. It has the deepest of the stacks that have changed."""
-    stacks = [stack_of(it, True) for ident, it in frames.items() if idle.get(ident) != (it.f_code, it.f_lasti)]
-    if any(stacks):
-        trace.add_sample(-1, max(stacks, key=len))
+    """Each that is not where it was. Which of them answers is decided outside."""
+    at = now()
+    for ident, frame in frames.items():
+        stack = stack_of(frame, True) if idle.get(ident) != (frame.f_code, frame.f_lasti) else None
+        if stack:
+            trace.lines.append((at, trace.main_writer, "beside", ident, *trace.ids_of(stack)))

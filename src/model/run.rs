@@ -102,6 +102,11 @@ pub struct FirstRequest {
     pub time: Option<Range<Nanos>>,
 }
 
+impl FirstRequest {
+    /// A probe goes on looking for so long after the reply, to see which threads the request did not wait for.
+    pub const AFTERMATH: Nanos = Nanos::from_millis(100);
+}
+
 /// A file or a folder that a start ran code from.
 #[derive(Clone, Debug)]
 pub struct CodeFile {

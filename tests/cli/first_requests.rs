@@ -145,6 +145,29 @@ fn check_gates_it_and_still_sees_an_import_that_moves_into_the_start() {
 
 #[test]
 #[ignore = "needs a planted wait"]
+fn python_a_thread_that_a_request_starts_and_that_idles_is_not_its_cost() {
+    let server = "import http.server, queue, threading, time
+def reap(depth):
+    reap(depth - 1) if depth else queue.Queue().get()
+def price():
+    time.sleep(0.8)
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        if threading.active_count() == 1:
+            threading.Thread(target=reap, args=[40], daemon=True).start()
+            price()
+        self.send_response(204)
+        self.end_headers()
+http.server.HTTPServer(('127.0.0.1', 0), Handler).serve_forever()";
+    let flags = ["--ready-listen", "--first-request=/"];
+    let ran = project(&[("server.py", server)]).run(&flags, &["python3", "server.py"]);
+    let request = &ran.exits(0).report()["firstRequest"];
+    assert_first(request, "server.py#price", "method", 800);
+    assert!(!request.to_string().contains("reap"), "{request}");
+}
+
+#[test]
+#[ignore = "needs a planted wait"]
 fn node_has_its_modules_and_its_code() {
     let server =
         "let done; function render() { for (const end = Date.now() + 400; Date.now() < end; ); }
@@ -163,6 +186,37 @@ fn node_has_its_modules_and_its_code() {
         assert_first(&report["firstRequests"][1], "server.js#render", "method", 399);
         assert_eq!(report["sampled"], false);
     }
+}
+
+#[test]
+#[ignore = "needs a JVM"]
+fn jvm_a_thread_that_a_request_starts_and_that_idles_is_not_its_cost() {
+    let folder = Folder::quick();
+    folder.write(
+        "Shop.java",
+        r#"class Shop {
+           static void pause(long millis) { try { Thread.sleep(millis); } catch (InterruptedException e) {} }
+           static void reap(int depth) { if (depth > 0) reap(depth - 1); else for (;;) pause(50); }
+           static void price() throws Exception { Thread.sleep(800); }
+           static boolean isWarm;
+           public static void main(String[] args) throws Exception {
+             var server = com.sun.net.httpserver.HttpServer.create(new java.net.InetSocketAddress("127.0.0.1", 0), 0);
+             server.createContext("/", exchange -> {
+               try {
+                 if (!isWarm) { isWarm = true; new Thread(() -> reap(60)).start(); price(); }
+               } catch (Exception e) {}
+               exchange.sendResponseHeaders(204, -1);
+               exchange.close();
+             });
+             server.start();
+           }
+         }"#,
+    );
+    folder.sh("javac Shop.java").exits(0);
+    let flags = ["--ready-listen", "--first-request=/"];
+    let report = folder.run(&flags, &["java", "-cp", ".", "Shop"]).exits(0).report();
+    assert_first(&report["firstRequest"], "Shop.price", "method", 800);
+    assert!(!report["firstRequest"].to_string().contains("Shop.pause"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use crate::launch::{interrupt, os, shared_folder};
-use crate::model::Nanos;
+use crate::model::{FirstRequest, Nanos};
 
 const POLL: Duration = Duration::from_millis(2);
 const LONGEST_ANSWER: Nanos = Nanos::from_secs(5);
@@ -27,6 +27,9 @@ impl Watcher {
         shared_folder::create_file(file, shared_folder::READABLE_AND_WRITABLE)?;
         let is_watching = !self.wait(file, |told| !told.is_empty()).is_empty();
         let (sent, over) = (send(), file.with_extension("told"));
+        if is_watching {
+            thread::sleep(Duration::from_nanos(FirstRequest::AFTERMATH.0.unsigned_abs()));
+        }
         fs::rename(file, &over)?;
         let owes_lines = is_watching && matches!(self, Self::Events(_));
         let told = owes_lines.then(|| self.wait(&over, |told| told.ends_with(" done\n")));

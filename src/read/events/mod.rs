@@ -1,5 +1,6 @@
 //! Event lines: all that a measured process tells coldstart.
 
+mod answering;
 mod assemble;
 mod clock;
 mod contexts;

@@ -2,9 +2,9 @@
 
 use super::clock::ClockCheck;
 use super::contexts::Contexts;
-use super::gauges;
 use super::lane::ThreadOf;
 use super::samples::Samples;
+use super::{answering, gauges};
 use crate::model::{
     Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, Run, RuntimeKind,
     Sampling, Wait, Work, gauge,
@@ -129,7 +129,10 @@ impl Process {
     /// Its work, samples, gauges and libraries.
     pub(super) fn take_measures(&mut self, extent: &Extent, thread_of: ThreadOf) -> Run {
         let total = extent.end.since(extent.zero);
-        let sampling = self.take_sampling(thread_of).map(|it| it.clipped(extent.zero, total));
+        let sampling = self.take_sampling(thread_of).map(|it| {
+            answering::sampled(it, extent.end, runtime::of(RuntimeKind::Jvm))
+                .clipped(extent.zero, total)
+        });
         let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), thread_of);
         gauge::clip(&mut gauges, extent.zero, total);
         // Of a list that was cut off, the rest would show as removed.

@@ -8,9 +8,10 @@ use super::steps::{self, Span};
 use super::{forks, gauges, libraries};
 use crate::model::launch::wrapper;
 use crate::model::{
-    Cause, Code, Environment, Extent, Launched, Nanos, Outcome, Run, Sampling, Warning, Work,
-    secrets,
+    Cause, Code, Environment, Extent, FirstRequest, Launched, Nanos, Outcome, Run, Sampling,
+    Warning, Work, secrets,
 };
+use crate::read::events::answering;
 use crate::runtime;
 use crate::runtime::trace::{Load, MAIN, Reading, Reloader, Sources, Trace};
 use crate::runtime::vocabulary::{AFTER_EXIT, COLLECTION, EXIT, PROFILER, Vocabulary};
@@ -170,29 +171,41 @@ impl Traced {
     /// worker may have answered.
     fn during(&mut self, time: Range<Nanos>, kin: &[&Trace]) -> Run {
         let Self { trace, sources, vocabulary, has_files, .. } = self;
-        let parts = kin.iter().copied().chain([&*trace]).map(|trace| {
+        let watched = time.start..time.end + FirstRequest::AFTERMATH;
+        let runs = kin.iter().copied().chain([&*trace]).map(|trace| {
             let loads = trace.loads.iter().filter(|it| time.contains(&it.start));
-            Trace {
+            let part = Trace {
                 facts: trace.facts.clone(),
                 loads: loads.map(|load| Load { thread: MAIN, ..load.clone() }).collect(),
                 samples: trace.samples.iter().filter(|it| time.contains(&it.at)).cloned().collect(),
-                beside: trace.beside.iter().filter(|it| it.at >= time.start).cloned().collect(),
+                beside: trace
+                    .beside
+                    .iter()
+                    .filter(|it| watched.contains(&it.at))
+                    .cloned()
+                    .collect(),
                 ..Trace::default()
-            }
+            };
+            let (modules, mut libraries) =
+                libraries::modules(&part, &mut **sources, time.end, *has_files);
+            let mut run =
+                Run { outcome: Outcome::Ready, total: time.end - time.start, ..Run::default() };
+            let spans = modules.iter().map(|it| Span::of_module(it, time.start, vocabulary));
+            run.steps = steps::together(&run, spans.collect());
+            run.work.loaded = Some(modules.iter().filter(|it| it.counts).count() as i64);
+            let mut namer =
+                Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
+            run.sampling = namer.sampling(&part).map(|it| {
+                answering::sampled(it, time.end, runtime::of(trace.runtime()))
+                    .clipped(time.start, run.total)
+            });
+            run.libraries = libraries.finish();
+            run
         });
-        let part = parts.max_by_key(|it| (it.loads.len(), it.samples.len())).unwrap_or_default();
-
-        let (modules, mut libraries) =
-            libraries::modules(&part, &mut **sources, time.end, *has_files);
-        let mut run =
-            Run { outcome: Outcome::Ready, total: time.end - time.start, ..Run::default() };
-        let spans = modules.iter().map(|it| Span::of_module(it, time.start, vocabulary));
-        run.steps = steps::together(&run, spans.collect());
-        run.work.loaded = Some(modules.iter().filter(|it| it.counts).count() as i64);
-        let mut namer = Namer { sources: &mut **sources, libraries: &mut libraries, vocabulary };
-        run.sampling = namer.sampling(&part).map(|it| it.clipped(time.start, run.total));
-        run.libraries = libraries.finish();
-        run
+        let at_work = |run: &Run| {
+            run.sampling.iter().flat_map(|it| &it.samples).filter(|it| it.call.is_some()).count()
+        };
+        runs.max_by_key(|it| (it.steps.len(), at_work(it))).unwrap_or_default()
     }
 
     /// The modules that a start whose end is noticed a moment later would have.

@@ -5,13 +5,15 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
  * Tells what a request sets off. It watches for as long as a file of coldstart's exists, and writes
- * its event lines into that, all as of one thread: whichever answers.
+ * its event lines into that. Which thread answers is decided outside the measured process.
  */
 final class RequestWatch extends ProbeThread {
   private static final long POLL_MILLIS = 100;
@@ -89,8 +91,8 @@ final class RequestWatch extends ProbeThread {
   private void watch(OutputStream stream) throws InterruptedException {
     Counters.load();
     threads.clear();
-    busiest();
-    for (Seen seen : threads.values()) {
+    for (Thread thread : look()) {
+      Seen seen = threads.get(thread);
       seen.idle = seen.stack;
     }
     FrameIds frames = new FrameIds();
@@ -99,10 +101,15 @@ final class RequestWatch extends ProbeThread {
     write(Sampler.isOn() ? "fact why.intervalNs " + INTERVAL_MILLIS * 1_000_000L : "lead");
     while (file.exists()) {
       sleep(INTERVAL_MILLIS);
-      StackTraceElement[] stack = busiest();
-      if (stack.length > 0) {
-        append(frames.lines(prefix(), "sample - -1 - 0", stack, stack.length));
+      String prefix = prefix();
+      StringBuilder lines = new StringBuilder();
+      for (Thread thread : look()) {
+        StackTraceElement[] stack = threads.get(thread).stack;
+        // Names need not differ.
+        String event = "beside " + thread.getId();
+        lines.append(frames.lines(prefix, event, stack, stack.length));
       }
+      append(lines.toString());
     }
     if (classes != Counters.UNKNOWN) {
       write("fact work.loaded " + (Counters.classesLoaded() - classes));
@@ -110,9 +117,9 @@ final class RequestWatch extends ProbeThread {
     write("done");
   }
 
-  /** The deepest of the stacks that have changed. A thread that has not run is not asked again. */
-  private StackTraceElement[] busiest() {
-    StackTraceElement[] deepest = {};
+  /** The threads that are not where they were. One that has not run is not asked again. */
+  private List<Thread> look() {
+    List<Thread> moved = new ArrayList<>();
     for (Thread thread : Sampler.isOn() ? all() : new Thread[0]) {
       if (thread instanceof ProbeThread) {
         continue;
@@ -127,11 +134,11 @@ final class RequestWatch extends ProbeThread {
         seen.cpu = cpu;
         seen.stack = thread.getStackTrace();
       }
-      if (seen.stack.length > deepest.length && !Arrays.equals(seen.stack, seen.idle)) {
-        deepest = seen.stack;
+      if (seen.stack.length > 0 && !Arrays.equals(seen.stack, seen.idle)) {
+        moved.add(thread);
       }
     }
-    return deepest;
+    return moved;
   }
 
   private static Thread[] all() {
