@@ -117,6 +117,8 @@ pub struct Site<'a> {
     pub short: [&'a str; 2],
     /// The package or module of which it is a public part. None for what nobody would know by name.
     pub package: Option<&'a str>,
+    /// It runs once, for whichever caller is the first, as a static initializer does.
+    pub runs_once: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,7 +133,14 @@ pub enum Whose {
 impl<'a> Site<'a> {
     pub fn unknown(frame: &'a Frame) -> Self {
         let (library, short) = (frame.module(), [frame.module(), frame.function()]);
-        Self { frame, whose: Whose::Library, library, short, package: Some(library) }
+        Self {
+            frame,
+            whose: Whose::Library,
+            library,
+            short,
+            package: Some(library),
+            runs_once: false,
+        }
     }
 
     pub fn is_own(&self) -> bool {

@@ -88,6 +88,17 @@ fn a_base_class_does_not_hide_which_class_it_is() {
 }
 
 #[test]
+fn a_static_initializer_on_the_way_is_named() {
+    let [tables, bean] = ["com.shop.Geo.<clinit>(Geo.java:4)", "com.shop.Ship.<init>(Ship.java:3)"];
+    assert_eq!(
+        rows(&[(300, &[LOAD, tables, bean, SPRING])]),
+        [
+            "300.00 ms  Ship.<init> → Geo.<clinit> (Geo.java:4) → Prices.load (Prices.java:41)  computing"
+        ]
+    );
+}
+
+#[test]
 fn what_is_spread_over_many_methods_goes_to_their_caller_with_no_line() {
     let frames = Vec::from_iter((0..30).map(|at| {
         [

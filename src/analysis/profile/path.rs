@@ -143,21 +143,26 @@ pub fn of<'a>(samples: &[Taken<'_, 'a>], forks: &[usize]) -> Vec<Call<'a>> {
         None => {}
     }
     if let Some(callee) = narrow(&mut left, most, Role::Callee, |it| it.calls.first().copied()) {
+        // That a library which was asked to compute does so in its own insides is no news.
+        let is_asked = path.last().is_some_and(|it| it.site.whose == Whose::Own);
+        let is_inside = |it: &Call| it.site.whose == Whose::Library && it.library == callee.library;
         let deep = deepest(left, whole, callee.site.package);
+        let deep = deep.filter(|(it, waits)| *waits || !is_asked || !is_inside(it)).map(|it| it.0);
         path.extend([callee].into_iter().chain(deep));
     }
     path
 }
 
-/// The last call from one package into another that still holds the time.
+/// The last call from one package into another that still holds the time, and whether it waits.
 fn deepest<'a>(
     mut samples: Vec<Taken<'_, 'a>>,
     whole: Nanos,
     mut package: Option<&'a str>,
-) -> Option<Call<'a>> {
+) -> Option<(Call<'a>, bool)> {
     let waits = Vec::from_iter(samples.iter().copied().filter(|it| it.cause.is_wait()));
     let (mut least, mut fewest) = (Nanos(whole.0 / 2 + 1), FEWEST_SAMPLES);
-    if time_of(&waits).share_of(whole) >= NOTABLE_WAIT {
+    let is_wait = time_of(&waits).share_of(whole) >= NOTABLE_WAIT;
+    if is_wait {
         (least, fewest, samples) = (Nanos((whole.0 as f64 * NOTABLE_WAIT) as i64), 1, waits);
     }
     let mut deep = None;
@@ -169,5 +174,5 @@ fn deepest<'a>(
             deep = Some(Call { role: Role::Deep(time_of(&samples).share_of(whole)), ..call });
         }
     }
-    deep
+    deep.map(|it| (it, is_wait))
 }

@@ -222,7 +222,8 @@ fn is_evident(row: &[Seen]) -> bool {
 }
 
 /// Where among its own frames a route parts from others that would read the same. A base class hides which
-/// class it is, so also where one line calls several methods, and where the first bean is.
+/// class it is, so also where one line calls several methods, and where the first bean is. What runs once
+/// would cost the next caller as much, so that is named too.
 fn forks(Route { own, .. }: &Route, others: &[&Route], beans: &[Bean]) -> Vec<usize> {
     let is_bean = |site: &Site| beans.iter().any(|it| it.own_class() == Some(site.frame.module()));
     let bean = own.iter().position(is_bean).filter(|at| *at > 0);
@@ -232,5 +233,6 @@ fn forks(Route { own, .. }: &Route, others: &[&Route], beans: &[Bean]) -> Vec<us
         let ends_alike = own.last()?.frame == other.last()?.frame;
         (is_same_method(0) && (ends_alike || !is_same_method(at))).then_some(at)
     });
-    forks.chain(bean).sorted().dedup().collect()
+    let once = own.iter().rposition(|it| it.runs_once).filter(|at| *at > 0);
+    forks.chain(bean).chain(once).sorted().dedup().collect()
 }

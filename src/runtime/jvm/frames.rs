@@ -104,13 +104,9 @@ pub fn sites<'a>(stack: &[&'a Frame], catalog: &Catalog<'a>) -> Vec<Option<Site<
         };
         let short = [class.rsplit('.').next().unwrap_or(class), written_in(frame.function())];
         let package = (!is_among(frame, &INTERNAL)).then(|| package_of(class));
-        (has_source || !class.contains("$$")).then_some(Site {
-            frame,
-            whose,
-            library,
-            short,
-            package,
-        })
+        let runs_once = frame.function() == "<clinit>";
+        let site = Site { frame, whose, library, short, package, runs_once };
+        (has_source || !class.contains("$$")).then_some(site)
     };
     stack.iter().map(site).collect()
 }

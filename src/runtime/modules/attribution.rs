@@ -59,7 +59,8 @@ pub fn site<'a>(frame: &'a Frame, catalog: &Catalog<'a>, words: &Vocabulary) -> 
     };
     let is_private = function.starts_with(['_', '<']) && function != "__init__";
     let package = (!is_private).then_some(module);
-    (!COMPREHENSIONS.contains(&function)).then_some(Site { frame, whose, library, short, package })
+    let site = Site { frame, whose, library, short, package, runs_once: false };
+    (!COMPREHENSIONS.contains(&function)).then_some(site)
 }
 
 /// Without an own function, the call by which the library that is running was last entered.
