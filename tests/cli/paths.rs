@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::report::{find, list, ms, texts};
 use crate::support::runtimes::{project, runtime};
 use crate::support::sampled::start;
-use crate::support::{Folder, assert_contains};
+use crate::support::{Folder, MS, assert_contains};
 
 const PARSE: &str = "org.json.JsonParser.parse(JsonParser.java:9)";
 const LOAD: &str = "com.shop.Prices.load(Prices.java:41)";
@@ -85,6 +85,45 @@ fn a_base_class_does_not_hide_which_class_it_is() {
             "200.00 ms  Task.run → Stock.work (Stock.java:8) → Prices.load (Prices.java:41)  computing",
         ]
     );
+}
+
+#[test]
+fn one_sample_makes_a_row_only_where_another_line_has_shown_its_call_to_be_slow() {
+    let line = |number: u32| format!("com.shop.Main.main(Main.java:{number})");
+    let [first, second, third] = [3, 4, 5].map(line);
+    let other = "org.json.Json.version(Json.java:1)";
+    assert_eq!(
+        rows(&[(80, &[PARSE, &first]), (10, &[other, &second]), (10, &[PARSE, &third])]),
+        [
+            "80.00 ms  Main.main (Main.java:3) → JsonParser.parse  computing",
+            "10.00 ms  Main.main (Main.java:5) → JsonParser.parse  computing",
+        ]
+    );
+}
+
+#[test]
+fn a_line_gets_no_time_of_a_step_that_lay_between_its_samples() {
+    let mut lines = start(&[], &[]).replace("@coldstart/1 0 7 1 ready\n", "");
+    let mut events = vec![(0, "begin 0 outer".to_owned())];
+    events.extend(
+        [LOAD, "com.shop.Tax.load(Tax.java:2)"]
+            .iter()
+            .zip(0..)
+            .map(|(it, id)| (0, format!("frame {id} {it}"))),
+    );
+    let sample = |at: i64, id: u32| (at, format!("sample - -1 - 0 {id}"));
+    events.extend((5..100).step_by(10).map(|at| sample(at, 0)));
+    events.extend([
+        sample(105, 1),
+        (110, "begin 1 pause".into()),
+        (150, "end 1".into()),
+        sample(155, 1),
+    ]);
+    events.extend([(160, "end 0".into()), (160, "ready".into())]);
+    events.iter().for_each(|(at, it)| lines += &format!("@coldstart/1 {} 7 1 {it}\n", at * MS));
+    let report = Folder::new().show(lines).exits(0).report();
+    let parts = list(&report["culprits"][0]["code"]).iter().map(|it| ms(&it["selfNs"]));
+    assert_eq!(Vec::from_iter(parts), [100, 20]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub struct Route<'a> {
     /// The program's own frames, from the caller to the last.
     pub own: Vec<Site<'a>>,
     /// What the last of them called. Without any, the stack from where the running library was entered.
-    calls: Vec<Site<'a>>,
+    pub calls: Vec<Site<'a>>,
     pub charge: Charge<'a>,
 }
 
@@ -55,6 +55,7 @@ fn caller(sites: &[Site], is_framed: bool) -> usize {
     let framed = if is_framed { Some(0) } else { sites.iter().position(is_library) };
     let near = (0..last).rev().take_while(|at| !is_library(&sites[*at]));
     let main = near.into_iter().find(|at| sites[*at].whose == Whose::Main);
+    let main = main.filter(|_| sites[last].whose != Whose::Main);
     framed.and_then(own_from).or_else(|| own_from(0)).or(main).unwrap_or(last)
 }
 

@@ -79,8 +79,8 @@ impl<'a> SamplesByItem<'a> {
             // The probe stops at the program's own ready, which may be before the end of the run.
             let until = run.instants.own_ready.or(sampling.until).unwrap_or(Nanos::MAX);
             let mut next = 0;
-            for Stretch { item, time } in stretches {
-                let placed = items.entry(item).or_default();
+            for Stretch { item, time } in &stretches {
+                let placed = items.entry(*item).or_default();
                 placed.watched += time.end.min(until).since(time.start.max(sampling.from));
 
                 while let Some(it) = weighted.get(next) {
@@ -90,8 +90,11 @@ impl<'a> SamplesByItem<'a> {
                     }
                     let place = it.place.start.max(time.start)..it.place.end.min(time.end);
                     if if is_timed { !place.is_empty() } else { sample.at >= time.start } {
-                        let time = if is_timed { place.end - place.start } else { it.time };
-                        placed.weighted.push(WeightedSample { place, time, weight: time, ..*it });
+                        let (time, weight) = match is_timed {
+                            true => (place.end - place.start, place.end - place.start),
+                            false => (overlap(&stretches, *item, &it.place), it.time),
+                        };
+                        placed.weighted.push(WeightedSample { place, time, weight, ..*it });
                     }
                     if is_timed && it.place.end > time.end {
                         break;
@@ -114,6 +117,14 @@ impl<'a> SamplesByItem<'a> {
     pub fn of_item(&self, item: Item) -> &[WeightedSample<'a>] {
         self.0.get(&item).map_or(&[], |placed| &placed.weighted)
     }
+}
+
+/// How much of a sample's reach lies in its own item, and not in a pause or a step inside that.
+fn overlap(stretches: &[Stretch], item: Item, reach: &Range<Nanos>) -> Nanos {
+    let later = &stretches[stretches.partition_point(|it| it.time.end <= reach.start)..];
+    let own = later.iter().take_while(|it| it.time.start < reach.end).filter(|it| it.item == item);
+    let times = own.map(|it| it.time.end.min(reach.end).since(it.time.start.max(reach.start)));
+    times.sum::<Nanos>().max(Nanos(1))
 }
 
 impl Placed<'_> {
@@ -143,8 +154,9 @@ fn share_out(items: Vec<&mut Placed>, sampling: &Sampling) {
             false => scaled(left, own_reach, own_reach),
         };
         placed.covered = placed.sum(true) + shared;
+        let inside = placed.weighted.iter().filter(|it| !it.is_timed()).map(|it| it.time).sum();
         for it in placed.weighted.iter_mut().filter(|it| !it.is_timed()) {
-            it.time = scaled(it.weight, left, own_reach);
+            it.time = scaled(it.time, left, inside);
             it.weight = if is_short { scaled(it.weight, seen, reach) } else { it.time };
         }
     }

@@ -1,6 +1,7 @@
 //! Sums samples by method or by path, and ranks them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -72,6 +73,11 @@ enum Grain {
 }
 
 impl Grain {
+    fn groups<'r, 'a>(self, all: &[Seen<'r, 'a>]) -> BTreeMap<Vec<&'a str>, Vec<Seen<'r, 'a>>> {
+        let keyed = all.iter().filter_map(|it| Some((self.key(it.taken.route)?, *it)));
+        BTreeMap::from_iter(keyed.into_group_map())
+    }
+
     fn key<'a>(self, Route { own, charge, .. }: &Route<'a>) -> Option<Vec<&'a str>> {
         let name = |site: &Site<'a>| site.frame.name();
         let is_shared = own.is_empty() || charge.first_use.is_some();
@@ -119,7 +125,15 @@ impl<'p, 'a> Code<'p, 'a> {
     /// As finely as rows of `least` allow: a line, a method with its caller, a method, or all else below a caller.
     pub fn paths(&self, least: Nanos) -> Vec<Method<'a>> {
         let grains = [Grain::Lines, Grain::CallerAndMethod, Grain::Method, Grain::Caller];
-        self.ranked(&grains, self.seen(), |row| is_evident(row) && time_of(row) >= least)
+        let seen = self.seen();
+        // A top level runs once. Where one line's call is slow, a single sample in another's is no chance.
+        let lines = Grain::Lines.groups(&seen);
+        let slow = lines.values().filter(|row| is_evident(row) && time_of(row) >= least);
+        let slow: HashSet<_> = slow.filter_map(|row| repeated(row)).collect();
+        let is_repeat = |row: &[Seen<'_, 'a>]| repeated(row).is_some_and(|it| slow.contains(&it));
+        self.ranked(&grains, seen, |row| {
+            (is_evident(row) || is_repeat(row)) && time_of(row) >= least
+        })
     }
 
     /// What adds up to `least` over many steps, without these.
@@ -152,15 +166,11 @@ impl<'p, 'a> Code<'p, 'a> {
         &self,
         grains: &[Grain],
         mut left: Vec<Seen<'r, 'a>>,
-        is_row: impl Fn(&[Seen]) -> bool,
+        is_row: impl Fn(&[Seen<'r, 'a>]) -> bool,
     ) -> Vec<Method<'a>> {
         let mut methods = Vec::new();
-        let grouped = |grain: Grain, all: &[Seen<'r, 'a>]| {
-            let keyed = all.iter().filter_map(|it| Some((grain.key(it.taken.route)?, *it)));
-            keyed.into_group_map()
-        };
         for &grain in grains {
-            let mut rows = grouped(grain, &left);
+            let mut rows = grain.groups(&left);
             rows.retain(|_, row| is_row(row));
             left.retain(|it| grain.key(it.taken.route).is_none_or(|key| !rows.contains_key(&key)));
             let routes = Vec::from_iter(rows.values().map(|row| row[0].taken.route));
@@ -169,8 +179,10 @@ impl<'p, 'a> Code<'p, 'a> {
                 _ => self.row(row, &[]),
             }));
         }
-        let rest = grouped(Grain::Method, &left);
-        methods.extend(rest.values().map(|row| self.row(row, &[])));
+        let rest = Grain::Method.groups(&left);
+        let row =
+            |row: &Vec<Seen<'r, 'a>>| Method { is_evident: is_evident(row), ..self.row(row, &[]) };
+        methods.extend(rest.values().map(row));
         methods.sort_by_cached_key(|it| {
             let path = Vec::from_iter(it.path.iter().map(|call| (call.name, call.line)));
             (Reverse(it.self_time), it.name, path)
@@ -197,7 +209,7 @@ impl<'p, 'a> Code<'p, 'a> {
             steps: steps_of(row),
             first_use,
             awaited: self.profile.waits.behind(&Vec::from_iter(row.iter().map(|it| it.sample))),
-            is_evident: is_evident(row),
+            is_evident: true,
         }
     }
 }
@@ -210,13 +222,24 @@ fn steps_of(row: &[Seen]) -> usize {
     row.iter().map(|it| it.item).dedup().count()
 }
 
+/// The `main` or top level in which all these samples are, and the one call that it makes in them.
+fn repeated<'a>(row: &[Seen<'_, 'a>]) -> Option<[&'a str; 2]> {
+    let call = |it: &Seen<'_, 'a>| {
+        let Route { own, calls, .. } = it.taken.route;
+        let main = own.first().filter(|it| it.whose == Whose::Main)?;
+        Some([main.frame.name(), own.get(1).or(calls.first())?.frame.name()])
+    };
+    row.iter().map(call).all_equal_value().ok()?
+}
+
 /// A few scattered samples may be chance. Two in a row, on one line of the program's own, are that line's time.
-fn is_evident(row: &[Seen]) -> bool {
-    let line = |it: &Seen| it.taken.route.own.last().map(|site| site.frame.text().to_owned());
+fn is_evident<'a>(row: &[Seen<'_, 'a>]) -> bool {
+    let line = |it: &Seen<'_, 'a>| it.taken.route.own.last().map(|site| site.frame);
     // Halving the odd nanoseconds between two samples leaves one over.
-    let is_one_stretch = |(one, next): (&Seen, &Seen)| {
+    let is_one_stretch = |(one, next): (&Seen<'_, 'a>, &Seen<'_, 'a>)| {
         let adjoins = (next.sample.place.start - one.sample.place.end).0.abs() <= 1;
-        adjoins && line(one).is_some() && line(one) == line(next)
+        let is_next = adjoins || next.sample.index == one.sample.index + 1;
+        is_next && line(one).is_some() && line(one) == line(next)
     };
     row.len() >= FEWEST_SAMPLES || row.iter().tuple_windows().any(is_one_stretch)
 }

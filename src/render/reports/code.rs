@@ -29,8 +29,11 @@ fn about(method: &Method, is_own: bool) -> String {
     wording::join([
         method.first_use.or((!is_own).then_some(method.library)).map(str::to_owned),
         Some(method.cause.to_string()),
-        (method.steps > 1).then(|| format!("in {}", count(method.steps, "step"))),
     ])
+}
+
+fn spread(method: &Method) -> Option<String> {
+    (method.steps > 1).then(|| format!("in {}", count(method.steps, "step")))
 }
 
 /// What follows a method's path.
@@ -62,7 +65,7 @@ pub fn parts(Ranked { why, code, .. }: &Ranked) -> Vec<Vec<Cell>> {
 pub fn thin_culprit(method: &Method) -> Vec<Cell> {
     let name = short(method.path.first().map_or(method.name, |it| it.name));
     let path = method.is_own().then(|| path::text(&method.path));
-    let note = wording::join([path, Some(note(method))]);
+    let note = wording::join([path, Some(note(method)), spread(method)]);
     vec![Cell::name(name), Cell::time(method.self_time), Cell::faint(""), Cell::faint(note)]
 }
 
@@ -91,7 +94,10 @@ pub fn add_paths(document: &mut Document, report: &Report) {
 pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
     let rows = report.named_methods().take(top.unwrap_or(METHODS)).flat_map(|method| {
         let (name, time) = (Cell::name(short(method.name)), Cell::time(method.self_time));
-        let note = Cell::faint(about(method, method.library == OWN));
+        let note = Cell::faint(wording::join([
+            Some(about(method, method.library == OWN)),
+            spread(method),
+        ]));
         let row = vec![name, time, Cell::faint(method.samples), note];
         once(row).chain(method.awaited.as_ref().map(|it| awaited(it, 1, 4)))
     });

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::wording::{label, percent};
 use crate::analysis::profile::path::{Call, Role};
 use crate::analysis::why::code::Method;
+use crate::runtime::terms::Whose;
 
 /// Where no frame holds most of its time, its name.
 pub fn of_method(method: &Method) -> String {
@@ -27,8 +28,9 @@ pub fn deep(path: &[Call]) -> Option<String> {
 
 fn call(Call { file, line, site, role, .. }: &Call) -> String {
     let name = site.short.iter().filter(|it| !it.is_empty()).join(".");
-    // A bare function is not found without its file.
-    let has_place = *role == Role::Line || (*role == Role::Caller && site.short[0].is_empty());
+    // A bare function is not found without its file, and `main` says nothing without its line.
+    let is_vague = site.short[0].is_empty() || site.whose == Whose::Main;
+    let has_place = *role == Role::Line || (*role == Role::Caller && is_vague);
     let place = match (file, line) {
         // V8 tells where a function begins, which for a top level says nothing.
         (Some(file), Some(line)) if *line > 1 || !name.is_empty() => Some(format!("{file}:{line}")),
