@@ -20,7 +20,8 @@ fn the_first_screen_names_each_cause() {
         };
         let is_named = |screen: &str| folder.read("expect").lines().any(|it| screen.contains(it));
         let first = screen("");
-        if !is_named(&first) && !(first.contains("--syscalls") && is_named(&screen("--syscalls"))) {
+        let is_next = || first.contains("--syscalls") && is_named(&screen("--syscalls"));
+        if !(is_named(&first) || is_next()) {
             hidden.push(format!("{}:\n{first}", case.display()));
         }
     }

@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 
 use libc::{c_int, c_long};
 
-use crate::launch::os::proc;
+use crate::launch::os::{self, proc};
 use crate::model::Nanos;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +117,8 @@ impl Call {
             libc::SYS_futex if second as c_int & libc::FUTEX_PRIVATE_FLAG == 0 => {
                 Self::Joining(third as u32)
             }
-            libc::SYS_futex | libc::SYS_io_uring_enter => Self::Events(None),
+            libc::SYS_futex => Self::Events(futex_timeout(pid, second as c_int, fourth)),
+            libc::SYS_io_uring_enter => Self::Events(None),
             _ => Self::Other,
         }
     }
@@ -134,6 +135,17 @@ fn timespec(pid: u32, address: u64) -> Option<Nanos> {
     let bytes = memory::<16>(pid, address)?;
     let [seconds, nanos] = [0, 1].map(|at| i64::from_ne_bytes(bytes.as_chunks().0[at]));
     Some(Nanos::from_secs(seconds) + Nanos(nanos))
+}
+
+/// What is left of it. A short one is that of a runtime's own lock, such as Python's, and no sleep.
+fn futex_timeout(pid: u32, operation: c_int, address: u64) -> Option<Nanos> {
+    const SHORT: Nanos = Nanos::from_millis(20);
+    let now = match operation & !libc::FUTEX_PRIVATE_FLAG {
+        libc::FUTEX_WAIT => Nanos::ZERO,
+        libc::FUTEX_WAIT_BITSET => os::now(),
+        _ => Nanos::since_1970(),
+    };
+    timespec(pid, address).map(|time| time - now).filter(|left| *left > SHORT)
 }
 
 /// Of a `struct pollfd`. An `eventfd` or the like says no more than a poll on several does.

@@ -17,7 +17,7 @@ const LEAST_SHARE: f64 = 0.1;
 const MOST_PARTS: usize = 2;
 /// With this share, a part is all that there is to say of a process.
 const NEARLY_ALL: f64 = 0.85;
-/// From this share of its running time on, the kernel or the wait for a processor is named.
+/// From this share of its self time on, the kernel or the wait for a processor is named.
 const NOTABLE: f64 = 0.25;
 const MOST_COMMANDS: usize = 3;
 
@@ -113,14 +113,10 @@ pub fn note(report: &Report, row: &Row) -> Option<String> {
     let label = row.label(report.profile);
     let whole = parts_of(report, row).find(|it| it.time.share_of(row.self_time) >= NEARLY_ALL);
     let rows = || report.processes.rows.iter().filter(|it| it.label == label);
-    let running: Nanos = rows().map(|it| it.running).sum();
     let notable = |at: usize, words: &str| {
         let time: Nanos = rows().map(|it| it.beside_computing()[at]).sum();
-        let share = time.share_of(running);
-        let is_much = time >= LEAST_TIME && share >= NOTABLE && whole.is_none();
-        is_much.then(|| {
-            format!("{} {words}", percent(time.share_of(rows().map(|it| it.self_time).sum())))
-        })
+        let share = time.share_of(rows().map(|it| it.self_time).sum());
+        (time >= LEAST_TIME && share >= NOTABLE).then(|| format!("{} {words}", percent(share)))
     };
     Some(wording::join([
         Some("process".to_owned()),

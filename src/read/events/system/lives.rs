@@ -14,7 +14,7 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
         return;
     }
     let (zero, end) = (extent.zero, extent.zero + run.total);
-    let places = join(run, sampled, zero);
+    let places = join(run, sampled, extent);
     let reported = run.processes.iter().filter(|it| it.reported).filter_map(|it| it.pid);
     let index_of = |pid: u32| sampled.by_pid.get(&pid).copied();
     let listener = listeners.iter().copied().filter_map(index_of).min();
@@ -62,7 +62,10 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
 }
 
 /// By sampled process and then by life: its index among the run's processes. What began after the run has none.
-fn join(run: &mut Run, sampled: &Sampled, zero: Nanos) -> Vec<Vec<usize>> {
+fn join(run: &mut Run, sampled: &Sampled, extent: &Extent) -> Vec<Vec<usize>> {
+    // An exit that ended the run is seen a moment later.
+    let (zero, latest) =
+        (extent.zero, run.total + if extent.has_exited { HANDOVER } else { Nanos::ZERO });
     let known = run.processes.iter().enumerate().filter_map(|(at, it)| Some((it.pid?, at)));
     let mut known = known.into_group_map();
     let mut places = Vec::<Vec<usize>>::new();
@@ -80,7 +83,8 @@ fn join(run: &mut Run, sampled: &Sampled, zero: Nanos) -> Vec<Vec<usize>> {
         {
             let at = told.unwrap_or(run.processes.len());
             run.processes.extend(told.is_none().then(|| unknown(seen, life)));
-            let end = life.end.map(|end| end.since(zero)).filter(|end| *end <= run.total);
+            let end = life.end.map(|end| end.since(zero)).filter(|end| *end <= latest);
+            let end = end.map(|end| end.min(run.total));
             let life = Life { start: life.start.since(zero), end, ..life.clone() };
             (run.processes[at].parent, run.processes[at].life) = (parent, Some(life));
             own.push(at);
