@@ -83,6 +83,8 @@ fn windows(run: &Run) -> Vec<(Range<Nanos>, Host)> {
     let mut all = Vec::from_iter(uncovered.chain(covered.map(|it| (Item::step(it.item), it.time))));
     all.sort_by_key(|(_, time)| time.start);
 
+    // Spans and marks are the program's own word on what its parts are. With none and no steps, its methods are.
+    let has_named_gaps = !run.marks.is_empty() || (run.steps.is_empty() && run.sampling.is_some());
     let mut windows = Vec::<(Range<Nanos>, Host)>::new();
     for (step, time) in all {
         let host = Host::Program(step);
@@ -94,8 +96,7 @@ fn windows(run: &Run) -> Vec<(Range<Nanos>, Host)> {
             Some((last, Host::Launcher)) if last.end == time.start => last.end = border,
             _ => windows.push((time.start..border, Host::Launcher)),
         }
-        // Spans and marks are the program's own word on what its parts are.
-        let is_named = step.map_or(!run.marks.is_empty(), |it| it.kind == StepKind::Span);
+        let is_named = step.map_or(has_named_gaps, |it| it.kind == StepKind::Span);
         windows.extend((!is_named && border < time.end).then_some((border..time.end, host)));
     }
     windows

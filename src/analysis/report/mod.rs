@@ -77,8 +77,8 @@ impl<'a> Report<'a> {
     /// Whether methods are its culprits, since it has nothing else to rank.
     pub fn ranks_methods(&self) -> bool {
         let run = self.profile.run;
-        let is_bare =
-            self.profile.framework.is_none() && run.steps.is_empty() && run.marks.is_empty();
+        let has_own_steps = run.steps.iter().any(|it| it.kind != StepKind::Process);
+        let is_bare = self.profile.framework.is_none() && !has_own_steps && run.marks.is_empty();
         is_bare && self.paths().any(|it| it.is_evident)
     }
 
@@ -87,6 +87,13 @@ impl<'a> Report<'a> {
         let passes = |call: &Call| self.view.passes(call.name) || self.view.passes(call.library);
         let all = self.reasons.iter().flat_map(|reasons| &reasons.paths);
         all.filter(move |it| self.view.passes(it.name) || it.path.iter().any(passes))
+    }
+
+    /// The culprits that stand among its methods, where those are ranked.
+    pub fn commands(&self) -> impl Iterator<Item = &Ranked<'a>> {
+        self.culprits
+            .iter()
+            .filter(|it| self.profile.kind(it.row.item()) == Some(StepKind::Process))
     }
 
     /// Those that pass the filter, the largest first.

@@ -35,12 +35,17 @@ fn of_ready(report: &Report) -> (String, String) {
     let (profile, total) = (report.profile, report.profile.run.total);
     let method = report.paths().next().filter(|_| report.ranks_methods());
     let method = method.map(|it| (path::of_method(it), it.self_time));
+    let method = method.filter(|it| report.commands().all(|command| command.row.self_time < it.1));
     let is_bare = profile.run.steps.is_empty() && profile.phases.len() < 2;
-    let step = report.culprits.first().filter(|_| !is_bare).map(|Ranked { row, .. }| {
-        let name = label(row.label(profile));
-        // A gap's name is a phrase, such as "before Spring".
-        (if row.is_gap { format!("the gap \"{name}\"") } else { name }, row.self_time)
-    });
+    let step = report
+        .culprits
+        .iter()
+        .find(|it| !(is_bare || it.row.is_gap && report.ranks_methods()))
+        .map(|Ranked { row, .. }| {
+            let name = label(row.label(profile));
+            // A gap's name is a phrase, such as "before Spring".
+            (if row.is_gap { format!("the gap \"{name}\"") } else { name }, row.self_time)
+        });
     let Some((name, time)) = method.or(step) else {
         let next = "give the program marks, or let `coldstart run` trace it.";
         return ("Only its total is known.".to_owned(), next.to_owned());

@@ -2,8 +2,10 @@
 
 use std::iter::once;
 
-use super::path;
+use itertools::Itertools;
+
 use super::wording::{self, millis_cell};
+use super::{path, processes};
 use crate::analysis::profile::awaited::Awaited;
 use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::{CULPRITS, Report};
@@ -82,13 +84,25 @@ fn awaited(Awaited { task, path, time }: &Awaited, depth: usize, columns: usize)
 
 /// The culprits of a run that has no steps.
 pub fn add_paths(document: &mut Document, report: &Report) {
-    let shown = report.paths().filter(|it| it.is_evident).take(report.view.top.unwrap_or(CULPRITS));
-    let rows = shown.flat_map(|method| {
+    let methods = report.paths().filter(|it| it.is_evident).map(|method| {
         let (path, time) = (Cell::Path(path::of_method(method), 0), Cell::time(method.self_time));
         let row = vec![path, time, Cell::faint(note(method))];
-        once(row).chain(method.awaited.as_ref().map(|it| awaited(it, 1, 3)))
+        let rows = once(row).chain(method.awaited.as_ref().map(|it| awaited(it, 1, 3)));
+        (method.self_time, Vec::from_iter(rows))
     });
+    let commands = report.commands().map(|Ranked { row, .. }| {
+        let (label, note) = (row.label(report.profile), processes::note(report, row));
+        let cells =
+            vec![wording::label_cell(label), Cell::time(row.self_time), Cell::optional(note)];
+        let parts = processes::parts(report, row).into_iter().map(|it| it[..3].to_vec());
+        (row.self_time, Vec::from_iter(once(cells).chain(parts)))
+    });
+    let shown = methods.merge_by(commands, |one, other| one.0 >= other.0);
+    let rows = shown.take(report.view.top.unwrap_or(CULPRITS)).flat_map(|(_, rows)| rows);
     document.table(&[Left("Culprits, by self time"), Right("self ms"), Left("")], rows);
+    let gaps = report.culprits.iter().filter(|it| it.row.is_gap);
+    let waits = gaps.flat_map(|it| processes::parts(report, &it.row)).map(|it| it[..2].to_vec());
+    document.table(&[Left("In those methods"), Right("ms")], waits);
 }
 
 pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -239,15 +240,17 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         code,
     };
     let culprits = if report.ranks_methods() {
-        let methods = report.paths().take(report.view.top.unwrap_or(CULPRITS));
-        Vec::from_iter(methods.map(|method| RowJson {
+        let methods = report.paths().map(|method| RowJson {
             label: method.name,
             count: 1,
             self_ns: method.self_time,
             total_ns: method.self_time,
             path: &method.path,
             ..RowJson::default()
-        }))
+        });
+        let all =
+            methods.merge_by(report.commands().map(row), |one, other| one.self_ns >= other.self_ns);
+        all.take(report.view.top.unwrap_or(CULPRITS)).collect()
     } else {
         report.culprits.iter().map(row).collect()
     };
