@@ -4,19 +4,20 @@
 const fs = require("fs");
 const Module = require("module");
 
-/** Counters cost more than a small module does, so they are read no more often than this. */
-const READING_EVERY_NS = 10_000_000n;
-const PROFILE_INTERVAL_MICROS = 2000;
+const { Callbacks } = require("./callbacks.cjs");
+const { Profiler } = require("./profiler.cjs");
+const { isBundle, watchSource } = require("./sources.cjs");
+const { Trace, field, harmless, now } = require("./trace.cjs");
+
+/** @typedef {InstanceType<typeof Callbacks>} Callbacks */
+/** @typedef {InstanceType<typeof Profiler>} Profiler */
+/** @typedef {InstanceType<typeof Trace>} Trace */
+
 const FINISH_POLL_MS = 40;
 /** Fewer ES modules of packages, inside a `require`, are not worth the profiler's start. Express has one. */
 const MANY_REQUIRED = 20;
-const DEEPEST_STACK = 128;
 const LONGEST_MESSAGE = 100_000;
-/** What V8 says in place of a function, as the state of a sample. */
-const STATES = new Map([
-  ["(idle)", "blocked"],
-  ["(garbage collector)", "collecting"],
-]);
+const SAMPLES = !("COLDSTART_NO_SAMPLING" in process.env);
 /** It exists once the start is over. Without coldstart around, as in a container, none is named. */
 const FINISH = process.env.COLDSTART_FINISH_REQUEST;
 /** One of these that starts a command with its own output is not the program. */
@@ -28,184 +29,53 @@ const OWN_FLAG = /--require=(?:"[^"]*|\S*)[\\/]node[\\/]probe\.cjs"? ?/g;
 const SOURCE = /\.(?:[cm]?[jt]sx?|json)$/;
 
 // Bound now, since fake timers and file systems replace them.
-const { openSync, readSync, writeSync, writeFileSync, existsSync, statSync } = fs;
+const { openSync, writeFileSync, existsSync, statSync } = fs;
 const { nextTick } = process;
-const now = process.hrtime.bigint;
-const cpuUsage = process.cpuUsage.bind(process);
-
-/** @param {unknown} text */
-const field = (text) => String(text).replace(/[\\\n\r ]/g, escaped);
-/** @param {string} letter */
-const escaped = (letter) => `\\${"\\nrs"["\\\n\r ".indexOf(letter)]}`;
 
 /** @type {typeof import("./alone.cjs") | undefined} */
 let alone;
 
-class Trace {
-  /**
-   * @param {string} events
-   * @param {string} thread
-   */
-  constructor(events, thread) {
-    this.writer = `${process.pid} probe:${thread}`;
-    /** Null for standard error. */
-    this.file = events === alone?.STDERR ? null : openSync(events, "a");
-    this.isOn = true;
-    this.nextReading = 0n;
-    this.count = 0;
-    /** Lines that go out with the next write. */
-    this.held = "";
-    /** How many CommonJS modules are running. */
-    this.depth = 0;
-    this.buffer = Buffer.alloc(100);
-    this.schedstat = existsSync("/proc/thread-self/schedstat") ? openSync("/proc/thread-self/schedstat", "r") : -1;
-  }
-
-  /**
-   * @param {string} event
-   * @param {bigint} at
-   */
-  line(event, at = now()) {
-    this.count++;
-    return `@coldstart/1 ${at} ${this.writer} ${event}\n`;
-  }
-
-  /** @param {string} lines */
-  write(lines) {
-    try {
-      if (this.isOn && this.file === null) alone?.writeToLog(this.held + lines);
-      else if (this.isOn && this.file !== null) writeSync(this.file, this.held + lines);
-    } catch {
-      this.isOn = false;
-    }
-    this.held = "";
-  }
-
-  counters() {
-    // This call also brings the scheduler's figures up to date.
-    const { user, system } = cpuUsage();
-    const length = this.schedstat < 0 ? 0 : readSync(this.schedstat, this.buffer, 0, this.buffer.length, 0);
-    const [cpu, queued] = length ? this.buffer.toString("latin1", 0, length).split(" ") : [-1, -1];
-    const at = now();
-    this.nextReading = at + READING_EVERY_NS;
-    return this.line(`usage ${cpu} ${queued} ${(user + system) * 1000}`, at);
-  }
-
-  /**
-   * @param {string} event
-   * @param {boolean} mayWait Whether none of the program's code runs next, which could hang.
-   */
-  event(event, mayWait = false) {
-    const at = now();
-    const line = this.line(event, at);
-    if (at > this.nextReading) this.write(line + this.counters());
-    else if (mayWait) this.held += line;
-    else this.write(line);
-  }
-}
-
-/** V8 evaluates a whole graph of ES modules in one call, and only its profiler sees inside that. */
-class Profiler {
-  /** @param {Trace} trace */
-  constructor(trace) {
-    this.trace = trace;
-    /** @type {import("inspector").Session | undefined} */
-    this.session = undefined;
-    this.wasTried = false;
-    /** V8 began its profile between these two instants. */
-    this.starting = { from: 0n, to: 0n };
-  }
-
-  start() {
-    if (this.wasTried) return;
-    this.wasTried = true;
-    const began = now();
-    try {
-      const session = new (require("inspector").Session)();
-      session.connect();
-      session.post("Profiler.enable");
-      session.post("Profiler.setSamplingInterval", { interval: PROFILE_INTERVAL_MICROS });
-      const from = now();
-      session.post("Profiler.start");
-      this.starting = { from, to: now() };
-      this.session = session;
-      this.trace.held += this.trace.line("fact owes profile", began);
-    } catch {
-      // This Node was built without its inspector.
-    }
-    this.trace.write(this.trace.line(`profiler ${now()}`, began));
-  }
-
-  stop() {
-    const { session, trace, starting } = this;
-    this.session = undefined;
-    session?.post("Profiler.stop", (error, result) => {
-      if (error) return;
-      // V8 has a clock of its own, which on a Mac leaves out the sleep that Node's counts.
-      const [from, to] = [Number(starting.from / 1000n), Number(starting.to / 1000n)];
-      const { profile } = result;
-      if (profile.startTime < from || profile.startTime > to) profile.startTime = from;
-      trace.write(linesOf(profile, trace));
-    });
-    session?.disconnect();
-  }
-}
+/**
+ * @param {string} events
+ * @param {string} thread
+ */
+const traceTo = (events, thread) => new Trace(events === alone?.STDERR ? alone.writeToLog : events, thread);
 
 /**
- * A stack ends at the innermost top level, and lacks the frames of Node's loader and of the probe.
- * @param {import("inspector").Profiler.Profile} profile
  * @param {Trace} trace
+ * @param {Profiler} profiler
+ * @param {Callbacks | undefined} callbacks
+ * @param {() => void} onOutermost Called when the last one that was running has ended.
  */
-function linesOf({ nodes, samples = [], timeDeltas = [], startTime }, trace) {
-  /** @type {Map<number, { state: string, stack: number[] }>} */
-  const calls = new Map();
-  /** @type {Map<number, number[]>} */
-  const callers = new Map();
-  /** @type {Map<string, number>} */
-  const frames = new Map();
-  let lines = "";
-  // V8 lists a call before those that it makes.
-  for (const { id, callFrame, children = [] } of nodes) {
-    const { functionName, url, lineNumber, columnNumber } = callFrame;
-    let stack = callers.get(id) ?? [];
-    if (url && !url.startsWith("node:internal/") && !url.endsWith("probe.cjs")) {
-      const isTopLevel = !functionName && lineNumber === 0 && columnNumber === 0;
-      const name = isTopLevel ? "<module>" : functionName.replaceAll("(", "") || "<anonymous>";
-      const text = `${name}(${url}:${lineNumber + 1})`;
-      const frame = frames.get(text) ?? frames.size;
-      if (frame === frames.size) lines += trace.line(`frame ${frame} ${field(text)}`);
-      frames.set(text, frame);
-      stack = isTopLevel ? [frame] : [...stack.slice(1 - DEEPEST_STACK), frame];
-    }
-    const isLinking = !stack.length && /^_?instantiate$/.test(functionName);
-    calls.set(id, { state: isLinking ? "linking" : (STATES.get(functionName) ?? "-"), stack });
-    for (const child of children) callers.set(child, stack);
-  }
-  let micros = startTime;
-  samples.forEach((id, index) => {
-    const call = calls.get(id);
-    micros += timeDeltas[index] ?? 0;
-    if (call) lines += trace.line(`sample ${call.state} -1 - 0 ${call.stack.join(" ")}`, BigInt(micros) * 1000n);
-  });
-  return lines + trace.line(`fact why.intervalNs ${PROFILE_INTERVAL_MICROS * 1000}`);
-}
-
-/** @param {Trace} trace */
-function traceCommonJs(trace) {
+function traceCommonJs(trace, profiler, callbacks, onOutermost) {
   const prototype = /** @type {{ load: (...given: unknown[]) => void }} */ (/** @type {unknown} */ (Module.prototype));
   const { load } = prototype;
+  let unwatch = () => {};
+  /** @type {(file: string, text: string) => void} */
+  const look = (file, text) => {
+    harmless(() => {
+      if (SAMPLES && isBundle(file, text)) profiler.need();
+    });
+    harmless(() => profiler.count(text.length));
+    harmless(() => callbacks?.noteModule());
+  };
   prototype.load = function (...given) {
     if (!trace.isOn) return load.apply(this, given);
+    const file = String(given[0]);
     let outcome = "threw";
-    trace.event(`load ${field(given[0])}`);
+    trace.event(`load ${field(file)}`);
     trace.depth++;
+    unwatch();
+    if (!/\.(?:json|node)$/.test(file)) unwatch = watchSource(file, trace, (text) => look(file, text));
     try {
       load.apply(this, given);
       outcome = "loaded";
     } finally {
+      unwatch();
       trace.depth--;
       trace.event(outcome);
     }
+    if (!trace.depth) onOutermost();
   };
 }
 
@@ -214,8 +84,9 @@ function traceCommonJs(trace) {
  * Node's snapshot has bound the latter already, but that looks up `openSync` each time. `module.register` would double
  * a start on Node 20, and `registerHooks` changes how CommonJS is resolved.
  * @param {(url: string, isLast: boolean) => void} onRead
+ * @param {Callbacks} [callbacks]
  */
-function watchReads(onRead) {
+function watchReads(onRead, callbacks) {
   /**
    * @param {unknown} path
    * @returns {path is URL}
@@ -226,17 +97,20 @@ function watchReads(onRead) {
   let underWay = 0;
   /** @type {(path: unknown, options: unknown) => Promise<unknown>} */
   promises.readFile = (path, options) => {
-    const read = readFile(path, options);
-    if (options !== undefined || !isSource(path)) return read;
+    if (options !== undefined || !isSource(path)) return readFile(path, options);
     underWay++;
+    callbacks?.noteLoader(true);
     // The caller gets the new promise, since a rejection of the first now counts as handled.
-    return read.then(
+    return readFile(path, options).then(
       (/** @type {unknown} */ source) => {
-        onRead(path.href, --underWay === 0);
+        underWay--;
+        callbacks?.noteLoader(underWay > 0);
+        onRead(path.href, underWay === 0);
         return source;
       },
       (/** @type {unknown} */ error) => {
         underWay--;
+        callbacks?.noteLoader(underWay > 0);
         throw error;
       },
     );
@@ -271,8 +145,9 @@ function watchHooks(onLoad) {
  * What follows a read is the compiling of that module, until the next read or the end of the turn.
  * @param {Trace} trace
  * @param {Profiler} profiler
+ * @param {Callbacks} [callbacks]
  */
-function traceEsModules(trace, profiler) {
+function traceEsModules(trace, profiler, callbacks) {
   let isInTurn = false;
   let required = 0;
   let mayWait = false;
@@ -287,14 +162,14 @@ function traceEsModules(trace, profiler) {
   const compile = (url, isLast) => {
     if (!trace.isOn) return;
     latest = url;
-    if (!trace.depth || !url.includes("/node_modules/") || ++required >= MANY_REQUIRED) profiler.start();
+    if (!trace.depth || !url.includes("/node_modules/") || ++required >= MANY_REQUIRED) profiler.need();
     // A graph is not evaluated while one of its files is being read.
     mayWait = !isLast;
     trace.event(`compile ${field(url)}`, mayWait);
     if (!isInTurn) settled.then(askForTick);
     isInTurn = true;
   };
-  watchReads(compile);
+  watchReads(compile, callbacks);
   watchHooks((url) => url !== latest && url.startsWith("file:") && compile(url, true));
 }
 
@@ -321,7 +196,7 @@ function tellOf(trace, error) {
  * @param {Profiler} profiler
  */
 function watchRequest(file, profiler) {
-  if (!("COLDSTART_NO_SAMPLING" in process.env)) profiler.start();
+  if (SAMPLES) profiler.need();
   if (statSync(file).size === 0) writeFileSync(file, "\n", { flag: "r+" });
 }
 
@@ -360,7 +235,7 @@ function spareConfinedChildren() {
 
 /** @param {string} events */
 function traceMainThread(events) {
-  const trace = new Trace(events, "main");
+  const trace = traceTo(events, "main");
   const profiler = new Profiler(trace);
   const cache = process.env.NODE_COMPILE_CACHE && "flushCompileCache" in Module;
   const start = now() - BigInt(Math.round(process.uptime() * 1e9));
@@ -382,16 +257,12 @@ function traceMainThread(events) {
   for (const [key, value] of Object.entries(facts)) trace.held += trace.line(`fact ${key} ${field(value)}`);
   trace.write(trace.counters());
 
-  /** @param {() => void} work */
-  const harmless = (work) => {
-    try {
-      work();
-    } catch {
-      // The program goes on as it would without the probe.
-    }
-  };
+  /** @type {Callbacks | undefined} */
+  let callbacks;
   const finish = () => {
-    harmless(() => profiler.stop());
+    trace.noteCollections(false);
+    harmless(() => profiler.finish());
+    harmless(() => callbacks?.finish());
     // A server that is stopped by a signal writes no cache.
     if (fillsCache) harmless(() => /** @type {any} */ (Module).flushCompileCache());
     trace.write((alone?.count(trace) ?? "") + trace.line("done"));
@@ -426,11 +297,24 @@ function traceMainThread(events) {
   }
 
   harmless(spareConfinedChildren);
-  traceCommonJs(trace);
-  traceEsModules(trace, profiler);
+  // What runs outside any module is seen only by the profiler. A program that leaves nothing for later has none of it.
+  let hasRunModule = false;
+  const profileCallbacks = () => {
+    if (trace.isOn && hasRunModule && !trace.depth && callbacks?.isAsync) harmless(() => profiler.want());
+  };
+  harmless(() => {
+    if (SAMPLES) callbacks = new Callbacks(trace, profileCallbacks);
+    callbacks?.start();
+  });
+  trace.noteCollections(true);
+  traceCommonJs(trace, profiler, callbacks, () => {
+    hasRunModule = true;
+    profileCallbacks();
+  });
+  traceEsModules(trace, profiler, callbacks);
   // Hooks may read the modules on another thread.
   const hasHooks = /--(?:import|loader|experimental-loader)\b/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`);
-  if (hasHooks || "COLDSTART_WHY" in process.env) profiler.start();
+  if (hasHooks || "COLDSTART_WHY" in process.env) profiler.need();
 }
 
 /**
@@ -438,7 +322,7 @@ function traceMainThread(events) {
  * @param {string} events
  */
 function traceHooksThread(events) {
-  const trace = new Trace(events, "1");
+  const trace = traceTo(events, "1");
   const port = require("worker_threads").MessagePort.prototype;
   const { postMessage } = port;
   port.postMessage = function (...given) {

@@ -25,6 +25,7 @@ use super::{Frame, Nanos};
 #[strum(serialize_all = "kebab-case")]
 pub enum Cause {
     ClassLoading,
+    Compiling,
     Computing,
     Sleeping,
     Waiting,

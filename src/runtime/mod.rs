@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod command;
 mod dockerfile;
+pub mod event_loop;
 mod go;
 pub mod interface;
 pub mod jvm;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::model::{Cause, CodeFile, Facts, Nanos, RuntimeKind, Warning};
+use super::event_loop::EventLoop;
+use crate::model::{Cause, CodeFile, Facts, Nanos, Outcome, RuntimeKind, Warning};
 
 /// The start-up thread, among the threads of a trace.
 pub const MAIN: u64 = 0;
@@ -23,6 +24,8 @@ pub struct Trace {
     /// When the program's own code had ended, and when the probe had written all.
     pub exit: Option<Nanos>,
     pub done: Option<Nanos>,
+    /// When the start ended, and how, once that is known.
+    pub end: Option<(Nanos, Outcome)>,
     /// When it ended by an exception or with an error status, where its probe can tell.
     pub failed: Option<Nanos>,
     /// When it was seen to hold a port, where a port is what ends the start.
@@ -37,7 +40,12 @@ pub struct Trace {
     pub loads: Vec<Load>,
     /// For garbage collection, each with its thread.
     pub pauses: Vec<(u64, Range<Nanos>)>,
+    /// The lengths of collections, of which only a time is known that they fell in.
+    pub collected: Vec<(Range<Nanos>, Vec<Nanos>)>,
     pub profiler_start: Option<Range<Nanos>>,
+    /// When the profiler ran.
+    pub profiled: Vec<Range<Nanos>>,
+    pub event_loop: EventLoop,
     pub readings: Vec<Reading>,
     pub samples: Vec<Sample>,
     pub beside: Vec<Glimpse>,
@@ -99,6 +107,8 @@ pub struct Load {
     pub has_failed: bool,
     /// The runtime's own start asked for it, before the program. It is no part of the program's counts.
     pub is_early: bool,
+    /// It has packages in it, which its samples tell apart.
+    pub is_bundle: bool,
     pub thread: u64,
     pub start: Nanos,
     pub end: Option<Nanos>,
@@ -185,10 +195,29 @@ pub enum State {
     #[default]
     Running,
     Blocked,
+    /// Blocked, where it is known for what.
+    Sleeping,
+    Network,
+    Disk,
+    Compiling,
     /// V8 gives such a sample no stack.
     Collecting,
     /// Binding the imports of a whole graph of ES modules.
     Linking,
+}
+
+impl State {
+    /// None where the stack has to tell.
+    pub fn cause(self) -> Option<Cause> {
+        match self {
+            Self::Blocked => Some(Cause::Waiting),
+            Self::Sleeping => Some(Cause::Sleeping),
+            Self::Network => Some(Cause::Network),
+            Self::Disk => Some(Cause::Disk),
+            Self::Compiling => Some(Cause::Compiling),
+            Self::Running | Self::Collecting | Self::Linking => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,6 +7,7 @@ pub const MODULE: &str = "module";
 pub const PART: &str = "part";
 pub const IMPORTED_BY: &str = "importedBy";
 pub const FAILED: &str = "failed";
+pub const BUNDLE: &str = "bundle";
 
 /// Labels of the runtime's own steps.
 pub const COLLECTION: &str = "garbage collection";

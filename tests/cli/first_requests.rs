@@ -184,7 +184,10 @@ fn node_has_its_modules_and_its_code() {
         let report = folder.run(&flags, &[&node, "server.js"]).exits(0).report();
         assert_first(&report["firstRequests"][0], "lazy.js", "module", 399);
         assert_first(&report["firstRequests"][1], "server.js#render", "method", 399);
-        assert_eq!(report["sampled"], false);
+        assert!(
+            !report["code"].to_string().contains("render"),
+            "a request is no part of the start"
+        );
     }
 }
 

@@ -39,6 +39,7 @@ mod libraries;
 mod logs;
 mod marks;
 mod node;
+mod node_causes;
 mod paths;
 mod peers;
 mod pipelines;

@@ -7,9 +7,9 @@ use crate::support::report::{find, ms, texts};
 use crate::support::runtimes::{assert_planted, from_npm, project, runtime, tag};
 
 const WAIT: &str = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);\n";
-const LISTEN: &str = "net.createServer().listen(0, '127.0.0.1');\n";
+pub const LISTEN: &str = "net.createServer().listen(0, '127.0.0.1');\n";
 
-fn nodes() -> impl Iterator<Item = String> {
+pub fn nodes() -> impl Iterator<Item = String> {
     ["20", "24"].into_iter().filter_map(|version| runtime("node", version))
 }
 
@@ -46,6 +46,10 @@ fn a_commonjs_module_is_named_first_and_packages_are_summed() {
     for node in nodes() {
         let report = with_packages(&files).run(&[], &[&node, "main.js"]).exits(0).report();
         assert_planted(&report, "lib/slow.js", 400);
+        assert_eq!(
+            report["sampled"], false,
+            "it leaves nothing for later, so it needs no profiler"
+        );
         assert_eq!((&report["runtime"], &report["work"]["loaded"]), (&json!("node"), &json!(4)));
         assert_eq!(tag(report.step("tariffs/rates.js"), "importedBy"), "tariffs/index.js");
         let library = find(&report["libraries"], "name", "tariffs");
@@ -87,7 +91,7 @@ fn the_evaluation_of_an_es_module_is_its_own_in_a_command_and_in_a_server() {
 
 #[test]
 #[ignore = "needs Node and a planted wait"]
-fn a_few_es_modules_inside_a_require_count_for_it_and_start_no_profiler() {
+fn a_few_es_modules_inside_a_require_count_for_it() {
     for node in nodes() {
         let folder = with_packages(&[
             ("main.js", "require('@shop/tax');\n"),
@@ -95,7 +99,7 @@ fn a_few_es_modules_inside_a_require_count_for_it_and_start_no_profiler() {
         ]);
         let report = folder.run(&[], &[&node, "main.js"]).exits(0).report();
         assert_planted(&report, "@shop/tax/index.js", 400);
-        assert_eq!((&report["sampled"], report.warnings().len()), (&json!(false), 0));
+        assert_eq!(report.warnings().len(), 0);
     }
 }
 

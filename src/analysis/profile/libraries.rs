@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Item, Profile};
 use crate::model::{Nanos, Step, StepKind};
-use crate::runtime::vocabulary::STANDARD_LIBRARY;
+use crate::runtime::vocabulary::{BUNDLE, STANDARD_LIBRARY};
 
 /// The jars that people know by one name, or a distribution, a package or a Go module.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -120,9 +120,16 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
     let Profile { catalog, runtime, .. } = profile;
     let library = |at: usize| catalog.artifacts[at].library;
     let add = |sum: &mut Option<Nanos>, time: Nanos| *sum = sum.map(|sum| sum + time);
-    // A module's time is its library's already.
-    let is_open = |item: &Item| !profile.runtime.traces_loads() || matches!(item, Item::Gap(_));
+    let bundle_of = |item: Item| {
+        let (steps, step) = (&profile.run.steps, item.step()?);
+        steps.tag(&steps[step], BUNDLE).and_then(|_| of_step(profile, step))
+    };
+    // A module's time is its library's already. A bundle hands it on to the libraries in it.
+    let is_open = |item: &Item| {
+        !runtime.traces_loads() || matches!(item, Item::Gap(_)) || bundle_of(*item).is_some()
+    };
     for item in profile.start_up_items().filter(is_open) {
+        let bundle = bundle_of(item);
         for it in profile.samples.of_item(item) {
             let stack = it.stack();
             let of_frames = |depth: usize| {
@@ -133,9 +140,14 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
             let running = working().find(|it| *it != STANDARD_LIBRARY).or(working().next());
             let calling = of_frames(runtime.inside_step(&stack).len());
             let made_by = maker(profile, item).map(library);
+            if let Some(cost) = running.and(bundle).and_then(|name| costs.get_mut(name)) {
+                cost.self_time = cost.self_time.map(|time| time.since(it.weight));
+            }
             for name in BTreeSet::from_iter(calling.chain(running).chain(made_by)) {
                 let Some(cost) = costs.get_mut(name) else { continue };
-                add(&mut cost.total, it.weight);
+                if bundle != Some(name) {
+                    add(&mut cost.total, it.weight);
+                }
                 if running == Some(name) {
                     add(&mut cost.self_time, it.weight);
                 }

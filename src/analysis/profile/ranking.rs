@@ -13,6 +13,11 @@ use super::{Item, Profile};
 use crate::analysis::stats::sums::summed;
 use crate::model::{Nanos, Step, StepKind};
 use crate::runtime::terms::Owner;
+use crate::runtime::trace::Part;
+use crate::runtime::vocabulary::PART;
+
+/// Less is mostly the finding of the files that it imports.
+const LEAST_COMPILING: Nanos = Nanos::from_millis(20);
 
 /// All the steps, or all the gaps, of one label.
 #[derive(Clone, Copy, Debug, Default)]
@@ -98,6 +103,17 @@ pub fn items_of(rows: &[Row], profile: &Profile) -> Vec<Vec<Item>> {
         }
     }
     items
+}
+
+/// The part of a module's self time in which it was compiled, where that is known and is much of it.
+pub fn compiling(profile: &Profile, row: &Row) -> Option<Nanos> {
+    let (steps, label) = (&profile.run.steps, row.label(profile));
+    let is_its = |step: &Step| {
+        steps.label(step) == label && steps.tag(step, PART) == Some(Part::Compiling.into())
+    };
+    let parts = steps.iter().zip(&profile.self_times).filter(|(step, _)| is_its(step));
+    let time: Nanos = parts.map(|(_, time)| *time).sum();
+    (time >= LEAST_COMPILING && time.share_of(row.self_time) >= 1.0 / 3.0).then_some(time)
 }
 
 /// The `most` rows with the largest `key` above zero; of equals, the one that began first.

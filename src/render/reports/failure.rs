@@ -50,6 +50,7 @@ fn waits(report: &Report, failure: &Failure) -> Vec<Line> {
     let hang = report.hang.map(|(cause, frame)| {
         let doing = match cause {
             Cause::ClassLoading => "loading classes",
+            Cause::Compiling => "compiling",
             Cause::Computing => "running",
             Cause::Sleeping => "sleeping",
             Cause::Waiting if failure.known.is_some() => "waiting",

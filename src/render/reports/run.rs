@@ -7,6 +7,7 @@ use super::{
     code, contexts, failure, libraries, processes, requests, run_json, syscalls, timeline, why,
 };
 use crate::analysis::processes::PROCESS_STEP;
+use crate::analysis::profile::ranking::compiling;
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::tree::Branch;
@@ -251,6 +252,7 @@ fn note(report: &Report, ranked @ Ranked { row, carries, .. }: &Ranked) -> Strin
     wording::join([
         code::own_line(ranked),
         Some(about),
+        compiling(report.profile, row).map(|time| format!("{time} of compiling")),
         (row.count > 1 && !row.is_gap).then(|| count(row.count, "step")),
         carries.map(|label| format!("mostly {}", wording::label(label))),
     ])

@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::borders::Borders;
+use super::compiling;
+use super::sources::TOP_LEVEL;
 use crate::model::{Code, Nanos, Warning};
-use crate::runtime::trace::{Load, MAIN, Part, Place, State, Trace};
-
-pub const TOP_LEVEL: &str = "<module>";
+use crate::runtime::trace::{Load, Part, Place, State, Trace};
 
 /// The files that were read for the loader of ES modules, and did not turn out to be CommonJS.
 fn es_modules(trace: &Trace) -> HashSet<&str> {
@@ -21,25 +22,19 @@ fn evaluating<'a>(stack: &'a [Place], modules: &HashSet<&str>) -> Option<&'a str
 
 pub fn add(trace: &mut Trace) {
     trace.samples.sort_by_key(|sample| sample.at);
+    if !trace.profiled.is_empty() {
+        end_unprofiled_turns(trace);
+    }
     let (modules, samples) = (es_modules(trace), &trace.samples);
-    let exact = trace.loads.iter().filter(|it| it.thread == MAIN);
-    let mut borders = Vec::from_iter(exact.flat_map(|it| [Some(it.start), it.end]).flatten());
-    borders.sort();
-    // A sample reaches halfway to its neighbours, and across nothing that was timed.
-    let reach = |index: usize| {
-        let at = samples[index].at;
-        let halfway =
-            |other: usize| samples.get(other).map_or(at, |it| Nanos(it.at.0.midpoint(at.0)));
-        let next = borders.partition_point(|border| *border <= at);
-        let before = borders[..next].last().copied().unwrap_or_default();
-        let after = borders.get(next).copied().unwrap_or(Nanos::MAX);
-        halfway(index.wrapping_sub(1)).max(before)..halfway(index + 1).min(after)
-    };
+    let borders = Borders::of(trace);
     let (mut evaluations, mut not_compiling, mut last) = (Vec::<Load>::new(), Vec::new(), None);
     for (index, sample) in samples.iter().enumerate() {
-        let is_collecting = sample.state == State::Collecting;
-        let module = if is_collecting { last } else { evaluating(&sample.stack, &modules) };
-        let time = reach(index);
+        let module = match sample.state {
+            State::Collecting => last,
+            State::Compiling if !compiling::is_by_program(sample) => None,
+            _ => evaluating(&sample.stack, &modules),
+        };
+        let time = borders.reach(samples, index);
         if module.is_some() || sample.state == State::Linking {
             not_compiling.push(time.start);
         }
@@ -59,11 +54,23 @@ pub fn add(trace: &mut Trace) {
     }
     trace.loads.extend(evaluations);
     trace.loads.sort_by_key(|it| it.start);
-    trace.facts.add("why.from", samples.first().map_or(0, |it| it.at.0).to_string());
 }
 
 fn evaluation(file: &str, start: Nanos, end: Option<Nanos>) -> Load {
     Load { name: file.to_owned(), part: Part::Evaluation, start, end, ..Load::default() }
+}
+
+/// The last that was read in a turn would be blamed for the evaluation of all.
+fn end_unprofiled_turns(trace: &mut Trace) {
+    let modules: HashSet<_> = es_modules(trace).into_iter().map(str::to_owned).collect();
+    let starts: HashSet<_> =
+        trace.loads.iter().filter(|it| it.part == Part::Compiling).map(|it| it.start.0).collect();
+    let is_profiled = |at: &Nanos| trace.profiled.iter().any(|it| it.contains(at));
+    for load in trace.loads.iter_mut() {
+        if modules.contains(&load.name) && !is_profiled(&load.start) {
+            load.end = load.end.filter(|end| starts.contains(&end.0)).or(Some(load.start));
+        }
+    }
 }
 
 /// A program that hangs, or does not return to its event loop, gives no profile. Its stack may still name the module.
@@ -75,12 +82,7 @@ pub fn do_without(trace: &mut Trace) {
     let borders = trace.loads.iter().flat_map(|it| [Some(it.start), it.end]).flatten();
     let last_seen = borders.max().unwrap_or_default();
     let stuck = evaluating(&trace.stack, &modules).map(|file| evaluation(file, last_seen, None));
-    // The last that was read in a turn would be blamed for the evaluation of all.
-    let starts: HashSet<_> =
-        trace.loads.iter().filter(|it| it.part == Part::Compiling).map(|it| it.start.0).collect();
-    for load in trace.loads.iter_mut().filter(|it| it.part == Part::Compiling) {
-        load.end = load.end.filter(|end| starts.contains(&end.0)).or(Some(load.start));
-    }
+    end_unprofiled_turns(trace);
     trace.loads.extend(stuck);
     let message =
         "the program gave no profile, so the evaluation of its ES modules is in no step of theirs";

@@ -1,7 +1,18 @@
 //! Node 20 and later. Its probe comes through NODE_OPTIONS.
 
+mod askers;
+mod awaits;
+mod borders;
+mod bundle;
+mod collections;
+mod compiling;
 mod evaluation;
+mod idling;
+mod source_map;
 mod sources;
+mod unbundling;
+
+use std::path::Path;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
@@ -12,8 +23,7 @@ use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{Code, Launched, Nanos, RuntimeKind, Warning};
-use evaluation::TOP_LEVEL;
-use sources::NodeSources;
+use sources::{NodeSources, TOP_LEVEL};
 
 const NAME: &str = "node";
 const OPTIONS: &str = "NODE_OPTIONS";
@@ -41,6 +51,11 @@ impl Language for Node {
     const PROBE: &'static [(&'static str, &'static str)] = &[
         (PROBE, include_str!("../../../probe/node/probe.cjs")),
         ("alone.cjs", include_str!("../../../probe/node/alone.cjs")),
+        ("callbacks.cjs", include_str!("../../../probe/node/callbacks.cjs")),
+        ("profiler.cjs", include_str!("../../../probe/node/profiler.cjs")),
+        ("sources.cjs", include_str!("../../../probe/node/sources.cjs")),
+        ("stacks.cjs", include_str!("../../../probe/node/stacks.cjs")),
+        ("trace.cjs", include_str!("../../../probe/node/trace.cjs")),
     ];
     const STACK_DUMP: StackDump = StackDump {
         signal: StackSignal::Interrupt,
@@ -87,7 +102,11 @@ impl Language for Node {
         let cache = if trace.facts.says("compileCache", "true") { "on" } else { "off" };
         trace.conditions.push(("compile cache", cache));
         let places = trace.printed.iter().filter_map(|line| printed_place(line));
-        let is_hidden = |file: &str| file.starts_with("node:internal/") || file.ends_with(PROBE);
+        let is_probe = |file: &Path| {
+            let is_named = |name: &str| file.ends_with(Path::new(NAME).join(name));
+            Self::PROBE.iter().any(|(name, _)| is_named(name))
+        };
+        let is_hidden = |file: &str| file.starts_with("node:internal/") || is_probe(file.as_ref());
         trace.stack = places.filter(|it| !is_hidden(&it.source)).collect();
         if trace.loads.is_empty() && trace.facts.says("hasMain", "true") {
             let message = format!(
@@ -100,7 +119,12 @@ impl Language for Node {
             Some(_) => evaluation::add(trace),
             None => evaluation::do_without(trace),
         }
-        Box::new(NodeSources::of(trace, launched.is_some()))
+        compiling::assign(trace);
+        collections::add(trace);
+        let bundled = unbundling::unbundle(trace, launched.is_some());
+        idling::add(trace);
+        trace.facts.add("why.from", trace.samples.first().map_or(0, |it| it.at.0).to_string());
+        Box::new(NodeSources::of(trace, launched.is_some()).with_bundled(&bundled))
     }
 }
 

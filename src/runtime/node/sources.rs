@@ -11,6 +11,8 @@ use regex::Regex;
 use crate::runtime::modules::paths::relative;
 use crate::runtime::trace::{Home, Origin, Sources, Trace};
 
+pub const TOP_LEVEL: &str = "<module>";
+
 const PACKAGES: &str = "/node_modules/";
 
 /// A static import, or a `require` in a line that is not indented.
@@ -25,18 +27,32 @@ pub struct NodeSources {
     has_files: bool,
     /// By the folder of a package.
     versions: HashMap<String, Option<String>>,
+    /// The packages inside its bundles.
+    bundled: Vec<Home>,
 }
 
 impl NodeSources {
     pub fn of(trace: &Trace, has_files: bool) -> Self {
         let folder = trace.facts.get("folder").unwrap_or_default();
-        Self { folder, has_files, versions: HashMap::default() }
+        Self { folder, has_files, versions: HashMap::default(), bundled: Vec::new() }
     }
+
+    /// So that its libraries do not come and go with the samples.
+    pub fn with_bundled(mut self, files: &[String]) -> Self {
+        self.bundled = files.iter().map(|it| self.of_source(it).home).collect();
+        self
+    }
+}
+
+/// The package that a file is from.
+pub fn package_in(file: &str) -> Option<&str> {
+    let (_, inside) = file.rsplit_once(PACKAGES).or_else(|| file.rsplit_once(r"\node_modules\"))?;
+    Some(package_of(inside))
 }
 
 /// Of a path or a specifier that begins with one.
 fn package_of(path: &str) -> &str {
-    let end = path.match_indices('/').nth(usize::from(path.starts_with('@')));
+    let end = path.match_indices(['/', '\\']).nth(usize::from(path.starts_with('@')));
     end.map_or(path, |(end, _)| &path[..end])
 }
 
@@ -72,6 +88,10 @@ impl Sources for NodeSources {
             self.has_files.then(|| version_in(it)).flatten().or_else(|| version_of_archive(outside))
         });
         Origin { label: inside.to_owned(), home: Home::Library(name.to_owned(), version.clone()) }
+    }
+
+    fn linked(&self) -> Vec<Home> {
+        self.bundled.clone()
     }
 
     fn own_imports(&mut self, trace: &Trace) -> Vec<[Origin; 2]> {

@@ -5,6 +5,7 @@ use super::sides::{Pair, Sides};
 use super::suspects::Suspects;
 use crate::analysis::stats::median::midway;
 use crate::model::{Measure, Nanos, Work, share};
+use crate::runtime::vocabulary::COLLECTION;
 
 const FEWEST_STEPS: usize = 5;
 
@@ -53,7 +54,8 @@ fn of_steps(sides: Sides, pace: f64, limit: f64) -> Vec<Finding> {
     let scatter = if processors == other { SCATTER } else { SCATTER_ACROSS_PROCESSORS };
 
     let mut suspects = Suspects::default();
-    for step in sides.steps() {
+    // A baseline without that step has the collections inside the others.
+    for step in sides.steps().filter(|it| it.label != COLLECTION || it.from.is_some()) {
         let [from, to] = step.amounts(Measure::Cpu).map(|amount| amount as f64);
         let taken = step.increase(Measure::Allocated).clamp(0, taken_over) as f64 * for_a_byte;
         let spread = sides.reference.steps.get(step.label).and_then(|cost| cost.cpu_spread);

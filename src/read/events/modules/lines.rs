@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::event_loop;
 use crate::model::Nanos;
 use crate::model::sampling::DEEPEST_STACK;
 use crate::read::events::clock::Arrival;
@@ -123,7 +124,19 @@ impl Writer {
                 self.compiling = (thread == MAIN).then_some(trace.loads.len()).or(self.compiling);
                 trace.loads.push(Load { name, part: Part::Compiling, end, ..begun });
             }
+            "compiled" => {
+                let name = trace.loads[*self.open.get(&thread)?.last()?].name.clone();
+                let end = Some(fields.time()? + self.offset);
+                trace.loads.push(Load { name, part: Part::Compiling, end, ..begun });
+            }
             "pause" => trace.pauses.push((thread, at..fields.time()? + self.offset)),
+            "collected" => {
+                let since = fields.time()? + self.offset;
+                trace.collected.push((since..at, std::iter::from_fn(|| fields.time()).collect()));
+            }
+            "ask" => event_loop::ask(&mut trace.event_loop, at, fields, &self.frames)?,
+            "callback" => event_loop::callback(&mut trace.event_loop, at, fields)?,
+            "profiled" => trace.profiled.push(at..fields.time()? + self.offset),
             "profiler" => trace.profiler_start = Some(at..fields.time()? + self.offset),
             "usage" => trace.readings.extend(reading(at, fields)),
             "frame" => _ = self.frames.insert(fields.number()?, place(&fields.rest())?),
@@ -201,10 +214,13 @@ fn reading(at: Nanos, mut fields: Fields) -> Option<Reading> {
     Some(Reading { at, cpu: fields.time()?, queued: fields.time(), cpu_of_all: fields.time()? })
 }
 
-/// Of `main(/srv/app.py:3)`.
+/// Of `main(/srv/app.py:3)`, or of `main(/srv/app.js:3:9)`.
 fn place(frame: &str) -> Option<Place> {
     let (function, location) = frame.strip_suffix(')')?.split_once('(')?;
-    location.rsplit_once(':').map(|(file, line)| Place::in_file(file, function, line))
+    let (rest, _) = location.rsplit_once(':')?;
+    let before_line = rest.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
+    let file = before_line.map_or(rest, |(file, _)| file);
+    Some(Place::in_file(file, function, &location[file.len() + 1..]))
 }
 
 #[cfg(test)]

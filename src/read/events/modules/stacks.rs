@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::libraries::Libraries;
 use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
-use crate::model::{Cause, Sampling, secrets};
-use crate::runtime::trace::{Place, Sources, State, Trace};
+use crate::model::{Sampling, secrets};
+use crate::runtime::trace::{Place, Sources, Trace};
 use crate::runtime::vocabulary::Vocabulary;
 
 pub struct Namer<'a> {
@@ -40,13 +40,13 @@ impl Namer<'_> {
         for glimpse in &trace.beside {
             let Some(call) = call_of(&glimpse.stack) else { continue };
             let thread = secrets::masked(&glimpse.thread);
-            let known = (glimpse.state == State::Blocked).then_some(Cause::Waiting);
+            let known = glimpse.state.cause();
             sampling.beside.push(Glimpse { at: glimpse.at, thread, call, cpu: None, known });
         }
         for sample in &trace.samples {
             let (at, cpu, call) = (sample.at, sample.cpu, call_of(&sample.stack));
             let holder = sample.holder.as_deref().map(secrets::masked);
-            let known = (sample.state == State::Blocked).then_some(Cause::Waiting);
+            let known = sample.state.cause();
             sampling.samples.push(Sample { at, call, cpu, known, holder, ..Sample::default() });
         }
         Some(sampling)

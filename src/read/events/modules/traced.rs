@@ -29,6 +29,7 @@ pub fn report(
     // A runtime knows its start only roughly.
     let is_leader = is_direct && extent.launched.is_some_and(|it| it.leader == trace.origin);
     trace.start = if is_leader { extent.zero } else { trace.start.max(extent.zero) };
+    trace.end = Some((extent.end, extent.outcome));
     // A program's marks have said what its phases are.
     if trace.start > extent.zero && run.marks.is_empty() {
         run.instants.program_start = Some(trace.start - extent.zero);
@@ -56,7 +57,7 @@ pub fn report(
 
 /// What any other process did. No file is read for it, so its libraries are named by their folders.
 pub fn beside(trace: &Trace, extent: &Extent) -> Option<Run> {
-    let mut trace = trace.clone();
+    let mut trace = Trace { end: Some((extent.end, extent.outcome)), ..trace.clone() };
     if let Some(fork) = &trace.fork {
         (trace.start, trace.attached) = (fork.at, fork.at);
     }
