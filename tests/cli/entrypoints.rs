@@ -194,6 +194,24 @@ fn another_user_and_a_root_that_may_not_trace_see_the_same() {
 }
 
 #[test]
+#[ignore = "needs a planted wait"]
+fn a_secret_that_a_script_reads_and_hands_on_is_in_no_report() {
+    let folder = Folder::new();
+    let script = r#"export DB_PASSWORD=$(cat one); other=$(cat two)
+        sh slow.sh "s/@PASSWORD@/$DB_PASSWORD/" "create user app identified by '$other'"; true"#;
+    folder
+        .write("one", "Hunter2One")
+        .write("two", "Hunter2Two")
+        .write("slow.sh", "sleep 0.3; true");
+    let arguments = ["run", "-o", "-", "-o", "page.html", "--", "./entrypoint.sh"];
+    let ran = folder.write_script("entrypoint.sh", script).coldstart(&arguments).exits(0);
+    for text in [ran.stdout, folder.read("page.html"), folder.read("coldstart.json")] {
+        assert!(!text.contains("Hunter2"), "{text}");
+    }
+    assert_contains(&folder.read("coldstart.json"), &["s/@PASSWORD@/***", "create user …"]);
+}
+
+#[test]
 fn under_yama_a_daemon_stays_a_descendant_and_is_reaped() {
     let folder = Folder::new();
     let with_yama = |scope: u8| {

@@ -66,11 +66,16 @@ pub fn executable(pid: u32) -> Option<PathBuf> {
 
 /// Its command line.
 pub fn words(pid: u32) -> Vec<String> {
-    let line = fs::read(path(pid, "cmdline")).unwrap_or_default();
+    list(pid, "cmdline")
+}
+
+/// Its `cmdline` or its `environ`.
+pub fn list(pid: u32, file: &str) -> Vec<String> {
+    let line = fs::read(path(pid, file)).unwrap_or_default();
     String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
 }
 
-/// The same, and the folder that it is in.
+/// Its command line, and the folder that it is in.
 pub fn command(pid: u32) -> Option<(Vec<String>, PathBuf)> {
     Some((words(pid), fs::read_link(path(pid, "cwd")).ok()?))
 }

@@ -12,8 +12,8 @@ use super::kept::Kept;
 use super::state::{State, Surroundings};
 use super::{descriptors, threads};
 use crate::launch::os::{self, proc};
-use crate::model::Nanos;
 use crate::model::system::{Blocked, HANDOVER, INTERVAL, WaitKind};
+use crate::model::{Nanos, secrets};
 use crate::runtime;
 use crate::runtime::probe::system_line;
 use crate::runtime::terms::Threads;
@@ -320,6 +320,7 @@ impl Member {
         words.truncate(MOST_WORDS);
         // It has none in the middle of an `exec`.
         let Some(name) = name_in(&words, &stat.comm) else { return };
+        remember_secrets_in(&words[1..], pid);
         let at = match &self.command {
             None => {
                 *look.lines += &system_line(self.born, pid, "born", &[&self.parent]);
@@ -364,6 +365,17 @@ impl Member {
                 self.stat.exit_code.filter(|_| has_ended(&self.stat) && self.stat.wchan != 0);
             let code = status.filter(|it| libc::WIFEXITED(*it)).map(|it| libc::WEXITSTATUS(it));
             *look.lines += &system_line(at, pid, "gone", &[&code.unwrap_or(-1)]);
+        }
+    }
+}
+
+/// A script may have read a secret into a variable, and given it to a command under no name.
+fn remember_secrets_in(arguments: &[String], pid: u32) {
+    let variables = if arguments.is_empty() { Vec::new() } else { proc::list(pid, "environ") };
+    let variables = variables.iter().filter_map(|it| it.split_once('='));
+    for (name, value) in variables.filter(|(_, value)| value.len() >= secrets::SHORTEST) {
+        if arguments.iter().any(|it| it.contains(value)) {
+            secrets::remember(name, value);
         }
     }
 }

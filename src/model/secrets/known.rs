@@ -15,7 +15,7 @@ static KNOWN: RwLock<Vec<String>> = RwLock::new(Vec::new());
 static HAS_ANY: AtomicBool = AtomicBool::new(false);
 
 /// A shorter value would be found in ordinary words and numbers.
-const SHORTEST: usize = 6;
+pub const SHORTEST: usize = 6;
 const LONGEST_WORD: usize = 12;
 /// Each is looked for in every text, and an input can bring its own.
 const MOST: usize = 10_000;

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::text::printable::MASK;
 pub use harmless::harmless_flag;
 use known::Reach;
-pub use known::{remember, remember_value, remember_within};
+pub use known::{SHORTEST, remember, remember_value, remember_within};
 use patterns::{is_secret, is_secret_key};
 
 /// The key of a tag that holds an exception's text.

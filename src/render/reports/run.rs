@@ -215,12 +215,18 @@ fn add_rankings(document: &mut Document, report: &Report) {
         vec![label, Cell::time(first), millis_cell(second, Tone::Faint), note]
     };
     let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
+    let mut has_caller = false;
     for culprit @ Ranked { row, .. } in &report.culprits {
         let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
         rows.extend(larger.map(code::thin_culprit));
         rows.push(ranked(culprit, row.self_time, row.total));
         rows.extend(processes::parts(report, row));
-        rows.extend(code::parts(culprit));
+        // The commands of one call come in crowds, so only the first says where they were run from.
+        let (is_command, parts) =
+            (profile.kind(row.item()) == Some(StepKind::Process), code::parts(culprit));
+        let most = if is_command { usize::from(!has_caller) } else { usize::MAX };
+        has_caller |= is_command && !parts.is_empty();
+        rows.extend(parts.into_iter().take(most));
     }
     rows.extend(thin.map(code::thin_culprit));
     let (own, total) = (Right("self ms"), Right("total ms"));

@@ -8,9 +8,6 @@ use super::super::line::Fields;
 use crate::model::system::{Blocked, Life, WaitKind};
 use crate::model::{Nanos, secrets};
 
-/// Of a longer word, such as a class path or a script, only the start is kept.
-const LONGEST_WORD: usize = 200;
-
 #[derive(Default)]
 pub struct Sampled {
     /// Each comes after its parent.
@@ -73,10 +70,7 @@ impl Seen {
     fn run(&mut self, at: Nanos, is_fork: bool, mut fields: Fields) -> Option<()> {
         let name = secrets::masked(&fields.word()?);
         let words = std::iter::from_fn(|| (!fields.0.is_empty()).then(|| fields.word()));
-        let mut command = secrets::mask_words(&Vec::from_iter(words.flatten()));
-        for word in command.iter_mut().filter(|it| it.len() > LONGEST_WORD) {
-            word.replace_range(word.floor_char_boundary(LONGEST_WORD).., "…");
-        }
+        let command = secrets::mask_words(&Vec::from_iter(words.flatten()));
         let start = self.lives.last().map_or(self.born, |last| last.start.max(at));
         self.lives.last_mut().into_iter().for_each(|last| last.end = Some(start));
         self.lives.push(Life { name, command, is_fork, start, ..Life::default() });

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::lines::{Sampled, Seen};
 use super::path::{Finder, Stretch};
 use crate::model::system::{Blocked, HANDOVER, Leg, Life, WaitKind};
-use crate::model::{Code, Extent, Nanos, Outcome, Process, Run, Warning};
+use crate::model::{Code, Extent, Nanos, Outcome, Process, Run, Warning, secrets};
 use crate::runtime;
 
 /// `listeners` are the ids of the processes that held the port which ended the start.
@@ -85,13 +85,33 @@ fn join(run: &mut Run, sampled: &Sampled, extent: &Extent) -> Vec<Vec<usize>> {
             run.processes.extend(told.is_none().then(|| unknown(seen, life)));
             let end = life.end.map(|end| end.since(zero)).filter(|end| *end <= latest);
             let end = end.map(|end| end.min(run.total));
-            let life = Life { start: life.start.since(zero), end, ..life.clone() };
+            let (start, command) = (life.start.since(zero), to_keep(&life.command));
+            let life = Life { start, end, command, ..life.clone() };
             (run.processes[at].parent, run.processes[at].life) = (parent, Some(life));
             own.push(at);
         }
         places.push(own);
     }
     places
+}
+
+/// A later command may have given a secret away. And a word with spaces is a script or a query, which may
+/// hold one in any form, so only its start is kept.
+fn to_keep(command: &[String]) -> Vec<String> {
+    const LONGEST_WORD: usize = 200;
+    const PARTS_OF_A_SCRIPT: usize = 2;
+    let kept = command.iter().enumerate().map(|(at, word)| {
+        let mut word = secrets::masked(word);
+        let parts = Vec::from_iter(word.split_whitespace());
+        if at > 0 && parts.len() > PARTS_OF_A_SCRIPT {
+            word = format!("{} …", parts[..PARTS_OF_A_SCRIPT].join(" "));
+        }
+        if word.len() > LONGEST_WORD {
+            word.replace_range(word.floor_char_boundary(LONGEST_WORD).., "…");
+        }
+        word
+    });
+    kept.collect()
 }
 
 fn unknown(seen: &Seen, life: &Life) -> Process {
