@@ -71,16 +71,18 @@ impl Side {
     }
 }
 
-/// Where one start of a command has said that it is ready, another that only exited has failed: to give up
+/// Where one start of a command has served or has said that it is ready, another that only exited has failed: to give up
 /// early would otherwise be to win. `who` is what the failure calls the side that said so.
 ///
 /// Another command may well have another way to be ready, and the report names that.
 pub fn require_ready_lines(sides: &mut [Side], who: impl Fn(&Side) -> &str) {
-    let saying = sides.iter().filter(|it| it.recording.as_ref().is_some_and(Recording::says_ready));
-    let saying = Vec::from_iter(saying.map(|it| (who(it).to_owned(), it.launch.command.clone())));
-    for (who, command) in saying {
+    let saying = Vec::from_iter(sides.iter().filter_map(|it| {
+        let sign = it.recording.as_ref()?.sign_of_ready()?;
+        Some((sign, who(it).to_owned(), it.launch.command.clone()))
+    }));
+    for (sign, who, command) in saying {
         for side in sides.iter_mut().filter(|side| side.launch.command == command) {
-            side.recording.iter_mut().for_each(|recording| recording.require_ready_line(&who));
+            side.recording.iter_mut().for_each(|recording| recording.require_sign(sign, &who));
             if !side.runs().iter().all(Run::is_ready) {
                 side.failure = side.take_all();
             }

@@ -5,7 +5,7 @@ use super::throttle::Throttled;
 use super::traces::Living;
 use super::watch::{Ending, FACTS_TIMEOUT, LastWords};
 use super::{Program, machine, os};
-use crate::model::launch::{Launch, Rate, Readiness, wrapper};
+use crate::model::launch::{Launch, Rate, Readiness, Served, ServingRule, wrapper};
 use crate::model::{
     Code, Extent, FirstRequest, Nanos, RecordingHead, Run, Syscalls, Usage, Warning, Work,
 };
@@ -32,12 +32,25 @@ pub struct End {
     pub ending: Ending,
     pub at: Nanos,
     pub is_by_port: bool,
+    pub served: Option<Served>,
     pub used: Used,
     pub living: Living,
     /// When a build tool was seen to start the program, or to replace itself with it.
     pub handed_over: Option<Nanos>,
     /// What a `--ready-*` flag was waiting for.
     pub missing: Option<String>,
+}
+
+/// What moves on from an instant, and so is read just after it.
+pub struct Figures {
+    pub used: Used,
+    pub living: Living,
+}
+
+impl Figures {
+    pub fn at(end: Nanos, program: &Program, log: &EventLog, is_by_port: bool) -> Self {
+        Self { used: Used::until(end, program, log), living: Living::now(program, is_by_port) }
+    }
 }
 
 pub struct Used {
@@ -47,7 +60,7 @@ pub struct Used {
 }
 
 impl Used {
-    pub fn until(end: Nanos, program: &Program, log: &EventLog) -> Self {
+    fn until(end: Nanos, program: &Program, log: &EventLog) -> Self {
         Self {
             throttled: program.throttle.as_ref().map(|it| it.so_far(program.spawned, end)),
             usage: program.family.usage(log.subject(end).and_then(Process::local_pid)),
@@ -95,7 +108,8 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let (subject, probes) = (log.subject(extent.end), &program.probes);
     let program_start = program_start(program, subject, &seen.end);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
-    let is_own_ready = matches!(settings.readiness, Readiness::Own);
+    let served = seen.end.served;
+    let is_own_ready = matches!(settings.readiness, Readiness::Own) && served.is_none();
     let absence = probes.absence(&log, &extent);
     // A package manager that hands over to nothing is the program.
     let is_itself = log.traced(&extent).is_some_and(|it| it.pid == program.pid());
@@ -104,13 +118,24 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());
     run.started_at = Some(Nanos::since_1970() - (os::now() - extent.zero));
-    run.syscalls = seen.syscalls;
+    run.syscalls = seen.syscalls.map(Syscalls::masked);
     let (environment, tool) =
         (&mut head.environment, wrapper::build_tool(command).filter(|_| !is_itself));
     machine::describe(environment, settings.cpus);
     environment.readiness = Some(settings.readiness.to_string());
+    let sign = || settings.readiness.describe(ending == Ending::ReadyReported);
+    let served = served.filter(|_| run.is_ready());
     environment.ready_when =
-        run.is_ready().then(|| settings.readiness.describe(ending == Ending::ReadyReported));
+        run.is_ready().then(|| served.map_or_else(sign, |it| it.rule.to_string()));
+    run.ready_port = served.map(|it| it.port);
+    environment.ready_port = run.ready_port;
+    if let Some(Served { rule: ServingRule::Listens, port }) = served {
+        let message = format!(
+            "nothing was seen to accept connections on port {port}, so the program may not have been \
+             able to serve yet. --ready-http would tell."
+        );
+        warnings.push(Warning::new(Code::OnlyListens, message));
+    }
     let launcher =
         tool.or(environment.launcher.as_deref()).or(program_start.map(|_| wrapper::SCRIPT));
     environment.launcher = launcher.map(str::to_owned);

@@ -21,6 +21,7 @@ mod readiness;
 mod requests;
 #[cfg_attr(not(target_os = "linux"), path = "no_sampler.rs")]
 mod sampler;
+mod serving;
 mod shared_folder;
 mod signal;
 mod start;

@@ -12,13 +12,22 @@ use crate::model::launch::wrapper::is_forwarder;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Listener {
     pub port: u16,
-    inode: Option<u64>,
+    pub inode: Option<u64>,
     pid: Option<u32>,
 }
 
 /// None where the system does not tell.
 #[cfg(target_os = "linux")]
 pub fn listeners() -> Option<Vec<Listener>> {
+    let Some(all) = super::os::sockets::listening() else { return in_tables() };
+    Some(
+        all.iter().map(|it| Listener { port: it.port, inode: Some(it.inode), pid: None }).collect(),
+    )
+}
+
+/// This takes milliseconds.
+#[cfg(target_os = "linux")]
+fn in_tables() -> Option<Vec<Listener>> {
     use procfs_core::net::{TcpNetEntries, TcpState};
     let table = |file: &str| proc::sockets::<TcpNetEntries>(file.as_ref()).map(|table| table.0);
     let all = [table("/proc/net/tcp")?, table("/proc/net/tcp6").unwrap_or_default()];

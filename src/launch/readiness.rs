@@ -48,12 +48,10 @@ fn first_open(sockets: &[SocketAddr]) -> Option<SocketAddr> {
 }
 
 /// Asks a port or a URL again and again, until it answers or this is dropped.
-#[derive(Default)]
 pub struct Poller(Arc<Poll>);
 
 #[derive(Default)]
 struct Poll {
-    /// None of them, for any port of the program's own.
     sockets: Vec<SocketAddr>,
     url: Option<Uri>,
     /// Open before the launch, so a proxy answers for the program and its owner says nothing.
@@ -72,7 +70,6 @@ impl Poller {
                 let why = "--ready-listen: this system does not tell who listens\nName the port with --ready-port.";
                 return Err(LaunchError::Setting(why.to_owned()));
             }
-            Readiness::Listen => return Ok(Some(Self::default())),
             _ => return Ok(None),
         };
         let sockets = resolve(&address)?;
@@ -92,11 +89,7 @@ impl Poller {
         let (poll, timeout) = (self.0.clone(), program.launch.settings.timeout.to_duration());
         thread::spawn(move || {
             let client = poll.url.as_ref().map(|_| http::client(timeout, true));
-            let signal = match poll.sockets.is_empty() {
-                true => poll.await_listening(&family),
-                false => poll.await_answer(client.as_ref(), &family),
-            };
-            signal.map(|signal| signals.send(signal))
+            poll.await_answer(client.as_ref(), &family).map(|signal| signals.send(signal))
         });
     }
 
@@ -140,23 +133,6 @@ impl Poll {
         let is_local = |it: &&SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
         let port = self.sockets.iter().find(is_local).filter(|_| !self.is_proxied)?.port();
         Some(Signal::Stranger(port, ports::stranger_on(port, family)?))
-    }
-
-    /// Only a new listener costs a search for its owner. It gets two, as a daemon may fork during the first.
-    fn await_listening(&self, family: &Family) -> Option<Signal> {
-        let (mut known, mut searched_once) = (Vec::new(), Vec::new());
-        while !self.is_over.load(Ordering::Relaxed) {
-            let (began, listeners) = (os::now(), ports::listeners().unwrap_or_default());
-            let at = os::now();
-            let is_new = listeners.iter().any(|listener| !known.contains(listener));
-            if is_new && ports::held_by(&family.pids(), &listeners).is_some() {
-                return Some(Signal::Ready(at));
-            }
-            known = std::mem::replace(&mut searched_once, listeners);
-            // The kernel walks all its sockets for each look, which must not take the program's processor.
-            thread::sleep(((at - began).to_duration() * 10).clamp(PORT_POLL, HTTP_POLL * 2));
-        }
-        None
     }
 }
 

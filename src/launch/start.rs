@@ -1,20 +1,22 @@
 //! One start of the program, from the spawn to its run.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::conclusion::{End, Observation, Used, conclude};
+use super::conclusion::{End, Figures, Observation, conclude};
 use super::events_file::EventsFile;
 use super::handover::Handover;
 use super::origin::Origin;
 use super::probation::{Fault, Probation};
 use super::probes::Probes;
 use super::readiness::Poller;
-use super::traces::{self, Living};
+use super::serving::Serving;
+use super::traces;
 use super::waiting::Waiting;
 use super::watch::{Ending, Watch};
-use super::{LocalLauncher, Program, Result, jobs, os, requests, scratch_error};
+use super::{LocalLauncher, Program, Result, jobs, os, ports, requests, scratch_error};
 use crate::model::launch::Launch;
 use crate::model::{Clock, Extent, Launched, Nanos, Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
@@ -47,8 +49,10 @@ impl LocalLauncher {
         }
         let masked_command = secrets::mask_words(&launch.words());
 
+        let strangers = ports::listeners().unwrap_or_default();
         let (mut program, mut events, poller) = self.spawn(launch)?;
-        let mut seen = self.observe(&program, &mut events, poller, keep_running)?;
+        let waiting = Waiting { program: &program, poller, strangers };
+        let mut seen = self.observe(waiting, &mut events, keep_running)?;
         let is_ready = seen.extent.outcome == Outcome::Ready;
         if !(keep_running && is_ready) {
             seen.add_lifetime(program.stop());
@@ -92,13 +96,13 @@ impl LocalLauncher {
     /// All that needs the program alive, in the order of what would spoil what.
     fn observe(
         &self,
-        program: &Program,
+        waiting: Waiting,
         events: &mut EventsFile,
-        poller: Option<Poller>,
         keep_running: bool,
     ) -> Result<Observation> {
+        let program = waiting.program;
         let mut watch = Watch::new(program, events);
-        let mut seen = self.past_jobs(Waiting { program, poller }, &mut watch, keep_running)?;
+        let mut seen = self.past_jobs(waiting, &mut watch, keep_running)?;
         seen.syscalls = program.tracer.as_ref().map(|it| it.finish(seen.end.at)).transpose()?;
         watch.events.log.push_seen(&program.sampled());
         if !keep_running {
@@ -144,7 +148,7 @@ impl LocalLauncher {
                     .for_each(|pid| watch.events.log.set_job(pid, true));
             }
             if !end.ending.is_by_sign() {
-                end.missing = waiting.missing(end.ending, watch);
+                end.missing = waiting.missing(end.ending, watch, end.missing.take());
                 return after(end, program, watch, keep_running);
             }
             let suspect = jobs::suspect(program, watch.log(), &end);
@@ -164,15 +168,31 @@ impl LocalLauncher {
     fn await_end(&self, waiting: &Waiting, watch: &mut Watch) -> Result<End> {
         let program = waiting.program;
         let mut handover = Handover::of(program);
+        let serving = RefCell::new(Serving::of(program, &waiting.strangers));
         let hint = |delay, log: &EventLog| {
-            waiting.hint(delay, log).iter().for_each(|it| self.console.note(it))
+            // One that listens has a better hint.
+            let listens = serving.borrow().as_ref().is_some_and(Serving::has_hinted);
+            waiting
+                .hint(delay, log)
+                .filter(|_| !listens)
+                .iter()
+                .for_each(|it| self.console.note(it))
         };
-        let (ending, at) = watch.until_the_end(|| handover.look(), hint)?;
-        let used = Used::until(at, program, watch.log());
-        let is_by_port = ending == Ending::ReadyObserved && waiting.poller.is_some();
-        let living = Living::now(program, is_by_port);
+        let each_turn = |watch: &Watch| {
+            handover.look();
+            let mut serving = serving.borrow_mut();
+            serving.as_mut()?.hint().iter().for_each(|it| self.console.note(it));
+            serving.as_mut()?.look(watch)
+        };
+        let (ending, at) = watch.until_the_end(each_turn, hint)?;
+        let (serving, is_observed) = (serving.into_inner(), ending == Ending::ReadyObserved);
+        let missing = serving.as_ref().filter(|_| !ending.is_by_sign()).and_then(Serving::obstacle);
+        let (served, figures) = serving.filter(|_| is_observed).and_then(Serving::decision).unzip();
+        let is_by_port = is_observed && (waiting.poller.is_some() || served.is_some());
+        let Figures { used, living } =
+            figures.unwrap_or_else(|| Figures::at(at, program, watch.log(), is_by_port));
         let handed_over = handover.seen_by(at);
-        Ok(End { ending, at, is_by_port, used, living, handed_over, missing: None })
+        Ok(End { ending, at, is_by_port, served, used, living, handed_over, missing })
     }
 }
 

@@ -14,8 +14,8 @@ const LOOK_EVERY: Nanos = Nanos::from_millis(100);
 /// How long they are waited for while they do nothing, unless they seem to know of event lines.
 const LONGEST_WAIT: Nanos = Nanos::from_secs(5);
 /// A program that uses no more than a tick or two in that time is idle.
-pub const IDLE_CHECK_EVERY: Nanos = Nanos::from_secs(1);
-pub const IDLE_CPU: Nanos = Nanos::from_millis(30);
+const IDLE_CHECK_EVERY: Nanos = Nanos::from_secs(1);
+const IDLE_CPU: Nanos = Nanos::from_millis(30);
 
 /// A larger file is data, and no program.
 const LARGEST_PROGRAM: u64 = 128 << 20;
@@ -60,7 +60,7 @@ impl Survivors {
         }
         self.next_look = now + LOOK_EVERY;
         if !matches!(program.launch.settings.readiness, Readiness::Own) {
-            return !family.is_gone();
+            return !is_gone(program);
         }
         if now - self.last_idle_check.0 >= IDLE_CHECK_EVERY {
             let (_, before) = std::mem::replace(&mut self.last_idle_check, (now, used(program)));
@@ -68,7 +68,7 @@ impl Survivors {
                 self.last_busy = self.last_idle_check;
             }
         }
-        let is_gone = family.is_gone();
+        let is_gone = is_gone(program);
         let has_lasted = !is_gone && (now - self.exit > LONGEST_WAIT || now >= deadline);
         self.are_starting = self.are_starting || self.have_gone_on(program, log, has_lasted);
         let has_writer = log.processes().iter().any(|it| it.start.is_some());
@@ -97,6 +97,11 @@ impl Survivors {
     }
 }
 
+/// A daemon that forks during one look at the processes is seen in the next.
+fn is_gone(program: &Program) -> bool {
+    program.family.is_gone() && program.family.is_gone()
+}
+
 fn used(program: &Program) -> Nanos {
     program.family.usage(None).cpu.unwrap_or_default()
 }
@@ -107,7 +112,7 @@ fn has_port(program: &Program) -> bool {
 
 /// By the variable's name in a process's arguments, in a file that they name, or in its executable.
 /// Only Linux tells.
-fn knows_event_lines(pid: u32) -> bool {
+pub fn knows_event_lines(pid: u32) -> bool {
     let arguments = fs::read(proc::path(pid, "cmdline")).unwrap_or_default();
     let words = String::from_utf8_lossy(&arguments).into_owned();
     let named = words.split('\0').map(|word| proc::path(pid, "cwd").join(word));

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::events_file::EventsFile;
 use super::program::stack_request;
 use super::signal::Signal;
-use super::survivors::{IDLE_CHECK_EVERY, IDLE_CPU, Survivors};
-use super::{LaunchError, Program, Result, interrupt, os, ports, scratch_error};
+use super::survivors::Survivors;
+use super::{LaunchError, Program, Result, interrupt, os, scratch_error};
 use crate::model::launch::{Readiness, Settings};
 use crate::model::{Nanos, Outcome};
 use crate::read::events::{EventLog, Process};
@@ -30,7 +30,7 @@ const LAST_WORDS_TIMEOUT: Nanos = Nanos::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
-    /// A `--ready-*` flag's sign was seen.
+    /// A `--ready-*` flag's sign was seen, or a server has gone quiet.
     ReadyObserved,
     /// The program said that it was ready.
     ReadyReported,
@@ -77,8 +77,6 @@ pub struct LastWords {
 pub enum Delay {
     SinceTheStart,
     SinceOwnReady,
-    /// The program listens on this port, and has nothing more to do.
-    Idle(u16),
 }
 
 pub struct Watch<'a> {
@@ -90,9 +88,6 @@ pub struct Watch<'a> {
     next_room_check: Nanos,
     pub survivors: Option<Survivors>,
     is_behind: bool,
-    /// When it was last looked at, and the CPU time that it had used.
-    last_idle_check: (Nanos, Option<Nanos>),
-    pub idle_port: Option<u16>,
 }
 
 impl<'a> Watch<'a> {
@@ -106,8 +101,6 @@ impl<'a> Watch<'a> {
             next_room_check: program.spawned + ROOM_CHECK_EVERY,
             survivors: None,
             is_behind: false,
-            last_idle_check: (program.spawned, None),
-            idle_port: None,
         }
     }
 
@@ -146,17 +139,17 @@ impl<'a> Watch<'a> {
                 .has_process(|it| it.pid.is_some() && it.has_timeline() && it.first_event > since)
     }
 
-    /// Calls `each_turn` all along, and `when_slow` once for each way in which it is taking long.
+    /// Calls `each_turn` all along, which may find when it was ready, and `when_slow` once for each way in which it is taking long.
     pub fn until_the_end(
         &mut self,
-        mut each_turn: impl FnMut(),
+        mut each_turn: impl FnMut(&Self) -> Option<Nanos>,
         when_slow: impl Fn(Delay, &EventLog),
     ) -> Result<(Ending, Nanos)> {
         let deadline = self.deadline();
         let mut unsaid = vec![Delay::SinceTheStart, Delay::SinceOwnReady];
         loop {
             self.turn()?;
-            each_turn();
+            self.seen_ready = self.seen_ready.or(each_turn(self));
             let now = os::now();
             if let Some(ending) = self.told_ending() {
                 return Ok(ending);
@@ -173,11 +166,7 @@ impl<'a> Watch<'a> {
                 self.catch_up()?;
                 return Ok(self.told_ending().unwrap_or((Ending::TimedOut, deadline)));
             }
-            if let Some(port) = self.newly_idle(now) {
-                unsaid = vec![Delay::Idle(port)];
-            }
             let is_due = |slow: &mut Delay| match slow {
-                Delay::Idle(_) => true,
                 Delay::SinceTheStart => now - self.program.spawned > HINT_AFTER,
                 Delay::SinceOwnReady => {
                     self.own_ready().is_some_and(|at| now - at > HINT_AFTER_OWN_READY)
@@ -263,22 +252,6 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// Once, for a server that nothing will call ready.
-    fn newly_idle(&mut self, now: Nanos) -> Option<u16> {
-        let (looked, had_used) = self.last_idle_check;
-        let is_awaited = !matches!(self.settings.readiness, Readiness::Own)
-            || self.has_process(Process::has_framework);
-        if now - looked < IDLE_CHECK_EVERY || is_awaited || self.idle_port.is_some() {
-            return None;
-        }
-        let family = &self.program.family;
-        self.last_idle_check = (now, family.usage(None).cpu);
-        if self.last_idle_check.1? - had_used? <= IDLE_CPU {
-            self.idle_port = ports::held_by(&family.pids(), &ports::listeners()?);
-        }
-        self.idle_port
-    }
-
     fn deadline(&self) -> Nanos {
         self.program.spawned + self.settings.timeout
     }
@@ -320,6 +293,11 @@ impl<'a> Watch<'a> {
     /// Whether the command exited before what it had put in the background had started.
     pub fn has_left_its_start(&self) -> bool {
         self.survivors.as_ref().is_some_and(|it| it.are_starting)
+    }
+
+    /// Whether the command has exited, and nothing has gone on with its start so far.
+    pub fn may_end_by_exit(&self) -> bool {
+        self.exit.is_some_and(|(status, _)| !status.success() || !self.has_left_its_start())
     }
 
     /// A framework that exits before it is ready has failed to start, whatever its status.

@@ -29,11 +29,14 @@ pub struct Environment {
     pub packaging: Option<String>,
     /// What started the program, where that was not coldstart itself.
     pub launcher: Option<String>,
-    /// What ended the start: `own` for the program's word or exit, `log`, `port`, `http`, `listen` or `exit`.
+    /// What ended the start: `own` with no flag, `log`, `port`, `http`, `listen` or `exit`.
     pub readiness: Option<String>,
     /// The same in full, with secrets masked, such as `a line matches Started`. Absent where it was not stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_when: Option<String>,
+    /// The port that decided, with `--ready-listen` or with no flag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_port: Option<u16>,
     /// Spring's active profiles.
     pub profiles: Option<Vec<String>>,
     pub jvm_flags: Option<Vec<String>>,
@@ -61,8 +64,14 @@ impl Environment {
     pub const SAYS_READY: &str = "it says so";
     pub const EXITS: &str = "it exits";
 
+    /// Unless the system may have picked it, and so picks another each time.
+    pub fn fixed_port(&self) -> Option<u16> {
+        const FIRST_EPHEMERAL: u16 = 32768;
+        self.ready_port.filter(|port| *port < FIRST_EPHEMERAL)
+    }
+
     /// Each as a list of words, where it is known.
-    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 19] {
+    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 20] {
         let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
         // Only coldstart's own launch knows that there was no launcher, and no limit.
         let if_launched = |fact: Option<String>| self.os.as_ref().map(|_| Vec::from_iter(fact));
@@ -71,6 +80,7 @@ impl Environment {
             ("service", one(&self.service)),
             ("readiness", one(&self.readiness)),
             ("ready when", one(&self.ready_when)),
+            ("ready port", one(&self.fixed_port().map(|port| port.to_string()))),
             ("runtime", (!self.runtime.is_unnamed()).then(|| vec![self.runtime.name().to_owned()])),
             ("runtime version", one(&self.runtime_version)),
             ("JDK", one(&self.jdk)),

@@ -85,6 +85,8 @@ pub struct Recording {
 }
 
 impl Recording {
+    pub const SAID_READY: &str = "said that it was ready";
+
     pub fn new(head: RecordingHead, first: Run) -> Self {
         Self { head, runs: vec![first] }
     }
@@ -101,19 +103,21 @@ impl Recording {
         &mut self.runs
     }
 
-    pub fn says_ready(&self) -> bool {
-        self.runs.iter().any(|run| run.instants.own_ready.is_some())
+    /// What a run did to be ready, where that was more than to exit.
+    pub fn sign_of_ready(&self) -> Option<&'static str> {
+        let has = |is_it: fn(&Run) -> bool| self.runs.iter().any(is_it);
+        let served = has(|run| run.ready_port.is_some()).then_some("served");
+        has(|run| run.instants.own_ready.is_some()).then_some(Self::SAID_READY).or(served)
     }
 
-    /// For a program that is known to say when it is ready, as `who` did: a run that only exited was not.
-    pub fn require_ready_line(&mut self, who: &str) {
+    /// For a program that is known to give that sign, as `who` did: a run that only exited was not.
+    pub fn require_sign(&mut self, sign: &str, who: &str) {
         if self.head.environment.readiness.as_deref() != Some("own") {
             return;
         }
         for run in self.runs.iter_mut().filter(|run| run.is_ready() && run.may_have_only_exited()) {
-            let reason = Some(format!(
-                "The program exited with status 0, and never said that it was ready, as {who} did."
-            ));
+            let reason =
+                Some(format!("The program exited with status 0, and never {sign}, as {who} did."));
             let output = std::mem::take(&mut run.last_output);
             run.failure =
                 Some(Failure { reason, exit_code: Some(0), output, ..Failure::default() });

@@ -163,6 +163,9 @@ pub struct Run {
     pub started_at: Option<Nanos>,
     #[serde(default)]
     pub instants: Instants,
+    /// The port that decided, with `--ready-listen` or with no flag.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_port: Option<u16>,
     /// The figure of Spring's "Started in" line.
     #[serde(rename = "springStartedNs")]
     pub spring_started: Option<Nanos>,
@@ -253,9 +256,10 @@ impl Run {
         self.throttling.map(|it| it.time)
     }
 
-    /// Nothing said that it was ready, and it has no framework, whose exit never counts as ready.
+    /// It neither served nor said that it was ready, and it has no framework, whose exit never counts as ready.
     pub fn may_have_only_exited(&self) -> bool {
-        self.instants.own_ready.is_none() && self.instants.application_start.is_none()
+        let Instants { own_ready, application_start, .. } = self.instants;
+        own_ready.or(application_start).is_none() && self.ready_port.is_none()
     }
 
     /// From `SpringApplication.run` to Spring's ready.

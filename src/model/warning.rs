@@ -29,6 +29,7 @@ pub enum Code {
     NoSamples,
     NoSpring,
     Noisy,
+    OnlyListens,
     OutOfTime,
     OtherApplication,
     OtherClock,

@@ -120,8 +120,7 @@ fn configured(folder: &Folder) {
 /// The least that answers to the manual's commands. `actionlint` is written in Go.
 fn with_runtimes(folder: &Folder) {
     configured(folder);
-    let python =
-        "import socket, time\nserver = socket.create_server(('127.0.0.1', 0))\ntime.sleep(600)\n";
+    let python = "import socket\nsocket.create_server(('127.0.0.1', 0)).accept()\n";
     let node = "require('net').createServer().listen(0, '127.0.0.1');\n";
     folder.write("work/manage.py", python).write("work/server.js", node);
     match tool("actionlint", ACTIONLINT) {
@@ -178,6 +177,7 @@ each_page! {
     requests "docs/requests.md" |_| {};
     bisect "docs/bisect.md" with_history;
     why "docs/why.md" |it| _ = std::fs::copy(in_project("tests/fixtures/sampled/start.jfr"), it.path("work/start.jfr")).unwrap();
+    servers "docs/servers.md" |_| {};
     syscalls "docs/syscalls.md" |_| {};
     code "docs/code.md" |_| {};
     page "docs/page.md" with_baseline;

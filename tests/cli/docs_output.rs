@@ -35,6 +35,7 @@ const PRINTS: &[(&str, &[&str])] = &[
     ("manage.py", &["Python 3", "imports", "Libraries, by self time"]),
     ("server.js", &["Node 2", "modules", "server.js"]),
     ("./service", &["Ready in", "from process start"]),
+    ("run -- python3 -m http.server", &["Ready in", "went quiet"]),
     ("run --ready-", &["Ready in", "from process start"]),
     ("examples/search", &["Ready in", "start-up timeline", "index built"]),
     ("coldstart run", &["from process start", "Boot 3", "Phases", "Culprits, by self time"]),

@@ -21,7 +21,7 @@ fn ready_listen_waits_for_a_port_of_the_programs_own() {
     let _strangers = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let report = finish(child).exits(0).report();
     assert!(ms(&report["totalNs"]) >= 2000);
-    assert_eq!(report["environment"]["readyWhen"], "it listens");
+    assert_eq!(report["environment"]["readyWhen"], "it accepts connections");
     folder.run(&["--ready-listen"], &["true"]).exits(3).prints(&["None of its processes listened"]);
 }
 
@@ -46,17 +46,6 @@ fn a_strangers_port_is_not_the_programs_and_a_forwarders_is() {
             ran.stderr
         );
     }
-}
-
-#[test]
-#[ignore = "a planted wait"]
-fn a_server_that_listens_and_is_idle_is_told_of_at_once() {
-    let (folder, port) = (Folder::new(), free_port());
-    let mut child = folder.command(&["run", "--", "sh", "-c", &server(&port)]).spawn().unwrap();
-    let said = await_stderr(&mut child, "--ready-listen, or");
-    assert!(said.contains(&format!("listens on port {port} and is idle")), "{said}");
-    signal(child.id(), "INT");
-    finish(child).exits(130).prints(&[&format!("--ready-port {port}")]);
 }
 
 #[test]
@@ -141,7 +130,9 @@ fn a_proxy_that_was_there_before_may_answer_for_the_program() {
             .spawn()
             .unwrap(),
     );
-    eventually("it listens", || std::net::TcpStream::connect(format!("127.0.0.1:{port}")).is_ok());
+    eventually("it accepts connections", || {
+        std::net::TcpStream::connect(format!("127.0.0.1:{port}")).is_ok()
+    });
     let url = format!("http://127.0.0.1:{port}/up");
     folder.run_script(&["--ready-http", &url], "touch up; exec sleep 600").exits(0);
 }

@@ -54,6 +54,7 @@ mod saved_forms;
 mod schemas;
 mod secrets;
 mod series;
+mod serving;
 mod settings;
 mod show;
 mod sizing;

@@ -54,6 +54,7 @@ pub fn summarize(recording: &Recording) -> Summary {
     let amounts = |measure| works.iter().filter_map(move |work| work.get(measure));
 
     let mut environment = head.environment.clone();
+    environment.ready_port = environment.fixed_port();
     let flags =
         [&mut environment.jvm_flags, &mut environment.agents].into_iter().flatten().flatten();
     for flag in flags.chain(&mut environment.ready_when) {

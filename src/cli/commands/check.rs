@@ -25,7 +25,7 @@ use crate::cli::output::destination::{check_writable, write_file};
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
 use crate::model::service::Wanted;
-use crate::model::{Baseline, Environment, Measure, Nanos};
+use crate::model::{Baseline, Environment, Measure, Nanos, Recording};
 use crate::render::reports::check::Checked;
 use crate::text::shell;
 
@@ -113,7 +113,7 @@ impl Command for Check {
         self.subject.require_fresh(&recording, reference, project)?;
         let ready_when = reference.and_then(|it| it.environment.ready_when.as_deref());
         if ready_when == Some(Environment::SAYS_READY) {
-            recording.require_ready_line("the baseline's");
+            recording.require_sign(Recording::SAID_READY, "the baseline's");
         }
         if !recording.reported().is_ready() {
             return destination.deliver_failure(&recording);

@@ -90,7 +90,7 @@ pub struct LaunchFlags {
 #[derive(Args)]
 #[group(multiple = false)]
 #[command(
-    next_help_heading = "Readiness (by default: Spring's word, a `ready` line, or a successful exit)"
+    next_help_heading = "Readiness (by default: Spring's word, a `ready` line, a successful exit, or a server that has gone quiet)"
 )]
 struct ReadyFlags {
     /// Ready when a line of output matches
@@ -105,7 +105,7 @@ struct ReadyFlags {
     #[arg(long, value_name = "URL", value_parser = url)]
     ready_http: Option<Uri>,
 
-    /// Ready when one of the program's own processes listens on a TCP port (Linux)
+    /// Ready when one of the program's own processes accepts connections on a TCP port
     #[arg(long)]
     ready_listen: bool,
     /// Ready when the program exits with status 0

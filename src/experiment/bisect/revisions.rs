@@ -159,12 +159,12 @@ impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_
     /// A commit that has started before is tried twice.
     fn turn(&mut self, scheduler: &mut Scheduler, side: usize, _: u32) -> Result<bool> {
         let (commit, tried) = (self.commits[side], &mut *self.tried);
-        let says_ready =
-            tried.iter().flat_map(|it| it.recordings.first()).any(Recording::says_ready);
+        let sign =
+            tried.iter().flat_map(|it| it.recordings.first()).find_map(Recording::sign_of_ready);
         let revision = entry(tried, commit);
-        let mut started = revision.start(scheduler, self.setup, self.paths, says_ready)?;
+        let mut started = revision.start(scheduler, self.setup, self.paths, sign)?;
         if started.is_err() && !revision.recordings.is_empty() {
-            started = revision.start(scheduler, self.setup, self.paths, says_ready)?;
+            started = revision.start(scheduler, self.setup, self.paths, sign)?;
         }
         match started {
             Ok(recording) => {
@@ -193,13 +193,13 @@ impl Revision {
         Some(all)
     }
 
-    /// `says_ready` is whether any commit has said that it is ready, so that this one must too.
+    /// `sign` is what any commit has done to be ready, so that this one must too.
     fn start(
         &mut self,
         scheduler: &mut Scheduler,
         setup: &Setup,
         paths: &mut Paths,
-        says_ready: bool,
+        sign: Option<&str>,
     ) -> Result<Result<Recording, Skip>> {
         let mut side = Side::new(self.commit.short(), setup.launch.clone());
         let label = format!("starting: {}", side.name);
@@ -224,14 +224,14 @@ impl Revision {
                 scheduler.note(&format!(
                     "It loaded another checkout's code, so each commit's own now goes first on {variable}."
                 ));
-                return self.start(scheduler, setup, paths, says_ready);
+                return self.start(scheduler, setup, paths, sign);
             }
             Ran::Another(file) => {
                 return Ok(Err(Skip::RanAnothers(secrets::masked(&file.to_string_lossy()))));
             }
         }
-        if says_ready {
-            recording.require_ready_line("another commit");
+        if let Some(sign) = sign {
+            recording.require_sign(sign, "another commit");
         }
         let is_ready = recording.reported().is_ready();
         Ok(if is_ready { Ok(recording) } else { Err(Skip::NotReady(recording.into())) })

@@ -9,6 +9,8 @@ mod portable;
 pub mod proc;
 mod request;
 mod scheduling;
+#[cfg(target_os = "linux")]
+pub mod sockets;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -40,10 +40,10 @@ const OLD_CALLS: [c_long; 5] = cfg_select! {
     }
     _ => [-2, -3, -4, -5, -6],
 };
-const EPOLL_WAIT: c_long = OLD_CALLS[0];
+pub(super) const EPOLL_WAIT: c_long = OLD_CALLS[0];
 const PAUSE: c_long = OLD_CALLS[1];
-const POLL: c_long = OLD_CALLS[2];
-const SELECT: c_long = OLD_CALLS[3];
+pub(super) const POLL: c_long = OLD_CALLS[2];
+pub(super) const SELECT: c_long = OLD_CALLS[3];
 const VFORK: c_long = OLD_CALLS[4];
 
 /// As the kernel words it, which is cheap to hold against the last. None where that is refused.
@@ -51,17 +51,27 @@ pub fn text(pid: u32, thread: u32) -> Option<String> {
     proc::short(pid, &format!("task/{thread}/syscall"))
 }
 
+/// The number of a call that has not returned, and its first arguments.
+pub(super) fn parts(text: &str) -> Option<(c_long, [u64; 5])> {
+    let mut words = text.split_ascii_whitespace();
+    let number = words.next()?.parse().ok()?;
+    let numbers = words.filter_map(|it| u64::from_str_radix(it.get(2..)?, 16).ok());
+    match Vec::from_iter(numbers)[..] {
+        // A program of 32 bits has other numbers for its calls.
+        [.., stack, _] if usize::BITS == 64 && (1..1 << 32).contains(&stack) => None,
+        [a, b, c, d, e, _, _, _] => Some((number, [a, b, c, d, e])),
+        _ => None,
+    }
+}
+
 impl Call {
     pub fn of(pid: u32, text: Option<&str>) -> Self {
         let Some(text) = text else { return Self::Hidden };
-        let mut words = text.split_ascii_whitespace();
-        let Some(Ok(number)) = words.next().map(str::parse) else { return Self::Running };
-        let numbers = words.filter_map(|it| u64::from_str_radix(it.get(2..)?, 16).ok());
-        match Vec::from_iter(numbers)[..] {
-            // A program of 32 bits has other numbers for its calls.
-            [.., stack, _] if usize::BITS == 64 && (1..1 << 32).contains(&stack) => Self::Hidden,
-            [a, b, c, d, e, _, _, _] => Self::with(pid, number, [a, b, c, d, e]),
-            _ => Self::Other,
+        match parts(text) {
+            Some((number, arguments)) => Self::with(pid, number, arguments),
+            None if text.starts_with("-1") => Self::Other,
+            None if text.starts_with(|it: char| it.is_ascii_digit()) => Self::Hidden,
+            None => Self::Running,
         }
     }
 
@@ -131,7 +141,7 @@ fn memory<const LENGTH: usize>(pid: u32, address: u64) -> Option<[u8; LENGTH]> {
 }
 
 /// Of a `struct timespec`.
-fn timespec(pid: u32, address: u64) -> Option<Nanos> {
+pub(super) fn timespec(pid: u32, address: u64) -> Option<Nanos> {
     let bytes = memory::<16>(pid, address)?;
     let [seconds, nanos] = [0, 1].map(|at| i64::from_ne_bytes(bytes.as_chunks().0[at]));
     Some(Nanos::from_secs(seconds) + Nanos(nanos))

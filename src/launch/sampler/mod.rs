@@ -3,19 +3,20 @@
 //! It only reads, so the program runs as it would alone. Which process the start was waiting for is
 //! found later, by the reader of those lines, which knows what happened next.
 
-mod access;
+pub(super) mod access;
 mod births;
 pub(super) mod call;
-mod descriptors;
+pub(super) mod descriptors;
 mod errands;
 mod exits;
 mod kept;
 mod member;
 mod orphans;
 pub(super) mod sockets;
-mod state;
+pub(super) mod state;
 pub(super) mod threads;
 mod tree;
+pub(super) mod watched;
 
 use std::io::{self, PipeWriter};
 use std::path::Path;

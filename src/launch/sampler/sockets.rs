@@ -1,14 +1,12 @@
 //! A socket's peer, and whether that owes an answer.
 
-use std::net::{IpAddr, SocketAddr};
-use std::os::fd::OwnedFd;
+use std::net::SocketAddr;
 use std::path::Path;
 
 use foldhash::HashMap;
 use procfs_core::net::{TcpNetEntries, TcpState, UdpNetEntries};
-use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink};
 
-use crate::launch::os::proc;
+use crate::launch::os::{proc, sockets};
 use crate::model::Nanos;
 
 const NAME_SERVICE: u16 = 53;
@@ -45,7 +43,6 @@ pub fn name_of(peer: SocketAddr) -> String {
 pub struct Sockets {
     /// By inode. To read a table, the kernel goes through all of its buckets, which takes a millisecond.
     known: HashMap<u64, Socket>,
-    diagnostics: Option<OwnedFd>,
 }
 
 impl Sockets {
@@ -100,64 +97,9 @@ impl Sockets {
         if !connection.is_tcp {
             return (connection.peer.port() == NAME_SERVICE).then_some(Nanos::ZERO);
         }
-        // The offsets are those of `struct tcp_info`, in linux/tcp.h.
-        let info = self.tcp_info(connection)?;
-        let word = |at: usize| Some(u32::from_ne_bytes(*info.get(at..)?.first_chunk()?));
-        let (state, sent, received) = (TcpState::from_u8(*info.first()?)?, word(44)?, word(52)?);
-        let has_heard = word(128)? != 0 || word(132)? != 0;
-        // The ages are in ticks. Within one, the peer spoke last only if it has acknowledged all.
-        let has_asked = sent < received || (sent == received && word(24)? > 0);
-        match state {
-            TcpState::SynSent => Some(Nanos::ZERO),
-            TcpState::Established | TcpState::FinWait1 | TcpState::FinWait2 => {
-                (has_asked || !has_heard).then(|| Nanos::from_millis(sent.into()))
-            }
-            _ => None,
-        }
-    }
-
-    /// Asks for that one socket; see sock_diag(7).
-    fn tcp_info(&mut self, Connection { local, peer, .. }: &Connection) -> Option<Vec<u8>> {
-        const BY_FAMILY: u16 = 20;
-        const INFO: u16 = 2;
-        /// The length of a message's header and of an `inet_diag_msg`.
-        const HEAD: usize = 16 + 72;
-        let address = |it: &SocketAddr| match it.ip() {
-            IpAddr::V4(ip) => [&ip.octets()[..], &[0; 12]].concat(),
-            IpAddr::V6(ip) => ip.octets().to_vec(),
-        };
-        let family = if peer.is_ipv4() { libc::AF_INET } else { libc::AF_INET6 };
-        let (any_state, any_interface, any_cookie) = ([0xff; 4], [0; 4], [0xff; 8]);
-        let request = [
-            &72u32.to_ne_bytes()[..],
-            &BY_FAMILY.to_ne_bytes(),
-            &(libc::NLM_F_REQUEST as u16).to_ne_bytes(),
-            &[0; 8],
-            &[family as u8, libc::IPPROTO_TCP as u8, 1 << (INFO - 1), 0],
-            &any_state,
-            &local.port().to_be_bytes(),
-            &peer.port().to_be_bytes(),
-            &address(local),
-            &address(peer),
-            &any_interface,
-            &any_cookie,
-        ];
-        if self.diagnostics.is_none() {
-            let (kind, protocol) = (SocketType::DGRAM, Some(netlink::SOCK_DIAG));
-            self.diagnostics =
-                net::socket_with(AddressFamily::NETLINK, kind, SocketFlags::CLOEXEC, protocol).ok();
-        }
-        let (socket, mut reply) = (self.diagnostics.as_ref()?, [0; 1024]);
-        net::send(socket, &request.concat(), SendFlags::empty()).ok()?;
-        let (length, _) = net::recv(socket, &mut reply, RecvFlags::DONTWAIT).ok()?;
-        let half = |bytes: &[u8], at| Some(u16::from_ne_bytes(*bytes.get(at..)?.first_chunk()?));
-        let mut attributes =
-            reply.get(HEAD..length).filter(|_| half(&reply, 4) == Some(BY_FAMILY))?;
-        while half(attributes, 2)? != INFO {
-            let length = usize::from(half(attributes, 0)?).max(1).next_multiple_of(4);
-            attributes = attributes.get(length..)?;
-        }
-        Some(attributes.get(4..half(attributes, 0)?.into())?.to_vec())
+        let socket = sockets::between(connection.local, connection.peer)?;
+        let is_owed = socket.awaits_answer == Some(true);
+        (is_owed || socket.received == 0).then_some(socket.since_sent)
     }
 }
 

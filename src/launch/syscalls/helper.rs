@@ -68,7 +68,7 @@ impl Tracer {
     pub fn finish(&self, end: Nanos) -> Result<Syscalls> {
         let _ = (&self.orders).write_all(&end.0.to_ne_bytes());
         let lost = || Err("--syscalls: the tracer ended before the start did".to_owned());
-        self.answer().unwrap_or_else(lost).map(Syscalls::masked).map_err(LaunchError::Setting)
+        self.answer().unwrap_or_else(lost).map_err(LaunchError::Setting)
     }
 
     fn answer(&self) -> Option<Answer> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,6 +14,7 @@ use super::calls::{self, Operand};
 use super::ptrace::{self, Call, Stop, Tracee};
 use super::tally::{Kind, Tally};
 use crate::launch::os::{self, proc};
+use crate::launch::sampler::access::User;
 
 #[derive(Default)]
 pub struct Tracing {
@@ -144,9 +146,20 @@ fn file_of(tracee: Tracee, call: &str, arguments: [u64; 6]) -> Option<PathBuf> {
     let link = if from == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{from}") };
     let whole = match path.is_absolute() {
         true => path,
-        false => fs::read_link(proc::path(tracee.0 as u32, &link)).ok()?.join(path),
+        false => target_of(tracee.0 as u32, &link)?.join(path),
     };
     whole.is_absolute().then(|| without_dots(&whole))
+}
+
+fn target_of(thread: u32, link: &str) -> Option<PathBuf> {
+    let read = || fs::read_link(proc::path(thread, link));
+    match read() {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            let _acting = User::of(thread)?.act();
+            read().ok()
+        }
+        target => target.ok(),
+    }
 }
 
 /// By its text alone, since it need not exist.

@@ -12,13 +12,13 @@ use crate::text::url;
 #[derive(Clone, Debug, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Readiness {
-    /// The probe's word, a `ready` line, or a successful exit.
+    /// The probe's word, a `ready` line, a successful exit, or a server that has gone quiet.
     Own,
     Log(Regex),
     Port(Address),
     /// A 2xx answer.
     Http(Uri),
-    /// One of its own processes listens on a port.
+    /// One of its own processes accepts connections on a port.
     Listen,
     Exit,
 }
@@ -63,7 +63,7 @@ impl Readiness {
         secrets::mask_message(&match self {
             Self::Own if has_said_ready => Environment::SAYS_READY.to_owned(),
             Self::Own | Self::Exit => Environment::EXITS.to_owned(),
-            Self::Listen => "it listens".to_owned(),
+            Self::Listen => ServingRule::Listens.to_string(),
             Self::Log(pattern) => format!("a line matches {pattern}"),
             Self::Port(address) => format!("port {} accepts", address.port),
             Self::Http(url) => match url.path().trim_start_matches('/') {
@@ -72,4 +72,24 @@ impl Readiness {
             },
         })
     }
+}
+
+/// How a server was seen to be ready.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Served {
+    pub rule: ServingRule,
+    pub port: u16,
+}
+
+/// Each is stored as these words.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+pub enum ServingRule {
+    /// With no flag.
+    #[strum(serialize = "it serves and has gone quiet")]
+    Quiet,
+    #[strum(serialize = "it accepts connections")]
+    Accepts,
+    /// Where it cannot be seen to accept them.
+    #[strum(serialize = "it listens")]
+    Listens,
 }

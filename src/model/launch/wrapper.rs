@@ -75,6 +75,11 @@ pub fn runs_it_as_a_child(tool: &str) -> bool {
     !matches!(tool, CARGO | GRADLE)
 }
 
+/// Whether the command's own process only waits while the program runs.
+pub fn waits_for_program(command: &[String]) -> bool {
+    build_tool(command).is_some_and(runs_it_as_a_child)
+}
+
 pub fn warning(tool: &str, has_phase: bool) -> Warning {
     let where_it_is = match has_phase {
         true => "is the phase `launcher`, and it may change how the program runs",

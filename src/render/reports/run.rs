@@ -11,6 +11,7 @@ use crate::analysis::profile::ranking::compiling;
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
 use crate::analysis::report::tree::Branch;
+use crate::model::launch::ServingRule;
 use crate::model::{
     Clock, Cpus, Measure, Nanos, Outcome, Run, SourceKind, StepKind, Throttling, Warning,
 };
@@ -159,6 +160,7 @@ fn add_summary(document: &mut Document, report: &Report) {
     document.paragraph([
         (Some(headline(run)), tone),
         (reason, Tone::Plain),
+        (served(report), Tone::Plain),
         (framework.and_then(|it| it.own_clocks(run)), Tone::Plain),
         (own_ready, Tone::Plain),
         (processes::launcher(report), Tone::Plain),
@@ -168,6 +170,17 @@ fn add_summary(document: &mut Document, report: &Report) {
         (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),
         (Some(wording::join([Some(usage), Some(work)])), Tone::Faint),
     ]);
+}
+
+fn served(report: &Report) -> Option<String> {
+    let port = report.profile.run.ready_port?;
+    Some(match report.profile.environment.ready_when.as_ref()?.parse().ok()? {
+        ServingRule::Quiet => {
+            format!("It accepts connections on port {port}, and went quiet at that time.")
+        }
+        ServingRule::Accepts => format!("That is when it accepted connections on port {port}."),
+        ServingRule::Listens => format!("It listens on port {port}."),
+    })
 }
 
 fn throttling(report: &Report) -> Option<String> {

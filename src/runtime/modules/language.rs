@@ -35,6 +35,9 @@ pub trait Language: Sync {
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources>;
 
+    /// See [`Runtime::housekeeping`].
+    const HOUSEKEEPING: &'static [&'static str] = &[];
+
     /// See [`Runtime::threads`].
     fn threads(_: &Path) -> Option<Threads> {
         None
@@ -78,6 +81,10 @@ impl<L: Language> Runtime for L {
 
     fn threads(&self, _: &str, file: &Path) -> Option<Threads> {
         L::threads(file)
+    }
+
+    fn housekeeping(&self) -> &[&str] {
+        L::HOUSEKEEPING
     }
 
     fn traces_loads(&self) -> bool {

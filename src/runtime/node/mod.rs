@@ -42,6 +42,7 @@ impl Language for Node {
         top_level: TOP_LEVEL,
         is_file: |_| true,
     };
+    const HOUSEKEEPING: &'static [&'static str] = &["v8:"];
     const REMEDIES: &'static [VariableRemedy] = &[(
         "compile-cache",
         "the same Node and files; an empty cache is slower than none",
