@@ -4,8 +4,8 @@
 const { Stacks } = require("./stacks.cjs");
 const { READING_EVERY_NS, field, harmless, now } = require("./trace.cjs");
 
-/** A start that asks for more has none of them named. */
-const MOST_ASKS = 200_000;
+/** A start that asks for more has none of them named. Each may become two lines, of which a log takes fewer. */
+const MOST_ASKS = "COLDSTART_FINISH_REQUEST" in process.env ? 200_000 : 5000;
 /** Callbacks of one ask that follow each other are noted as one, where each did so little. */
 const BRIEF_NS = 1_000_000n;
 /** After one that computes for so long, the next may well. */
@@ -18,6 +18,10 @@ const SERVERS = new Set(["TCPSERVERWRAP", "PIPESERVERWRAP"]);
 const INCOMING = "incoming";
 /** The reads of Node's loader of ES modules. */
 const MODULES = "modules";
+/** Node's tick for each line that is printed, and the probe's own. They lead to no wait. */
+const IDLE_TICKS = new Set(["afterWriteTick", "endTurn"]);
+
+const NativePromise = Promise;
 
 /**
  * A timer, a request, a write that awaits its answer, or anything else that Node will call back for.
@@ -42,6 +46,7 @@ const MODULES = "modules";
  * @property {number} idleMs How long the event loop had waited for it.
  * @property {Ask} [ask]
  * @property {string} [sign] What it did that may have ended the start.
+ * @property {Ask} [fetch] Its latest call of that.
  * @property {boolean} [hasAsked]
  */
 
@@ -55,6 +60,7 @@ class Callbacks {
     this.onWork = onWork;
     this.isOn = true;
     this.isAsync = false;
+    this.isPaused = false;
     this.hasListened = false;
     this.timing = require("perf_hooks").performance.nodeTiming;
     this.idleMs = this.timing.idleTime;
@@ -87,20 +93,28 @@ class Callbacks {
       before: (id) => harmless(() => this.#called(id)),
       after: () => void this.running.pop(),
     });
-    // Hooks on promises would slow each `await`, and show in each promise that is printed.
-    const { promiseHooks } = /** @type {any} */ (require("v8"));
-    const { createHook: onPromises } = promiseHooks;
-    promiseHooks.createHook = () => undefined;
-    try {
-      this.hook.enable();
-    } finally {
-      promiseHooks.createHook = onPromises;
-    }
+    this.#enable();
+
+    // By the time that `fetch` sends a body, its caller is on no stack.
+    const noteFetch = () => (this.#callback().fetch = this.#ask("Microtask", "fetch"));
+    if ("fetch" in globalThis) this.#before(globalThis, "fetch", noteFetch);
 
     // A cluster's worker asks its primary for a port.
     const channel = Object.getOwnPropertySymbols(process).find((it) => it.description === "kChannelHandle");
     const pipe = channel && /** @type {any} */ (process)[channel];
     if (pipe) this.#before(process, "send", () => this.#renew(pipe.getAsyncId(), "PROCESSWRAP"));
+  }
+
+  /** Hooks on promises would slow each `await`, and show in each promise that is printed. Those of others must stay. */
+  #enable() {
+    const { promiseHooks } = /** @type {any} */ (require("v8"));
+    const { createHook } = promiseHooks;
+    if (!Object.getOwnPropertySymbols(NativePromise.resolve()).length) promiseHooks.createHook = () => undefined;
+    try {
+      this.hook?.enable();
+    } finally {
+      promiseHooks.createHook = createHook;
+    }
   }
 
   /** From now on a promise is the program's, and no longer that of Node's own start. */
@@ -115,10 +129,17 @@ class Callbacks {
 
   /** @param {boolean} isReading Whether the loader of ES modules has a read under way. */
   noteLoader(isReading) {
-    if (!this.isOn) return;
+    if (!this.isOn || isReading === Boolean(this.loading)) return;
+    // The loader makes thousands of requests. While the program has none among them, they are not worth a hook.
+    if (this.isPaused) this.#enable();
+    this.isPaused = isReading && !this.isAsync;
+    if (this.isPaused) {
+      this.hook?.disable();
+      this.running = [];
+    }
     const within = this.current.ask;
-    const going = this.loading ?? (within?.type === MODULES ? within : undefined);
-    this.loading = isReading ? (going ?? this.#ask(MODULES)) : undefined;
+    if (!isReading) this.loading = undefined;
+    else this.loading = within?.type === MODULES ? within : this.#ask(MODULES);
   }
 
   #goesAsync() {
@@ -135,22 +156,21 @@ class Callbacks {
    * @param {any} resource
    */
   #made(id, type, trigger, resource) {
-    if (this.asks.size >= MOST_ASKS) return this.#stop();
+    if (this.asks.size >= MOST_ASKS) return this.#overflow();
     if (this.loading && (type === "FSREQPROMISE" || type.startsWith("FILEHANDLE")))
       return void this.asks.set(id, this.loading);
     const isAccepted = STREAMS.has(type) && SERVERS.has(this.asks.get(trigger)?.type ?? "");
     if (isAccepted || type === "HTTPINCOMINGMESSAGE") return void this.asks.set(id, this.#ask(INCOMING));
 
     const detail = type === "Timeout" ? resource._idleTimeout : type === "TickObject" ? resource.callback.name : "";
-    // A tick for each line that is printed leads to no wait.
-    const isPrinting = detail === "afterWriteTick" || type === "TTYWRAP" || type === "SIGNALWRAP";
-    const ask = this.#ask(type, isPrinting ? undefined : `${type} ${detail}`);
+    const leadsNowhere = IDLE_TICKS.has(detail) || type === "TTYWRAP" || type === "SIGNALWRAP";
+    const ask = this.#ask(type, leadsNowhere ? undefined : `${type} ${detail}`);
     this.asks.set(id, ask);
     if (type === "Timeout") [ask.timer, ask.delay] = [resource, detail];
     if (SERVERS.has(type)) [ask.during.sign, this.hasListened] = ["listens", true];
     if (type === "MESSAGEPORT") this.#watchMessages(resource, id);
     if (STREAMS.has(type)) this.#watchWrites();
-    if (!isPrinting && type !== "PIPEWRAP") this.#goesAsync();
+    if (!leadsNowhere && type !== "PIPEWRAP") this.#goesAsync();
   }
 
   /**
@@ -160,7 +180,7 @@ class Callbacks {
    */
   #ask(type, sort) {
     const during = this.#callback();
-    const [at, within] = [now(), this.running.findLast(Boolean) ?? during.ask];
+    const [at, within] = [now(), this.running.findLast(Boolean) ?? during.fetch ?? during.ask];
     during.hasAsked = true;
     return { type, at, during, within, error: sort ? this.stacks.take(sort, at) : undefined };
   }
@@ -190,7 +210,8 @@ class Callbacks {
     if (last.number && last.ask === ask && busy < BRIEF_NS && !last.hasAsked && !last.sign) {
       last.at = at;
       last.idleMs += idleMs;
-    } else if (this.all.push((this.current = { number: last.number + 1, at, idleMs, ask })) > MOST_ASKS) this.#stop();
+    } else if (this.all.push((this.current = { number: last.number + 1, at, idleMs, ask })) > MOST_ASKS && this.isOn)
+      this.#overflow();
   }
 
   /**
@@ -240,6 +261,11 @@ class Callbacks {
       return Reflect.apply(target, receiver, given);
     };
     owner[name] = new Proxy(original, { apply });
+  }
+
+  #overflow() {
+    if (this.hasListened) this.finish();
+    else this.#stop();
   }
 
   #stop() {

@@ -53,10 +53,12 @@ function traceCommonJs(trace, profiler, callbacks, onOutermost) {
   let unwatch = () => {};
   /** @type {(file: string, text: string) => void} */
   const look = (file, text) => {
-    harmless(() => {
-      if (SAMPLES && isBundle(file, text)) profiler.need();
-    });
     harmless(() => profiler.count(text.length));
+    harmless(() => {
+      if (!SAMPLES || !isBundle(file, text)) return;
+      trace.hold(`fact bundle ${field(file)}`);
+      profiler.want(true);
+    });
     harmless(() => callbacks?.noteModule());
   };
   prototype.load = function (...given) {
@@ -99,18 +101,18 @@ function watchReads(onRead, callbacks) {
   promises.readFile = (path, options) => {
     if (options !== undefined || !isSource(path)) return readFile(path, options);
     underWay++;
-    callbacks?.noteLoader(true);
+    harmless(() => callbacks?.noteLoader(true));
     // The caller gets the new promise, since a rejection of the first now counts as handled.
     return readFile(path, options).then(
       (/** @type {unknown} */ source) => {
         underWay--;
-        callbacks?.noteLoader(underWay > 0);
+        harmless(() => callbacks?.noteLoader(underWay > 0));
         onRead(path.href, underWay === 0);
         return source;
       },
       (/** @type {unknown} */ error) => {
         underWay--;
-        callbacks?.noteLoader(underWay > 0);
+        harmless(() => callbacks?.noteLoader(underWay > 0));
         throw error;
       },
     );

@@ -1,7 +1,7 @@
 // Runs V8's profiler, where a start needs it or can afford it.
 "use strict";
 
-const { cpuUsage, isProbe, now } = require("./trace.cjs");
+const { cpuUsage, harmless, isProbe, now } = require("./trace.cjs");
 
 /** Modules need the first. The second is enough to find a function. */
 const [FINE_MICROS, COARSE_MICROS] = [2000, 5000];
@@ -18,6 +18,8 @@ const STATES = new Map([
   ["(idle)", "blocked"],
   ["(garbage collector)", "collecting"],
 ]);
+/** Their time counts for the caller. */
+const HIDDEN = /^(?:node:internal\/|node:inspector$|wasm:)/;
 /** Node's functions that do little but call V8's compiler. */
 const COMPILES = /^(?:wrapSafe|compileSourceTextModule|(?:internalC|c)ompileFunction|Script)$/;
 
@@ -47,10 +49,10 @@ class Profiler {
   }
 
   /** Once, and for as long as it is cheap. */
-  want() {
+  want(isForModules = false) {
     if (this.isNeeded || this.wasWanted || !this.#isAffordable()) return;
     this.wasWanted = true;
-    this.#start(COARSE_MICROS);
+    this.#start(isForModules ? FINE_MICROS : COARSE_MICROS);
   }
 
   #isAffordable() {
@@ -91,12 +93,23 @@ class Profiler {
       session.post("Profiler.start");
       this.starting = { from, to: now() };
       this.session = session;
+      this.#stopAtExit();
       trace.hold("fact owes profile", began);
     } catch {
       // This Node was built without its inspector.
       trace.noteCollections(true);
     }
     trace.write(trace.line(`profiler ${now()}`, began));
+  }
+
+  /** Node 24 may crash if it exits with the profiler running, and a program may remove the listeners of `exit`. */
+  #stopAtExit() {
+    const own = /** @type {any} */ (process);
+    const { reallyExit } = own;
+    own.reallyExit = (/** @type {unknown[]} */ ...given) => {
+      harmless(() => this.#stop());
+      return reallyExit.apply(process, given);
+    };
   }
 
   #stop() {
@@ -130,7 +143,7 @@ function holdSamples({ nodes, samples = [], timeDeltas = [], startTime }, trace)
     const { functionName, url, lineNumber, columnNumber } = callFrame;
     let { state, stack } = callers.get(id) ?? { state: "-", stack: [] };
     const leaves = [];
-    if (url && !url.startsWith("node:internal/") && url !== "node:inspector" && !isProbe(url)) {
+    if (url && !HIDDEN.test(url) && !isProbe(url)) {
       const isTopLevel = !functionName && lineNumber === 0 && columnNumber === 0 && !url.startsWith("node:");
       const name = isTopLevel ? "<module>" : functionName;
       const frame = trace.frame(name, url, isTopLevel ? 1 : `${lineNumber + 1}:${columnNumber + 1}`);

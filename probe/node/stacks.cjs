@@ -12,6 +12,9 @@ const MOST_SORTS = 1000;
 const PLUMBING =
   /^node:(?:async_hooks|diagnostics_channel|internal\/(?:async_hooks|util$|process\/|per_context\/|main\/))/;
 
+/** Such a function of Node's tells less than the next. */
+const INSIDES = /(?:^|\.)_|Wrapper$/;
+
 const NativeError = Error;
 
 /**
@@ -85,9 +88,9 @@ class Stacks {
       const site = all[at];
       const url = site.getFileName();
       let name = site.getFunctionName() ?? "";
-      if (!url || isProbe(url) || PLUMBING.test(url)) continue;
+      if (!url || url.startsWith("wasm:") || isProbe(url) || PLUMBING.test(url)) continue;
       if (url.startsWith("node:")) {
-        if (name) called = site;
+        if (name && !INSIDES.test(name) && !url.startsWith("node:internal/streams/")) called = site;
         continue;
       }
       if (called && !frames.length) frames.push(frame(`${called.getFunctionName()}`, called));

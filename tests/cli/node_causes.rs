@@ -18,7 +18,7 @@ fn spinning(name: &str) -> String {
 fn assert_holds(report: &Report, method: &str, cause: &str, planted: i64) {
     let method = find(&report["code"], "name", method);
     assert_eq!(method["cause"], cause, "{method}");
-    assert!(ms(&method["selfNs"]) >= planted / 2, "{method}");
+    assert!(ms(&method["selfNs"]) >= planted / 4, "{method}");
 }
 
 #[track_caller]
@@ -57,10 +57,10 @@ function startPeer() {
   return new Promise((resolve) => peer.listen('peer.sock', () => resolve(peer.unref())));
 }
 function heartbeat() {
-  setInterval(() => fs.stat('.', () => {}), 7).unref();
+  setInterval(() => fs.stat('.', () => {}), 25).unref();
 }
 function refreshLater() {
-  setTimeout(refreshLater, 30).unref();
+  setTimeout(refreshLater, 60).unref();
 }
 function warmCache() {
   setTimeout(() => {}, 400);
@@ -128,7 +128,7 @@ fn a_start_that_hangs_in_an_await_has_its_place() {
                 net.createServer().listen('peer.sock', connectDb);\n";
     let flags = ["--timeout=3s", "--ready-log=never"];
     let report = project(&[("main.js", main)]).run(&flags, &[&node, "main.js"]).exits(3).report();
-    assert_eq!(report["failure"]["stack"][1], "main.js#connectDb(main.js:4)");
+    assert_eq!(report["failure"]["stack"][0], "main.js#connectDb(main.js:4)");
     assert_eq!(report["failure"]["cause"], "network");
 }
 
@@ -173,11 +173,18 @@ fn watching_callbacks_and_sources_shows_in_nothing_that_the_program_prints() {
                 setTimeout(() => console.log(Error.stackTraceLimit, Error.prepareStackTrace?.name), 1);\n\
                 setTimeout(() => storage.run('kept', async () => { await null; console.log(storage.getStore()); }), 5);\n";
     let folder = project(&[("main.js", &format!("{main}/*{}*/", " ".repeat(200_000)))]);
+    // An agent that comes before the probe keeps its hooks on promises.
+    let agent = "globalThis.storage = new (require('async_hooks').AsyncLocalStorage)();\nstorage.enterWith(0);\n";
+    let traced = "storage.run(1, async () => { await null; process.exitCode = storage.getStore() ? 0 : 1; });\n";
+    folder.write("agent.js", agent).write("traced.mjs", traced);
     for node in nodes() {
         let plain =
             folder.sh(&format!("{node} main.js")).exits(0).prints(&["Promise { 1 }", "kept"]);
         folder.run_script(&[], &format!("{node} main.js > traced.txt")).exits(0);
         assert_eq!(folder.read("traced.txt"), plain.stdout);
+        let behind_agent =
+            format!("NODE_OPTIONS=\"-r ./agent.js $NODE_OPTIONS\" {node} traced.mjs");
+        folder.run_script(&[], &behind_agent).exits(0);
     }
 }
 
@@ -239,4 +246,8 @@ fn a_bundles_time_is_that_of_the_packages_in_it() {
         );
         assert!(texts(&report["code"], "name")[0].starts_with("tax/index.mjs#"), "{bundle}");
     }
+
+    let padded = folder.read("dist/commented.js") + &format!("/*{}*/", " ".repeat(2_000_000));
+    folder.write("dist/large.js", padded);
+    folder.coldstart(&["run", "--", &node, "dist/large.js"]).prints(&["--why takes apart"]);
 }

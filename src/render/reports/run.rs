@@ -7,6 +7,7 @@ use super::{
     code, contexts, failure, libraries, processes, requests, run_json, syscalls, timeline, why,
 };
 use crate::analysis::processes::PROCESS_STEP;
+use crate::analysis::profile::Item;
 use crate::analysis::profile::ranking::compiling;
 use crate::analysis::report::Report;
 use crate::analysis::report::reasons::Ranked;
@@ -20,7 +21,7 @@ use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable};
 use crate::runtime::terms::Owner;
-use crate::runtime::vocabulary::{FAILED, IMPORTED_BY};
+use crate::runtime::vocabulary::{BUNDLE, FAILED, IMPORTED_BY};
 use crate::text::phrases::count;
 
 /// With more marks than this, the timeline and the culprits are the better view of them.
@@ -278,6 +279,8 @@ fn note(report: &Report, ranked @ Ranked { row, carries, .. }: &Ranked) -> Strin
 }
 
 fn step_note(report: &Report, step: usize) -> String {
+    let is_sampled = !report.profile.samples.of_item(Item::Step(step)).is_empty();
+    let bundle = if is_sampled { "bundle" } else { "bundle, which --why takes apart" };
     let steps = &report.profile.run.steps;
     let step = &steps[step];
     let thread = &steps.threads()[step.thread()];
@@ -287,6 +290,10 @@ fn step_note(report: &Report, step: usize) -> String {
         framework.and_then(|it| it.about_step(steps.label(step))),
         step.open.then(|| "never ended".to_owned()),
         has_failed.then(|| "failed".to_owned()),
+        steps
+            .tag(step, BUNDLE)
+            .filter(|_| step.kind == StepKind::Module)
+            .map(|_| bundle.to_owned()),
         steps.tag(step, IMPORTED_BY).map(|it| format!("imported by {}", wording::label(it))),
         steps
             .tag(step, PROCESS_STEP)

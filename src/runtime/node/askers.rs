@@ -110,6 +110,7 @@ fn as_imported(place: &Place) -> Place {
     let inside =
         place.source.strip_prefix("node:internal/").map(|it| it.trim_start_matches("deps/"));
     let module = inside.and_then(|it| it.split('/').next());
+    let module = module.map(|it| if it == "bootstrap" { "globalThis" } else { it });
     let source = module.map_or_else(|| place.source.clone(), |it| format!("node:{it}"));
     Place { source, ..place.clone() }
 }

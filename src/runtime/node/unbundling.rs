@@ -14,7 +14,8 @@ const ANONYMOUS: &str = "<anonymous>";
 pub fn unbundle(trace: &mut Trace, has_files: bool) -> Vec<String> {
     let stacks = trace.samples.iter().map(|it| &it.stack);
     let stacks = stacks.chain(trace.event_loop.asks.iter().map(|it| &it.stack));
-    let seen: HashSet<&str> = stacks.flatten().map(|it| &*it.source).collect();
+    let suspected = trace.facts.all("bundle").iter().map(String::as_str);
+    let seen: HashSet<&str> = stacks.flatten().map(|it| &*it.source).chain(suspected).collect();
     let loaded: HashSet<&str> = trace.loads.iter().map(|it| &*it.name).collect();
     let own = seen.intersection(&loaded).filter(|it| has_files && package_in(it).is_none());
     let bundles: HashMap<String, Bundle> =
