@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::report::{find, list, ms, texts};
 use crate::support::runtimes::{project, runtime};
-use crate::support::sampled::start;
+use crate::support::sampled::{Bean, start};
 use crate::support::{Folder, MS, assert_contains};
 
 const PARSE: &str = "org.json.JsonParser.parse(JsonParser.java:9)";
@@ -124,6 +124,31 @@ fn a_line_gets_no_time_of_a_step_that_lay_between_its_samples() {
     let report = Folder::new().show(lines).exits(0).report();
     let parts = list(&report["culprits"][0]["code"]).iter().map(|it| ms(&it["selfNs"]));
     assert_eq!(Vec::from_iter(parts), [100, 20]);
+}
+
+#[test]
+fn own_code_that_ranks_below_a_frameworks_steps_is_said_at_the_top() {
+    let library: &[(i64, &[&str])] = &[(900, &[PARSE])];
+    let own: &[(i64, &[&str])] = &[(300, &[PARSE, LOAD])];
+    let said = |beans: &[Bean]| {
+        let folder = Folder::new();
+        folder.show(start(beans, &["why.light true"])).exits(0);
+        let text = folder.coldstart(&["show", "input"]).stdout;
+        text.lines().find(|it| it.starts_with("Slowest")).map(str::to_owned)
+    };
+    assert_eq!(
+        said(&[("a", library), ("b", library), ("c", library), ("prices", own)]).unwrap(),
+        "Slowest in your own code, with 300 ms: `Prices.load (Prices.java:41) → JsonParser.parse`."
+    );
+    assert_eq!(said(&[("a", library), ("prices", own)]), None);
+}
+
+#[test]
+fn past_ten_paths_of_a_culprit_the_rest_are_one_row() {
+    let frames = Vec::from_iter((0..12).map(|at| format!("com.shop.Job{at}.run(Job.java:1)")));
+    let stacks = Vec::from_iter(frames.iter().map(|it| [&**it, SPRING]));
+    let rows = rows(&Vec::from_iter(stacks.iter().map(|it| (100, &it[..]))));
+    assert_eq!(rows[10..], ["200.00 ms  2 other paths"]);
 }
 
 #[test]

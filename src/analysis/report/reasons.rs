@@ -8,7 +8,8 @@ use crate::analysis::profile::{Item, Profile};
 use crate::analysis::why::Why;
 use crate::analysis::why::code::{Code, Method, Time};
 use crate::model::{Cause, Nanos, Sampling, StepKind};
-use crate::runtime::terms::{Advice, Culprit, Observations};
+use crate::runtime::terms::{Advice, Culprit, Observations, Whose};
+use crate::runtime::vocabulary::COLLECTION;
 
 /// A method with less time than this does not stand for a culprit, nor does a library's with a smaller share.
 const LEAST_TIME: Nanos = Nanos::from_millis(100);
@@ -59,7 +60,10 @@ impl<'a> Reasons<'a> {
         let least = Nanos((profile.run.total.0 as f64 * LEAST_OF_START) as i64).min(LEAST_TIME);
         for (culprit, items) in culprits.iter_mut().zip(&items) {
             culprit.why = why(items);
-            explain(culprit, profile, items, least);
+            // A sample that falls in a pause shows only what the pause has interrupted.
+            if culprit.row.label(profile) != COLLECTION {
+                explain(culprit, profile, items, least);
+            }
         }
         let (run, placed) = (profile.run, &profile.samples);
         let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
@@ -87,6 +91,15 @@ impl<'a> Reasons<'a> {
         let (code, paths) = (all.methods(), all.paths(least));
         Some(Self { sampling, whole, thin, code, paths, advice, by_item })
     }
+
+    /// The slowest path in the program's own code, where a reader would miss it below these culprits.
+    pub fn overshadowed(&self, first: &[Ranked]) -> Option<&Method<'a>> {
+        let is_own = |it: &&Method| it.path.iter().any(|call| call.site.whose == Whose::Own);
+        let own = self.paths.iter().filter(|it| it.is_evident).find(is_own)?;
+        let mut shown = first.iter().flat_map(|it| it.main.iter().chain(&it.code));
+        let is_shown = shown.any(|it| it.path.first().map(|it| it.name) == Some(own.path[0].name));
+        (own.self_time >= LEAST_TIME && !is_shown).then_some(own)
+    }
 }
 
 /// Gives a culprit the paths that say more than its label. A library's bean is named well enough by itself,
@@ -112,8 +125,8 @@ fn explain<'a>(culprit: &mut Ranked<'a>, profile: &Profile<'a>, items: &[Item], 
         let is_bare = matches!(&it.path[..], [only] if only.role != Role::Line) && is_named(it);
         let of_library =
             it.first_use.is_some() || it.cause.is_wait() || (!is_bean && share(it) >= LEAST_SHARE);
-        let is_large = it.self_time >= if it.is_own() { least } else { LEAST_TIME };
-        is_large && (it.is_own() || of_library) && !only_hands_over && !is_bare
+        let is_worth_it = it.is_own() || (of_library && it.self_time >= LEAST_TIME);
+        is_worth_it && !only_hands_over && !is_bare
     };
     let mut parts = Code::of(profile, items.iter().copied(), Time::Inside).paths(least);
     parts.retain(|it| it.is_evident);

@@ -39,7 +39,7 @@ pub struct Method<'a> {
     /// What it is, where it is paid once, by whichever step asks first: `the pool's first connection`.
     pub first_use: Option<&'static str>,
     pub awaited: Option<Awaited<'a>>,
-    /// Whether its samples are enough for a row.
+    /// Whether its samples and its time are enough for a row.
     #[serde(skip)]
     pub is_evident: bool,
 }
@@ -128,12 +128,11 @@ impl<'p, 'a> Code<'p, 'a> {
         let seen = self.seen();
         // A top level runs once. Where one line's call is slow, a single sample in another's is no chance.
         let lines = Grain::Lines.groups(&seen);
-        let slow = lines.values().filter(|row| is_evident(row) && time_of(row) >= least);
+        let is_slow = |row: &[Seen]| is_evident(row) && time_of(row) >= least;
+        let slow = lines.values().filter(|row| is_slow(row));
         let slow: HashSet<_> = slow.filter_map(|row| repeated(row)).collect();
         let is_repeat = |row: &[Seen<'_, 'a>]| repeated(row).is_some_and(|it| slow.contains(&it));
-        self.ranked(&grains, seen, |row| {
-            (is_evident(row) || is_repeat(row)) && time_of(row) >= least
-        })
+        self.ranked(&grains, seen, |row| is_slow(row) || is_repeat(row))
     }
 
     /// What adds up to `least` over many steps, without these.
@@ -181,7 +180,7 @@ impl<'p, 'a> Code<'p, 'a> {
         }
         let rest = Grain::Method.groups(&left);
         let row =
-            |row: &Vec<Seen<'r, 'a>>| Method { is_evident: is_evident(row), ..self.row(row, &[]) };
+            |row: &Vec<Seen<'r, 'a>>| Method { is_evident: is_row(row), ..self.row(row, &[]) };
         methods.extend(rest.values().map(row));
         methods.sort_by_cached_key(|it| {
             let path = Vec::from_iter(it.path.iter().map(|call| (call.name, call.line)));
@@ -222,14 +221,15 @@ fn steps_of(row: &[Seen]) -> usize {
     row.iter().map(|it| it.item).dedup().count()
 }
 
-/// The `main` or top level in which all these samples are, and the one call that it makes in them.
+/// The `main` or top level on one line of which all these samples are, and the call that it makes there.
 fn repeated<'a>(row: &[Seen<'_, 'a>]) -> Option<[&'a str; 2]> {
     let call = |it: &Seen<'_, 'a>| {
         let Route { own, calls, .. } = it.taken.route;
         let main = own.first().filter(|it| it.whose == Whose::Main)?;
-        Some([main.frame.name(), own.get(1).or(calls.first())?.frame.name()])
+        Some((main.frame, own.get(1).or(calls.first())?.frame.name()))
     };
-    row.iter().map(call).all_equal_value().ok()?
+    let (line, call) = row.iter().map(call).all_equal_value().ok()??;
+    Some([line.name(), call])
 }
 
 /// A few scattered samples may be chance. Two in a row, on one line of the program's own, are that line's time.

@@ -13,9 +13,15 @@ use crate::analysis::why::code::Method;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Tone};
 use crate::runtime::catalog::OWN;
-use crate::text::phrases::count;
+use crate::text::phrases::{count, optional};
 
 const METHODS: usize = 6;
+
+/// So many culprits are sure to be on the first screen, with their paths.
+const IN_SIGHT: usize = 2;
+
+/// Of the start. Less is not worth a sentence.
+const WORTH_SAYING: f64 = 0.02;
 
 /// A longer name would push its table past the edge of a screen.
 const LONGEST_NAME: usize = 54;
@@ -43,6 +49,19 @@ fn note(method: &Method) -> String {
     wording::join([path::deep(&method.path), Some(about(method, method.is_own()))])
 }
 
+/// For the head of a report, where a framework's steps come before the program's own code.
+pub fn slowest_own(report: &Report) -> Option<String> {
+    let reasons = report.reasons.as_ref().filter(|_| report.view.filter.is_none())?;
+    let first = &report.culprits[..report.culprits.len().min(IN_SIGHT)];
+    let own = reasons.overshadowed(first).filter(|_| !report.ranks_methods())?;
+    let awaited = own.awaited.as_ref().filter(|it| !it.path.is_empty());
+    let awaited =
+        optional(awaited.map(|it| format!(", which waits for `{}`", path::text(&it.path))));
+    let (time, path) = (own.self_time, path::text(&own.path));
+    (time.share_of(report.profile.run.total) >= WORTH_SAYING)
+        .then(|| format!("Slowest in your own code, with {time}: `{path}`{awaited}."))
+}
+
 /// For the note of a culprit whose time is in the code that its label names.
 pub fn own_line(culprit: &Ranked) -> Option<String> {
     let main = culprit.main.as_ref().filter(|_| culprit.is_main_named)?;
@@ -51,12 +70,17 @@ pub fn own_line(culprit: &Ranked) -> Option<String> {
 }
 
 /// For the table of culprits, the rows below one: its parts, and what other threads did while it waited.
-pub fn parts(Ranked { why, code, .. }: &Ranked) -> Vec<Vec<Cell>> {
+pub fn parts(Ranked { why, code, .. }: &Ranked, top: Option<usize>) -> Vec<Vec<Cell>> {
+    let (shown, more) = code.split_at(top.unwrap_or(CULPRITS).min(code.len()));
     let mut rows = Vec::new();
-    for method in code {
+    for method in shown {
         let (path, time) = (path::of_method(method), millis_cell(method.self_time, Tone::Plain));
         rows.push(vec![Cell::Path(path, 1), time, Cell::faint(""), Cell::faint(note(method))]);
         rows.extend(method.awaited.as_ref().map(|it| awaited(it, 2, 4)));
+    }
+    if !more.is_empty() {
+        let time = millis_cell(more.iter().map(|it| it.self_time).sum(), Tone::Faint);
+        rows.push(vec![Cell::Path(count(more.len(), "other path"), 1), time]);
     }
     let whole = why.as_ref().filter(|_| code.iter().all(|it| it.awaited.is_none()));
     rows.extend(whole.and_then(|why| why.awaited.as_ref()).map(|it| awaited(it, 1, 4)));

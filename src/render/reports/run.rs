@@ -166,6 +166,7 @@ fn add_summary(document: &mut Document, report: &Report) {
         (own_ready, Tone::Plain),
         (processes::launcher(report), Tone::Plain),
         (processes::kernel(report), Tone::Plain),
+        (code::slowest_own(report), Tone::Plain),
         (throttling(report), Tone::Plain),
         (runs(report), Tone::Plain),
         (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),
@@ -236,8 +237,10 @@ fn add_rankings(document: &mut Document, report: &Report) {
         rows.push(ranked(culprit, row.self_time, row.total));
         rows.extend(processes::parts(report, row));
         // The commands of one call come in crowds, so only the first says where they were run from.
-        let (is_command, parts) =
-            (profile.kind(row.item()) == Some(StepKind::Process), code::parts(culprit));
+        let (is_command, parts) = (
+            profile.kind(row.item()) == Some(StepKind::Process),
+            code::parts(culprit, report.view.top),
+        );
         let most = if is_command { usize::from(!has_caller) } else { usize::MAX };
         has_caller |= is_command && !parts.is_empty();
         rows.extend(parts.into_iter().take(most));
