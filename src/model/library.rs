@@ -16,6 +16,9 @@ pub struct Library {
     pub version: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub own: bool,
+    /// A jar whose signatures were verified as its classes were loaded.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub signed: bool,
     /// The classes that were loaded from it. A package stands for those below it that no library lists.
     /// Of other runtimes than the JVM: each module, with 1 if it was loaded.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -26,6 +26,7 @@ use super::{Frame, Nanos};
 pub enum Cause {
     ClassLoading,
     Compiling,
+    JarVerification,
     Computing,
     Sleeping,
     Waiting,

@@ -1,6 +1,7 @@
 //! Which code of a run is whose.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 /// What the program's own code is called among the libraries.
 pub const OWN: &str = "application";
@@ -13,6 +14,9 @@ pub struct Artifact<'a> {
     /// What people call it together with its kin, such as Hibernate. Otherwise its name.
     pub library: &'a str,
     pub is_own: bool,
+    /// It lies inside the program's own jar.
+    pub is_merged: bool,
+    pub is_signed: bool,
     pub loaded: i64,
     /// The program's own modules that import it.
     pub imported_by: &'a [String],
@@ -28,7 +32,13 @@ pub struct Catalog<'a> {
     pub by_bean: HashMap<&'a str, usize>,
 }
 
-impl Catalog<'_> {
+impl<'a> Catalog<'a> {
+    /// The library whose jars are signed, where there is only one. A stack does not show which is being verified.
+    pub fn signed(&self) -> Option<&'a str> {
+        let signed = self.artifacts.iter().filter(|it| it.is_signed);
+        signed.map(|it| it.library).all_equal_value().ok()
+    }
+
     /// By itself, or by the longest package that holds it.
     pub fn artifact_of(&self, module: &str) -> Option<usize> {
         let outer = module.rmatch_indices('.').map(|(end, _)| &module[..end]);

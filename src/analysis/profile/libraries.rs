@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Item, Profile};
-use crate::model::{Nanos, Step, StepKind};
+use crate::model::{Cause, Nanos, Step, StepKind};
 use crate::runtime::vocabulary::{BUNDLE, STANDARD_LIBRARY};
 
 /// The jars that people know by one name, or a distribution, a package or a Go module.
@@ -137,7 +137,10 @@ fn add_samples(profile: &Profile, costs: &mut BTreeMap<&str, LibraryCost>) {
                 working.filter_map(|frame| catalog.artifact_of(frame.module())).map(library)
             };
             let working = || of_frames(stack.len());
-            let running = working().find(|it| *it != STANDARD_LIBRARY).or(working().next());
+            let running = match it.cause {
+                Cause::JarVerification => catalog.signed(),
+                _ => working().find(|it| *it != STANDARD_LIBRARY).or(working().next()),
+            };
             let calling = of_frames(runtime.inside_step(&stack).len());
             let made_by = maker(profile, item).map(library);
             if let Some(cost) = running.and(bundle).and_then(|name| costs.get_mut(name)) {

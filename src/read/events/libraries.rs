@@ -8,6 +8,7 @@ pub fn library<'a>(name: String, fields: impl Iterator<Item = (&'a str, String)>
         match key {
             "version" => library.version = Some(value),
             "own" => library.own = value == "true",
+            "signed" => library.signed = value == "true",
             "package" => {
                 let (name, count) = value.rsplit_once(':').unwrap_or_default();
                 library.packages.extend(count.parse().map(|count| (name.to_owned(), count)));

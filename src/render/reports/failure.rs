@@ -51,6 +51,7 @@ fn waits(report: &Report, failure: &Failure) -> Vec<Line> {
         let doing = match cause {
             Cause::ClassLoading => "loading classes",
             Cause::Compiling => "compiling",
+            Cause::JarVerification => "verifying a signed jar",
             Cause::Computing => "running",
             Cause::Sleeping => "sleeping",
             Cause::Waiting if failure.known.is_some() => "waiting",

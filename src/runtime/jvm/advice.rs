@@ -12,12 +12,18 @@ struct Rule {
     price: &'static str,
 }
 
-const RULES: [Rule; 6] = [
+const RULES: [Rule; 7] = [
     Rule {
         name: "class-loading",
         evidence: much_class_loading,
         remedy: "`coldstart tune` measures what an archive of classes saves.",
         price: "an archive needs the same JVM and jars",
+    },
+    Rule {
+        name: "signed-jar",
+        evidence: signed_jars,
+        remedy: "Use a copy without the files META-INF/*.SF, *.RSA, *.DSA and *.EC.",
+        price: "nothing then shows that the jar is unchanged, and Oracle's JDK refuses an unsigned provider of ciphers",
     },
     Rule {
         name: "idle-bean",
@@ -94,6 +100,15 @@ fn much_class_loading(seen: &Observations) -> Option<String> {
     let share = seen.causes.iter().find(|(cause, _)| *cause == Cause::ClassLoading)?.1;
     (share >= 0.25 && !has_archive)
         .then(|| format!("Class loading is {:.0}% of the start.", share * 100.0))
+}
+
+fn signed_jars(seen: &Observations) -> Option<String> {
+    let verifying = seen.samples.iter().filter(|(_, cause, _)| *cause == Cause::JarVerification);
+    let time: Nanos = verifying.map(|(.., time)| *time).sum();
+    let signed = seen.run.libraries.iter().filter(|it| it.signed).map(|it| it.name.as_str());
+    let jars = Some(Vec::from_iter(signed).join(", ")).filter(|it| !it.is_empty());
+    let jars = jars.as_deref().unwrap_or("jars");
+    seen.is_large(time, 0.0).then(|| format!("Verifying the signatures of {jars} takes {time}."))
 }
 
 /// Where a bean waits for JPA that starts in the background already.

@@ -27,6 +27,21 @@ const LINKING: [&str; 7] = [
     "sun.misc.Unsafe.defineAnonymousClass",
 ];
 
+/// Anywhere in a stack, these check the signatures of a jar, or the digests that those are of.
+const VERIFYING: [&str; 7] = [
+    "sun.security.util.SignatureFileVerifier.<init>",
+    "sun.security.util.SignatureFileVerifier.process",
+    "sun.security.util.ManifestDigester",
+    "java.util.jar.JarVerifier$VerifierStream.",
+    "javax.crypto.JarVerifier.verify",
+    "org.springframework.boot.loader.jar.SecurityInfo.load",
+    "org.springframework.boot.loader.jar.JarFileEntries.getCertification",
+];
+
+/// The way to those, which a jar without a signature takes too.
+const TO_VERIFYING: [&str; 2] =
+    ["java.util.jar.JarFile.initializeVerifier", "java.util.jar.JarVerifier."];
+
 const SLEEPING: [&str; 2] = ["java.lang.Thread.sleep", "java.lang.VirtualThread.sleep"];
 
 const WAITING: [&str; 5] = [
@@ -77,6 +92,13 @@ pub fn is_among(frame: &Frame, starts: &[&str]) -> bool {
     starts.iter().any(|start| frame.name().starts_with(start))
 }
 
+/// The frame by which the verification of a signed jar was entered, where that is what runs.
+pub fn verifier<'a>(stack: &[&'a Frame]) -> Option<&'a Frame> {
+    let at = stack.iter().rposition(|frame| is_among(frame, &VERIFYING))?;
+    let callers = stack[at + 1..].iter().take_while(|frame| is_among(frame, &TO_VERIFYING));
+    Some(stack[at + callers.count()])
+}
+
 /// `stack` begins with the innermost frame, and `known` is what the JVM itself said.
 pub fn of(stack: &[&Frame], known: Option<Cause>) -> Cause {
     let within = |depth, starts: &[&str]| stack.iter().take(depth).any(|it| is_among(it, starts));
@@ -86,6 +108,9 @@ pub fn of(stack: &[&Frame], known: Option<Cause>) -> Cause {
         is_among(frame, &LOADING)
             || (frame.name().contains("ClassLoader.loadClass") && !is_among(frame, &["java."]))
     };
+    if verifier(stack).is_some() {
+        return Cause::JarVerification;
+    }
     if in_loader.any(is_loader) || within(1, &LINKING) {
         return Cause::ClassLoading;
     }

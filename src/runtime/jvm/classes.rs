@@ -37,7 +37,11 @@ pub fn package_of(class: &str) -> &str {
 
 /// What tells its makers apart, such as `org.hibernate` or `org.apache.catalina`.
 pub fn root_package(class: &str) -> &str {
-    let package = package_of(class);
+    root_of(package_of(class))
+}
+
+/// The same of a package.
+pub fn root_of(package: &str) -> &str {
     let mut ends = package.match_indices('.').map(|(end, _)| end).skip(1);
     let mut next = || &package[..ends.next().unwrap_or(package.len())];
     match next() {

@@ -1,6 +1,6 @@
 //! Which frames of a stack are worth showing.
 
-use super::cause::is_among;
+use super::cause::{self, is_among};
 use super::classes::{is_in_package, package_of, root_package};
 use super::libraries::{self, library_of};
 use crate::model::Frame;
@@ -123,6 +123,10 @@ fn written_in(function: &str) -> &str {
 
 /// The nearest own method. Without one, the call by which the library that is running was entered.
 pub fn charge<'a>(stack: &[&'a Frame], catalog: &Catalog<'a>) -> Option<Charge<'a>> {
+    if let Some(frame) = cause::verifier(stack) {
+        let library = catalog.signed().unwrap_or("JDK");
+        return Some(Charge { frame, library, first_use: Some("a signed jar's first use") });
+    }
     let nearest = nearest(stack, catalog)?;
     let mut below_own = telling(stack).take_while(|it| !nearest.is_own || *it != nearest.frame);
     if let Some(frame) = below_own.find(|it| OPENS_POOL.contains(&it.name())) {

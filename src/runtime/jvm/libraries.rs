@@ -5,64 +5,17 @@ use foldhash::HashMap;
 use super::classes::{
     is_in_package, is_standard, is_within, own_package, package_of, root_package,
 };
+use super::known::known;
+use super::shaded::Shaded;
 use crate::model::{Bean, Environment, Library, Run};
 use crate::runtime::catalog::{Artifact, Catalog, OWN};
 
-/// By package, since a shaded jar and a JFR recording have nothing else. The first that fits counts.
-const KNOWN: [(&str, &[&str]); 34] = [
-    ("Actuator", &["org.springframework.boot.actuate", "org.springframework.boot.health"]),
-    ("Spring Boot", &["org.springframework.boot"]),
-    ("Spring Data", &["org.springframework.data"]),
-    ("Spring Security", &["org.springframework.security"]),
-    ("Spring Cloud", &["org.springframework.cloud"]),
-    ("Spring Batch", &["org.springframework.batch"]),
-    ("Spring Integration", &["org.springframework.integration"]),
-    ("Spring Session", &["org.springframework.session"]),
-    ("Spring AI", &["org.springframework.ai"]),
-    ("Kafka", &["org.springframework.kafka", "org.apache.kafka"]),
-    ("RabbitMQ", &["org.springframework.amqp", "com.rabbitmq"]),
-    ("Spring Framework", &["org.springframework", "org.aopalliance"]),
-    ("Hibernate Validator", &["org.hibernate.validator"]),
-    ("Hibernate", &["org.hibernate"]),
-    (
-        "Tomcat",
-        &[
-            "org.apache.catalina",
-            "org.apache.coyote",
-            "org.apache.tomcat",
-            "org.apache.juli",
-            "org.apache.el",
-        ],
-    ),
-    ("Jetty", &["org.eclipse.jetty"]),
-    ("Undertow", &["io.undertow"]),
-    ("Netty", &["io.netty"]),
-    ("Reactor", &["reactor"]),
-    ("Jackson", &["com.fasterxml.jackson", "tools.jackson"]),
-    ("Logback", &["ch.qos.logback"]),
-    ("Log4j", &["org.apache.logging"]),
-    ("Micrometer", &["io.micrometer"]),
-    ("OpenTelemetry", &["io.opentelemetry"]),
-    ("AspectJ", &["org.aspectj"]),
-    ("Flyway", &["org.flywaydb"]),
-    ("AWS SDK", &["software.amazon", "com.amazonaws"]),
-    ("gRPC", &["io.grpc"]),
-    ("Quarkus", &["io.quarkus"]),
-    ("Micronaut", &["io.micronaut"]),
-    ("Vert.x", &["io.vertx"]),
-    ("SmallRye", &["io.smallrye"]),
-    ("RESTEasy", &["org.jboss.resteasy"]),
-    ("JBoss Logging", &["org.jboss.logging", "org.jboss.logmanager"]),
-];
-
-fn known(package: &str) -> Option<&'static str> {
-    let holds = |outer: &&str| is_within(package, outer);
-    KNOWN.iter().find(|(_, packages)| packages.iter().any(holds)).map(|(name, _)| *name)
-}
-
+/// A shaded jar may have its libraries below the program's own package.
 pub fn is_own(class: &str, catalog: &Catalog) -> bool {
-    catalog.own_package.is_some_and(|own| is_in_package(class, own))
-        || catalog.artifact_of(class).is_some_and(|at| catalog.artifacts[at].is_own)
+    match catalog.artifact_of(class).map(|at| &catalog.artifacts[at]) {
+        Some(artifact) if artifact.is_own || artifact.is_merged => artifact.is_own,
+        _ => catalog.own_package.is_some_and(|own| is_in_package(class, own)),
+    }
 }
 
 /// Of a class that is not the program's own.
@@ -78,7 +31,7 @@ pub fn catalog<'a>(run: &'a Run, environment: &'a Environment) -> Catalog<'a> {
     let mut catalog = Catalog { own_package, ..Catalog::default() };
     let (mut by_name, mut most) = (HashMap::default(), HashMap::<&str, u32>::default());
     for library in &run.libraries {
-        let (whole, is_shaded) = (of_jar(library, own_package), is_shaded(library, own_package));
+        let (whole, shaded) = (of_jar(library, own_package), Shaded::of(library, own_package));
         let mut place_of = |artifact: Artifact<'a>| {
             *by_name.entry((artifact.name, artifact.version)).or_insert_with(|| {
                 catalog.artifacts.push(artifact);
@@ -87,7 +40,7 @@ pub fn catalog<'a>(run: &'a Run, environment: &'a Environment) -> Catalog<'a> {
         };
         place_of(whole.clone());
         let places = Vec::from_iter(library.packages.keys().map(|package| {
-            let part = is_shaded.then(|| merged_into(library, package, own_package)).flatten();
+            let part = shaded.as_ref().and_then(|it| it.origin(package));
             place_of(part.unwrap_or_else(|| whole.clone()))
         }));
         for ((package, count), at) in library.packages.iter().zip(places) {
@@ -112,32 +65,8 @@ fn of_jar<'a>(jar: &'a Library, own_package: Option<&str>) -> Artifact<'a> {
         return Artifact { name: OWN, library: OWN, is_own: true, ..Artifact::default() };
     }
     let library = largest.and_then(|package| known(package)).unwrap_or(&jar.name);
-    Artifact { name: &jar.name, version: jar.version.as_deref(), library, ..Artifact::default() }
-}
-
-/// Behind a framework's launcher the own package is not known.
-fn is_foreign(package: &str, own_package: Option<&str>) -> bool {
-    own_package.map_or_else(|| known(package).is_some(), |own| root_of(package) != root_of(own))
-}
-
-fn root_of(package: &str) -> &str {
-    &package[..root_package(&format!("{package}.A")).len()]
-}
-
-fn is_shaded(jar: &Library, own_package: Option<&str>) -> bool {
-    let mut foreign = jar.packages.keys().filter(|package| is_foreign(package, own_package));
-    jar.own && foreign.any(|package| jar.bundles.len() > 1 || known(package).is_some())
-}
-
-/// What a package of a shaded jar came from. Its version is known where a Maven group holds it.
-fn merged_into<'a>(jar: &'a Library, package: &'a str, own: Option<&str>) -> Option<Artifact<'a>> {
-    let name = known(package).unwrap_or(root_of(package));
-    let mut coordinates =
-        jar.bundles.iter().filter_map(|it| Some((it.split_once(':')?.0, it.rsplit_once(':')?.1)));
-    let is_its = |group: &str| known(group).unwrap_or(root_of(group)) == name;
-    let version = coordinates.find(|(group, _)| is_its(group)).map(|(_, version)| version);
-    let artifact = Artifact { name, version, library: name, ..Artifact::default() };
-    is_foreign(package, own).then_some(artifact)
+    let (version, is_signed) = (jar.version.as_deref(), jar.signed);
+    Artifact { name: &jar.name, version, library, is_signed, ..Artifact::default() }
 }
 
 /// As for its owner: the program's if that declares it, else that of its class, else its declarer's.

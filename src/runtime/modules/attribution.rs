@@ -19,6 +19,7 @@ pub fn catalog(run: &Run) -> Catalog<'_> {
             is_own: library.own,
             loaded: library.packages.values().copied().map(i64::from).sum(),
             imported_by: &library.imported_by,
+            ..Artifact::default()
         });
     }
     catalog
