@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::events_file::EventsFile;
 use super::{Program, interrupt, os, ports};
 use crate::model::{Extent, Nanos};
-use crate::read::events::EventLog;
+use crate::read::events::{EventLog, Process};
 use crate::runtime::probe::line;
 use crate::runtime::trace::Trace;
 use crate::runtime::{self, command};
@@ -107,6 +107,13 @@ pub fn collect(
     };
     if owes(&events.log) {
         wait(events, if has_hung { LONGEST_SETTLING } else { LONGEST_ANSWER }, |log| !owes(log))?;
+    }
+    let counts = |log: &EventLog| {
+        let counting = log.processes().iter().filter(|it| it.is_still_counting());
+        counting.filter_map(Process::local_pid).any(|pid| program.family.pids().contains(&pid))
+    };
+    if counts(&events.log) {
+        wait(events, LONGEST_ANSWER, |log| !counts(log))?;
     }
     events.catch_up(os::now)?;
     events.log.close_traces();

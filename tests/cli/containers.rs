@@ -53,8 +53,10 @@ fn jvm_leaves_a_file_that_is_timed_from_its_process_start() {
         .exits(0)
         .report();
     assert_profiled(&report);
-    assert_eq!((report.phases(), report.warnings()), (PHASES.to_vec(), vec![]));
-    assert!(report.phase_ms("jvm") >= 900 && ms(&report["totalNs"]) <= wall + 20);
+    let phases = [&["launcher"], &PHASES[..]].concat();
+    assert_eq!((report.phases(), report.warnings()), (phases, vec![]));
+    assert!(report.phase_ms("launcher") >= 480 && report.phase_ms("jvm") >= 400);
+    assert!(ms(&report["totalNs"]) <= wall + 20);
 }
 
 #[test]

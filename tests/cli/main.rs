@@ -44,6 +44,7 @@ mod paths;
 mod peers;
 mod pipelines;
 mod places;
+mod plain_jvms;
 mod processes;
 mod properties;
 mod python;

@@ -36,12 +36,8 @@ fn each_jdk_counts_a_beans_work_and_that_of_a_thread_which_has_ended() {
         );
         let items = list(&report["steps"]).iter().chain(list(&report["gaps"]));
         let in_steps: i64 = items.map(|it| it["work"]["allocatedBytes"].as_i64().unwrap()).sum();
-        if release == 8 {
-            assert!(all["allocatedBytes"].is_null(), "JDK 8 miscounts the total: {all}");
-        } else {
-            let beside = megabytes(all) - in_steps / 1_000_000;
-            assert!((700..780).contains(&beside), "JDK {release}: {all}, {in_steps}");
-        }
+        let beside = megabytes(all) - in_steps / 1_000_000;
+        assert!((700..780).contains(&beside), "JDK {release}: {all}, {in_steps}");
         assert!(
             all["loaded"].as_i64().unwrap() > 2000 && all["queuedNs"].is_i64(),
             "JDK {release}: {all}"

@@ -189,7 +189,7 @@ impl EventLog {
         }
         // A graph that was cut off would show cycles and edges as gone.
         let is_wired = !process.facts.all("wiring").is_empty();
-        let has_conditions = process.is_done && !process.conditions.is_empty();
+        let has_conditions = process.is_done() && !process.conditions.is_empty();
         // A program that gets KILL has no last words, but its last sample says the same.
         let is_killed = process.stack.is_empty() && process.exception.is_empty();
         let sampling = measures.sampling.as_ref().filter(|_| is_killed);

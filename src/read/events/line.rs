@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
+use super::totals::Totals;
 use super::{libraries, wiring};
 use crate::model::{Bean, Condition, Edge, Gauge, Library, Nanos, Wait, secrets};
 use crate::runtime::probe::{MARKER, PROBE_THREAD, SYSTEM_THREAD};
@@ -70,6 +71,7 @@ pub enum Event<'a> {
     Sample(StackDelta<'a>),
     Beside { thread: String, frame_ids: &'a str },
     Gauge(Gauge),
+    Totals(Totals),
     Done,
     Unknown,
 }
@@ -251,6 +253,10 @@ fn parse_event(text: &str) -> Option<Event<'_>> {
             let gauge =
                 Gauge { cpu: Some(Nanos(first.parse().ok()?)), classes, ..Gauge::default() };
             Event::Gauge(Gauge { allocated, queued, paused, stolen, waited, ..gauge })
+        }
+        "totals" => {
+            let count = |word: &str| word.parse().ok().map(|it: i64| (it >= 0).then_some(it));
+            Event::Totals(Totals { allocated: count(first)?, loaded: count(second)? })
         }
         // A no-break space, from a log viewer's page, has joined it to its first field.
         _ if !verb.is_ascii() => return None,

@@ -311,7 +311,8 @@ impl EventLog {
                 }
             }
             Event::Gauge(gauge) => process.gauges.push(Gauge { at, thread: Some(lane), ..gauge }),
-            Event::Done => process.is_done = true,
+            Event::Totals(totals) => process.totals.push((at, totals)),
+            Event::Done => process.done += 1,
             Event::Ready(_) => process.is_ready_twice = true,
             Event::Failed(_) | Event::Unknown => {}
         }

@@ -14,6 +14,7 @@ mod modules;
 mod process;
 mod samples;
 mod system;
+mod totals;
 mod tree;
 mod wiring;
 
@@ -50,8 +51,11 @@ pub fn last_start(
     let is_by_port = extent.is_inexact && extent.outcome == Outcome::Ready;
     let loads = log.traces().iter().flat_map(|it| &it.loads);
     let late = loads.filter(|it| is_by_port && it.start > extent.end).count();
+    let script_end = subject.and_then(|it| log.processes[it].after_script());
     let scope = Scope { source: SourceKind::Events, subject, extent: &extent };
     let (mut head, mut run) = log.into_run(&scope, Vec::new());
+    let script = script_end.map(|at| at.since(extent.zero));
+    run.instants.program_start = run.instants.program_start.or(script);
     if is_by_port {
         head.environment.readiness = Some(Readiness::Listen.to_string());
         head.environment.ready_when = Some(Readiness::Listen.describe(false));

@@ -4,12 +4,16 @@ use super::clock::ClockCheck;
 use super::contexts::Contexts;
 use super::lane::ThreadOf;
 use super::samples::Samples;
+use super::totals::{self, Totals};
 use super::{answering, gauges};
 use crate::model::{
     Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, Run, RuntimeKind,
     Sampling, Wait, Work, gauge,
 };
 use crate::runtime;
+
+/// A runtime's own launcher takes tens of milliseconds, and Linux tells a start only to ten.
+const SHORTEST_SCRIPT: Nanos = Nanos::from_millis(100);
 
 /// Times are on the log's clock.
 #[derive(Debug, Default)]
@@ -27,7 +31,8 @@ pub struct Process {
     pub(super) offset: Nanos,
     pub(super) clock: ClockCheck,
     pub(super) has_steps: bool,
-    pub(super) is_done: bool,
+    /// How many of its writers have said so: a probe and a marks library each do.
+    pub(super) done: usize,
     pub(super) is_ready_twice: bool,
     /// A step began with the id of one that was open.
     pub(super) has_id_twice: bool,
@@ -40,6 +45,7 @@ pub struct Process {
     pub(super) samples: Samples,
     /// The `thread` of each is an index into the log's lanes.
     pub(super) gauges: Vec<Gauge>,
+    pub(super) totals: Vec<(Nanos, Totals)>,
     pub(super) marks: Vec<Mark>,
     pub(super) beans: Vec<Bean>,
     pub(super) edges: Vec<Edge>,
@@ -57,6 +63,13 @@ impl Process {
     /// When its own code was loaded, which is after its start if a script replaced itself with it.
     pub fn runtime_start(&self) -> Option<Nanos> {
         Some(runtime::ALL.iter().find_map(|it| it.runtime_start(&self.facts))? + self.offset)
+    }
+
+    /// When a script replaced itself with the runtime, for a start that nobody watched.
+    pub(super) fn after_script(&self) -> Option<Nanos> {
+        let early = || Some(self.facts.time("probe.threadAt")? + self.offset);
+        let (start, at) = (self.start?, self.runtime_start().or_else(early)?);
+        (at - start >= SHORTEST_SCRIPT).then_some(at)
     }
 
     /// Its id, unless its clock shows that it is on another machine, where the id means nothing here.
@@ -111,14 +124,28 @@ impl Process {
     }
 
     pub fn owes_stack(&self) -> bool {
-        self.has_probe() && !self.is_over() && !self.is_done && self.stack.is_empty()
+        self.has_probe() && !self.is_over() && !self.is_done() && self.stack.is_empty()
     }
 
-    /// A writer that names itself follows ready or failure with its facts, and then `done`.
+    /// A writer that names itself follows ready or failure with its facts, and then `done`. Without a
+    /// framework a probe knows of neither, and has to be told.
     pub fn owes_facts(&self) -> bool {
-        (self.is_over() || self.has_framework())
-            && !self.facts.all("writer").is_empty()
-            && !self.is_done
+        let has_writer = !self.facts.all("writer").is_empty();
+        (self.is_ended_by_marks() || (self.has_framework() && has_writer)) && !self.is_done()
+    }
+
+    fn is_ended_by_marks(&self) -> bool {
+        self.is_over() && self.facts.all("writer").iter().any(|it| it != "probe")
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.done > 0
+    }
+
+    /// Whether its probe has readings of work, and has yet to follow them with its facts.
+    pub fn is_still_counting(&self) -> bool {
+        let is_owed = self.done <= usize::from(self.is_ended_by_marks());
+        is_owed && !self.totals.is_empty() && !self.has_framework()
     }
 
     pub(super) fn runtime(&self) -> RuntimeKind {
@@ -136,18 +163,23 @@ impl Process {
         let mut gauges = gauges::of_run(std::mem::take(&mut self.gauges), thread_of);
         gauge::clip(&mut gauges, extent.zero, total);
         // Of a list that was cut off, the rest would show as removed.
-        let libraries = if self.is_done { std::mem::take(&mut self.libraries) } else { Vec::new() };
-        Run { total, work: self.work(), sampling, gauges, libraries, ..Run::default() }
+        let libraries =
+            if self.is_done() { std::mem::take(&mut self.libraries) } else { Vec::new() };
+        // Those from before a framework began are overtaken by its own.
+        let readings = if self.has_framework() { &[][..] } else { &self.totals };
+        let work = self.work().or(totals::at(readings, extent.end));
+        Run { total, work, sampling, gauges, libraries, ..Run::default() }
     }
 
     /// None unless it said that it samples.
     fn take_sampling(&mut self, thread_of: ThreadOf) -> Option<Sampling> {
         let throttled = self.facts.get::<f64>("why.throttled");
+        let until = self.facts.time("why.until").map(|until| until + self.offset);
         Some(Sampling {
             interval: self.facts.time("why.intervalNs")?.max(Nanos(1)),
             is_light: self.facts.says("why.light", "true"),
             from: self.facts.time("why.from").map_or(self.first_event, |from| from + self.offset),
-            until: (self.is_done && !self.is_over()).then_some(self.last_event),
+            until: until.or(self.is_done().then_some(self.last_event)).filter(|_| !self.is_over()),
             gc: self.facts.time("why.gcNs"),
             heap: self.facts.get("why.heapBytes").zip(self.facts.get("why.heapMaxBytes")),
             throttled: throttled.filter(|share| (0.0..=1.0).contains(share)),

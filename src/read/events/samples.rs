@@ -7,6 +7,9 @@ use super::line::StackDelta;
 use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
 use crate::model::{Cause, Nanos, Sampling};
 
+/// It may stand before the frames of another thread.
+const CPU: &str = "cpu=";
+
 /// Until the end, the `thread` of each sample is an index into the log's lanes.
 #[derive(Debug, Default)]
 pub struct Samples {
@@ -47,11 +50,13 @@ impl Samples {
     }
 
     pub fn glimpse(&mut self, at: Nanos, thread: String, frames: &str) -> Option<()> {
-        let mut call = None;
-        for id in frames.split_ascii_whitespace().take(DEEPEST_STACK) {
+        let (mut words, mut call) = (frames.split_ascii_whitespace().peekable(), None);
+        let cpu = words.next_if(|it| it.starts_with(CPU));
+        let cpu = cpu.and_then(|it| it[CPU.len()..].parse().ok()).map(Nanos);
+        for id in words.take(DEEPEST_STACK) {
             call = Some(self.sampling.calls.add_call(call, *self.frames.get(&id.parse().ok()?)?));
         }
-        self.sampling.beside.push(Glimpse { at, thread, call: call?, ..Glimpse::default() });
+        self.sampling.beside.push(Glimpse { at, thread, call: call?, cpu, ..Glimpse::default() });
         Some(())
     }
 

@@ -77,7 +77,7 @@ impl Incomparable {
                 "Only a start that coldstart launches, or that has its probe, records work."
             }
             Self::Lacks(..) => {
-                "The counts take the probe: in Python or Node, or in a Spring Boot application on HotSpot 11 or later with its updates since 2024."
+                "The counts take the probe: in Python or Node, or in a HotSpot JVM with its updates since 2024."
             }
             Self::Untraced(..) => {
                 "To judge it only from outside, give the baseline and the check --attach none."

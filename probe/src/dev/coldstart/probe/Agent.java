@@ -18,6 +18,9 @@ public final class Agent {
         return;
       }
       Events.fact("writer", "probe");
+      if (Events.isAlone()) {
+        ThisProcess.writeLaunch();
+      }
       Steal.begin();
       Facts.of(instrumentation);
       Application.leadOn(Thread.currentThread());
@@ -25,6 +28,7 @@ public final class Agent {
       LastWords.install();
       RequestWatch.startIfWanted();
       SpringHook.install(instrumentation, entered);
+      Totals.startIfWanted();
     } catch (Throwable e) {
       Application.report(e);
     }

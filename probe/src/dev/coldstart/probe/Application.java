@@ -305,11 +305,11 @@ public final class Application {
   }
 
   private static void writeFacts() {
-    Facts.writeTotals();
     Application last = leading;
     if (last == null) {
-      Facts.writeTheRest(null, null, null);
+      Facts.writeWithoutSpring();
     } else {
+      Facts.writeTotals();
       Facts.writeTheRest(last.springApplication, last.mainClass, last.isTest ? null : last.context);
     }
   }

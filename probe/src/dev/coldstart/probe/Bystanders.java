@@ -12,6 +12,18 @@ final class Bystanders {
   /** A main thread may wait for good, so the looks get rarer: by this part of the wait so far. */
   private static final int BACK_OFF = 16;
 
+  /** Where a thread waits for a task or a client: the end of a class's name, and the method. */
+  private static final String[][] IDLE = {
+    {".ThreadPoolExecutor", "getTask"},
+    {".ForkJoinPool", "awaitWork"},
+    {".ReferenceQueue", "remove"},
+    {".ServerSocket", "accept"},
+    {".ServerSocketChannelImpl", "accept"},
+    {".SelectorImpl", "lockAndDoSelect"},
+    {".epoll.Native", "epollWait"},
+    {".kqueue.Native", "keventWait"}
+  };
+
   private final FrameIds frames;
   private boolean hasLooked;
   private long since;
@@ -40,21 +52,38 @@ final class Bystanders {
       StackTraceElement[] stack = other.getValue();
       if (thread != lead && !(thread instanceof ProbeThread) && hasWork(stack)) {
         String event = "beside " + Events.word(thread.getName());
-        frames.write(Events.prefix(at, lead), event, stack, stack.length);
+        long cpu = Counters.cpuOf(thread);
+        event += cpu == Counters.UNKNOWN ? "" : " cpu=" + cpu;
+        frames.write(Events.prefix(at, Application.leadingThread()), event, stack, stack.length);
       }
     }
   }
 
-  /** Neither the JVM's own threads have, nor those of a pool that wait for a task. */
+  /** Neither the JVM's own threads have, nor idle ones. */
   static boolean hasWork(StackTraceElement[] stack) {
-    boolean hasCode = false;
     for (StackTraceElement frame : stack) {
       String name = frame.getClassName();
-      if (name.endsWith(".ThreadPoolExecutor") && frame.getMethodName().equals("getTask")) {
-        return false;
+      if (!name.startsWith("java.") && !name.startsWith("jdk.") && !name.startsWith("sun.")) {
+        return !isIdle(stack);
       }
-      hasCode |= !name.startsWith("java.") && !name.startsWith("jdk.") && !name.startsWith("sun.");
     }
-    return hasCode;
+    return false;
+  }
+
+  static boolean isIdle(StackTraceElement[] stack) {
+    String callee = "";
+    for (StackTraceElement frame : stack) {
+      String name = frame.getClassName();
+      if (name.equals("java.util.TimerThread") && callee.equals("java.lang.Object")) {
+        return true;
+      }
+      for (String[] idle : IDLE) {
+        if (frame.getMethodName().equals(idle[1]) && name.endsWith(idle[0])) {
+          return true;
+        }
+      }
+      callee = name;
+    }
+    return false;
   }
 }

@@ -18,12 +18,14 @@ final class Counters {
   private static final long MILLISECOND = 1_000_000L;
   private static final String JDK_19 = "63";
 
-  /** Set last, so that the others are there when it is. */
+  /** Each is set last of what is loaded with it, so that the others are there when it is. */
   private static volatile ThreadMXBean threads;
 
+  private static volatile GarbageCollectorMXBean[] pausing;
+
+  private static boolean isMissing;
   private static boolean countsAllocations;
   private static ClassLoadingMXBean classes;
-  private static GarbageCollectorMXBean[] pausing;
 
   /** Before JDK 20 no bean times the pauses of G1's concurrent cycles. In nanoseconds. */
   private static PerfCounter cyclePauses;
@@ -33,13 +35,34 @@ final class Counters {
 
   private Counters() {}
 
-  /** It takes tens of milliseconds, most of which a Spring application would spend anyway. */
-  static synchronized void load() {
-    if (threads != null) {
+  /** Those that the totals of work need. It takes tens of milliseconds. */
+  static synchronized void loadTotals() {
+    if (threads != null || isMissing) {
       return;
     }
     try {
       classes = ManagementFactory.getClassLoadingMXBean();
+      ThreadMXBean bean = ManagementFactory.getThreadMXBean();
+      try {
+        countsAllocations = bean instanceof com.sun.management.ThreadMXBean;
+      } catch (LinkageError noJdkManagement) {
+        // The standard counters remain.
+      }
+      threads = bean;
+      ProbeThread.countAsProgram();
+    } catch (LinkageError | RuntimeException e) {
+      // A runtime without the management module still has its steps and stacks.
+      isMissing = true;
+    }
+  }
+
+  /** All of them. A Spring application would spend most of that time anyway. */
+  static synchronized void load() {
+    loadTotals();
+    if (threads == null || pausing != null) {
+      return;
+    }
+    try {
       List<GarbageCollectorMXBean> found = new ArrayList<>();
       List<String> names = new ArrayList<>();
       for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
@@ -51,22 +74,15 @@ final class Counters {
       if (names.contains("G1 Old Generation") && !names.contains("G1 Concurrent GC")) {
         cyclePauses = PerfCounter.named("sun.gc.collector.2.time", Events.pid());
       }
-      pausing = found.toArray(new GarbageCollectorMXBean[0]);
       if (System.getProperty("java.class.version", "").compareTo(JDK_19) < 0) {
         safepoints = PerfCounter.named("sun.rt.safepointTime", Events.pid());
       }
-      ThreadMXBean bean = ManagementFactory.getThreadMXBean();
-      if (bean.isThreadContentionMonitoringSupported()) {
-        bean.setThreadContentionMonitoringEnabled(true);
+      if (threads.isThreadContentionMonitoringSupported()) {
+        threads.setThreadContentionMonitoringEnabled(true);
       }
-      try {
-        countsAllocations = bean instanceof com.sun.management.ThreadMXBean;
-      } catch (LinkageError noJdkManagement) {
-        // The standard counters remain.
-      }
-      threads = bean;
+      pausing = found.toArray(new GarbageCollectorMXBean[0]);
     } catch (LinkageError | RuntimeException e) {
-      // A runtime without the management module still has its steps and stacks.
+      // The totals remain.
     }
   }
 
@@ -95,25 +111,11 @@ final class Counters {
     }
   }
 
-  /**
-   * Threads that have ended count. JDK 21 added it, and updates of 11 and 17 have it too. Two
-   * others have the method and answer wrongly: JDK 8 adds the caller's bytes for each live thread,
-   * and OpenJ9 leaves out the threads that have ended.
-   */
+  /** Threads that have ended count. */
   static long allocatedByAll() {
-    boolean isWrong =
-        "1.8".equals(System.getProperty("java.specification.version"))
-            || System.getProperty("java.vm.name", "").contains("OpenJ9");
-    try {
-      return threads == null || !countsAllocations || isWrong
-          ? UNKNOWN
-          : (Long)
-              com.sun.management.ThreadMXBean.class
-                  .getMethod("getTotalThreadAllocatedBytes")
-                  .invoke(threads);
-    } catch (ReflectiveOperationException | RuntimeException e) {
-      return UNKNOWN;
-    }
+    return threads == null || !countsAllocations
+        ? UNKNOWN
+        : Allocation.ofAll((com.sun.management.ThreadMXBean) threads);
   }
 
   static long classesLoaded() {
@@ -122,7 +124,7 @@ final class Counters {
 
   /** The sum of the pauses for garbage collection, to about a millisecond. */
   static long paused() {
-    if (threads == null) {
+    if (pausing == null) {
       return UNKNOWN;
     }
     long millis = 0;

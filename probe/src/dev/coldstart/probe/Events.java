@@ -21,6 +21,7 @@ final class Events {
 
   private static long pid;
   private static boolean isAlone;
+  private static boolean isLog;
 
   private Events() {}
 
@@ -30,10 +31,10 @@ final class Events {
       return false;
     }
     // Not opened by name, which fails for a container's pipe under another user, and for a socket.
-    boolean isStderr = path.equals("/dev/stderr") || path.equalsIgnoreCase("stderr");
-    isAlone = isStderr || System.getenv("COLDSTART_LAUNCH") == null;
+    isLog = path.equals("/dev/stderr") || path.equalsIgnoreCase("stderr");
+    isAlone = isLog || System.getenv("COLDSTART_LAUNCH") == null;
     try {
-      out = isStderr ? new FileOutputStream(FileDescriptor.err) : new FileOutputStream(path, true);
+      out = isLog ? new FileOutputStream(FileDescriptor.err) : new FileOutputStream(path, true);
     } catch (IOException e) {
       // Under coldstart the file is gone only because the run is over.
       if (isAlone) {
@@ -54,6 +55,11 @@ final class Events {
   /** Whether it was not coldstart that launched the program. */
   static boolean isAlone() {
     return isAlone;
+  }
+
+  /** Whether the lines go to standard error. */
+  static boolean isLog() {
+    return isLog;
   }
 
   static long pid() {

@@ -37,10 +37,16 @@ final class LastWords extends ProbeThread {
   private static synchronized void write() throws InterruptedException {
     Application.settle();
     if (Application.isStarting()) {
-      String stack = Stacks.of(Application.leadingThread().getStackTrace());
+      Sampler.end();
+      if (!Application.hasBegun()) {
+        // The rest of this loads classes, and the program's own hooks are running beside it.
+        Totals.writeLast();
+      }
+      Thread startUp = Sampler.startUpThread();
+      String stack = Stacks.of(startUp.getStackTrace());
       Events.write(System.nanoTime(), "stack " + Events.code(stack));
       try {
-        Waits.write(Application.leadingThread());
+        Waits.write(startUp);
       } catch (LinkageError | UnsupportedOperationException e) {
         // The runtime has no management module, and the stack says most of it.
       }

@@ -27,9 +27,6 @@ final class Libraries {
   /** Docker splits a line of a log at 16 KiB. */
   private static final int FIELDS_A_LINE = 50;
 
-  /** The own jar may be shaded, and packages down to this depth tell its libraries apart. */
-  private static final int OWN_DEPTH = 4;
-
   private final List<String> ownFiles = new ArrayList<>();
 
   /** By jar, the fields of its lines. */
@@ -54,7 +51,8 @@ final class Libraries {
       libraries.count(loaded);
     }
     libraries.addPackages();
-    libraries.addBundled(MainClass.jar());
+    libraries.addBundled(
+        main == null || MainClass.jar() != null ? MainClass.jar() : MainClass.jarOf(main));
     for (URL manifest : Collections.list(loader.getResources(MANIFEST))) {
       String url = manifest.toString();
       libraries.fieldsOf(libraries.jarOf(url.substring(0, url.length() - MANIFEST.length())));
@@ -110,6 +108,9 @@ final class Libraries {
     if (jar == null || name.startsWith("org.springframework.boot.Coldstart")) {
       return;
     }
+    if (loaded.getSigners() != null && !jar.equals(OWN) && fieldsOf(jar).isEmpty()) {
+      fieldsOf(jar).add("signed=true");
+    }
     String inPackage = name.substring(0, Math.max(0, name.lastIndexOf('.')));
     if (!counts.containsKey(inPackage)) {
       counts.put(inPackage, new TreeMap<String, Integer>());
@@ -121,7 +122,10 @@ final class Libraries {
     sums.put(key, count + (sums.containsKey(key) ? sums.get(key) : 0));
   }
 
-  /** A package counts with the one around it, where that has classes of the same jar alone. */
+  /**
+   * A package counts with the one around it, where that has classes of the same jar alone. The own
+   * jar may be shaded, with a library at any depth, so it keeps all of its packages.
+   */
   private void addPackages() {
     Map<String, Map<String, Integer>> roots = new TreeMap<>();
     for (Map.Entry<String, Map<String, Integer>> entry : counts.entrySet()) {
@@ -131,7 +135,7 @@ final class Libraries {
       }
       Map<String, Integer> around = roots.get(outer);
       boolean isAlike = around != null && around.keySet().equals(entry.getValue().keySet());
-      if (!isAlike || around.containsKey(OWN) && outer.split("\\.").length < OWN_DEPTH) {
+      if (!isAlike || around.containsKey(OWN)) {
         roots.put(entry.getKey(), entry.getValue());
         continue;
       }

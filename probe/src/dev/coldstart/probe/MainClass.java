@@ -2,6 +2,7 @@ package dev.coldstart.probe;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 
@@ -14,6 +15,16 @@ final class MainClass {
     String path = System.getProperty("java.class.path", "");
     boolean isRun = !path.isEmpty() && System.getProperty("sun.java.command", "").startsWith(path);
     return isRun && new File(path).isFile() ? new File(path) : null;
+  }
+
+  /** The jar of the class path that has this class. Null for a folder, or a jar in a jar. */
+  static File jarOf(Class<?> main) {
+    try {
+      File file = new File(main.getProtectionDomain().getCodeSource().getLocation().toURI());
+      return file.isFile() ? file : null;
+    } catch (URISyntaxException | RuntimeException noFile) {
+      return null;
+    }
   }
 
   /** Null where that is only a framework's launcher. */

@@ -140,17 +140,21 @@ final class Meter {
     }
   }
 
+  /** By all threads, less what the probe has allocated for its steps and samples. */
+  static long allocatedByProgram() {
+    long all = Counters.allocatedByAll();
+    return all == Counters.UNKNOWN ? all : all - PROBES_BYTES.get() - ProbeThread.allocatedByAll();
+  }
+
   /** Before any other fact, since writing those allocates and loads classes. */
   static void writeTotals() {
     long classes = Counters.classesLoaded();
-    long allocated = Counters.allocatedByAll();
-    long probes = PROBES_BYTES.get() + ProbeThread.allocatedByAll();
+    long allocated = allocatedByProgram();
     if (allocated != Counters.UNKNOWN) {
-      Events.fact("work.allocatedBytes", allocated - probes);
+      Events.fact("work.allocatedBytes", allocated);
     }
     if (classes != Counters.UNKNOWN) {
       Events.fact("work.loaded", classes);
-      Events.fact("probe.threadsCpuNs", ProbeThread.cpuOfAll());
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.coldstart.probe;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -11,6 +12,9 @@ abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHan
   private volatile long cpuAtEnd;
 
   private volatile long allocatedAtEnd;
+
+  private volatile long allocatedAsProgram;
+  private volatile boolean isWorking;
 
   ProbeThread(String name) {
     super(rootGroup(), "coldstart-" + name);
@@ -28,6 +32,30 @@ abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHan
     return group;
   }
 
+  /** All other living threads. */
+  static List<Thread> ofProgram() {
+    ThreadGroup root = rootGroup();
+    Thread[] all = new Thread[root.activeCount() * 2];
+    List<Thread> others = new ArrayList<>();
+    for (int i = 0, count = root.enumerate(all); i < count; i++) {
+      if (!(all[i] instanceof ProbeThread)) {
+        others.add(all[i]);
+      }
+    }
+    return others;
+  }
+
+  /**
+   * What the current thread has allocated so far counts as the program's. It has set up parts of
+   * the JDK that the program may need too, and the total must not depend on who came first.
+   */
+  static void countAsProgram() {
+    Thread thread = currentThread();
+    if (thread instanceof ProbeThread) {
+      ((ProbeThread) thread).allocatedAsProgram = Math.max(0, Counters.allocatedBy(thread));
+    }
+  }
+
   /** On a full heap even the report of a fault fails, and the program's handler is not to hear. */
   @Override
   public final void uncaughtException(Thread thread, Throwable fault) {}
@@ -36,6 +64,7 @@ abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHan
 
   @Override
   public final void run() {
+    isWorking = true;
     try {
       work();
     } catch (InterruptedException e) {
@@ -45,6 +74,7 @@ abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHan
     }
     cpuAtEnd = Math.max(0, Counters.cpuOf(this));
     allocatedAtEnd = Math.max(0, Counters.allocatedBy(this));
+    isWorking = false;
   }
 
   static long cpuOfAll() {
@@ -58,7 +88,8 @@ abstract class ProbeThread extends Thread implements Thread.UncaughtExceptionHan
   static long allocatedByAll() {
     long sum = 0;
     for (ProbeThread thread : ALL) {
-      sum += Math.max(Counters.allocatedBy(thread), thread.allocatedAtEnd);
+      sum += Math.max(thread.isWorking ? Counters.allocatedBy(thread) : 0, thread.allocatedAtEnd);
+      sum -= thread.allocatedAsProgram;
     }
     return sum;
   }

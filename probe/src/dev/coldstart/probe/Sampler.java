@@ -1,5 +1,6 @@
 package dev.coldstart.probe;
 
+import java.lang.management.LockInfo;
 import java.lang.management.ThreadInfo;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,8 +15,16 @@ final class Sampler extends ProbeThread {
   private static final long DEFAULT_INTERVAL = 20 * MILLISECOND;
   private static final long LIGHT_INTERVAL = 50 * MILLISECOND;
 
+  /**
+   * A start without Spring may be short, and has only samples to be told by. So the first come this
+   * often, and then after this part of the time so far, until that is the interval.
+   */
+  private static final long FIRST_INTERVAL = 10 * MILLISECOND;
+
+  private static final int GROWTH = 4;
+
   /** A JVM that nobody will stop, and that has not called Spring by then, is left alone. */
-  private static final long PATIENCE = 30_000 * MILLISECOND;
+  static final long PATIENCE = 30_000 * MILLISECOND;
 
   /** A JVM that is not Spring never says that it is ready. */
   private static final int MOST_ROUNDS = 60_000;
@@ -23,17 +32,24 @@ final class Sampler extends ProbeThread {
   private static final Map<Thread, Watched> WATCHED = new ConcurrentHashMap<>();
   private static volatile boolean isOn;
   private static volatile boolean isLight;
+  private static volatile boolean hasSteps;
+  private static volatile boolean hasEnded;
   private static volatile long from;
+
+  /** The thread that is sampled in place of a {@code main} that has returned. */
+  private static volatile Thread standIn;
 
   private final long interval;
   private final FrameIds frames = new FrameIds();
   private final Bystanders bystanders = new Bystanders(frames);
+  private Successor successor;
 
   /** A thread that is sampled. */
   static final class Watched {
     volatile int openSteps;
     StackTraceElement[] last = {};
     long cpu = Counters.UNKNOWN;
+    boolean polls;
   }
 
   Sampler(long interval) {
@@ -54,7 +70,7 @@ final class Sampler extends ProbeThread {
     Events.fact("why.from", from);
     new Sampler(interval).start();
     if (isLight) {
-      // The counters would slow a short program, and move some of Spring's work off its thread.
+      // The counters would move some of Spring's work off its thread.
       Events.fact("why.light", true);
       return;
     }
@@ -62,12 +78,32 @@ final class Sampler extends ProbeThread {
       @Override
       void work() {
         Throttling.begin();
-        Counters.load();
+        Counters.loadTotals();
       }
     }.start();
   }
 
+  static void expectSteps() {
+    hasSteps = true;
+  }
+
+  /** What follows is how the JVM goes down, for which no sample stands. */
+  static void end() {
+    if (isOn && !hasEnded) {
+      hasEnded = true;
+      Events.fact("why.until", System.nanoTime());
+    }
+  }
+
+  static Thread startUpThread() {
+    Thread other = standIn;
+    return other == null || Application.hasBegun() ? Application.leadingThread() : other;
+  }
+
   static void writeTotals() {
+    if (!isLight) {
+      Counters.load();
+    }
     Throttling.write();
     Events.fact("why.heapBytes", Runtime.getRuntime().totalMemory());
     Events.fact("why.heapMaxBytes", Runtime.getRuntime().maxMemory());
@@ -101,8 +137,8 @@ final class Sampler extends ProbeThread {
   }
 
   /** Whether the samples are worth the time that it takes to list the jars. */
-  static boolean needsLibraries() {
-    return isOn && (!isLight || System.nanoTime() - from > 1000 * MILLISECOND);
+  static boolean needsLibraries(boolean isUntimed) {
+    return isOn && (isUntimed || !isLight || System.nanoTime() - from > 1000 * MILLISECOND);
   }
 
   /** The current thread has begun a step (1), or ended one (-1). */
@@ -136,7 +172,8 @@ final class Sampler extends ProbeThread {
       }
       // A round that was missed is not made up for.
       long now = System.nanoTime();
-      due += interval * Math.max(1, (now - due) / interval + 1);
+      long pause = isLight && !hasSteps ? pauseAfter(now - from) : interval;
+      due += pause * Math.max(1, (now - due) / pause + 1);
       for (; now < due; now = System.nanoTime()) {
         Thread.interrupted();
         LockSupport.parkNanos(due - now);
@@ -144,15 +181,29 @@ final class Sampler extends ProbeThread {
     }
   }
 
+  long pauseAfter(long elapsed) {
+    return Math.min(interval, Math.max(FIRST_INTERVAL, elapsed / GROWTH));
+  }
+
   private static boolean isWanted() {
     boolean isUnasked = isLight && Events.isAlone() && !Application.hasBegun();
-    return Application.isStarting() && !(isUnasked && System.nanoTime() - from > PATIENCE);
+    return Application.isStarting()
+        && !hasEnded
+        && !(isUnasked && System.nanoTime() - from > PATIENCE);
   }
 
   private void sampleAll() {
     for (Map.Entry<Thread, Watched> entry : WATCHED.entrySet()) {
-      if (entry.getValue().openSteps > 0 || entry.getKey() == Application.leadingThread()) {
-        sample(entry.getKey(), entry.getValue());
+      Thread thread = entry.getKey();
+      boolean leads = thread == Application.leadingThread();
+      if (leads && !thread.isAlive() && !Application.hasBegun()) {
+        successor = successor == null ? new Successor() : successor;
+        standIn = successor.next(entry.getValue().last);
+        if (standIn != null) {
+          sample(standIn, thread, entry.getValue());
+        }
+      } else if (leads || entry.getValue().openSteps > 0) {
+        sample(thread, thread, entry.getValue());
       }
     }
   }
@@ -160,16 +211,18 @@ final class Sampler extends ProbeThread {
   /**
    * Asking for a stack stops the thread, and before JDK 19 all others too, so one that has not run
    * is not asked again. Two samples in a row share most frames, and a line has only the new ones.
+   * The line is written as one of {@code owner}'s.
    */
-  void sample(Thread thread, Watched watched) {
+  void sample(Thread thread, Thread owner, Watched watched) {
     Thread.State state = thread.getState();
     long cpu = Counters.cpuOf(thread);
     StackTraceElement[] last = watched.last;
-    boolean hasRun = cpu == Counters.UNKNOWN || cpu != watched.cpu;
+    boolean isTimed = cpu != Counters.UNKNOWN && watched.cpu != Counters.UNKNOWN;
+    boolean hasRun = !isTimed || cpu != watched.cpu;
     long before = System.nanoTime();
     StackTraceElement[] stack = hasRun ? thread.getStackTrace() : last;
     long at = before + (System.nanoTime() - before) / 2;
-    if (stack.length == 0 || !Application.isStarting()) {
+    if (stack.length == 0 || hasEnded || !Application.isStarting()) {
       return;
     }
     boolean isStill = state != Thread.State.RUNNABLE && thread.getState() == state;
@@ -187,12 +240,38 @@ final class Sampler extends ProbeThread {
     StringBuilder sample = new StringBuilder("sample ");
     sample.append(isStill && state == Thread.State.BLOCKED ? "blocked " : "- ");
     sample.append(cpu).append(' ');
-    sample.append(Events.word(info == null ? null : info.getLockOwnerName()));
+    sample.append(Events.word(info == null ? null : holder(info, stack)));
     sample.append(' ').append(kept);
-    frames.write(Events.prefix(at, thread), sample, stack, stack.length - kept);
-    if (thread == Application.leadingThread()) {
-      boolean waits = isStill && !stack[0].getMethodName().startsWith("sleep");
-      bystanders.follow(thread, at, waits && kept == stack.length && kept == last.length);
+    frames.write(Events.prefix(at, owner), sample, stack, stack.length - kept);
+    if (owner == Application.leadingThread()) {
+      // One that wakes and sleeps again in the same place is polling, maybe for another thread.
+      boolean staysPut = isStill && kept == stack.length && kept == last.length;
+      watched.polls = staysPut && (watched.polls || hasRun && isTimed);
+      boolean sleeps = stack[0].getMethodName().startsWith("sleep");
+      bystanders.follow(thread, at, sleeps ? watched.polls : staysPut);
     }
+  }
+
+  /** The thread that has the lock, or that is being joined: a join waits on the thread's object. */
+  private static String holder(ThreadInfo info, StackTraceElement[] stack) {
+    LockInfo lock = info.getLockInfo();
+    if (lock != null && info.getLockOwnerName() == null && isJoining(stack)) {
+      for (Thread thread : ProbeThread.ofProgram()) {
+        if (System.identityHashCode(thread) == lock.getIdentityHashCode()) {
+          return thread.getName();
+        }
+      }
+    }
+    return info.getLockOwnerName();
+  }
+
+  private static boolean isJoining(StackTraceElement[] stack) {
+    for (StackTraceElement frame : stack) {
+      if (!frame.getClassName().equals("java.lang.Object")) {
+        return frame.getClassName().equals("java.lang.Thread")
+            && frame.getMethodName().equals("join");
+      }
+    }
+    return false;
   }
 }

@@ -26,6 +26,13 @@ final class SpringHook implements ClassFileTransformer {
     "ColdstartContextFactory"
   };
 
+  private static final String[] LAUNCHERS = {
+    "org/springframework/boot/loader/Launcher.class",
+    "org/springframework/boot/loader/launch/Launcher.class"
+  };
+
+  private static volatile boolean isOnClassPath;
+
   private final Instrumentation instrumentation;
   private boolean announced;
 
@@ -36,7 +43,7 @@ final class SpringHook implements ClassFileTransformer {
   static void install(Instrumentation instrumentation, long entered) {
     SpringHook hook = new SpringHook(instrumentation);
     ClassLoader system = ClassLoader.getSystemClassLoader();
-    boolean isOnClassPath = system.getResource(SPRING_APPLICATION + ".class") != null;
+    isOnClassPath = system.getResource(SPRING_APPLICATION + ".class") != null;
     if (!isOnClassPath) {
       instrumentation.addTransformer(hook);
     }
@@ -44,6 +51,15 @@ final class SpringHook implements ClassFileTransformer {
     if (isOnClassPath) {
       hook.attachTo(system);
     }
+  }
+
+  /** Whether Spring Boot is on the class path, or the launcher of its executable jars is. */
+  static boolean isExpected() {
+    boolean isThere = isOnClassPath;
+    for (String launcher : LAUNCHERS) {
+      isThere = isThere || ClassLoader.getSystemResource(launcher) != null;
+    }
+    return isThere;
   }
 
   /** Changes no bytes: it only learns which loader gets Spring Boot. */

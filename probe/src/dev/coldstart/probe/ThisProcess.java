@@ -71,6 +71,19 @@ final class ThisProcess {
     return System.nanoTime() - uptime * MILLISECOND;
   }
 
+  /**
+   * The launcher makes a new thread for {@code main}, so that thread's start is the JVM's. It is
+   * known at once, and a JVM that gets KILL never tells the other.
+   */
+  static void writeLaunch() {
+    try {
+      long ticks = field(read("/proc/thread-self/stat"), START_TICKS);
+      Events.fact("probe.threadAt", onMonotonicClock(ticks * TICK));
+    } catch (IOException | RuntimeException e) {
+      // Then only a JVM that has told its facts can be told from its script.
+    }
+  }
+
   /** Reports CPU time and peak memory so far, where there is a /proc to ask. */
   static void writeUsage() {
     try {

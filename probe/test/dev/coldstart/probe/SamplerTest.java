@@ -1,9 +1,11 @@
 package dev.coldstart.probe;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,7 +23,7 @@ class SamplerTest {
     List<String> sampledIn(String... methods) throws Exception {
       stack = new StackTraceElement[methods.length];
       Arrays.setAll(stack, i -> new StackTraceElement("A", methods[methods.length - 1 - i], "", 0));
-      return Written.eventsBy(() -> sampler.sample(this, watched));
+      return Written.eventsBy(() -> sampler.sample(this, this, watched));
     }
 
     @Override
@@ -84,6 +86,7 @@ class SamplerTest {
 
   @Test
   void theOthersAreSampledDuringAWaitAndOnceAfterIt() throws Exception {
+    Application.leadOn(thread);
     Bystanders bystanders = new Bystanders(new FrameIds());
     String own = "beside " + Events.word(Thread.currentThread().getName()) + " ";
     StringBuilder looks = new StringBuilder();
@@ -94,6 +97,46 @@ class SamplerTest {
       looks.append(events.stream().filter(event -> event.startsWith(own)).count());
     }
     assertEquals("011101", looks.toString());
+  }
+
+  @Test
+  void aJoinNamesTheThreadThatIsJoined() throws Exception {
+    Written.eventsBy(Counters::loadTotals);
+    Semaphore gate = new Semaphore(0);
+    Thread joined = new Thread(gate::acquireUninterruptibly, "loader");
+    Thread joining = new Thread(() -> assertDoesNotThrow(() -> joined.join()));
+    joined.start();
+    joining.start();
+    while (joining.getState() != Thread.State.WAITING) {
+      Thread.yield();
+    }
+    List<String> events =
+        Written.eventsBy(() -> sampler.sample(joining, joining, new Sampler.Watched()));
+    gate.release();
+    assertEquals("loader", events.get(events.size() - 1).split(" ")[3]);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sun.nio.ch.Net.accept java.net.ServerSocket.accept a.Server.run, false",
+    "java.lang.Object.wait java.util.TimerThread.mainLoop a.Wrapper.run, false",
+    "a.Task.run java.util.TimerThread.mainLoop, true",
+    "sun.nio.ch.Net.poll a.Client.connect, true",
+    "java.lang.Thread.sleep java.lang.Thread.run, false"
+  })
+  void aThreadThatWaitsForATaskOrAClientHasNoWork(String frames, boolean hasWork) {
+    StackTraceElement[] stack =
+        Arrays.stream(frames.split(" "))
+            .map(frame -> frame.split("\\.(?=\\w+$)"))
+            .map(parts -> new StackTraceElement(parts[0], parts[1], "", 0))
+            .toArray(StackTraceElement[]::new);
+    assertEquals(hasWork, Bystanders.hasWork(stack));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 10", "100, 25", "5000, 50"})
+  void theFirstSamplesComeMoreOften(long elapsed, long pause) {
+    assertEquals(pause * 1_000_000, new Sampler(50_000_000).pauseAfter(elapsed * 1_000_000));
   }
 
   @ParameterizedTest
