@@ -127,7 +127,9 @@ impl Call {
             libc::SYS_futex if second as c_int & libc::FUTEX_PRIVATE_FLAG == 0 => {
                 Self::Joining(third as u32)
             }
-            libc::SYS_futex => Self::Events(futex_timeout(pid, second as c_int, fourth)),
+            libc::SYS_futex => {
+                Self::Events(futex_timeout(pid, second as c_int, fourth).filter(|it| *it > SHORT))
+            }
             libc::SYS_io_uring_enter => Self::Events(None),
             _ => Self::Other,
         }
@@ -147,15 +149,17 @@ pub(super) fn timespec(pid: u32, address: u64) -> Option<Nanos> {
     Some(Nanos::from_secs(seconds) + Nanos(nanos))
 }
 
-/// What is left of it. A short one is that of a runtime's own lock, such as Python's, and no sleep.
-fn futex_timeout(pid: u32, operation: c_int, address: u64) -> Option<Nanos> {
-    const SHORT: Nanos = Nanos::from_millis(20);
+/// A time-out below this is that of a runtime's own lock, such as Python's, and no sleep.
+const SHORT: Nanos = Nanos::from_millis(20);
+
+/// What is left of it.
+pub(super) fn futex_timeout(pid: u32, operation: c_int, address: u64) -> Option<Nanos> {
     let now = match operation & !libc::FUTEX_PRIVATE_FLAG {
         libc::FUTEX_WAIT => Nanos::ZERO,
         libc::FUTEX_WAIT_BITSET => os::now(),
         _ => Nanos::since_1970(),
     };
-    timespec(pid, address).map(|time| time - now).filter(|left| *left > SHORT)
+    timespec(pid, address).map(|time| time.since(now))
 }
 
 /// Of a `struct pollfd`. An `eventfd` or the like says no more than a poll on several does.

@@ -52,10 +52,7 @@ pub fn timer(pid: u32, text: &str) -> Option<Nanos> {
         SELECT | libc::SYS_pselect6 if first as u32 == 0 => call::timespec(pid, fifth),
         POLL if flags == 0 && third as i32 >= 0 => Some(Nanos::from_millis(third as i32 as i64)),
         libc::SYS_ppoll if flags == 0 => call::timespec(pid, third),
-        libc::SYS_futex if flags & libc::FUTEX_CMD_MASK == libc::FUTEX_WAIT => {
-            call::timespec(pid, fourth)
-        }
-        libc::SYS_futex => until(fourth, flags & libc::FUTEX_CLOCK_REALTIME != 0),
+        libc::SYS_futex => call::futex_timeout(pid, flags, fourth),
         _ => None,
     }
 }
