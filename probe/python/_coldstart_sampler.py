@@ -33,6 +33,8 @@ LIGHT_INTERVAL = 0.02
 # So many samples are closer together, where no import tells what takes the time.
 CLOSE_SAMPLES, CLOSE_INTERVAL = 60, 0.005
 DEEPEST_STACK = 128
+# A thread with less than this share of the time, and of what the program's other threads have used, waits for those.
+OUTRUN = 0.1
 # Each system call takes the GIL from the program once more, so these two are not made at every sample.
 OVERDUE_NS = 30_000_000
 FINISH_EVERY_NS = 200_000_000
@@ -56,7 +58,7 @@ class Sampler:
         self.running.acquire()
         self.task = ""
         self.clock: int | None = None
-        self.sampled = self.used = self.next_look = 0
+        self.sampled = self.used = self.used_by_all = self.next_look = 0
         self.is_blocked = self.is_on_lock = self.owes_look = False
         self.ident = start_thread(self.run, ())
 
@@ -76,7 +78,7 @@ class Sampler:
             if hasattr(signals, "pthread_sigmask"):
                 signals.pthread_sigmask(signals.SIG_BLOCK, signals.valid_signals())
             self.clock = time.pthread_getcpuclockid(trace.main) if hasattr(time, "pthread_getcpuclockid") else None
-            self.sampled, self.used = now(), self.cpu()
+            self.sampled, self.used, self.used_by_all = now(), self.cpu(), process_time()
             pause, next_finish = INTERVAL or LIGHT_INTERVAL, now() + FINISH_EVERY_NS
             while trace.is_on and not self.go_on.acquire(timeout=pause):
                 pause, is_over = INTERVAL or LIGHT_INTERVAL, False
@@ -113,11 +115,15 @@ class Sampler:
         # The counters are read at imports, so their time tells when the last one was.
         is_importing = trace.last_read > at - LIGHT_INTERVAL * 1e9
         share = (cpu - self.used) / max(at - self.sampled, 1)
+        of_all = process_time() - thread_time()
         if share > SURELY_BUSY or (trace.was_busy and trace.next_reading > at):
             self.is_blocked = False
         elif share or not self.is_blocked:
-            self.is_blocked = self.waits(cpu, share)
-        self.sampled, self.used = at, cpu
+            # Beside one that computes, the little that an event loop does keeps it asking for the GIL.
+            is_outrun = share < OUTRUN and 0 < cpu - self.used < (of_all - self.used_by_all) * OUTRUN
+            self.is_blocked = is_outrun or self.waits(cpu, share)
+            self.is_on_lock = self.is_blocked and count_threads() > 1 and b"futex" in self.read("wchan")
+        self.sampled, self.used, self.used_by_all = at, cpu, of_all
         trace.add_sample(-1 if self.clock is None else cpu, stack, "blocked" if self.is_blocked else "-", at)
         self.owes_look |= self.is_blocked and (count_threads() > 1 or "asyncio" in sys.modules)
         if self.owes_look and at > self.next_look:
@@ -129,13 +135,13 @@ class Sampler:
 
     def waits(self, cpu: int, share: float) -> bool:
         """To read the file lets go of the GIL. A thread that only wanted that has then run, or is about to."""
-        state = from_proc(self.trace.main_task + "stat").rpartition(b") ")[2][:1]
+        state = self.read("stat").rpartition(b") ")[2][:1]
         if not state or self.clock is None:
             return share < 0.5
-        if state not in b"SD" or self.cpu() != cpu:
-            return False
-        self.is_on_lock = count_threads() > 1 and b"futex" in from_proc(self.trace.main_task + "wchan")
-        return True
+        return state in b"SD" and self.cpu() == cpu
+
+    def read(self, file: str) -> bytes:
+        return from_proc(self.trace.main_task + file)
 
     def look(self, at: int) -> None:
         """At the threads and the tasks: during a wait, and once after it, to see which has moved on."""

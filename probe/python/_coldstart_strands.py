@@ -48,7 +48,11 @@ AWAITING = {
     ("concurrent.futures._base", "as_completed"): "fs",
 }
 # The same for those that do the work of one.
-WORKING = {("concurrent.futures.thread", "run"): "self.future", ("anyio._backends._asyncio", "run"): "future"}
+WORKING = {
+    ("concurrent.futures.thread", "run"): "self.future",
+    ("anyio._backends._asyncio", "run"): "future",
+    ("anyio._backends._asyncio", "_run_job"): "future",
+}
 RUNS_LOOP = {"_run_once", "run_forever", "run_until_complete"}
 
 cpu_clock = getattr(sys.modules["time"], "clock_gettime_ns", None) if sys.platform == "linux" else None

@@ -58,7 +58,7 @@ async def connect_db():
 async def warm_cache():
     await asyncio.sleep(0.3)
 def load_model():
-    time.sleep(0.3)
+    while time.thread_time() < 0.3: sum(range(999))
 async def prepare():
     await asyncio.to_thread(load_model)
 @contextlib.asynccontextmanager

@@ -4,6 +4,7 @@
 //! there it is one that ended with the wait, or then came to wait at a new place. An idle one does neither.
 
 use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
 
@@ -14,6 +15,8 @@ use crate::runtime::trace::{
 
 /// No chain of waits is followed further.
 const LONGEST_CHAIN: usize = 32;
+/// One that ends a wait may be seen to have gone on this long before the one that waited is.
+const WAKING: Nanos = Nanos::from_millis(50);
 
 /// An idle event loop's stack gets the coroutines that it waits for. A thread that is waited for becomes the
 /// sample's holder, and is seen beside it.
@@ -54,7 +57,7 @@ struct Follower<'a> {
     /// By strand, in time order.
     histories: BTreeMap<u64, Vec<&'a Strand>>,
     /// By strand: whom it was last found to wait for, and the time for which that holds.
-    chosen: HashMap<u64, (Option<u64>, std::ops::Range<Nanos>)>,
+    chosen: HashMap<u64, (Option<u64>, Range<Nanos>)>,
     sources: &'a mut dyn Sources,
 }
 
@@ -119,28 +122,31 @@ impl<'a> Follower<'a> {
         // As an event loop ends, so do all its tasks, idle or not.
         let has_seen_end = end != Nanos::MAX && self.stand(id, end).is_some();
         let ranked = candidates.into_iter().filter(|it| !path.contains(it)).filter_map(|other| {
-            let last = self.stand(other, end - Nanos(1))?;
-            let has_moved = has_seen_end && self.has_moved_on(other, at, end);
+            let (just_before, earlier) = (end - Nanos(1), at.max(end - WAKING));
+            let last = self.stand(other, just_before).or(self.stand(other, earlier))?;
+            let has_moved = [just_before, earlier]
+                .map(|until| has_seen_end && self.has_moved_on(other, at..=until, end));
             let has_work = last.stack.iter().any(|it| self.home(it) != Home::Standard);
             let (is_task, is_idle) = (last.thread.is_none(), last.awaits == Awaits::Anyone);
             let is_kin = is_task && self.is_kin(waiter, last);
             let is_likely = is_task == waiter.thread.is_none()
                 && has_work
                 && (is_task || !is_idle)
-                && (has_moved || (is_kin && !has_seen_end));
-            let rank = (has_moved, is_kin, has_work, !is_idle);
+                && (has_moved.contains(&true) || (is_kin && !has_seen_end));
+            let rank = (has_moved.contains(&true), is_kin, has_moved, has_work, !is_idle);
             (is_likely || waiter.awaits != Awaits::Anyone).then_some((rank, other))
         });
         (ranked.max().map(|(_, other)| other), end)
     }
 
-    /// Whether at `end` it is gone, or waits where it has not been since `from`.
-    fn has_moved_on(&self, id: u64, from: Nanos, end: Nanos) -> bool {
-        let during = self.since(id, from).iter().take_while(|it| it.at < end);
+    /// Whether at `end` it is gone, or waits where it has not been in that time. It was there as that ended.
+    fn has_moved_on(&self, id: u64, time: RangeInclusive<Nanos>, end: Nanos) -> bool {
+        let during = self.since(id, *time.start()).iter().take_while(|it| it.at <= *time.end());
         let mut during = during.filter_map(|it| it.stand.as_ref());
-        self.stand(id, end).is_none_or(|after| {
-            after.state == State::Blocked && during.all(|it| it.stack != after.stack)
-        })
+        self.stand(id, *time.end()).is_some()
+            && self.stand(id, end).is_none_or(|after| {
+                after.state == State::Blocked && during.all(|it| it.stack != after.stack)
+            })
     }
 
     /// Whether the task began in the file of a library that waits, as a server's task for the lifespan does.
@@ -213,6 +219,14 @@ mod tests {
             assert_eq!(followed(&format!("{during}, {after}{end}"), [40]), [function]);
         }
         assert_eq!(followed(during, [40]), ["main"]);
+    }
+
+    #[test]
+    fn one_that_is_seen_to_end_just_before_the_wait_has_ended_it_and_not_one_long_before() {
+        for (end, function) in [(180, "load"), (100, "main")] {
+            let looks = format!("0 0 idle ? main, 0 1 idle - load, {end} 1, 200 0 busy - later");
+            assert_eq!(followed(&looks, [40]), [function]);
+        }
     }
 
     #[test]
