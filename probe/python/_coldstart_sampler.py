@@ -58,7 +58,7 @@ class Sampler:
         self.running.acquire()
         self.task = ""
         self.clock: int | None = None
-        self.sampled = self.used = self.used_by_all = self.next_look = 0
+        self.sampled = self.used = self.used_by_all = self.next_look = self.look_took = 0
         self.is_blocked = self.is_on_lock = self.owes_look = False
         self.ident = start_thread(self.run, ())
 
@@ -151,11 +151,12 @@ class Sampler:
             # Without the GIL, the frames of other threads do not stand still.
             if getattr(sys, "_is_gil_enabled", lambda: True)():
                 trace.strands = trace.strands or part("strands").Strands(trace, stack_of)
-                began = thread_time()
                 trace.strands.look(at, self.frames(), self.is_blocked, self.is_on_lock)
         except Exception:
             pass
-        self.next_look = at + (thread_time() - began) * REST_AFTER_LOOK
+        # One long look may only have set off a garbage collection, and a long rest would leave its stacks stale.
+        earlier, self.look_took = self.look_took, thread_time() - began
+        self.next_look = at + min(earlier, self.look_took) * REST_AFTER_LOOK
 
     def frames(self) -> "dict[int, FrameType]":
         """Python gives those of all interpreters or none, and to touch one that has a lock of its own is a crash."""
