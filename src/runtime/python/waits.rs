@@ -102,7 +102,7 @@ impl<'a> Follower<'a> {
             Awaits::Anyone => Vec::from_iter(self.histories.keys().copied()),
         };
         // Of several, the wait is for those that are the last to be done.
-        let mut end = Nanos::MAX;
+        let (start, mut end) = (self.since(id, at)[0].at, Nanos::MAX);
         for later in &self.since(id, at)[1..] {
             let still = later.stand.as_ref().filter(|it| it.stack == waiter.stack);
             match still.map(|it| &it.awaits) {
@@ -122,10 +122,10 @@ impl<'a> Follower<'a> {
         // As an event loop ends, so do all its tasks, idle or not.
         let has_seen_end = end != Nanos::MAX && self.stand(id, end).is_some();
         let ranked = candidates.into_iter().filter(|it| !path.contains(it)).filter_map(|other| {
-            let (just_before, earlier) = (end - Nanos(1), at.max(end - WAKING));
+            let (just_before, earlier) = (end - Nanos(1), start.max(end - WAKING));
             let last = self.stand(other, just_before).or(self.stand(other, earlier))?;
             let has_moved = [just_before, earlier]
-                .map(|until| has_seen_end && self.has_moved_on(other, at..=until, end));
+                .map(|until| has_seen_end && self.has_moved_on(other, start..=until, end));
             let has_work = last.stack.iter().any(|it| self.home(it) != Home::Standard);
             let (is_task, is_idle) = (last.thread.is_none(), last.awaits == Awaits::Anyone);
             let is_kin = is_task && self.is_kin(waiter, last);
