@@ -168,7 +168,10 @@ fn the_report_follows_the_process_that_listens() {
         let report = folder.run(&["--ready-listen"], command).exits(0).report();
         assert_planted(&report, "slow", 400);
         let labels = texts(&report["steps"], "label");
-        assert!(labels.contains(&"early") && !labels.contains(&"asyncio"), "{command:?}");
+        assert!(labels.contains(&"early"), "{command:?}");
+        // Only another process has imported it.
+        let mut others = list(&report["steps"]).iter().filter(|it| it["label"] == "asyncio");
+        assert!(others.all(|it| ms(&it["startNs"]) <= report.phase_ms("launcher")), "{command:?}");
         assert_eq!(
             (&report["environment"]["launcher"], report.phases()[0] == "launcher"),
             (&launcher, !launcher.is_null())
@@ -216,8 +219,9 @@ fn what_keeps_the_probe_out_is_said_and_so_is_missing_bytecode() {
         assert_eq!(ran.report()["runtime"], "other");
     }
     let left_out = folder.run(&["--attach=none"], &[&python, "main.py"]).report();
+    let traced = texts(&left_out["steps"], "name").into_iter().filter(|it| *it != "process");
     assert_eq!(
-        (&left_out["runtime"], list(&left_out["steps"]).len(), left_out.warnings().len()),
+        (&left_out["runtime"], traced.count(), left_out.warnings().len()),
         (&json!("other"), 0, 0)
     );
 }

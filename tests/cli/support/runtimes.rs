@@ -27,7 +27,8 @@ pub fn assert_planted(report: &Report, label: &str, planted: i64) {
     let culprits = list(&report["culprits"]);
     let first = culprits
         .iter()
-        .find(|it| it["gap"] == false && !it["label"].as_str().unwrap().contains(" start"))
+        .filter(|it| it["gap"] == false && !it["label"].as_str().unwrap().contains(" start"))
+        .find(|it| report.step(it["label"].as_str().unwrap())["name"] != "process")
         .unwrap();
     assert_eq!(first["label"], label);
     assert!((planted * 9 / 10..planted * 2).contains(&ms(&first["selfNs"])), "{first}");
