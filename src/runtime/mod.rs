@@ -3,7 +3,6 @@
 pub mod catalog;
 pub mod command;
 mod dockerfile;
-pub mod event_loop;
 mod go;
 pub mod interface;
 pub mod jvm;

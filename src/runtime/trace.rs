@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::event_loop::EventLoop;
 use crate::model::{Cause, CodeFile, Facts, Nanos, Outcome, RuntimeKind, Warning};
 
 /// The start-up thread, among the threads of a trace.
@@ -179,6 +178,40 @@ pub enum Awaits {
     These(Vec<u64>),
     /// Whichever ends its wait for an event, a lock or a queue.
     Anyone,
+}
+
+/// The callbacks of an event loop, and what the program had asked for to get each.
+#[derive(Clone, Debug, Default)]
+pub struct EventLoop {
+    pub asks: Vec<Ask>,
+    /// In time order. The first is the main script, and the last only ends the record.
+    pub callbacks: Vec<Callback>,
+}
+
+/// A timer, a request, a write that awaits its answer, or anything else that the runtime will call back for.
+#[derive(Clone, Debug, Default)]
+pub struct Ask {
+    pub at: Nanos,
+    /// The runtime's word for it. A timer's has its delay after a colon.
+    pub kind: String,
+    /// It was still set, or unanswered, as the record ended.
+    pub is_pending: bool,
+    /// A timer that did not keep its program alive.
+    pub is_unref: bool,
+    /// The callback in which it was made.
+    pub during: usize,
+    /// The earlier ask whose callback or tick was running.
+    pub within: Option<usize>,
+    pub stack: Vec<Place>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Callback {
+    /// The loop's wait for it, which ends as it begins.
+    pub idle: Range<Nanos>,
+    pub ask: Option<usize>,
+    /// It opened a port or printed something, so it may have ended the start.
+    pub gives_sign: bool,
 }
 
 /// What starts a program a second time, in a child, to restart it when a file changes.

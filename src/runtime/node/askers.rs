@@ -1,8 +1,8 @@
 //! What sort of wait an ask is, and which line of the program it goes back to.
 
 use super::sources::package_in;
-use crate::runtime::event_loop::Ask;
-use crate::runtime::trace::{Place, State};
+
+use crate::runtime::trace::{Ask, Place, State};
 
 /// By how Node's word for it begins.
 const KINDS: [(State, &[&str]); 4] = [

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::model::Nanos;
-use crate::runtime::event_loop::{Ask, EventLoop};
+use crate::runtime::trace::{Ask, EventLoop};
 
 /// A port or a line of output is noticed no later than this.
 const NOTICED_WITHIN: Nanos = Nanos::from_millis(250);
@@ -157,7 +157,7 @@ impl<'a> History<'a> {
 mod tests {
     use super::*;
     use crate::made_up::ms;
-    use crate::runtime::event_loop::Callback;
+    use crate::runtime::trace::Callback;
 
     /// Each is a kind, the callback in which it was asked for, and when it was answered. One with `!` gives a sign.
     fn blamed(answers: &[(&str, usize, i64)], end: End) -> Vec<(String, Nanos, Nanos)> {

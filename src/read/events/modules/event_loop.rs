@@ -5,8 +5,7 @@ use foldhash::HashMap;
 use crate::model::Nanos;
 use crate::model::sampling::DEEPEST_STACK;
 use crate::read::events::line::Fields;
-use crate::runtime::event_loop::{Ask, Callback, EventLoop};
-use crate::runtime::trace::Place;
+use crate::runtime::trace::{Ask, Callback, EventLoop, Place};
 
 pub fn ask(
     event_loop: &mut EventLoop,
