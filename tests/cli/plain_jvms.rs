@@ -186,14 +186,21 @@ fn only_the_check_of_a_signature_is_verification() {
         "com.shop.Keys.load(Keys.java:3)",
     ];
     let checks = [&["sun.security.util.SignatureFileVerifier.process"], &opens[..]].concat();
-    let folder = Folder::new();
-    let report = folder.show(start(&[("keys", &[(300, &checks), (100, &opens)])], &[])).report();
+    let digests = [
+        "java.util.jar.JarFile.getManifest",
+        "java.util.jar.JarFile.maybeInstantiateVerifier",
+        opens[2],
+        opens[3],
+    ];
+    let stacks = [(250, &checks[..]), (100, &opens), (50, &digests)];
+    let report = Folder::new().show(start(&[("keys", &stacks)], &[])).report();
     let rows = list(&report["code"]).iter().map(|it| format!("{} {}", it["name"], it["cause"]));
     assert_eq!(
         Vec::from_iter(rows.map(|it| it.replace('"', ""))),
         [
             "java.util.jar.JarFile.initializeVerifier jar-verification",
-            "com.shop.Keys.load class-loading"
+            "com.shop.Keys.load class-loading",
+            "java.util.jar.JarFile.maybeInstantiateVerifier jar-verification"
         ]
     );
     assert_contains(&report["why"].to_string(), &["signed-jar", "takes 300 ms"]);

@@ -42,6 +42,10 @@ const VERIFYING: [&str; 7] = [
 const TO_VERIFYING: [&str; 2] =
     ["java.util.jar.JarFile.initializeVerifier", "java.util.jar.JarVerifier."];
 
+/// The second calls the first only in a signed jar, whose manifest has a digest for each entry.
+const READING_DIGESTS: [&str; 2] =
+    ["java.util.jar.JarFile.getManifest", "java.util.jar.JarFile.maybeInstantiateVerifier"];
+
 const SLEEPING: [&str; 2] = ["java.lang.Thread.sleep", "java.lang.VirtualThread.sleep"];
 
 const WAITING: [&str; 5] = [
@@ -94,7 +98,10 @@ pub fn is_among(frame: &Frame, starts: &[&str]) -> bool {
 
 /// The frame by which the verification of a signed jar was entered, where that is what runs.
 pub fn verifier<'a>(stack: &[&'a Frame]) -> Option<&'a Frame> {
-    let at = stack.iter().rposition(|frame| is_among(frame, &VERIFYING))?;
+    let reads_digests = |pair: &[&Frame]| pair.iter().map(|it| it.name()).eq(READING_DIGESTS);
+    let Some(at) = stack.iter().rposition(|frame| is_among(frame, &VERIFYING)) else {
+        return stack.windows(2).find(|pair| reads_digests(pair)).map(|pair| pair[1]);
+    };
     let callers = stack[at + 1..].iter().take_while(|frame| is_among(frame, &TO_VERIFYING));
     Some(stack[at + callers.count()])
 }

@@ -63,6 +63,10 @@ final class Sampler extends ProbeThread {
       return;
     }
     long interval = isLight ? LIGHT_INTERVAL : parse(System.getenv("COLDSTART_WHY_INTERVAL"));
+    // Later the class path may be locked for long, as it is while a signed jar is verified.
+    for (Class<?> needed : new Class<?>[] {Counters.class, Stacks.class, Successor.class}) {
+      needed.getName();
+    }
     isOn = true;
     from = System.nanoTime();
     WATCHED.put(Thread.currentThread(), new Watched());
