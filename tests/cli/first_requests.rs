@@ -233,10 +233,8 @@ fn jvm_a_lazy_bean_and_a_method_are_named() {
         let report = folder.run(&["--first-request=/prices"], &command).exits(0).report();
         let request = &report["firstRequest"];
         assert_first(request, "priceList", "bean", 700);
-        assert_eq!(
-            request["culprits"][1]["label"], "com.example.small.Scenario.pause",
-            "{request}"
-        );
+        let pause = find(&request["culprits"], "label", "com.example.small.Scenario.pause");
+        assert!((100..600).contains(&ms(&pause["selfNs"])), "{request}");
         assert!(request["loaded"].as_i64().unwrap() > 10);
         assert_eq!(report["totalNs"], report["instants"]["ownReadyNs"]);
         assert!(list(&report["steps"]).iter().all(|it| it["label"] != "priceList"));
