@@ -51,8 +51,9 @@ impl<'a> Processes<'a> {
         self.rows.iter().any(|it| it.is_script && it.label == label)
     }
 
-    /// How often a command was seen to be run.
+    /// How often a command was seen to be run, other than by itself, as a reloader does.
     pub fn times_run(&self, label: &str) -> usize {
-        self.rows.iter().filter(|it| it.label == label && !it.is_fork).map(|it| it.count).sum()
+        let is_copy = |row: &ProcessRow| row.parent.is_some_and(|it| self.rows[it].label == label);
+        self.rows.iter().filter(|it| it.label == label && !is_copy(it)).map(|it| it.count).sum()
     }
 }

@@ -48,8 +48,6 @@ pub struct ProcessRow {
     /// The last one that was seen. Most are not.
     pub exit_code: Option<i32>,
     #[serde(skip)]
-    pub is_fork: bool,
-    #[serde(skip)]
     pub is_script: bool,
     /// When any of them lived, in order.
     #[serde(skip)]
@@ -57,9 +55,8 @@ pub struct ProcessRow {
     /// When they had the critical path, and in which wait.
     #[serde(skip)]
     pub legs: Vec<(Range<Nanos>, Option<WaitKind>)>,
-    /// Indexes into the run's processes.
     #[serde(skip)]
-    pub members: Vec<usize>,
+    last_pid: Option<u32>,
 }
 
 impl ProcessRow {
@@ -87,14 +84,13 @@ pub(super) fn of(run: &Run, names: &[Name]) -> Vec<ProcessRow> {
             let (name, command, label) = (program.clone(), command.clone(), label.clone());
             let row =
                 ProcessRow { name, command, label, is_script: *is_script, ..ProcessRow::default() };
-            rows.push(ProcessRow { parent, is_fork, start: life.start, ..row });
+            rows.push(ProcessRow { parent, start: life.start, ..row });
         }
         places[at] = Some(place);
         let (row, end) = (&mut rows[place], life.end.unwrap_or(run.total).max(life.start));
         // A wrapper of the program's own name may have replaced itself with it.
-        row.count +=
-            usize::from(row.members.last().is_none_or(|it| run.processes[*it].pid != process.pid));
-        row.members.push(at);
+        row.count += usize::from(row.count == 0 || row.last_pid != process.pid);
+        row.last_pid = process.pid;
         match row.lives.last_mut().filter(|last| last.end >= life.start) {
             Some(last) => last.end = last.end.max(end),
             None => row.lives.push(life.start..end),
