@@ -11,7 +11,7 @@ python3 -m venv venv
 venv/bin/pip install --quiet django fastapi uvicorn parquet-tools requests
 venv/bin/django-admin startproject shop .
 echo '{}' > package.json
-npm install --silent --no-audit --no-fund express-generator express cookie-parser morgan debug remark-cli ajv \
+npm install --silent --no-audit --no-fund express-generator express cookie-parser morgan debug remark-cli ajv fastify \
   @nestjs/core@11 @nestjs/common@11 @nestjs/platform-express@11 @nestjs/swagger@11 reflect-metadata rxjs typeorm@0.3 \
   @aws-sdk/client-s3 eslint@9 typescript@5 lodash-es date-fns ramda d3
 node_modules/.bin/express --no-view --force site > /dev/null
@@ -31,6 +31,17 @@ Module({})(App);
 NestFactory.create(App).then((app) => app.listen(0, "127.0.0.1"));
 "#;
 
+/// It compiles a schema for each route in callbacks, after its modules have loaded.
+const FASTIFY: &str = r#"
+const app = require("fastify")();
+for (let route = 0; route < 300; route++) {
+  const fields = Array.from({ length: 12 }, (_, at) => [`f${route}x${at}`, { type: "string", maxLength: 9 }]);
+  const body = { type: "object", properties: Object.fromEntries(fields) };
+  app.post(`/r${route}`, { schema: { body, response: { 200: body } } }, async () => ({}));
+}
+app.listen({ port: 0, host: "127.0.0.1" });
+"#;
+
 pub const GO_SERVICE: &str = r#"package main
 
 import (
@@ -45,13 +56,14 @@ func main() {
 }
 "#;
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     (
         "large.py",
         "import boto3, django.contrib.admin, fastapi, pandas, pyarrow.parquet, requests, uvicorn\n",
     ),
     ("api.py", "from fastapi import FastAPI\n\napp = FastAPI()\n"),
     ("nest.js", NEST),
+    ("routes.js", FASTIFY),
     (
         "large.js",
         "require('@nestjs/swagger');\nrequire('typeorm');\nrequire('@aws-sdk/client-s3');\nrequire('eslint');\nrequire('typescript');\nrequire('./nest');\n",
@@ -109,6 +121,7 @@ pub fn all() -> Vec<Program> {
         ("parquet-tools, with pandas", "python", false, "venv/bin/parquet-tools --help".to_owned()),
         ("seven large distributions", "python", false, "venv/bin/python large.py".to_owned()),
         ("Express", "node", true, format!("{old} site/bin/www")),
+        ("Fastify with a large API", "node", true, format!("{old} routes.js")),
         ("NestJS", "node", true, format!("{old} nest.js")),
         ("NestJS and five large packages", "node", true, format!("{new} large.js")),
         (
