@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{Cursor, Read};
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 use zip::ZipArchive;
 
-use crate::measure::{in_project, millis, rounds, run_report, texts, time};
+use crate::measure::{from_maven, in_project, millis, rounds, run_report, texts};
 
 const VERSION: &str = "4.6";
 const INTERVAL_MILLIS: f64 = 5.0;
@@ -18,12 +17,7 @@ const TOP: usize = 5;
 type Times = BTreeMap<String, f64>;
 
 fn fetch_profiler(folder: &Path) -> String {
-    let mut copy = Command::new("mvn");
-    copy.args(["--batch-mode", "dependency:copy", "-DoutputDirectory=."]);
-    time(
-        copy.arg(format!("-Dartifact=tools.profiler:async-profiler:{VERSION}")).current_dir(folder),
-    );
-    let jar = File::open(folder.join(format!("async-profiler-{VERSION}.jar"))).unwrap();
+    let jar = File::open(from_maven(&format!("tools.profiler:async-profiler:{VERSION}"))).unwrap();
     ZipArchive::new(jar).unwrap().extract(folder).unwrap();
     let system = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-x64" };
     format!("{}/{system}/libasyncProfiler.so", folder.display())

@@ -71,6 +71,20 @@ pub fn found_by(script: &str, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
+/// The jar of `GROUP:ARTIFACT:VERSION`, which may go on with `:jar:CLASSIFIER`.
+pub fn from_maven(artifact: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let name = Vec::from_iter(artifact.split(':').skip(1).filter(|it| *it != "jar")).join("-");
+    let jar = folder.join(format!("{name}.jar"));
+    if !jar.exists() {
+        let copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
+        let flags =
+            [format!("-Dartifact={artifact}"), format!("-DoutputDirectory={}", folder.display())];
+        time(Command::new("mvn").args(["--batch-mode", copy]).args(flags));
+    }
+    jar
+}
+
 pub fn java(release: u32) -> String {
     found_by("scripts/jdk", &[&release.to_string()]) + "/bin/java"
 }

@@ -7,7 +7,9 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::earlier::{Earlier, RELEASE};
-use crate::measure::{COLDSTART, chosen, in_project, median, millis, percent_above, rounds};
+use crate::measure::{
+    COLDSTART, chosen, from_maven, in_project, median, millis, percent_above, rounds,
+};
 use crate::programs;
 
 const SHORT_ONES: &str = "for n in $(seq 5000); do /bin/true $n; done";
@@ -71,9 +73,24 @@ pub fn run() {
 pub fn cost() {
     let words = |words: &[&str]| Vec::from_iter(words.iter().map(|it| it.to_string()));
     let jar = in_project("examples/small/target/plain-3.5.16/small.jar").display().to_string();
+    let mock = from_maven("org.wiremock:wiremock-standalone:3.9.1").display().to_string();
+    let in_folder = format!("--cwd={}", env!("CARGO_TARGET_TMPDIR"));
     let mut starts = vec![
         ("a script", words(&["--", "sh", "-c", &SHORT_ONES.replace("5000", "2500")])),
         ("Spring", words(&["--", "java", "-jar", &jar])),
+        (
+            "WireMock",
+            words(&[
+                "--ready-log=port:",
+                &in_folder,
+                "--",
+                "java",
+                "-jar",
+                &mock,
+                "--port=0",
+                "--bind-address=127.0.0.1",
+            ]),
+        ),
     ];
     let large = programs::all().into_iter().filter(|it| it.name.contains("large"));
     starts.extend(large.map(|it| (it.name, [it.flags(), words(&["--"]), it.command].concat())));

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::measure::{chosen, in_project, java, json_of, median, rounds, texts, time};
+use crate::measure::{chosen, from_maven, in_project, java, json_of, median, rounds, texts, time};
 
 const S3MOCK: &str = "com.adobe.testing:s3mock:4.11.0:jar:exec";
 
@@ -25,18 +25,7 @@ fn orders() -> String {
 }
 
 fn services() -> [Service; 2] {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let jar = folder.join("s3mock-4.11.0-exec.jar");
-    if !jar.exists() {
-        let copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
-        let to = format!("-DoutputDirectory={}", folder.display());
-        time(Command::new("mvn").args([
-            "--batch-mode",
-            copy,
-            &format!("-Dartifact={S3MOCK}"),
-            &to,
-        ]));
-    }
+    let jar = from_maven(S3MOCK);
     let words = |flags: &str, jar: String| {
         flags.split(' ').map(str::to_owned).chain(["-jar".to_owned(), jar]).collect()
     };
