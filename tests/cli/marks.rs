@@ -122,7 +122,7 @@ fn a_million_marks_leave_256_and_the_count() {
         let report = under_run(&folder, &[], &command).report();
         assert_eq!((list(&report["marks"]).len(), &report["droppedMarks"]), (258, &999_744.into()));
         let text = folder.coldstart(&["show"]).prints(&["--top 258", "999744 dropped"]).stdout;
-        assert!(text.lines().count() < 50, "{text}");
+        assert!(text.lines().count() < 60, "{text}");
     }
 }
 

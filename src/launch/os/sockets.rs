@@ -28,6 +28,7 @@ const MESSAGE: usize = 72;
 pub struct Socket {
     pub inode: u64,
     pub port: u16,
+    pub address: IpAddr,
     pub peer: SocketAddr,
     /// Whether it is connecting, or has sent something and had nothing since. None where it has done neither, or
     /// both within one tick of the kernel's clock.
@@ -109,9 +110,9 @@ fn ask(family: i32, states: u32, id: Option<&[u8]>) -> Option<Vec<Socket>> {
 
 fn socket_of(message: &[u8]) -> Option<Socket> {
     let [family, state] = bytes(message, 0)?;
-    let address = match i32::from(family) {
-        libc::AF_INET => IpAddr::from(bytes::<4>(message, 24)?),
-        _ => IpAddr::from(bytes::<16>(message, 24)?).to_canonical(),
+    let address = |at| match i32::from(family) {
+        libc::AF_INET => bytes::<4>(message, at).map(IpAddr::from),
+        _ => bytes::<16>(message, at).map(|it| IpAddr::from(it).to_canonical()),
     };
     // These are the places in `tcp_info`. Its times are milliseconds ago.
     let info = attribute(message.get(MESSAGE..)?, INET_DIAG_INFO).unwrap_or_default();
@@ -128,7 +129,8 @@ fn socket_of(message: &[u8]) -> Option<Socket> {
     Some(Socket {
         inode: number(message, 68)?.into(),
         port: u16::from_be_bytes(bytes(message, 4)?),
-        peer: SocketAddr::new(address, u16::from_be_bytes(bytes(message, 6)?)),
+        address: address(8)?,
+        peer: SocketAddr::new(address(24)?, u16::from_be_bytes(bytes(message, 6)?)),
         awaits_answer,
         since_sent: Nanos::from_millis(if state == SYN_SENT { 0 } else { last_sent.into() }),
         sent,

@@ -34,6 +34,8 @@ use tree::Tree;
 const BUDGET: f64 = 0.015;
 /// A costly look is paid off over about so many pauses, since one long pause would hide a whole command.
 const INSTALMENTS: f64 = 8.0;
+/// What is owed beyond this is paid off at once, so that no look is costly enough to break the budget.
+const MOST_OWED: Nanos = Nanos::from_millis(3);
 /// What quiet looks may save up for costly ones.
 const MOST_SAVED: Nanos = Nanos::from_millis(2);
 /// After the end of a process come so many looks, each after an eighth of the usual pause.
@@ -96,7 +98,8 @@ impl Pace {
         self.saved = (self.saved + earned - (used - self.used)).min(MOST_SAVED);
         (self.at, self.used) = (at, used);
         let owed = Nanos::ZERO.since(self.saved);
-        system::INTERVAL + Nanos((owed.0 as f64 / BUDGET / INSTALMENTS) as i64)
+        let due = (owed.0 as f64 / INSTALMENTS).max((owed - MOST_OWED).0 as f64);
+        system::INTERVAL + Nanos((due / BUDGET) as i64)
     }
 }
 
@@ -123,7 +126,7 @@ mod tests {
     #[test]
     fn cheap_looks_keep_the_interval_and_costly_ones_the_budget() {
         assert_eq!(paced(Nanos(30_000)).1, system::INTERVAL);
-        for cost in [100_000, 500_000, 3_000_000] {
+        for cost in [100_000, 500_000, 3_000_000, 20_000_000] {
             assert!((0.014..0.02).contains(&paced(Nanos(cost)).0), "{cost}");
         }
     }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 
 use foldhash::HashMap;
-use procfs_core::net::{TcpNetEntries, TcpState, UdpNetEntries};
+use procfs_core::net::UdpNetEntries;
 
 use crate::launch::os::{proc, sockets};
 use crate::model::Nanos;
@@ -57,8 +57,7 @@ impl Sockets {
         let mut protocol = [0; 32];
         let length = rustix::fs::getxattr(link, "system.sockprotoname", &mut protocol);
         match protocol[..length.unwrap_or(0)].strip_suffix(b"\0") {
-            Some(b"TCP") => self.read_tcp(pid, "net/tcp"),
-            Some(b"TCPv6") => self.read_tcp(pid, "net/tcp6"),
+            Some(b"TCP" | b"TCPv6") => self.read_tcp(),
             Some(b"UDP") => self.read_udp(pid, "net/udp", inode),
             Some(b"UDPv6") => self.read_udp(pid, "net/udp6", inode),
             _ => _ = self.known.insert(inode, Socket::Local),
@@ -66,19 +65,16 @@ impl Sockets {
         self.known.get(&inode).copied().unwrap_or(Socket::Open)
     }
 
-    fn read_tcp(&mut self, pid: u32, table: &str) {
-        let all = proc::sockets::<TcpNetEntries>(&proc::path(pid, table));
-        let all = all.map(|it| it.0).unwrap_or_default();
-        let listening = all.iter().filter(|it| it.state == TcpState::Listen);
-        let ports = Vec::from_iter(listening.map(|it| it.local_address.port()));
-        self.known.extend(all.iter().filter(|it| it.inode != 0).map(|it| {
-            let (local, peer) = (it.local_address, it.remote_address);
-            let socket = match it.state {
-                TcpState::Listen => Socket::Open,
-                _ if ports.contains(&local.port()) => Socket::Accepted(peer),
-                _ => Socket::Outgoing(Connection { local, peer, is_tcp: true }),
-            };
-            (it.inode, socket)
+    /// Not from `/proc/net/tcp`, which also has the thousands of connections that have just been closed.
+    fn read_tcp(&mut self) {
+        let listening = sockets::listening().unwrap_or_default();
+        self.known.extend(listening.iter().map(|it| (it.inode, Socket::Open)));
+        self.known.extend(sockets::connected().into_iter().flatten().map(|it| {
+            let (local, peer) = (SocketAddr::new(it.address, it.port), it.peer);
+            match listening.iter().any(|listener| listener.port == it.port) {
+                true => (it.inode, Socket::Accepted(peer)),
+                false => (it.inode, Socket::Outgoing(Connection { local, peer, is_tcp: true })),
+            }
         }));
     }
 

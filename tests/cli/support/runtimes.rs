@@ -21,6 +21,10 @@ pub fn project(files: &[(&str, &str)]) -> Folder {
     folder
 }
 
+fn is_another_process(step: &Value) -> bool {
+    step["name"] == "process" || list(&step["tags"]).iter().any(|tag| tag["key"] == "process")
+}
+
 /// A wait is never shorter than it was planted, and a busy machine makes it longer.
 #[track_caller]
 pub fn assert_planted(report: &Report, label: &str, planted: i64) {
@@ -28,7 +32,7 @@ pub fn assert_planted(report: &Report, label: &str, planted: i64) {
     let first = culprits
         .iter()
         .filter(|it| it["gap"] == false && !it["label"].as_str().unwrap().contains(" start"))
-        .find(|it| report.step(it["label"].as_str().unwrap())["name"] != "process")
+        .find(|it| !is_another_process(report.step(it["label"].as_str().unwrap())))
         .unwrap();
     assert_eq!(first["label"], label);
     assert!((planted * 9 / 10..planted * 2).contains(&ms(&first["selfNs"])), "{first}");
