@@ -37,10 +37,11 @@ impl EventLog {
     fn subject_index(&self, end: Nanos) -> Option<usize> {
         let begun = self.processes.iter().enumerate();
         let begun = begun.filter(|(_, process)| process.first_event <= end && !process.is_job);
-        // One that told of no start was only a helper, if another runtime began after it.
+        // One that told of no start was only a helper, if another runtime began after its end.
         let traced = self.traces().iter().filter(|it| it.runtime() != RuntimeKind::Other);
-        let last_traced = traced.map(|it| it.start).filter(|at| *at <= end).max();
-        let begun = begun.filter(|(_, it)| it.has_timeline() || last_traced < Some(it.last_event));
+        let last_traced = traced.map(|it| it.attached).filter(|at| *at <= end).max();
+        let is_over = |it: &Process| it.is_done() && Some(it.last_event) <= last_traced;
+        let begun = begun.filter(|(_, it)| it.has_timeline() || !is_over(it));
         let rank = |index: usize, process: &Process| {
             let timed = process.pid.is_some();
             let told = process.has_timeline();
