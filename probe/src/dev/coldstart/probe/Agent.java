@@ -18,6 +18,8 @@ public final class Agent {
         return;
       }
       Events.fact("writer", "probe");
+      // The JVM has sized itself by these. After ready, the quota that it reads may be lifted.
+      Events.fact("processors", Runtime.getRuntime().availableProcessors());
       if (Events.isAlone()) {
         ThisProcess.writeLaunch();
       }

@@ -30,7 +30,6 @@ final class JvmFacts {
     Events.fact("jdk", System.getProperty("java.version"));
     Events.fact("jdk.vendor", System.getProperty("java.vendor"));
     Events.fact("jvm.sharing", System.getProperty("java.vm.info", "").contains("sharing"));
-    Events.fact("processors", Runtime.getRuntime().availableProcessors());
     writeModules();
     // Last, because a runtime cut down with jlink may lack the management module.
     Events.fact("jvm.startAt", ThisProcess.jvmStart());
