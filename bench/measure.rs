@@ -151,10 +151,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
 }
 
-/// The mean of paired ratios, and two standard errors, both in percent above 1.
+/// The geometric mean of paired ratios, and two standard errors, both in percent above 1. The plain mean
+/// would be above 1 for two sides that are alike, by more the noisier they are.
 pub fn percent_above(ratios: &[f64]) -> (f64, f64) {
-    let count = ratios.len() as f64;
-    let mean = ratios.iter().sum::<f64>() / count;
-    let variance = ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    ((mean - 1.0) * 100.0, 200.0 * (variance / count).sqrt())
+    let (count, logs) = (ratios.len() as f64, ratios.iter().map(|ratio| ratio.ln()));
+    let mean = logs.clone().sum::<f64>() / count;
+    let variance = logs.map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    (mean.exp_m1() * 100.0, 200.0 * mean.exp() * (variance / count).sqrt())
 }
