@@ -212,7 +212,7 @@ impl<'a> Watch<'a> {
     pub fn turn(&mut self) -> Result<()> {
         let pause = match self.log().processes().last() {
             _ if self.is_behind => Duration::ZERO,
-            Some(process) if process.has_framework() => POLL_FOR_PROBE,
+            Some(process) if process.expects_framework() => POLL_FOR_PROBE,
             _ => POLL,
         };
         let first = self.program.signals.recv_timeout(pause).ok();

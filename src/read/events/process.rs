@@ -82,6 +82,11 @@ impl Process {
         self.application_start().is_some()
     }
 
+    /// Whether one is starting, or is on its class path.
+    pub fn expects_framework(&self) -> bool {
+        self.has_framework() || self.facts.says("spring.expected", "true")
+    }
+
     /// Whether it runs tests, whose contexts are not what it is there for.
     pub fn is_suite(&self) -> bool {
         self.contexts.has_test

@@ -39,6 +39,7 @@ final class Totals extends ProbeThread {
     boolean expectsSpring = SpringHook.isExpected();
     if (expectsSpring) {
       Sampler.expectSteps();
+      Events.fact("spring.expected", true);
     }
     while (Application.isStarting() && !Application.hasBegun()) {
       long elapsed = System.nanoTime() - from;
