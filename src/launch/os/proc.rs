@@ -21,9 +21,14 @@ pub fn read<T: FromRead>(pid: u32, file: &str) -> Option<T> {
 /// A file of one line, in a single read. The sampler does this thousands of times.
 #[cfg(target_os = "linux")]
 pub fn short(pid: u32, file: &str) -> Option<String> {
+    line_in(&fs::File::open(path(pid, file)).ok()?)
+}
+
+/// As it is now, however often the file has been read.
+#[cfg(target_os = "linux")]
+pub fn line_in(file: &fs::File) -> Option<String> {
     let mut bytes = [0; 1024];
-    let length =
-        std::io::Read::read(&mut fs::File::open(path(pid, file)).ok()?, &mut bytes).ok()?;
+    let length = std::os::unix::fs::FileExt::read_at(file, &mut bytes, 0).ok()?;
     Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
 }
 

@@ -3,10 +3,7 @@
 //! Ids are handed out in order, so only those up to the newest need a try. Few kernels have
 //! `/proc/PID/task/*/children`, and a listing of `/proc` costs as much as the machine has processes.
 
-use std::path::{Path, PathBuf};
-
 use foldhash::HashSet;
-use procfs_core::process::Stat;
 
 use super::kept::Kept;
 use crate::launch::os::{self, proc};
@@ -15,33 +12,20 @@ use crate::launch::os::{self, proc};
 const MOST_TRIED: u32 = 1024;
 
 pub struct Births {
-    leader: u32,
-    events: PathBuf,
+    first: u32,
     /// The machine's newest id at the last look.
     newest: u32,
     load: Kept,
     /// An id is handed out a moment before its process can be seen.
     unseen: Vec<u32>,
-    /// coldstart and its ancestors, one of which adopts an orphan.
-    adopters: Vec<u32>,
     /// All that the last listing had.
     listed: HashSet<u32>,
 }
 
 impl Births {
-    pub fn after(leader: u32, events: &Path) -> Self {
-        let parent = |pid: &u32| Some(proc::read::<Stat>(*pid, "stat")?.ppid as u32);
-        let adopters = std::iter::successors(Some(std::process::id()), parent).chain([1]).collect();
-        let (events, (unseen, listed)) = (events.to_owned(), Default::default());
-        Self {
-            leader,
-            events,
-            newest: leader,
-            load: Kept::at(proc::LOAD.into()),
-            unseen,
-            adopters,
-            listed,
-        }
+    pub fn after(first: u32) -> Self {
+        let (load, (unseen, listed)) = (Kept::at(proc::LOAD.into()), Default::default());
+        Self { first, newest: first, load, unseen, listed }
     }
 
     pub fn has_unseen(&self) -> bool {
@@ -56,7 +40,7 @@ impl Births {
         if newest == 0 || !(last..=last + MOST_TRIED).contains(&newest) {
             let known = std::mem::replace(&mut self.listed, proc::pids().collect());
             let mut new = Vec::from_iter(self.listed.difference(&known).copied());
-            new.sort_by_key(|pid| pid.wrapping_sub(self.leader));
+            new.sort_by_key(|pid| pid.wrapping_sub(self.first));
             return new;
         }
         let is_process = |pid: &u32| os::cpu_time(*pid).is_some();
@@ -65,12 +49,5 @@ impl Births {
             if is_process(&pid) { all.push(pid) } else { self.unseen.push(pid) }
         }
         all
-    }
-
-    /// For one whose parent is not known to be of the run.
-    pub fn is_of_run(&self, stat: &Stat) -> bool {
-        stat.pgrp as u32 == self.leader
-            || (self.adopters.contains(&(stat.ppid as u32))
-                && os::is_of_run(stat.pid as u32, &self.events))
     }
 }

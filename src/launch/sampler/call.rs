@@ -136,15 +136,15 @@ impl Call {
     }
 }
 
-fn memory<const LENGTH: usize>(pid: u32, address: u64) -> Option<[u8; LENGTH]> {
-    let mut bytes = [0; LENGTH];
+pub(super) fn memory(pid: u32, address: u64, length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
     let file = (address != 0).then(|| File::open(proc::path(pid, "mem")))?.ok()?;
     file.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
 }
 
 /// Of a `struct timespec`.
 pub(super) fn timespec(pid: u32, address: u64) -> Option<Nanos> {
-    let bytes = memory::<16>(pid, address)?;
+    let bytes = memory(pid, address, 16)?;
     let [seconds, nanos] = [0, 1].map(|at| i64::from_ne_bytes(bytes.as_chunks().0[at]));
     Some(Nanos::from_secs(seconds) + Nanos(nanos))
 }
@@ -164,7 +164,7 @@ pub(super) fn futex_timeout(pid: u32, operation: c_int, address: u64) -> Option<
 
 /// Of a `struct pollfd`. An `eventfd` or the like says no more than a poll on several does.
 fn polled(pid: u32, address: u64) -> Option<Call> {
-    let [a, b, c, d, e, f] = memory(pid, address)?;
+    let [a, b, c, d, e, f] = *memory(pid, address, 6)?.first_chunk()?;
     let (descriptor, events) = (u32::from_ne_bytes([a, b, c, d]), i16::from_ne_bytes([e, f]));
     let call = if events & libc::POLLOUT == 0 { Call::Reading } else { Call::Writing };
     super::descriptors::target(pid, descriptor).map(|_| call(descriptor))

@@ -1,9 +1,10 @@
 //! The files of `/proc` that are read at each look stay open, since to open one costs twice as much as to read it.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::launch::os::proc;
 
 /// The rest of coldstart needs descriptors too, of which it may have only 1,024.
 const MOST: usize = 96;
@@ -23,13 +24,12 @@ impl Kept {
     pub fn read(&mut self) -> Option<String> {
         let is_open = self.file.is_some();
         let file = self.file.take().or_else(|| File::open(&self.path).ok())?;
-        let mut bytes = [0; 1024];
-        let length = file.read_at(&mut bytes, 0);
+        let line = proc::line_in(&file);
         if is_open || OPEN.load(Ordering::Relaxed) < MOST {
             OPEN.fetch_add(usize::from(!is_open), Ordering::Relaxed);
             self.file = Some(file);
         }
-        Some(String::from_utf8_lossy(&bytes[..length.ok()?]).into_owned())
+        line
     }
 }
 

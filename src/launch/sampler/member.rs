@@ -167,6 +167,11 @@ impl Member {
         self.spell.state == State::Running || os::cpu_time(self.pid()) != Some(self.lead.cpu)
     }
 
+    /// For anything but a child.
+    pub fn waits(&self) -> bool {
+        self.spell.state != State::Running && !self.spell.state.is(Blocked::Child)
+    }
+
     /// Whether it lives on.
     pub fn look(&mut self, look: &mut Look) -> bool {
         let (pid, is_new) = (self.pid(), self.read_at == look.now);

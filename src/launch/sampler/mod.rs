@@ -4,7 +4,7 @@
 //! found later, by the reader of those lines, which knows what happened next.
 
 pub(super) mod access;
-mod births;
+pub(super) mod births;
 pub(super) mod call;
 pub(super) mod descriptors;
 mod errands;
@@ -40,6 +40,10 @@ const MOST_OWED: Nanos = Nanos::from_millis(3);
 const MOST_SAVED: Nanos = Nanos::from_millis(2);
 /// After the end of a process come so many looks, each after an eighth of the usual pause.
 const QUICK_LOOKS: u32 = 6;
+/// A start that only computes has nothing new to show, and may need every processor. So the pause grows to
+/// this part of the time for which that has been so.
+const CALMING: i64 = 16;
+const LONGEST_INTERVAL: Nanos = Nanos::from_millis(16);
 
 pub struct Sampler {
     stop: PipeWriter,
@@ -75,7 +79,8 @@ fn sample(mut tree: Tree, mut exits: Exits) -> String {
         tree.look(wake == Wake::Exit);
         exits.watch(tree.lasting());
         quick = if wake == Wake::Exit { QUICK_LOOKS } else { quick.saturating_sub(1) };
-        let pause = pace.pause();
+        let calm = Nanos(tree.has_only_computed_for().0 / CALMING).min(LONGEST_INTERVAL);
+        let pause = pace.pause().max(calm);
         wake = exits.pause(if quick > 0 { Nanos(pause.0 / 8) } else { pause });
     }
     tree.finish()

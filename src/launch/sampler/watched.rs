@@ -1,7 +1,6 @@
 //! What the arguments of a blocked call point to: the descriptors that it watches, and its timer.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::fs;
 
 use super::call::{self, EPOLL_WAIT, POLL, SELECT};
 use crate::launch::os::{self, proc};
@@ -14,14 +13,15 @@ const MOST_WATCHED: usize = 1024;
 pub fn descriptors(pid: u32, text: &str) -> Vec<u32> {
     let Some((number, [first, second, ..])) = call::parts(text) else { return Vec::new() };
     let count = |argument: u64| (argument as u32 as usize).min(MOST_WATCHED);
+    let memory = |address, length| call::memory(pid, address, length).unwrap_or_default();
     match number {
         libc::SYS_accept | libc::SYS_accept4 => vec![first as u32],
         POLL | libc::SYS_ppoll => {
-            let entries = memory(pid, first, count(second) * size_of::<libc::pollfd>());
+            let entries = memory(first, count(second) * size_of::<libc::pollfd>());
             entries.as_chunks().0.iter().step_by(2).map(|it| u32::from_ne_bytes(*it)).collect()
         }
         SELECT | libc::SYS_pselect6 => {
-            let set = memory(pid, second, count(first).next_multiple_of(64) / 8);
+            let set = memory(second, count(first).next_multiple_of(64) / 8);
             let words = set.as_chunks().0.iter().map(|it| u64::from_ne_bytes(*it));
             let bits = words.flat_map(|word| (0..64).map(move |bit| word >> bit & 1 == 1));
             bits.zip(0..).filter_map(|(is_set, it)| is_set.then_some(it)).collect()
@@ -55,11 +55,4 @@ pub fn timer(pid: u32, text: &str) -> Option<Nanos> {
         libc::SYS_futex => call::futex_timeout(pid, flags, fourth),
         _ => None,
     }
-}
-
-/// Empty where it cannot be read.
-fn memory(pid: u32, address: u64, length: usize) -> Vec<u8> {
-    let mut bytes = vec![0; length];
-    let file = File::open(proc::path(pid, "mem"));
-    file.and_then(|it| it.read_exact_at(&mut bytes, address)).map_or(Vec::new(), |()| bytes)
 }

@@ -1,14 +1,14 @@
 //! What each thread of a process is doing, from the sampler's readers. What has not run is not read again.
 
-use std::fs;
-
 use foldhash::HashMap;
+use procfs_core::process::Stat;
 
 use super::census::{Connection, Doing, Member, Thread};
 use super::roles;
 use crate::launch::os::{self, proc, sockets};
 use crate::launch::ports::Listener;
 use crate::launch::sampler::access::{Acting, User};
+use crate::launch::sampler::births::Births;
 use crate::launch::sampler::call::{self, Call};
 use crate::launch::sampler::descriptors::{self, Target};
 use crate::launch::sampler::state::{State, Surroundings};
@@ -22,6 +22,7 @@ use crate::runtime::terms::Threads;
 pub struct Inspector {
     seen: HashMap<u32, Seen>,
     around: Surroundings,
+    births: Option<Births>,
 }
 
 #[derive(Default)]
@@ -43,6 +44,16 @@ fn ports_of<'a>(sockets: &'a [u64], all: &'a [Listener]) -> impl Iterator<Item =
 }
 
 impl Inspector {
+    /// Whether any of these processes, each with its parent, may have had a child since this was last asked.
+    pub fn has_births(&mut self, lineage: &[(u32, u32)]) -> bool {
+        let is_child = |stat: Stat| lineage.iter().any(|it| it.0 == stat.ppid as u32);
+        let Some(births) = &mut self.births else {
+            self.births = Some(Births::after(proc::newest_pid().unwrap_or_default()));
+            return true;
+        };
+        births.candidates().into_iter().filter_map(|pid| proc::read(pid, "stat")).any(is_child)
+    }
+
     /// Begins a look. Says whether any of the processes listens.
     pub fn find_ports(&mut self, pids: &[u32], listeners: &[Listener]) -> bool {
         self.seen.retain(|pid, _| pids.contains(pid));
@@ -156,8 +167,7 @@ impl Reader<'_> {
     }
 
     fn is_for_debugging(&self, id: u32, name: &str) -> bool {
-        let variables = fs::read(proc::path(self.pid, "environ")).unwrap_or_default();
-        let variables = String::from_utf8_lossy(&variables);
+        let variables = proc::list(self.pid, "environ").join("\n");
         roles::is_for_debugging(name, id == self.pid, &proc::words(self.pid), &variables)
     }
 

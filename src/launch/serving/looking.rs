@@ -1,20 +1,15 @@
 //! Takes a census, once one of the program's processes listens. Until then a look is one question to the kernel.
 
-use procfs_core::process::Stat;
-
 use super::census::{Census, Member};
 use super::inspector::Inspector;
-use crate::launch::Program;
-use crate::launch::os::{self, proc};
 use crate::launch::ports::{self, Listener};
+use crate::launch::{Program, os};
 use crate::model::Nanos;
 use crate::model::launch::wrapper;
 use crate::read::events::EventLog;
 
 /// A daemon may have left its parent between two looks.
 const SEARCH_EVERY: Nanos = Nanos::from_millis(500);
-/// With more new ids than this, a search of all processes is cheaper.
-const MOST_TRIED: u32 = 64;
 
 #[derive(Default)]
 pub struct Looker {
@@ -25,7 +20,6 @@ pub struct Looker {
     /// Each process with its parent, and when they were searched for.
     lineage: Vec<(u32, u32)>,
     searched: Nanos,
-    newest: Option<u32>,
     inspector: Inspector,
 }
 
@@ -42,7 +36,8 @@ impl Looker {
         if !is_new && !self.is_listening {
             return None;
         }
-        if self.has_births() || !self.is_listening || at - self.searched >= SEARCH_EVERY {
+        let has_births = self.inspector.has_births(&self.lineage);
+        if has_births || !self.is_listening || at - self.searched >= SEARCH_EVERY {
             (self.lineage, self.searched) = (program.family.lineage(), at);
         }
         let pids = Vec::from_iter(self.lineage.iter().map(|it| it.0));
@@ -59,17 +54,5 @@ impl Looker {
         let members = members.collect();
         let connections = needs_calls.then(|| self.inspector.connections(&listeners)).flatten();
         Some(Census { at, members, connections })
-    }
-
-    fn has_births(&mut self) -> bool {
-        let newest = proc::newest_pid();
-        let Some((last, newest)) = std::mem::replace(&mut self.newest, newest).zip(newest) else {
-            return true;
-        };
-        let is_child = |pid| {
-            let parent = proc::read::<Stat>(pid, "stat").map(|it| it.ppid as u32);
-            self.lineage.iter().any(|it| Some(it.0) == parent)
-        };
-        !(last..=last + MOST_TRIED).contains(&newest) || (last + 1..=newest).any(is_child)
     }
 }

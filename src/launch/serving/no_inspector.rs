@@ -7,6 +7,10 @@ use crate::launch::ports::{self, Listener};
 pub struct Inspector {}
 
 impl Inspector {
+    pub fn has_births(&mut self, _: &[(u32, u32)]) -> bool {
+        true
+    }
+
     pub fn find_ports(&mut self, pids: &[u32], listeners: &[Listener]) -> bool {
         ports::held_by(pids, listeners).is_some()
     }
