@@ -1,6 +1,7 @@
 //! Makes one run of what the program told and of what coldstart saw from outside.
 
 use super::probation::Probation;
+use super::sampler::{Meter, Metered};
 use super::throttle::Throttled;
 use super::traces::Living;
 use super::watch::{Ending, FACTS_TIMEOUT, LastWords};
@@ -55,6 +56,7 @@ impl Figures {
 
 pub struct Used {
     throttled: Option<Throttled>,
+    metered: Metered,
     usage: Usage,
     work: Work,
 }
@@ -63,6 +65,7 @@ impl Used {
     fn until(end: Nanos, program: &Program, log: &EventLog) -> Self {
         Self {
             throttled: program.throttle.as_ref().map(|it| it.so_far(program.spawned, end)),
+            metered: program.metered(),
             usage: program.family.usage(log.subject(end).and_then(Process::local_pid)),
             work: program.family.work(end - program.spawned),
         }
@@ -83,6 +86,7 @@ impl Used {
             run.work =
                 Work { cpu_ns, ..if knows_waits { run.work } else { run.work.or(self.work) } };
         }
+        run.totals = self.metered.totals();
         self.throttled.into_iter().for_each(|it| it.enter_into(run));
     }
 }
@@ -90,10 +94,13 @@ impl Used {
 impl Observation {
     /// A figure for the program's whole life is the start's only if the start was its whole life.
     pub fn add_lifetime(&mut self, lifetime: Usage) {
-        let End { ending, used: Used { usage, .. }, .. } = &mut self.end;
+        let End { ending, used: Used { usage, metered, .. }, .. } = &mut self.end;
         let is_gone_unseen = usage.peak_memory_bytes.is_none() && self.last_words.exit.is_some();
         if ending.is_by_exit() || is_gone_unseen {
             *usage = lifetime;
+        }
+        if ending.is_by_exit() {
+            metered.add_lifetime(lifetime);
         }
     }
 }
@@ -122,6 +129,7 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let (environment, tool) =
         (&mut head.environment, wrapper::build_tool(command).filter(|_| !is_itself));
     machine::describe(environment, settings.cpus);
+    environment.paced_by = Meter::workload();
     environment.readiness = Some(settings.readiness.to_string());
     let sign = || settings.readiness.describe(ending == Ending::ReadyReported);
     let served = served.filter(|_| run.is_ready());

@@ -3,10 +3,13 @@
 use std::io;
 use std::path::Path;
 
-use crate::model::Nanos;
+use crate::model::{Nanos, Totals, Usage};
 
 pub struct Adoption;
 pub struct Sampler;
+#[derive(Clone)]
+pub struct Meter;
+pub struct Metered;
 
 impl Adoption {
     pub fn where_needed() -> Self {
@@ -15,11 +18,33 @@ impl Adoption {
 }
 
 impl Sampler {
-    pub fn begin(_: u32, _: Nanos, _: &Path, _: &Path, _: Adoption) -> io::Result<Self> {
+    pub fn begin(_: u32, _: Nanos, _: &Path, _: &Path, _: Adoption, _: Meter) -> io::Result<Self> {
         Ok(Self)
     }
 
     pub fn finish(self) -> String {
         String::new()
     }
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn workload() -> Option<String> {
+        None
+    }
+
+    pub fn read(&self, _: &[u32]) -> Metered {
+        Metered
+    }
+}
+
+impl Metered {
+    pub fn totals(&self) -> Totals {
+        Totals::default()
+    }
+
+    pub fn add_lifetime(&mut self, _: Usage) {}
 }

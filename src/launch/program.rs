@@ -12,7 +12,7 @@ use std::{io, thread};
 use super::os::{self, Family};
 use super::output::{self, Output};
 use super::probes::Probes;
-use super::sampler::{Adoption, Sampler};
+use super::sampler::{Adoption, Meter, Metered, Sampler};
 use super::signal::Signal;
 use super::syscalls::{self, Tracer};
 use super::throttle::Throttle;
@@ -53,6 +53,7 @@ pub struct Program {
     pub(super) throttle: Option<Throttle>,
     pub(super) tracer: Option<Tracer>,
     sampler: Cell<Option<Sampler>>,
+    meter: Meter,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
 }
@@ -80,14 +81,15 @@ impl Program {
         let tracer = tracer.transpose()?;
         let (throttle, confinement) = Throttle::prepare(&launch, folder, &mut command)?;
 
-        let adoption = Adoption::where_needed();
+        let (adoption, meter) = (Adoption::where_needed(), Meter::new());
         let (child, spawned) = {
             let _inherited = (confinement, is_inherited.then(|| os::RunTag::of(events)));
             spawn_timed(command, &launch, is_inherited)
                 .map_err(|error| tracer.as_ref().and_then(Tracer::refusal).unwrap_or(error))?
         };
         let (pid, exits) = (child.id(), sender.clone());
-        let sampler = Cell::new(Sampler::begin(pid, spawned, events, folder, adoption).ok());
+        let sampler =
+            Cell::new(Sampler::begin(pid, spawned, events, folder, adoption, meter.clone()).ok());
         thread::spawn(move || {
             if let Some(status) = os::await_exit(pid) {
                 let _ = exits.send(Signal::Exited(status, os::now()));
@@ -107,6 +109,7 @@ impl Program {
             signals,
             sender,
             sampler,
+            meter,
             final_usage: None,
         })
     }
@@ -118,6 +121,12 @@ impl Program {
     /// Ends the sampling of its processes, and gives the event lines of that.
     pub(super) fn sampled(&self) -> String {
         self.sampler.take().map(Sampler::finish).unwrap_or_default()
+    }
+
+    /// Of all its processes, the first even if it has exited.
+    pub(super) fn metered(&self) -> Metered {
+        let others = self.family.pids().into_iter().filter(|pid| *pid != self.pid());
+        self.meter.read(&Vec::from_iter([self.pid()].into_iter().chain(others)))
     }
 
     pub(super) fn lift_throttle(&self) {

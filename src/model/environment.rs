@@ -57,6 +57,12 @@ pub struct Environment {
     /// Of the path that its libraries were loaded from, which a class loader copies many times.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path_length: Option<u32>,
+    /// How its runtime sizes the heap, which moves its memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heap: Option<String>,
+    /// The workload by which the machine's pace was taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paced_by: Option<String>,
 }
 
 impl Environment {

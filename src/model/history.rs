@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Clock, Nanos, RuntimeKind, SourceKind, Summary, WIREDOCTOR, Work};
+use super::{Clock, Nanos, RuntimeKind, SourceKind, Summary, Totals, WIREDOCTOR, Work};
 
 /// Raised only when an older coldstart would misread the file. New fields do not raise it.
 pub const BASELINE_VERSION: u32 = 1;
@@ -76,6 +76,10 @@ pub struct Entry {
     pub work: Work,
     /// Names the conditions that move its counts, which compare only with those of the same name.
     pub counted_under: Option<String>,
+    #[serde(default, skip_serializing_if = "Totals::is_unknown")]
+    pub totals: Totals,
+    /// The same for what moves its CPU time and its memory.
+    pub machine: Option<String>,
     /// Fields that another tool or a later version wrote. They survive a rewrite.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::Nanos;
 
 /// Named as its field in `work`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema,
+)]
 pub enum Measure {
     #[default]
     #[serde(rename = "totalNs")]
@@ -24,6 +26,13 @@ pub enum Measure {
     Blocked,
     #[serde(rename = "queuedNs")]
     Queued,
+    /// These are known only of a whole start.
+    #[serde(rename = "peakMemoryBytes")]
+    Memory,
+    #[serde(rename = "readBytes")]
+    Read,
+    #[serde(rename = "pageFaults")]
+    Faults,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +50,7 @@ pub struct MeasureDefinition {
 }
 
 impl Measure {
-    /// All but time, which every source has.
+    /// Those that a step can have, but for time, which every source has.
     pub const WORK: [Self; 5] =
         [Self::Allocated, Self::Loaded, Self::Cpu, Self::Blocked, Self::Queued];
 
@@ -53,6 +62,9 @@ impl Measure {
             Self::Cpu => ("CPU time", "Steps, by CPU time", Unit::Nanos),
             Self::Blocked => ("blocked time", "Steps, by blocked time", Unit::Nanos),
             Self::Queued => ("wait for a processor", "Steps, by wait for a processor", Unit::Nanos),
+            Self::Memory => ("memory", "", Unit::Bytes),
+            Self::Read => ("bytes read", "", Unit::Bytes),
+            Self::Faults => ("page faults", "", Unit::Count),
         };
         MeasureDefinition { name, title, unit }
     }
@@ -66,8 +78,8 @@ impl Measure {
     pub fn rounded(self, amount: i64) -> i64 {
         let unit = match self {
             Self::Time => 1,
-            Self::Allocated => 100_000,
-            Self::Loaded => 10,
+            Self::Allocated | Self::Memory | Self::Read => 100_000,
+            Self::Loaded | Self::Faults => 10,
             Self::Cpu => 1_000_000,
             Self::Blocked | Self::Queued => 10_000_000,
         };
@@ -123,7 +135,7 @@ impl Work {
     /// A negative amount is from a damaged file, and counts as unknown.
     pub fn get(&self, measure: Measure) -> Option<i64> {
         let amount = match measure {
-            Measure::Time => None,
+            Measure::Time | Measure::Memory | Measure::Read | Measure::Faults => None,
             Measure::Allocated => self.allocated_bytes,
             Measure::Loaded => self.loaded,
             Measure::Cpu => self.cpu_ns,

@@ -29,6 +29,7 @@ pub mod syscalls;
 pub mod system;
 mod texts;
 mod time;
+mod totals;
 mod warning;
 mod wiring;
 
@@ -53,9 +54,10 @@ pub use run::{Clock, CodeFile, Failure, FirstRequest, Instants, Mark, Process, R
 pub use runtime_kind::RuntimeKind;
 pub use sampling::{Cause, Sampling};
 pub use steps::{Step, StepKind, Steps, StoredStep, Tag, Thread};
-pub use summary::{Cost, CostKind, PhaseTime, Summary, WIREDOCTOR};
+pub use summary::{Cost, CostKind, PathFrame, PhaseTime, Place, PlaceKind, Summary, WIREDOCTOR};
 pub use syscalls::Syscalls;
 pub use time::{Nanos, share};
+pub use totals::{Total, Totals};
 pub use warning::{Code, Warning};
 pub use wiring::{
     Bean, Condition, ConditionOutcome, Conditions, Edge, EdgeKind, Structure, Wiring,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::system::{Leg, Life};
 use super::{
     Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
-    RuntimeKind, Sampling, Steps, Syscalls, Throttling, Warning, Work,
+    RuntimeKind, Sampling, Steps, Syscalls, Throttling, Totals, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -176,6 +176,9 @@ pub struct Run {
     /// The totals that its source told. The rest follows from the gauges and the usage.
     #[serde(default, skip_serializing_if = "Work::is_unknown")]
     pub work: Work,
+    /// Of all its processes. The waits follow from the critical path.
+    #[serde(default, skip_serializing_if = "Totals::is_unknown")]
+    pub totals: Totals,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub throttling: Option<Throttling>,
     /// With `--syscalls`, which stretches all its times.

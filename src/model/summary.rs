@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::service::Wanted;
 use super::{
-    Cause, Clock, Environment, JarCost, Measure, Nanos, RequestTimes, SourceKind, Structure, Work,
+    Cause, Clock, Environment, JarCost, Measure, Nanos, RequestTimes, SourceKind, Structure,
+    Totals, Work,
 };
 
 /// The `source` of a summary or a history entry that WireDoctor wrote.
@@ -39,6 +40,11 @@ pub struct Summary {
     /// How far apart the runs were in it: the most less the least.
     #[serde(default, skip_serializing_if = "Work::is_unknown")]
     pub work_spread: Work,
+    /// Its CPU time is for its pace. Its waits are those of the run that waited least.
+    #[serde(default, skip_serializing_if = "Totals::is_unknown")]
+    pub totals: Totals,
+    #[serde(default, skip_serializing_if = "Totals::is_unknown")]
+    pub totals_spread: Totals,
     #[serde(rename = "throttledNs", default, skip_serializing_if = "Option::is_none")]
     pub throttled: Option<Nanos>,
     /// By path: those that succeeded in every run.
@@ -54,6 +60,9 @@ pub struct Summary {
     /// Steps and gaps, by a label that is the same in every run.
     #[serde(default)]
     pub steps: BTreeMap<String, Cost>,
+    /// Where the totals went, by name. They explain a verdict, and decide none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub places: BTreeMap<String, Place>,
     /// The names of the bean definitions.
     pub beans: Option<BTreeSet<String>>,
     /// By name, without the program's own. Absent where the source has none.
@@ -121,6 +130,54 @@ pub enum CostKind {
     /// Any other step of a runtime's or of Spring's.
     #[default]
     Step,
+}
+
+/// A command, a function with all that it calls, or a step that waits.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Place {
+    pub kind: PlaceKind,
+    #[serde(rename = "cpuNs", default, skip_serializing_if = "is_zero")]
+    pub cpu: Nanos,
+    #[serde(rename = "waitNs", default, skip_serializing_if = "is_zero")]
+    pub wait: Nanos,
+    /// What most of that wait is for, in words. It may have an address, so it is never stored.
+    #[serde(skip)]
+    pub waits_for: Option<String>,
+    /// Of a function: from it to what took the time.
+    #[serde(skip)]
+    pub path: Vec<PathFrame>,
+    /// How many of the program's own functions are around it. A `main` or a top level has the most.
+    #[serde(skip)]
+    pub depth: usize,
+    /// Its time by the step that it ran in.
+    #[serde(skip)]
+    pub within: BTreeMap<String, Nanos>,
+}
+
+fn is_zero(time: &Nanos) -> bool {
+    *time == Nanos::ZERO
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum PlaceKind {
+    Command,
+    Function,
+    #[default]
+    Step,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PathFrame {
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// `application` for the program's own.
+    pub library: String,
+    /// As a report says it.
+    #[serde(skip)]
+    pub text: String,
 }
 
 impl Cost {

@@ -125,6 +125,9 @@ pub struct Leg {
     pub wait: Option<WaitKind>,
     /// The peer, the file or the thread.
     pub on: Option<String>,
+    /// Of one sleep after another: how long each was.
+    #[serde(rename = "turnNs")]
+    pub turn: Option<Nanos>,
 }
 
 impl Leg {

@@ -51,6 +51,11 @@ pub trait Runtime: Sync {
         &[]
     }
 
+    /// The same for its other threads that compile or collect garbage.
+    fn collectors(&self) -> &[&str] {
+        &[]
+    }
+
     // The probe, and its facts.
 
     fn install(&self, folder: &Path) -> io::Result<()> {

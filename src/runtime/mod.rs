@@ -71,6 +71,12 @@ pub fn is_housekeeping(thread: &str) -> bool {
     starts.any(|start| thread.starts_with(start))
 }
 
+/// Whether the CPU time of a thread is the runtime's, and moves with the machine.
+pub fn is_upkeep(thread: &str) -> bool {
+    let mut starts = ALL.iter().flat_map(|runtime| runtime.collectors());
+    is_housekeeping(thread) || starts.any(|start| thread.starts_with(start))
+}
+
 /// None unless this process has been started in a program's place. It then becomes that program, if it can.
 pub fn run_as_shim() -> Option<ExitCode> {
     let mut shim = shim::Shim::current()?;

@@ -52,7 +52,7 @@ fn build(folder: &Folder, go: &str) {
 fn service() -> Option<(Folder, String)> {
     let (go, tax) = (
         runtime("go", "1.26")?,
-        "package tax\nvar Rates map[int]int\nfunc init() { Rates = map[int]int{1: 2} }\n",
+        "package tax\nvar Rates map[int]int\nfunc init() { Rates = map[int]int{}; for n := 0; n < 9e6; n++ { Rates[n%7]++ } }\n",
     );
     let folder = project(&[
         ("go.mod", MANIFEST),
@@ -121,7 +121,10 @@ fn a_new_module_fails_the_gate_and_is_named_with_the_package_that_brought_it() {
         folder.write("prices/prices.go", PRICES.replace("// MORE", "_ \"example.org/tax.v2\"")),
         &go,
     );
-    let finding =
-        "example.org/tax.v2 is new, and loads 1 package; imported by example.com/shop/prices";
-    folder.check_work(&[], &["./service"]).exits(1).prints(&[finding, "The libraries differ"]);
+    let finding = "example.org/tax.v2 is new, and loads 1 package in";
+    folder.check_work(&[], &["./service"]).exits(1).prints(&[
+        finding,
+        "imported by example.com/shop/prices",
+        "The libraries differ",
+    ]);
 }

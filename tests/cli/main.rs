@@ -10,6 +10,7 @@ mod bad_input;
 mod baselines;
 mod bisecting;
 mod causes;
+mod changes;
 mod checks;
 mod code;
 mod collectors;

@@ -186,26 +186,30 @@ fn a_new_package_fails_the_gate_and_is_named_with_the_module_that_brought_it() {
                 "main.js",
                 "routes.js",
                 "require('NAME');\n",
-                "tariffs is new, and loads 2 modules; imported by routes.js",
+                "tariffs is new, and loads 2 modules in",
             ),
             (
                 "main.mjs",
                 "routes.mjs",
                 "import 'NAME';\n",
-                "@shop/tax is new, and loads 2 modules; imported by routes.mjs",
+                "@shop/tax is new, and loads 2 modules in",
             ),
         ] {
             let folder = with_packages(&[
                 (main, &import.replace("NAME", &format!("./{routes}"))),
                 (routes, ""),
             ]);
+            let computes = "for (let n = 0, s = 0; n < 2e8; n++) s = (s + n) % 7;\n";
+            folder
+                .write("node_modules/tariffs/rates.js", computes)
+                .write("node_modules/@shop/tax/rates.js", computes);
             folder.write_baseline(&[], &[&node, main]);
             folder.check_work(&[], &[&node, main]).exits(0);
             folder.write(routes, import.replace("NAME", finding.split(' ').next().unwrap()));
-            folder
-                .check_work(&[], &[&node, main])
-                .exits(1)
-                .prints(&[&format!("FAIL: more work: {finding}")]);
+            folder.check_work(&[], &[&node, main]).exits(1).prints(&[
+                &format!("FAIL: more work: {finding}"),
+                &format!("imported by {routes}"),
+            ]);
         }
     }
 }

@@ -18,6 +18,8 @@ fn python() -> Option<String> {
     runtime("python", "3.15")
 }
 
+const COMPUTES: &str = "sum(n * n for n in range(1_500_000))\n";
+
 /// A distribution of two modules, as pip would install it beside the program.
 fn with_distribution(files: &[(&str, &str)]) -> Folder {
     let installed = [
@@ -277,20 +279,22 @@ fn a_new_import_fails_the_gate_and_is_named_with_the_module_that_brought_it() {
     ]);
     let command = [&*python, "main.py"];
     folder.write_baseline(&[], &command);
-    folder.check_work(&[], &command).exits(0).prints(&["the same work, by modules loaded"]);
+    folder.check_work(&[], &command).exits(0).prints(&["PASS"]);
     folder.write("views.py", "import aide # renamed\n").check_work(&[], &command).exits(0);
 
-    folder.write("views.py", "import helper, tariffs\n");
-    folder
-        .check_work(&[], &command)
-        .exits(1)
-        .prints(&["FAIL: more work: py-tariffs is new, and loads 3 modules; imported by views"]);
+    folder.write("views.py", "import helper, tariffs\n").check_work(&[], &command).exits(0);
+    folder.write("tariffs/rates.py", format!("import colorsys\n{COMPUTES}"));
+    folder.check_work(&[], &command).exits(1).prints(&[
+        "FAIL: more work: py-tariffs is new, and loads 3 modules in ",
+        "imported by views",
+    ]);
     let check = folder.check_work(&["--format=json"], &command).changes("check");
     assert_eq!(
         (&check["newLibraries"], &check["work"]["findings"][0]["importedBy"]),
         (&json!(["py-tariffs"]), &json!("views"))
     );
-    folder.check_work(&["--max-new-modules=3"], &command).exits(0);
+    let lenient = ["--max-work-percent=100000", "--max-cpu-percent=100000"];
+    folder.check_work(&lenient, &command).exits(0);
 
     folder.write_baseline(&[], &command);
     folder.coldstart(&["trend"]).exits(0).prints(&["modules loaded +3"]);
@@ -307,7 +311,7 @@ fn what_is_imported_just_after_the_port_opens_is_never_new() {
             "import socket, time{before}\ns = socket.create_server(('127.0.0.1', 0))\nimport asyncio\ntime.sleep(600)\n"
         )
     };
-    let folder = project(&[("main.py", &main("")), ("new.py", "")]);
+    let folder = project(&[("main.py", &main("")), ("new.py", COMPUTES)]);
     let (flags, command) = (["--ready-listen"], [&*python, "main.py"]);
     folder.write_baseline(&flags, &command);
     assert!(folder.read(BASELINE).contains("\"asyncio.tasks\""));
@@ -316,28 +320,19 @@ fn what_is_imported_just_after_the_port_opens_is_never_new() {
         .write("main.py", main(", new"))
         .check_work(&flags, &command)
         .exits(1)
-        .prints(&["new is new, and loads 1 module; imported by main.py"]);
+        .prints(&["new is new, and loads 1 module in ", "imported by main.py"]);
 }
 
 #[test]
 #[ignore = "needs Python"]
-fn neither_a_pth_file_nor_an_update_of_python_makes_a_module_new() {
+fn what_a_pth_file_imported_is_not_new_when_the_program_does() {
     let Some(python) = python() else { return };
-    let folder = project(&[("main.py", "import json\n")]);
+    let folder = project(&[("main.py", "import asyncio\n")]);
     folder.sh(&format!("{python} -m venv --without-pip venv")).exits(0);
     let (command, file) =
         (["venv/bin/python", "main.py"], "venv/lib/python3.15/site-packages/editable.pth");
-    folder.write(file, "import json\n").write_baseline(&[], &command);
+    folder.write(file, "import asyncio\n").write_baseline(&[], &command);
     folder.write(file, "").check_work(&[], &command).exits(0);
-
-    folder
-        .write("main.py", "import json, colorsys\n")
-        .check_work(&[], &command)
-        .exits(1)
-        .prints(&["colorsys is new"]);
-    let mut baseline = folder.baseline();
-    baseline["reference"]["environment"]["runtimeVersion"] = json!("3.15.99");
-    folder.write(BASELINE, baseline.to_string()).check_work(&[], &command).exits(0);
 }
 
 #[test]

@@ -196,8 +196,9 @@ fn a_new_import_fails_the_gate_between_two_logs() {
         .write("first.log", it.log("", "main", "probe:main done\n"))
         .coldstart(&["baseline", "first.log"])
         .exits(0);
-    it.folder.write("shop/slow.py", "import time, colorsys\ntime.sleep(0.4)\n");
+    it.folder.write("shop/tables.py", "sum(n * n for n in range(5_000_000))\n");
+    it.folder.write("shop/slow.py", "import time, shop.tables\ntime.sleep(0.4)\n");
     it.folder.write("second.log", it.log("", "main", "probe:main done\n"));
     let check = it.folder.json("check --fail-on=work second.log").exits(1).changes("check");
-    assert_eq!(find(&check["work"]["findings"], "importedBy", "shop.slow")["label"], "colorsys");
+    assert_eq!(find(&check["work"]["findings"], "importedBy", "shop.slow")["label"], "shop.tables");
 }

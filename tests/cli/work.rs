@@ -47,7 +47,7 @@ fn more_work_fails_only_a_check_that_arms_it_and_is_always_reported() {
     let folder = with_baseline();
     let finding = json!({
         "label": "priceTable", "measure": "allocatedBytes", "before": 100_000_000, "after": 129_000_000,
-        "message": "priceTable allocates 29 MB more (100 MB → 129 MB)",
+        "costNs": 145 * MS, "path": [], "message": "priceTable allocates 29 MB more (100 MB → 129 MB)",
     });
     for (command, code, schema) in [
         ("check more", 0, "check"),
@@ -223,5 +223,6 @@ fn a_source_without_counters_has_nulls() {
     let report =
         Folder::new().show("@coldstart/1 0 7 1 begin 1 a\n@coldstart/1 9 7 1 ready\n").report();
     let nulls = json!({"allocatedBytes": null, "loaded": null, "cpuNs": null, "queuedNs": null, "blockedNs": null});
-    assert_eq!([&report["work"], &report.step("a")["work"]], [&nulls; 2]);
+    assert_eq!(report.step("a")["work"], nulls);
+    assert!(report["work"].as_object().unwrap().values().all(Value::is_null));
 }

@@ -1,6 +1,7 @@
 //! What the processes of a run did with its critical path.
 
 pub mod findings;
+pub mod idle;
 mod labels;
 pub mod rows;
 mod steps;

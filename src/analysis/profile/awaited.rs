@@ -134,6 +134,12 @@ impl<'a> Waits<'a> {
         seen.collect()
     }
 
+    /// Where the thread stood that this sample waited for, and what it was doing.
+    pub fn behind_one(&self, sample: &WeightedSample) -> Option<(&Route<'a>, Cause)> {
+        let seen = self.behind.get(&sample.index).filter(|_| sample.cause.is_wait())?;
+        Some((self.routes[&seen.call].as_ref()?, seen.task.cause))
+    }
+
     pub fn behind(&self, samples: &[&WeightedSample]) -> Option<Awaited<'a>> {
         let waiting = samples.iter().filter(|it| it.cause.is_wait());
         let mut all =

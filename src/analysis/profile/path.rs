@@ -1,6 +1,9 @@
 //! From stacks to a short path: what the framework called, the last line of the program's own, and the
 //! call that took the time.
 
+use std::fmt;
+
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -98,6 +101,35 @@ impl<'a> Call<'a> {
         let (name, library, line) = (site.frame.name(), site.library, line.filter(|_| has_line));
         Self { name, file, line, library, site, role }
     }
+}
+
+impl fmt::Display for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, line, site, role, .. } = self;
+        let name = site.short.iter().filter(|it| !it.is_empty()).join(".");
+        // A bare function is not found without its file, and `main` says nothing without its line.
+        let is_vague = site.short[0].is_empty() || site.whose == Whose::Main;
+        let has_place = *role == Role::Line || (*role == Role::Caller && is_vague);
+        let place = match (file, line) {
+            // V8 tells where a function begins, which for a top level says nothing.
+            (Some(file), Some(line)) if *line > 1 || !name.is_empty() => {
+                Some(format!("{file}:{line}"))
+            }
+            (Some(file), _) => site.short[0].is_empty().then(|| (*file).to_owned()),
+            (None, line) => line.map(|line| format!("line {line}")),
+        };
+        match place.filter(|_| has_place) {
+            Some(place) if name.is_empty() => f.write_str(&place),
+            Some(place) => write!(f, "{name} ({place})"),
+            None if name.is_empty() => f.write_str(site.frame.name()),
+            None => f.write_str(&name),
+        }
+    }
+}
+
+/// Without the call that is far inside the last.
+pub fn text(path: &[Call]) -> String {
+    path.iter().filter(|it| !matches!(it.role, Role::Deep(_))).join(" → ")
 }
 
 fn time_of(samples: &[Taken]) -> Nanos {

@@ -22,6 +22,10 @@ pub fn rounded(mut summary: Summary, resolution: Nanos) -> Summary {
         cost.blocked_spread = spread.filter(|spread| *spread > Nanos::ZERO);
         cost.cpu_spread = cost.cpu_spread.map(|spread| round_as(Measure::Cpu, spread));
     }
+    for place in summary.places.values_mut() {
+        (place.cpu, place.wait) =
+            (round_as(Measure::Cpu, place.cpu), round_as(Measure::Cpu, place.wait));
+    }
     let is_exact = counts_exactly(&summary);
     for jar in summary.jars.iter_mut().flat_map(BTreeMap::values_mut) {
         if !is_exact {

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::work::{self, history};
-use super::{libraries, requests, rounding};
+use super::{libraries, places, requests, rounding, totals};
+use crate::analysis::processes::idle;
 use crate::analysis::profile::ranking::{self, Row};
 use crate::analysis::profile::{Profile, self_time};
 use crate::analysis::stable;
@@ -25,7 +26,7 @@ use crate::runtime::vocabulary::IMPORTED_BY;
 pub const SLOW_BEAN: Nanos = Nanos::from_millis(100);
 
 /// Less would only make a baseline longer.
-const LEAST_CPU_SPREAD: Nanos = Nanos::from_millis(100);
+const LEAST_CPU_SPREAD: Nanos = Nanos::from_millis(10);
 
 /// All the runs must be ready ones.
 pub fn summarize(recording: &Recording) -> Summary {
@@ -33,12 +34,17 @@ pub fn summarize(recording: &Recording) -> Summary {
     let profile = Profile::of(recording);
     let Parts { mut steps, mut phases, work } = Parts::of(&profile);
     let (mut works, mut of_steps) = (vec![work], Vec::new());
+    let waits = idle::of(&profile);
+    let mut of_runs = vec![idle::totals(reported, &waits)];
+    let places = places::of(&profile, &waits, &of_runs[0]);
     if runs.len() > 1 {
         let others = runs.iter().filter(|run| !std::ptr::eq(*run, reported));
         let mut of_phases = vec![phases];
         of_steps.push(steps);
         for run in others {
-            let other = Parts::of(&Profile::of_run(run, &head.environment));
+            let profile = Profile::of_run(run, &head.environment);
+            of_runs.push(idle::totals(run, &idle::of(&profile)));
+            let other = Parts::of(&profile);
             of_steps.push(other.steps);
             of_phases.push(other.phases);
             works.push(other.work);
@@ -65,6 +71,7 @@ pub fn summarize(recording: &Recording) -> Summary {
     let late = runs.iter().flat_map(|run| &run.loaded_outside);
     let loaded_outside = late.filter(|it| !steps.contains_key(*it)).cloned().collect();
     let beans = reported.beans.iter().map(|bean| stable::key(&bean.name));
+    let [totals, totals_spread] = totals::merged(&of_runs);
     let mut summary = Summary {
         source: head.source.to_string(),
         commit: head.commit.clone(),
@@ -84,6 +91,9 @@ pub fn summarize(recording: &Recording) -> Summary {
         steps,
         work: Work::from_fn(|measure| median(amounts(measure))),
         work_spread: Work::from_fn(|measure| range(amounts(measure)).filter(|_| runs.len() > 1)),
+        totals,
+        totals_spread,
+        places,
         structure: graph_of(recording, None)
             .map(|graph| structure::of(&graph, reported.conditions.as_ref()))
             .unwrap_or_default(),
@@ -247,6 +257,8 @@ pub fn entry(summary: &Summary) -> Entry {
         top_self_ms: top.collect(),
         work: rounding::rounded_work(summary),
         counted_under: history::conditions(summary),
+        totals: summary.totals,
+        machine: history::machine(summary),
         ..Entry::default()
     }
 }

@@ -5,7 +5,7 @@ pub mod reasons;
 pub mod requests;
 pub mod tree;
 
-use crate::analysis::processes::Processes;
+use crate::analysis::processes::{Processes, idle};
 use crate::analysis::profile::libraries::{self, LibraryCost};
 use crate::analysis::profile::path::Call;
 use crate::analysis::profile::ranking::{self, Row};
@@ -15,7 +15,9 @@ use crate::analysis::stats::spread::Spread;
 use crate::analysis::why::Why;
 use crate::analysis::why::code::Method;
 use crate::analysis::wiring::cycles;
-use crate::model::{Cause, Clock, Code, Frame, Nanos, Outcome, Recording, Step, StepKind, Warning};
+use crate::model::{
+    Cause, Clock, Code, Frame, Nanos, Outcome, Recording, Step, StepKind, Totals, Warning,
+};
 use crate::runtime::terms::Owner;
 use contexts::ContextRow;
 use reasons::{Ranked, Reasons};
@@ -49,6 +51,7 @@ pub struct Report<'a> {
     pub profile: &'a Profile<'a>,
     pub view: &'a View,
     pub spread: Option<Spread>,
+    pub totals: Totals,
     pub processes: Processes<'a>,
     pub contexts: Vec<ContextRow<'a>>,
     pub requests: Vec<RequestCost<'a>>,
@@ -163,6 +166,7 @@ impl<'a> Report<'a> {
             profile,
             view,
             spread: Spread::of(recording),
+            totals: idle::totals(profile.run, &idle::of(profile)),
             processes,
             contexts: contexts::rows(profile),
             requests: requests::costs(profile),

@@ -124,6 +124,14 @@ impl Errands {
         }
     }
 
+    /// One that is at work.
+    pub fn thread(&self) -> Option<u32> {
+        self.open.iter().filter(|it| it.is_active).find_map(|it| match it.worker {
+            Worker::Thread(thread) => Some(thread),
+            Worker::Peer(..) => None,
+        })
+    }
+
     /// Before a wake is noted, which may be too late for those that have ended.
     pub fn expire(&mut self, lead: &Lead, at: Nanos) {
         self.open.retain(|it| it.is_active || at - it.until <= HANDOVER || it.has_woken(lead));

@@ -17,6 +17,7 @@ use crate::model::{Nanos, secrets};
 use crate::runtime;
 use crate::runtime::probe::system_line;
 use crate::runtime::terms::Threads;
+use crate::text::phrases::optional;
 
 /// `PF_FORKNOEXEC` of linux/sched.h.
 const ONLY_FORKED: u32 = 0x40;
@@ -29,6 +30,8 @@ const MOST_ALIKE: usize = 32;
 /// costs as much as it has threads, is read whenever that time has grown by this share.
 const AGEING: i64 = 16;
 const STALEST: Nanos = Nanos::from_millis(12);
+/// The bounds of the same for its threads and its memory.
+const METERED: [Nanos; 2] = [Nanos::from_millis(20), Nanos::from_millis(100)];
 /// To list the locks, the kernel holds up all who take one, so that is done only for a long wait.
 const LONG_FOR_A_LOCK: Nanos = Nanos::from_millis(50);
 
@@ -52,7 +55,7 @@ struct Spell {
     /// The call as it was last seen.
     text: Option<String>,
     call: Call,
-    has_woken: bool,
+    wakes: i64,
     /// When the call began, and the time in earlier ones that ran to their time-outs.
     called: Nanos,
     timed_out: Nanos,
@@ -76,6 +79,8 @@ pub struct Member {
     files: Files,
     spell: Spell,
     errands: Errands,
+    /// When the meter last looked at it, and its CPU time then.
+    metered: (Nanos, Nanos),
 }
 
 /// The process's `stat`, and the `syscall` and the `schedstat` of its leading thread.
@@ -111,8 +116,8 @@ pub fn has_ended(stat: &Stat) -> bool {
 impl Spell {
     fn new(state: State, since: Nanos) -> Self {
         let (call, timed_out) = (Call::Running, Nanos::ZERO);
-        let (text, has_woken, holder) = (None, false, None);
-        Self { state, since, text, call, has_woken, called: since, timed_out, holder }
+        let (text, wakes, holder) = (None, 0, None);
+        Self { state, since, text, call, wakes, called: since, timed_out, holder }
     }
 
     fn end_call(&mut self, at: Nanos) {
@@ -129,13 +134,16 @@ impl Spell {
             return system_line(self.since, pid, "running", &[]);
         };
         let blocked = match *blocked {
-            Blocked::On(WaitKind::Sleep) if self.has_woken => Blocked::Polling,
+            Blocked::On(WaitKind::Sleep) if self.wakes > 0 => Blocked::Polling,
             Blocked::Event if self.timed_out.share_of(until - self.since) > 0.5 => Blocked::Timer,
             other => other,
         };
         let holder = self.holder.iter().flatten().map(|it| format!(", held by {it}"));
         let object = format!("{object}{}", String::from_iter(holder));
-        system_line(self.since, pid, "waits", &[&blocked, &other.unwrap_or(0), &object])
+        let (other, turn) = (other.unwrap_or(0), (until - self.since).0 / (self.wakes + 1));
+        let waits = system_line(self.since, pid, "waits", &[&blocked, &other, &object]);
+        let repeats = matches!(blocked, Blocked::Polling | Blocked::Timer) && self.wakes > 0;
+        waits + &optional(repeats.then(|| system_line(self.since, pid, "turn", &[&turn])))
     }
 }
 
@@ -155,6 +163,7 @@ impl Member {
             files: Files::of(pid, pid),
             spell: Spell::new(State::Running, born),
             errands: Errands::default(),
+            metered: (born, Nanos::ZERO),
         }
     }
 
@@ -165,6 +174,22 @@ impl Member {
     /// Whether it can have had a child since the last look.
     pub fn is_astir(&self) -> bool {
         self.spell.state == State::Running || os::cpu_time(self.pid()) != Some(self.lead.cpu)
+    }
+
+    /// The thread that computes for the start, if one does.
+    pub fn running(&self) -> Option<(u32, u32)> {
+        let lead = (self.spell.state == State::Running).then_some(self.lead.thread);
+        Some((self.pid(), lead.or(self.errands.thread())?))
+    }
+
+    /// Whether the meter's next look at it is due. A yes counts as that look.
+    pub fn is_to_be_metered(&mut self, now: Nanos) -> bool {
+        let pause = Nanos((now - self.born).0 / AGEING).clamp(METERED[0], METERED[1]);
+        let is_due = now - self.metered.0 >= pause && self.lead.cpu != self.metered.1;
+        if is_due {
+            self.metered = (now, self.lead.cpu);
+        }
+        is_due
     }
 
     /// For anything but a child.
@@ -301,7 +326,7 @@ impl Member {
             self.errands.abandon();
         }
         if state == self.spell.state {
-            self.spell.has_woken = true;
+            self.spell.wakes += 1;
         } else if self.command.is_none() {
             self.spell.state = state;
         } else {

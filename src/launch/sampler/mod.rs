@@ -11,6 +11,7 @@ mod errands;
 mod exits;
 mod kept;
 mod member;
+mod meter;
 mod orphans;
 pub(super) mod sockets;
 pub(super) mod state;
@@ -27,6 +28,7 @@ use rustix::time::{ClockId, clock_gettime};
 use super::os;
 use crate::model::{Nanos, system};
 use exits::{Exits, Wake};
+pub use meter::{Meter, Metered};
 pub use orphans::Adoption;
 use tree::Tree;
 
@@ -58,11 +60,13 @@ impl Sampler {
         events: &Path,
         folder: &Path,
         adoption: Adoption,
+        meter: Meter,
     ) -> io::Result<Self> {
         let (stopped, stop) = io::pipe()?;
         let tree = Tree::new(leader, spawned, events, folder, adoption);
+        meter.begin(spawned);
         let thread = thread::Builder::new().name("sampler".into());
-        Ok(Self { stop, thread: thread.spawn(move || sample(tree, Exits::new(stopped)))? })
+        Ok(Self { stop, thread: thread.spawn(move || sample(tree, Exits::new(stopped), &meter))? })
     }
 
     /// After a last look.
@@ -72,17 +76,19 @@ impl Sampler {
     }
 }
 
-fn sample(mut tree: Tree, mut exits: Exits) -> String {
+fn sample(mut tree: Tree, mut exits: Exits, meter: &Meter) -> String {
     let mut pace = Pace { saved: MOST_SAVED, at: os::now(), used: own_cpu_time() };
     let (mut wake, mut quick) = (Wake::Time, 0);
     while wake != Wake::Stop {
         tree.look(wake == Wake::Exit);
+        tree.tell(meter);
         exits.watch(tree.lasting());
         quick = if wake == Wake::Exit { QUICK_LOOKS } else { quick.saturating_sub(1) };
         let calm = Nanos(tree.has_only_computed_for().0 / CALMING).min(LONGEST_INTERVAL);
         let pause = pace.pause().max(calm);
         wake = exits.pause(if quick > 0 { Nanos(pause.0 / 8) } else { pause });
     }
+    meter.follow(None);
     tree.finish()
 }
 

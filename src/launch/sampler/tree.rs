@@ -7,6 +7,7 @@ use procfs_core::process::Stat;
 
 use super::births::Births;
 use super::member::{self, Look, Member};
+use super::meter::Meter;
 use super::orphans::{self, Adoption};
 use super::state::Surroundings;
 use crate::launch::os;
@@ -129,6 +130,16 @@ impl Tree {
             self.stirred = now;
         }
         self.reap(orphans);
+    }
+
+    /// After a look.
+    pub fn tell(&mut self, meter: &Meter) {
+        meter.follow(self.members.iter().rev().find_map(Member::running));
+        for member in &mut self.members {
+            if member.is_to_be_metered(self.looked) {
+                meter.look_at(member.pid());
+            }
+        }
     }
 
     fn reap(&mut self, mut orphans: Vec<u32>) {

@@ -39,7 +39,9 @@ impl Reportable for Checked<'_> {
             Some(diff) => {
                 let time = (diff::headline(diff), Tone::Plain);
                 let work = work::headline(&diff.work).filter(|_| leads_with_work);
-                let mut lines: Vec<_> = work.into_iter().chain([time]).collect();
+                // A busy machine would have the clock contradict the verdict.
+                let time = (work.is_none() || !is_on_work).then_some(time);
+                let mut lines: Vec<_> = work.into_iter().chain(time).collect();
                 lines[0] = (format!("{word}: {}", lines[0].0), tone);
                 diff::add_sides(&mut document, diff, lines);
             }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::work_json::WorkJson;
+use super::work_json::{WholeWorkJson, WorkJson};
 use crate::analysis::processes::rows::ProcessRow;
 use crate::analysis::processes::waits::WaitRow;
 use crate::analysis::profile::Item;
@@ -53,7 +53,7 @@ pub struct ReportJson<'a> {
     bean_count: Option<u64>,
     usage: Usage,
     /// The counts and the CPU time are of all threads, and the waits are the start-up thread's.
-    work: WorkJson,
+    work: WholeWorkJson,
     throttling: Option<Throttling>,
     /// With `--syscalls`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -277,7 +277,7 @@ pub fn write<'a>(report: &'a Report, out: &mut dyn Write) -> io::Result<()> {
         instants: run.instants,
         bean_count: run.bean_count,
         usage: run.usage,
-        work: profile.work().into(),
+        work: WholeWorkJson::of(profile.work(), report.totals),
         throttling: run.throttling,
         syscalls: run.syscalls.as_ref(),
         probe_cost_ns: run.probe_cost,

@@ -1,5 +1,7 @@
 //! The part of a comparison that says whether the start does more.
 
+use itertools::Itertools;
+
 use super::wording::{self, Titles, label_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::work::WorkChange;
@@ -9,6 +11,7 @@ use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, Document, Line, Tone};
 
 const FINDINGS: usize = 5;
+const TOTALS_IN_A_LINE: usize = 3;
 
 fn tone(verdict: WorkVerdict) -> Tone {
     match verdict {
@@ -53,21 +56,22 @@ pub fn add(
     let title = if work.verdict == WorkVerdict::More { "More work" } else { "Less work" };
     document.table(&[Left(title), Left(""), Right(one), Right(other)], findings);
 
-    let totals = diff.measures.iter().filter(|it| it.before != 0 || it.after != 0).map(|it| {
-        let (name, after) = (work.words.name_of(it.measure), it.measure.amount(it.after));
-        match it.measure {
-            Measure::Allocated | Measure::Loaded => {
-                format!("{name} {after} ({})", wording::change(1.0 + share(it.delta(), it.before)))
-            }
-            _ => format!("{name} {after} ({:+})", it.measure.amount(it.delta())),
-        }
+    let totals = work
+        .readings
+        .iter()
+        .filter(|it| !matches!(it.measure, Measure::Time | Measure::Read | Measure::Faults));
+    let totals = totals.unique_by(|it| it.measure).filter_map(|it| {
+        let [before, after] = it.totals.filter(|it| *it != [0, 0])?;
+        let change = match it.measure {
+            Measure::Blocked => format!("{:+}", it.measure.amount(after.saturating_sub(before))),
+            _ => wording::change(share(after, before)),
+        };
+        Some(format!("{} {} ({change})", it.name(work.words), it.measure.amount(after)))
     });
     let totals = Vec::from_iter(totals);
     let lead = if work.verdict == WorkVerdict::Same { "The same work" } else { "Work" };
-    // The counts come first, and decide most verdicts.
-    let (counts, times) =
-        totals.split_at(totals.len().min(if diff.by(Measure::Loaded).is_some() { 2 } else { 3 }));
-    let counts = (!counts.is_empty()).then(|| format!("{lead}: {}", counts.join(" · ")));
+    let (first, rest) = totals.split_at(totals.len().min(TOTALS_IN_A_LINE));
+    let first = (!first.is_empty()).then(|| format!("{lead}: {}", first.join(" · ")));
 
     let incomparable = work.incomparable.as_ref().map(|incomparable| {
         format!("Work is not compared: {}.", incomparable.reason(names, work.words))
@@ -80,11 +84,12 @@ pub fn add(
             Measure::Allocated.amount(bytes)
         )
     });
-    let times = Some(times.join(" · "));
-    document.paragraph([
-        (counts, Tone::Plain),
-        (times, Tone::Faint),
+    let caveats = work.caveats.iter().map(|it| (Some(it.clone()), Tone::Doubtful));
+    let lines = [
+        (first, Tone::Plain),
+        (Some(rest.join(" · ")), Tone::Plain),
         (incomparable, Tone::Doubtful),
         (loader, Tone::Faint),
-    ]);
+    ];
+    document.paragraph(lines.into_iter().chain(caveats));
 }

@@ -12,9 +12,7 @@ const SWITCHES: [(&str, &str); 2] =
 
 /// Each in words that tell two sides apart. What is not known is left out.
 pub fn conditions(facts: &Facts, environment: &Environment) -> BTreeMap<String, String> {
-    let options = facts.all("jvm.option");
-    let option =
-        |name: &str| options.iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
+    let option = |name: &str| option(facts, name);
     let on = |is_on: bool| if is_on { "on" } else { "off" }.to_owned();
     let switch = |name| Some(on(option(name)? == "true"));
     let (flags, agents) = (environment.jvm_flags.as_deref(), environment.agents.as_deref());
@@ -36,6 +34,21 @@ pub fn conditions(facts: &Facts, environment: &Environment) -> BTreeMap<String, 
         (name, value.map(|value| on(value.is_some_and(|it| it.eq_ignore_ascii_case("true")))))
     }));
     all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+fn option<'a>(facts: &'a Facts, name: &str) -> Option<&'a str> {
+    facts.all("jvm.option").iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// Its default sizes follow the machine's memory, in which two machines of one kind differ a little.
+pub fn heap(facts: &Facts) -> Option<String> {
+    let size = |name| {
+        let megabytes = option(facts, name)?.parse::<f64>().ok()? / f64::from(1 << 20);
+        Some(format!("{:.0} MB", ((megabytes.log2() * 4.0).round() / 4.0).exp2()))
+    };
+    let is_used = |name: &&str| option(facts, &format!("Use{name}GC")) == Some("true");
+    let collector = ["G1", "Serial", "Parallel"].into_iter().find(is_used).unwrap_or("other");
+    Some(format!("{} to {}, {collector}", size("InitialHeapSize")?, size("MaxHeapSize")?))
 }
 
 fn archive_in_use(flags: &[String], facts: &Facts) -> &'static str {

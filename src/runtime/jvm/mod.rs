@@ -59,6 +59,20 @@ impl Runtime for Jvm {
         &["C1 Compiler", "C2 Compiler", "JVMCI", "Sweeper", "G1 Conc", "G1 Refine"]
     }
 
+    fn collectors(&self) -> &[&str] {
+        &[
+            "GC Thread",
+            "VM Thread",
+            "VM Periodic",
+            "G1 ",
+            "ZWorker",
+            "ZDriver",
+            "ZDirector",
+            "XWorker",
+            "Shenandoah",
+        ]
+    }
+
     fn processors_under(&self, quota: Cpus, launch: &Launch) -> Option<u32> {
         let is_its = |word: &String| attach::is_java(word) || word.ends_with(".jar");
         command::words(launch).iter().any(is_its).then(|| quota.processors())
@@ -117,6 +131,7 @@ impl Runtime for Jvm {
         environment.profiles = (!run.beans.is_empty()).then(|| facts.all("profile").to_vec());
         environment.profiles.iter_mut().for_each(|profiles| profiles.sort());
         environment.counted_under = counting::conditions(facts, environment);
+        environment.heap = counting::heap(facts);
         run.endpoints = facts.all("endpoint").iter().cloned().collect();
         (run.spring_started, run.bean_count) =
             (facts.time("spring.startedNs"), facts.get("beanCount"));

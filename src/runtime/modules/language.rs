@@ -37,6 +37,8 @@ pub trait Language: Sync {
 
     /// See [`Runtime::housekeeping`].
     const HOUSEKEEPING: &'static [&'static str] = &[];
+    /// See [`Runtime::collectors`].
+    const COLLECTORS: &'static [&'static str] = &[];
 
     /// See [`Runtime::threads`].
     fn threads(_: &Path) -> Option<Threads> {
@@ -85,6 +87,10 @@ impl<L: Language> Runtime for L {
 
     fn housekeeping(&self) -> &[&str] {
         L::HOUSEKEEPING
+    }
+
+    fn collectors(&self) -> &[&str] {
+        L::COLLECTORS
     }
 
     fn traces_loads(&self) -> bool {

@@ -43,6 +43,7 @@ impl Language for Node {
         is_file: |_| true,
     };
     const HOUSEKEEPING: &'static [&'static str] = &["v8:"];
+    const COLLECTORS: &'static [&'static str] = &["V8Worker"];
     const REMEDIES: &'static [VariableRemedy] = &[(
         "compile-cache",
         "the same Node and files; an empty cache is slower than none",

@@ -1,22 +1,22 @@
 //! Allocation and classes. They are judged once, on the total of all threads, so work that only
 //! moved is no increase. The steps then say where an increase is.
 
-use super::finding::{Finding, OTHER_THREADS, WHOLE_START};
+use super::blame::{self, Part};
+use super::finding::OTHER_THREADS;
 use super::loader::Drift;
-use super::sides::{Pair, Sides};
-use crate::analysis::regression::limits::Limits;
+use super::moves;
+use super::reading::{Noise, Reading};
+use super::sides::Sides;
 use crate::model::Measure;
-
-/// A step is named when it holds this share of the increase.
-const WEIGHTY: f64 = 0.15;
+use crate::runtime;
 
 /// Work that moves to another step takes its classes along.
 const MOVED_CLASSES: i64 = 50;
 
 /// Of each step, and of what lies outside them, less the drift of class loading.
 struct Increases<'a> {
-    steps: Vec<(Pair<'a>, f64)>,
-    outside: ([i64; 2], f64),
+    steps: Vec<Part<'a>>,
+    outside: Part<'a>,
     /// What was taken off them.
     drift: f64,
 }
@@ -30,68 +30,52 @@ impl<'a> Increases<'a> {
             to as f64 - from as f64 - part
         };
         let steps = sides.steps().filter(|_| sides.have_step_work()).map(|step| {
-            let amounts = step.amounts(measure);
-            outside = [0, 1].map(|side| outside[side].saturating_sub(amounts[side]).max(0));
-            (step, increase(amounts, step.amounts(Measure::Loaded)[1] > 0))
+            let part = Part::of_step(step, measure);
+            outside = [0, 1].map(|side| outside[side].saturating_sub(part.amounts[side]).max(0));
+            Part { increase: increase(part.amounts, step.amounts(Measure::Loaded)[1] > 0), ..part }
         });
-        Self { steps: steps.collect(), outside: (outside, increase(outside, true)), drift }
+        let steps = steps.collect();
+        Self {
+            steps,
+            outside: Part::new(OTHER_THREADS, outside, increase(outside, true), false),
+            drift,
+        }
     }
 
-    /// So that a step is not named for what it has taken over: from a step of about that size, which
-    /// may be itself by another name, or from other threads, with their classes.
-    fn discount_moves(&mut self, least: f64) {
-        let decreases = self.steps.iter().map(|(_, increase)| -increase);
-        for decrease in Vec::from_iter(decreases.filter(|decrease| *decrease >= least)) {
-            let mut increases = self.steps.iter_mut().map(|(_, increase)| increase);
-            if let Some(twin) = increases.find(|it| (**it - decrease).abs() <= 0.1 * decrease) {
-                *twin = 0.0;
-            }
-        }
-        let has_classes = |step: &Pair| step.increase(Measure::Loaded) >= MOVED_CLASSES;
-        let takers = self.steps.iter_mut().filter(|(step, more)| *more > 0.0 && has_classes(step));
-        let mut takers = Vec::from_iter(takers);
-        let taken: f64 = takers.iter().map(|(_, increase)| increase).sum();
-        let moved = (-self.outside.1 / taken).clamp(0.0, 1.0);
-        takers.iter_mut().for_each(|(_, increase)| *increase *= 1.0 - moved);
+    /// So that a step is not named for what it has taken over: from another step, which may be
+    /// itself by another name, or from other threads, with their classes.
+    fn without_moves(mut self, sides: Sides, least: f64) -> Vec<Part<'a>> {
+        moves::discount(&mut self.steps, least);
+        let has_classes = sides.steps().map(|step| step.increase(Measure::Loaded) >= MOVED_CLASSES);
+        let takers =
+            self.steps.iter_mut().zip(has_classes).filter(|(it, has)| it.increase > 0.0 && *has);
+        let mut takers = Vec::from_iter(takers.map(|(it, _)| &mut it.increase));
+        let taken: f64 = takers.iter().map(|increase| **increase).sum();
+        let moved = (-self.outside.increase / taken).clamp(0.0, 1.0);
+        takers.iter_mut().for_each(|increase| **increase *= 1.0 - moved);
+        self.steps.extend(sides.have_step_work().then_some(self.outside));
+        self.steps
     }
 }
 
 /// The bytes that are put down to class loading.
 pub fn loader_effect(sides: Sides) -> Option<i64> {
-    let increases = Increases::of(sides, Measure::Allocated, sides.totals(Measure::Allocated)?);
+    let increases = Increases::of(sides, Measure::Allocated, sides.work(Measure::Allocated)?);
     Some(increases.drift.round() as i64).filter(|bytes| *bytes != 0)
 }
 
-pub fn findings(sides: Sides, totals @ [from, to]: [i64; 2], limits: Limits) -> Vec<Finding> {
-    let measure = limits.measure;
-    let mut increases = Increases::of(sides, measure, totals);
-    let whole = to as f64 - from as f64 - increases.drift;
+/// None for modules, which differ too much in size to be counted: their CPU time is judged.
+pub fn reading(sides: Sides, measure: Measure) -> Option<Reading> {
+    let has_modules = runtime::of(sides.to.environment.runtime).traces_loads();
+    let totals @ [from, to] =
+        sides.work(measure).filter(|_| measure != Measure::Loaded || !has_modules)?;
+    let increases = Increases::of(sides, measure, totals);
+    let excess = to as f64 - from as f64 - increases.drift;
     let spread = sides.reference.work_spread.get(measure).unwrap_or(0);
-    let limit = limits.threshold(sides.reference.work.get(measure).unwrap_or(0)).max(spread) as f64;
-    if whole < limit {
-        return Vec::new();
-    }
-    let least = whole * WEIGHTY;
-    increases.discount_moves(least);
-
-    let finding = |step, increase: f64| Finding::of_step(step, measure, increase / limit);
-    let (new, old): (Vec<_>, Vec<_>) =
-        increases.steps.into_iter().partition(|(step, _)| step.from.is_none());
-    let mut findings = Vec::from_iter(old.into_iter().map(|(step, more)| finding(step, more)));
-    // A new library is many small steps, which the heaviest stands for.
-    let sum: f64 = new.iter().map(|(_, increase)| increase).sum();
-    if let Some(&(heaviest, increase)) = new.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-        let with_others = (increase < 0.9 * sum).then_some((new.len() - 1, sum as i64));
-        findings.push(Finding { with_others, ..finding(heaviest, sum) });
-    }
-    if sides.have_step_work() {
-        let (amounts, increase) = increases.outside;
-        findings.push(Finding::new(OTHER_THREADS, measure, amounts, increase / limit));
-    }
-    findings.retain(|finding| finding.strength * limit >= least);
-    let unnamed = whole - findings.iter().map(|finding| finding.strength * limit).sum::<f64>();
-    if unnamed > whole / 2.0 {
-        findings.push(Finding::new(WHOLE_START, measure, totals, unnamed / limit));
-    }
-    findings
+    let limit =
+        sides.limits.of_count(measure).threshold(sides.reference.work.get(measure)?).max(spread);
+    let reading = Reading::of_total(measure, totals, excess, limit as f64, Noise::Little);
+    Some(reading.explained_by(|reading| {
+        blame::findings(sides, reading, increases.without_moves(sides, excess * blame::WEIGHTY))
+    }))
 }

@@ -2,9 +2,9 @@
 
 use super::finding::{WorkLimits, WorkVerdict};
 use super::waiting::INCIDENTAL;
+use super::{WorkChange, machine};
 use crate::analysis::regression::limits::Limits;
-use crate::model::{Entry, Measure, Summary};
-use crate::runtime;
+use crate::model::{Entry, Environment, Measure, Nanos, Summary};
 
 /// A short name for what the summary's work depends on. Without counts that is the processor.
 pub fn conditions(summary: &Summary) -> Option<String> {
@@ -14,12 +14,31 @@ pub fn conditions(summary: &Summary) -> Option<String> {
         true => serde_json::json!([environment.counted_under, environment.path_length]).to_string(),
         false => environment.cpu_model.clone().unwrap_or_default(),
     };
-    let mut sum = flate2::Crc::new();
-    sum.update(conditions.as_bytes());
-    (!summary.work.is_unknown()).then(|| format!("{:08x}", sum.sum()))
+    (!summary.work.is_unknown()).then(|| machine::short_name(&conditions))
 }
 
-/// Each entry comes with its time. `time` says what a slowdown is.
+/// A short name for what its totals depend on.
+pub fn machine(summary: &Summary) -> Option<String> {
+    (!summary.totals.is_unknown()).then(|| machine::name(&summary.environment))
+}
+
+/// As far as the rules of the gate read one.
+fn summary(entry: &Entry, time: i64) -> Summary {
+    let [cpu_model, paced_by, heap] = [(); 3].map(|()| entry.machine.clone());
+    let environment =
+        Environment { runtime: entry.runtime, cpu_model, paced_by, heap, ..Environment::default() };
+    let Entry { work, totals, runs, .. } = *entry;
+    Summary {
+        total: Nanos(time),
+        runs: runs.unwrap_or(1),
+        work,
+        totals,
+        environment,
+        ..Summary::default()
+    }
+}
+
+/// Each entry comes with its time. For one from a log or an earlier version, `time` says what a slowdown is.
 pub fn verdict(sides: [(&Entry, i64); 2], time: Limits, limits: WorkLimits) -> WorkVerdict {
     let [earlier, later] = sides;
     let is_known = |measure: &Measure| sides.iter().all(|(it, _)| it.work.get(*measure).is_some());
@@ -29,8 +48,11 @@ pub fn verdict(sides: [(&Entry, i64); 2], time: Limits, limits: WorkLimits) -> W
     if measures.is_empty() || earlier.0.counted_under != later.0.counted_under {
         return WorkVerdict::Unknown;
     }
+    if sides.iter().all(|(it, _)| it.totals.waits().is_some()) {
+        let [before, after] = sides.map(|(entry, time)| summary(entry, time));
+        return WorkChange::between(&before, &after, limits).verdict;
+    }
     let has_grown = |(from, from_time): (&Entry, i64), (to, to_time): (&Entry, i64)| {
-        let has_names = runtime::of(to.runtime).traces_loads();
         measures.iter().any(|&measure| {
             let [was, is] = [from, to].map(|entry| entry.work.get(measure).unwrap_or(0));
             // Times are no exact counts: they must hold a good part of a slowdown.
@@ -39,7 +61,6 @@ pub fn verdict(sides: [(&Entry, i64); 2], time: Limits, limits: WorkLimits) -> W
             match measure {
                 Measure::Cpu => is - was >= least.max(to_time.saturating_sub(from_time) / 4),
                 Measure::Blocked => is - was >= least.max(incidental),
-                Measure::Loaded if has_names => is - was > limits.modules as i64,
                 count => limits.of_count(count).is_more(was, is),
             }
         })

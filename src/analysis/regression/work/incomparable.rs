@@ -8,14 +8,12 @@ use crate::runtime::words::Words;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Incomparable {
-    /// The side, 0 for the earlier, and the count that only it lacks. None where it has no work at all.
+    /// The side, 0 for the earlier, and the count that it has lost. None where it has no work at all.
     Lacks(usize, Option<Measure>),
     /// The side whose runtime ran and gave no trace, and why.
     Untraced(usize, String),
     /// Each with its two values.
     Conditions(Vec<(String, [String; 2])>),
-    /// All that the two share is CPU time, from different processors.
-    Processors,
 }
 
 impl Incomparable {
@@ -25,7 +23,9 @@ impl Incomparable {
         {
             return Some(lost);
         }
-        if let Some(side) = sides.iter().position(|side| side.work.is_unknown()) {
+        if let Some(side) =
+            sides.iter().position(|side| side.work.is_unknown() && side.totals.is_unknown())
+        {
             return Some(Self::Lacks(side, None));
         }
         let [before, after] = sides.map(|side| &side.environment.counted_under);
@@ -37,13 +37,10 @@ impl Incomparable {
         if !differing.is_empty() {
             return Some(Self::Conditions(differing));
         }
-        WorkLimits::COUNTS.into_iter().find_map(|measure| {
-            match sides.map(|side| side.work.get(measure)) {
-                [None, Some(_)] => Some(Self::Lacks(0, Some(measure))),
-                [Some(_), None] => Some(Self::Lacks(1, Some(measure))),
-                _ => None,
-            }
-        })
+        // An earlier side is judged on what it measured.
+        let is_lost =
+            |count: &Measure| matches!(sides.map(|it| it.work.get(*count)), [Some(_), None]);
+        WorkLimits::COUNTS.into_iter().find(is_lost).map(|count| Self::Lacks(1, Some(count)))
     }
 
     /// In words, given what the sides are called.
@@ -60,9 +57,6 @@ impl Incomparable {
             Self::Conditions(all) => {
                 let all = all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})"));
                 format!("the two differ in what moves the counts: {}", all.format(", "))
-            }
-            Self::Processors => {
-                "the two have only CPU time, and not from one model of processor".to_owned()
             }
         }
     }
@@ -85,7 +79,6 @@ impl Incomparable {
             Self::Conditions(_) => {
                 "Start it as the baseline's was, or accept the change with `coldstart baseline`."
             }
-            Self::Processors => "Write the baseline on this machine, or use `coldstart compare`.",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Two summaries, seen from the side that may have done less.
 
-use crate::model::{Cost, Measure, Summary};
+use super::finding::WorkLimits;
+use crate::model::{Cost, Measure, Summary, Total};
 
 /// One set of rules finds increases. With the sides exchanged it finds decreases.
 #[derive(Clone, Copy)]
@@ -9,6 +10,7 @@ pub struct Sides<'a> {
     pub to: &'a Summary,
     /// The earlier of the two, whose spread is allowed.
     pub reference: &'a Summary,
+    pub limits: WorkLimits,
 }
 
 /// A step that either side has.
@@ -20,8 +22,41 @@ pub struct Pair<'a> {
 }
 
 impl<'a> Sides<'a> {
-    pub fn totals(self, measure: Measure) -> Option<[i64; 2]> {
-        Some([self.from.work.get(measure)?, self.to.work.get(measure)?])
+    pub fn new(before: &'a Summary, after: &'a Summary, limits: WorkLimits) -> Self {
+        Self { from: before, to: after, reference: before, limits }
+    }
+
+    pub fn exchanged(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+
+    pub fn both<T>(self, of: impl Fn(&'a Summary) -> Option<T>) -> Option<[T; 2]> {
+        Some([of(self.from)?, of(self.to)?])
+    }
+
+    pub fn work(self, measure: Measure) -> Option<[i64; 2]> {
+        self.both(|side| side.work.get(measure))
+    }
+
+    /// A negative amount is from a damaged file, and counts as unknown.
+    pub fn totals(self, total: Total) -> Option<[i64; 2]> {
+        self.both(|side| total(&side.totals).filter(|amount| *amount >= 0))
+    }
+
+    /// The wider of the two.
+    pub fn spread(self, total: Total) -> Option<i64> {
+        total(&self.from.totals_spread).max(total(&self.to.totals_spread))
+    }
+
+    /// Where one side has only that of all threads, it is that for both.
+    pub fn cpu(self) -> Option<[i64; 2]> {
+        self.totals(|it| it.program_cpu_ns).or(self.work(Measure::Cpu))
+    }
+
+    /// What finer evidence must cost to count: that of the counts' share, in the earlier side's CPU time.
+    pub fn material(self) -> f64 {
+        let cpu = self.cpu().map_or(self.from.total.0, |[from, _]| from);
+        cpu as f64 * self.limits.percent / 100.0
     }
 
     pub fn have_step_work(self) -> bool {

@@ -1,58 +1,76 @@
-//! Blocked time on the start-up thread. What a background step waits for counts once the start waits too.
+//! The waits of the critical path, over all its processes.
 
-use super::finding::{Finding, WHOLE_START};
-use super::sides::{Pair, Sides};
-use super::suspects::Suspects;
-use crate::analysis::regression::explanation::ENOUGH_RUNS;
-use crate::model::{Measure, Nanos, Summary, share};
+use super::blame::{self, Part};
+use super::machine::{self, running};
+use super::reading::{Noise, Reading};
+use super::sides::Sides;
+use crate::model::{Measure, Nanos, PlaceKind, Summary};
 
-/// A step that runs also waits now and then for a lock of the runtime's, or loses its processor to a
-/// hypervisor. This share of the rest of its time is allowed for that.
+/// A start that is kept from its processor also waits for the runtime's own threads and locks, whose holders
+/// are kept from theirs. This share of that time is allowed for it.
 pub const INCIDENTAL: f64 = 0.1;
 
-/// On a busy machine the holder of such a lock waits too, so the limit rises by up to this share.
-const WHEN_STARVED: f64 = 1.0 / 3.0;
+/// Unless a flag sets the limit, a short start's is this share of it, down to what the sampler can tell.
+const OF_A_SHORT_START: (f64, Nanos) = (0.25, Nanos::from_millis(15));
+const LIMIT: Nanos = Nanos::from_millis(100);
 
-/// A wait that varies by less is for a timer, and not for another thread.
-const STEADY: f64 = 0.02;
-
-/// None where a side does not know its blocked time.
-pub fn findings(sides: Sides, limit: Nanos) -> Option<Vec<Finding>> {
-    let totals @ [from, to] = sides.totals(Measure::Blocked)?;
-    let starved = share(sides.to.work.get(Measure::Queued).unwrap_or(0), sides.to.total.0).min(1.0);
-    let limit = limit.0.max(1) as f64 * (1.0 + starved * WHEN_STARVED);
-    if sides.have_step_times() {
-        let unblocked = |side: &Summary, blocked: i64| side.total.0.saturating_sub(blocked);
-        let stretch = share(unblocked(sides.to, to), unblocked(sides.from, from)).max(1.0);
-        return Some(of_steps(sides, stretch, limit));
-    }
-    let spread = sides.reference.work_spread.get(Measure::Blocked).unwrap_or(0);
-    let excess = (to - from) as f64
-        - spread as f64
-        - INCIDENTAL * sides.to.total.0.saturating_sub(to - from).max(0) as f64;
-    let finding = Finding::new(WHOLE_START, Measure::Blocked, totals, excess / limit);
-    Some(Vec::from_iter((excess >= limit).then_some(finding)))
+pub fn limit(sides: Sides) -> f64 {
+    let (share, least) = OF_A_SHORT_START;
+    let by_default = Nanos((sides.reference.total.0 as f64 * share) as i64).clamp(least, LIMIT);
+    sides.limits.blocked.unwrap_or(by_default).0.max(1) as f64
 }
 
-/// `stretch` is how many times as long the start took over all that is no wait.
-fn of_steps(sides: Sides, stretch: f64, limit: f64) -> Vec<Finding> {
-    let is_background = |step: &Pair| step.to.or(step.from).is_some_and(|cost| cost.background);
-    let mut suspects = Suspects::default();
-    for step in sides.steps().filter(|step| !is_background(step)) {
-        let [from, to] = step.amounts(Measure::Blocked).map(|amount| amount as f64);
-        let spread = sides.reference.steps.get(step.label).and_then(|cost| cost.blocked_spread);
-        let spread = spread.map_or(0.0, |spread| spread.0.max(0) as f64);
-        let is_steady =
-            sides.reference.runs >= ENOUGH_RUNS && from >= limit && spread <= from * STEADY;
-        let allowed = (from + spread) * if is_steady { 1.0 } else { stretch };
-        let [from_time, to_time] = step.amounts(Measure::Time).map(|amount| amount as f64);
-        let incidental = |time: f64, blocked: f64| INCIDENTAL * (time - blocked).max(0.0);
-        let excess = to - allowed - incidental(to_time, to);
-        if excess >= limit {
-            suspects.steps.push((step, to - allowed, excess));
-        } else if from - to - incidental(from_time, from) >= (from / 2.0).max(limit / 3.0) {
-            suspects.lost += allowed - to;
+/// None where the later side's processes were not sampled.
+pub fn reading(sides: Sides) -> Option<Reading> {
+    let (to, limit, stretch) = (sides.to.totals.waits()?, limit(sides), machine::stretch(sides));
+    let held_up = running(sides.to).saturating_sub(sides.to.totals.program_cpu_ns.unwrap_or(0));
+    let incidental = INCIDENTAL * held_up.max(0) as f64;
+    let (from, excess) = match sides.from.totals.waits() {
+        Some(from) => {
+            let spread = sides.reference.totals_spread.waits().unwrap_or_default();
+            let turn = sides.reference.totals.polling_turn_ns.unwrap_or(0);
+            let stretched =
+                |at: usize| (from[at] as f64 + spread[at] as f64) * stretch - from[at] as f64;
+            // A timer is as it is. An allowance for one kind of wait excuses no other.
+            let allowed = [
+                spread[0] as f64,
+                stretched(1).max(turn as f64),
+                stretched(2),
+                stretched(3) + incidental,
+            ];
+            let excess = |at: usize| {
+                let increase = to[at] as f64 - from[at] as f64;
+                increase - increase.clamp(0.0, allowed[at].max(0.0))
+            };
+            (sides.from.totals.wait_ns()?, (0..to.len()).map(excess).sum())
         }
-    }
-    suspects.findings(Measure::Blocked, 1.0, limit)
+        None => {
+            let [timer, polling, peer, other] = to.map(|it| it as f64);
+            let at_most = idle_at_most(sides.from);
+            (
+                at_most,
+                timer + (polling + peer + (other - incidental).max(0.0)) / stretch - at_most as f64,
+            )
+        }
+    };
+    let noise = Noise::of_spread(sides.to.totals_spread.wait_ns(), limit).max(Noise::USUAL);
+    let totals = [from, sides.to.totals.wait_ns()?];
+    let reading = Reading::of_total(Measure::Blocked, totals, excess, limit, Noise::Upwards(noise));
+    let reading = Reading { whole: sides.from.total.0 as f64, ..reading };
+    Some(reading.explained_by(|reading| blame::findings(sides, reading, parts(sides))))
+}
+
+/// Of a side that does not know its waits: the time in which it may not have computed.
+fn idle_at_most(side: &Summary) -> i64 {
+    let foreground = side.steps.values().filter(|it| !it.background);
+    let in_steps =
+        foreground.filter_map(|it| it.work.get(Measure::Cpu)).fold(0, i64::saturating_add);
+    let processors = side.environment.processors.map_or(i64::MAX, |it| i64::from(it).max(1));
+    let computed = in_steps.max(side.work.get(Measure::Cpu).unwrap_or(0) / processors);
+    side.total.0.saturating_sub(computed).max(0)
+}
+
+fn parts(sides: Sides) -> Vec<Part> {
+    let kinds = [PlaceKind::Command, PlaceKind::Step];
+    kinds.into_iter().flat_map(|kind| Part::of_places(sides, kind, |it| it.wait, 1.0)).collect()
 }

@@ -35,6 +35,7 @@ pub(super) struct Seen {
 }
 
 /// It lasts until the next.
+#[derive(Default)]
 pub(super) struct Spell {
     pub start: Nanos,
     /// None while it runs.
@@ -42,6 +43,8 @@ pub(super) struct Spell {
     pub on: Option<String>,
     /// The child, or the process at the other end of the pipe.
     pub other: Option<usize>,
+    /// Of one sleep after another: how long each was.
+    pub turn: Option<Nanos>,
 }
 
 /// A connection or a thread that it waited for, in a call that does not say so.
@@ -106,13 +109,14 @@ impl Sampled {
         let start = seen.spells.last().map_or(at, |last| last.start.max(at));
         match &*verb {
             "exec" | "fork" => seen.run(at, verb == "fork", fields)?,
-            "running" => seen.spells.push(Spell { start, blocked: None, on: None, other: None }),
+            "running" => seen.spells.push(Spell { start, ..Spell::default() }),
             "waits" => {
                 let blocked = Some(fields.number().unwrap_or(Blocked::Event));
                 let other = by_pid.get(&fields.number()?).copied();
                 let on = fields.word().map(|it| secrets::masked(&it));
-                seen.spells.push(Spell { start, blocked, on, other });
+                seen.spells.push(Spell { start, blocked, on, other, turn: None });
             }
+            "turn" => seen.spells.last_mut()?.turn = Some(fields.time()?),
             "awaited" | "awaits" => {
                 let (kind, on) = (fields.number()?, secrets::masked(&fields.word()?));
                 let (time, is_over) = (Nanos(fields.number()?)..at, verb == "awaited");

@@ -24,7 +24,7 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
 
     let mut hidden = Nanos::ZERO;
     let path = Finder::new(sampled, until, has_hung).path(zero, subject).into_iter();
-    let legs = path.filter_map(|Stretch { time, process, blocked, on }| {
+    let legs = path.filter_map(|Stretch { time, process, blocked, on, turn }| {
         let process = *places[process].get(sampled.all[process].life_at(time.start))?;
         let wait = blocked.and_then(|blocked| match blocked {
             Blocked::On(kind) => Some(kind),
@@ -37,16 +37,20 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
             hidden += time.end - time.start;
         }
         let on = wait.and(on).map(str::to_owned);
-        Some(Leg { start: time.start - zero, end: time.end - zero, process, wait, on })
+        Some(Leg { start: time.start - zero, end: time.end - zero, process, wait, on, turn })
     });
     let goes_on = |one: &Leg, next: &Leg| {
         (one.end, one.process, one.wait, &one.on) == (next.start, next.process, next.wait, &next.on)
     };
-    let legs = legs.coalesce(|one, next| match goes_on(&one, &next) {
-        true => Ok(Leg { end: next.end, ..one }),
-        false => Err((one, next)),
+    let mut legs = Vec::from_iter(legs);
+    legs.dedup_by(|next, one| {
+        let is_one = goes_on(one, next);
+        if is_one {
+            (one.end, one.turn) = (next.end, one.turn.max(next.turn));
+        }
+        is_one
     });
-    run.critical_path = legs.collect();
+    run.critical_path = legs;
 
     if hidden > HANDOVER {
         let message = format!(

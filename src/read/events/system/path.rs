@@ -21,6 +21,7 @@ pub struct Stretch<'a> {
     pub process: usize,
     pub blocked: Option<Blocked>,
     pub on: Option<&'a str>,
+    pub turn: Option<Nanos>,
 }
 
 pub struct Finder<'a> {
@@ -112,10 +113,14 @@ impl<'a> Finder<'a> {
                     && (self.has_hung || it.is_over && it.time.end <= self.end + HANDOVER)
             });
         match errand {
-            Some(it) => {
-                Stretch { time, process, blocked: Some(Blocked::On(it.kind)), on: Some(&it.on) }
-            }
-            None => Stretch { time, process, blocked, on },
+            Some(it) => Stretch {
+                time,
+                process,
+                blocked: Some(Blocked::On(it.kind)),
+                on: Some(&it.on),
+                turn: None,
+            },
+            None => Stretch { time, process, blocked, on, turn: spell.and_then(|it| it.turn) },
         }
     }
 

@@ -11,7 +11,7 @@ import java.lang.management.ManagementFactory;
 final class JvmFacts {
   private static final String ARCHIVE_FLAG = "-XX:SharedArchiveFile=";
 
-  /** Those that move the counts of work. The JVM may choose some by itself, as for a huge heap. */
+  /** Those that move its work or its memory. The JVM chooses some by itself, as for a huge heap. */
   private static final String[] OPTIONS = {
     "UseCompressedOops",
     "UseCompressedClassPointers",
@@ -21,7 +21,12 @@ final class JvmFacts {
     "UseCompiler",
     "TieredCompilation",
     "TieredStopAtLevel",
-    "DoEscapeAnalysis"
+    "DoEscapeAnalysis",
+    "InitialHeapSize",
+    "MaxHeapSize",
+    "UseG1GC",
+    "UseSerialGC",
+    "UseParallelGC"
   };
 
   private JvmFacts() {}

@@ -1,10 +1,15 @@
-use super::WorkChange;
-use super::finding::{OTHER_THREADS, WHOLE_START, WorkLimits, WorkVerdict};
-use super::incomparable::Incomparable;
+//! The rules on made-up starts of Spring, as a log tells them.
+
+use super::{NOTHING, change, said};
 use crate::analysis::regression::rounding::rounded;
 use crate::analysis::regression::summarize::summarize;
+use crate::analysis::regression::work::WorkChange;
+use crate::analysis::regression::work::finding::{
+    OTHER_THREADS, WHOLE_START, WorkLimits, WorkVerdict,
+};
+use crate::analysis::regression::work::incomparable::Incomparable;
 use crate::made_up::{self, Working, ms};
-use crate::model::{Measure, Recording, Summary, Work};
+use crate::model::{JarCost, Measure, Recording, Summary, Work};
 
 /// 1,000 MB, 10,000 classes and 5 s, in ten beans.
 fn service() -> Vec<Working> {
@@ -35,16 +40,6 @@ fn stored<const N: usize>(runs: [Vec<Working>; N]) -> Summary {
     rounded(summarize(&made_up::runs(runs)), ms(1))
 }
 
-fn change(before: &Summary, after: &Summary) -> WorkChange {
-    WorkChange::between(before, after, WorkLimits::DEFAULT)
-}
-
-fn said(before: &Summary, after: &Summary) -> Vec<String> {
-    let change = change(before, after);
-    assert_eq!(change.verdict == WorkVerdict::Same, change.findings.is_empty());
-    change.findings.into_iter().map(|finding| finding.message).collect()
-}
-
 /// On a processor of half the speed, with four others waiting for it.
 fn starved(beans: &[Working]) -> Vec<Working> {
     let starve = |it @ Working { cpu, blocked, .. }| Working {
@@ -55,8 +50,6 @@ fn starved(beans: &[Working]) -> Vec<Working> {
     };
     beans.iter().copied().map(starve).collect()
 }
-
-const NOTHING: [&str; 0] = [];
 
 #[test]
 fn a_slower_and_busier_machine_is_the_same_work() {
@@ -71,11 +64,8 @@ fn each_kind_of_work_is_named_with_both_values_also_under_load() {
     for (bean, expected) in [
         (Working { megabytes: 20, ..named("x") }, "x allocates 20 MB more (0.0 MB → 20 MB)"),
         (Working { classes: 200, ..named("x") }, "x loads 200 more classes (0 → 200)"),
-        (
-            Working { blocked: 150, ..named("x") },
-            "x is blocked for 150 ms longer (0.00 ms → 150 ms)",
-        ),
-        (Working { cpu: 301, ..named("x") }, "x computes for 601 ms longer (1.00 ms → 602 ms)"),
+        (Working { blocked: 150, ..named("x") }, "x waits 150 ms longer (0.00 ms → 150 ms)"),
+        (Working { cpu: 301, ..named("x") }, "x computes for 300 ms longer (1.00 ms → 602 ms)"),
     ] {
         assert_eq!(said(&before, &summary(&starved(&with(&[bean])))), [expected]);
     }
@@ -84,11 +74,11 @@ fn each_kind_of_work_is_named_with_both_values_also_under_load() {
 #[test]
 fn what_stays_under_the_limits_is_no_finding() {
     let after = with(&[
-        Working { megabytes: 19, classes: 199, cpu: 149, ..named("x") },
+        Working { megabytes: 19, classes: 199, cpu: 99, ..named("x") },
         Working { blocked: 99, ..named("y") },
     ]);
     assert_eq!(said(&summary(&service()), &summary(&after)), NOTHING);
-    let strict = WorkLimits { percent: 1.0, blocked: ms(50), cpu: ms(100), ..WorkLimits::DEFAULT };
+    let strict = WorkLimits { percent: 1.0, blocked: Some(ms(50)), ..WorkLimits::DEFAULT };
     let change = WorkChange::between(&summary(&service()), &summary(&after), strict);
     assert_eq!(change.findings.len(), 4);
 }
@@ -239,26 +229,36 @@ fn unlike_sides_have_no_verdict() {
 }
 
 #[test]
-fn a_watched_program_is_judged_on_what_the_system_counts() {
-    let watched = |model: &str, cpu: i64, queued: i64, blocked: Option<i64>| {
-        let total = ms(cpu + queued + blocked.unwrap_or(0));
-        let [cpu_ns, queued_ns] = [cpu, queued].map(|it| Some(ms(it).0));
-        let blocked_ns = blocked.map(|it| ms(it).0);
-        let work = Work { cpu_ns, queued_ns, blocked_ns, ..Work::default() };
-        let mut summary = Summary { total, work, ..Summary::default() };
-        summary.environment.cpu_model = Some(model.to_owned());
-        summary
+fn an_earlier_side_without_a_count_is_judged_on_what_it_has() {
+    let whole = summary(&service());
+    let earlier = Summary { work: Work { allocated_bytes: None, ..whole.work }, ..whole.clone() };
+    assert_eq!(change(&earlier, &whole).verdict, WorkVerdict::Same);
+    assert!(
+        change(&earlier, &whole).caveats.iter().any(|it| it.contains("no count of allocation"))
+    );
+    assert_eq!(said(&earlier, &summary(&with(&[Working { blocked: 150, ..named("x") }]))).len(), 1);
+}
+
+#[test]
+fn a_new_library_stands_for_the_steps_that_it_has_made_heavier() {
+    let with_jars = |beans: &[Working], jars: &[(&str, &str, i64)]| {
+        let jar = |&(name, version, loaded): &(&str, &str, i64)| {
+            (
+                name.to_owned(),
+                JarCost { version: Some(version.to_owned()), loaded, ..JarCost::default() },
+            )
+        };
+        Summary { jars: Some(jars.iter().map(jar).collect()), ..summary(beans) }
     };
-    let before = watched("one", 200, 0, Some(100));
-    for (after, verdict) in [
-        (watched("one", 300, 1500, Some(120)), WorkVerdict::Same),
-        (watched("one", 600, 0, Some(100)), WorkVerdict::More),
-        (watched("one", 200, 0, Some(250)), WorkVerdict::More),
-        (watched("other", 600, 0, Some(100)), WorkVerdict::Same),
-        (watched("other", 600, 0, None), WorkVerdict::Unknown),
-    ] {
-        assert_eq!(change(&before, &after).verdict, verdict, "{:?}", after.work);
-    }
+    let before = with_jars(&service(), &[("Hibernate", "6", 3000)]);
+    let heavier = with(&[Working { megabytes: 120, classes: 900, ..named("mapping") }]);
+    let first = |jars: &[_]| said(&before, &with_jars(&heavier, jars)).remove(0);
+    assert_eq!(
+        first(&[("Hibernate", "6", 3000), ("Spring Data REST", "4", 900)]),
+        "Spring Data REST is new, and adds 12%"
+    );
+    assert_eq!(first(&[("Hibernate", "7", 3900)]), "Hibernate 6 → 7 adds 12%");
+    assert_eq!(first(&[("Hibernate", "7", 3001)]), "mapping is new, and allocates 120 MB");
 }
 
 #[test]

@@ -1,0 +1,60 @@
+//! What the kernel counts for any program: its memory, what it reads, and its page faults.
+
+use super::computing::LEAST;
+use super::finding::{Finding, WHOLE_START};
+use super::machine;
+use super::reading::{Noise, Reading};
+use super::sides::Sides;
+use crate::model::{Measure, Total};
+
+const LEAST_BYTES: f64 = 10e6;
+
+/// In nanoseconds: about the least that a fast machine takes for a byte that is read, for the call, and for a page fault.
+const PRICES: [f64; 3] = [0.1, 200.0, 250.0];
+
+pub fn has_like_heap(sides: Sides) -> bool {
+    machine::has_like_processors(sides) && sides.from.environment.heap == sides.to.environment.heap
+}
+
+fn of_whole(reading: Reading) -> Reading {
+    reading.explained_by(|it| {
+        Vec::from_iter(
+            it.totals.map(|totals| Finding::new(WHOLE_START, it.measure, totals, it.strength())),
+        )
+    })
+}
+
+pub fn memory(sides: Sides) -> Option<Reading> {
+    let from = sides.from.totals.peak_memory_bytes.max(sides.from.totals.memory_below_bytes)?;
+    let to = sides.to.totals.peak_memory_bytes.filter(|_| has_like_heap(sides))?;
+    let limit = (from as f64 * sides.limits.memory_percent / 100.0).max(LEAST_BYTES);
+    let noise = Noise::of_spread(sides.spread(|it| it.peak_memory_bytes), limit).max(Noise::USUAL);
+    let excess = to as f64 - from as f64;
+    Some(of_whole(Reading::of_total(
+        Measure::Memory,
+        [from, to],
+        excess,
+        limit,
+        Noise::EitherWay(noise),
+    )))
+}
+
+/// They are weighed by the CPU time that they must have taken, and named for the one that weighs more.
+pub fn counts(sides: Sides) -> Option<Reading> {
+    let cost = |total: Total, price: f64| {
+        let [from, to] = sides.totals(total)?;
+        let (increase, spread) =
+            (to as f64 - from as f64, total(&sides.reference.totals_spread).unwrap_or(0));
+        Some(([from, to], (increase - increase.clamp(0.0, spread.max(0) as f64)) * price))
+    };
+    let read = cost(|it| it.read_bytes, PRICES[0]).zip(cost(|it| it.read_calls, PRICES[1]));
+    let read = read.map(|((bytes, cost), (_, of_calls))| (Measure::Read, bytes, cost + of_calls));
+    let faults = cost(|it| it.page_faults, PRICES[2]).filter(|_| has_like_heap(sides));
+    let both = Vec::from_iter(
+        read.into_iter().chain(faults.map(|(count, cost)| (Measure::Faults, count, cost))),
+    );
+    let &(measure, totals, _) = both.iter().max_by(|one, other| one.2.total_cmp(&other.2))?;
+    let (excess, limit) = (both.iter().map(|it| it.2).sum(), sides.material().max(LEAST.0 as f64));
+    let reading = Reading::of_total(measure, totals, excess, limit, Noise::EitherWay(Noise::USUAL));
+    Some(of_whole(Reading { whole: sides.cpu()?[0] as f64, ..reading }))
+}

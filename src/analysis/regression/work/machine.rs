@@ -1,0 +1,97 @@
+//! What the machine alone makes of the difference between two sides, and how well that is known.
+
+use itertools::Itertools;
+
+use super::finding::WorkLimits;
+use super::reading::Reading;
+use super::sides::Sides;
+use crate::model::{Environment, Measure, Summary, share};
+use crate::runtime::words::Words;
+
+/// A program and the workload gain differently from another processor, and a JIT from more of them.
+const UNLIKE: f64 = 1.4;
+/// How much longer one virtual processor takes while its sibling is busy.
+const UNPACED: f64 = 1.6;
+
+/// How many times as long the later machine takes over the same computing, where both took their pace alike.
+pub fn pace(sides: Sides) -> Option<f64> {
+    let [one, other] = sides.both(|side| side.environment.paced_by.as_ref())?;
+    let [from, to] = sides.totals(|it| it.pace_ns.filter(|it| *it > 0))?;
+    sides.totals(|it| it.program_cpu_ns).filter(|_| one == other).map(|_| share(to, from))
+}
+
+pub fn has_like_processors(sides: Sides) -> bool {
+    let [one, other] = [sides.from, sides.to].map(|side| &side.environment);
+    (one.processors, one.cpu_limit) == (other.processors, other.cpu_limit)
+}
+
+fn is_alike(sides: Sides) -> bool {
+    let models = sides.both(|side| side.environment.cpu_model.as_ref());
+    has_like_processors(sides) && models.is_some_and(|[one, other]| one == other)
+}
+
+/// How many times as long it may take over the same computing, beyond its pace.
+pub fn coarseness(sides: Sides) -> f64 {
+    let factor =
+        |is_known: bool, factor| if is_known || sides.limits.is_paired { 1.0 } else { factor };
+    factor(is_alike(sides), UNLIKE) * factor(pace(sides).is_some(), UNPACED)
+}
+
+/// The time by the clock that is no wait.
+pub fn running(side: &Summary) -> i64 {
+    let waits = side.totals.wait_ns().or(side.work.get(Measure::Blocked));
+    side.total.0.saturating_sub(waits.unwrap_or(0)).max(0)
+}
+
+/// How many times as long the later machine kept a process over the same computing, with its wait for a processor.
+/// A peer on that machine is as slow.
+pub fn stretch(sides: Sides) -> f64 {
+    let Some([from, to]) = sides.cpu() else { return 1.0 };
+    let crowding = |side, cpu| share(running(side), cpu).max(1.0);
+    (crowding(sides.to, to) / crowding(sides.from, from) * pace(sides).unwrap_or(1.0)).max(1.0)
+}
+
+/// A short name for all that CPU time and memory depend on.
+pub fn name(environment: &Environment) -> String {
+    let Environment { cpu_model, processors, cpu_limit, heap, paced_by, .. } = environment;
+    short_name(&serde_json::json!([cpu_model, processors, cpu_limit, heap, paced_by]).to_string())
+}
+
+pub fn short_name(text: &str) -> String {
+    let mut sum = flate2::Crc::new();
+    sum.update(text.as_bytes());
+    format!("{:08x}", sum.sum())
+}
+
+/// What the readings cover only coarsely, or leave out though a side has it.
+pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String> {
+    let whole = |measure| readings.iter().find(|it| it.measure == measure && it.totals.is_some());
+    let cpu = whole(Measure::Cpu).filter(|_| coarseness(sides) > 1.0).map(|cpu| {
+        let unlike = (!is_alike(sides)).then_some("the processors are not known to be alike");
+        let unpaced = pace(sides).is_none().then_some("the two have no common pace");
+        let (limit, why) = (cpu.percents()[1], unlike.into_iter().chain(unpaced).join(", and "));
+        format!("CPU time fails only from {limit:+.0}%, since {why}.")
+    });
+    let has_waits =
+        |side: &Summary| side.totals.waits().is_some() || side.work.blocked_ns.is_some();
+    let waits = match [sides.from, sides.to].map(has_waits) {
+        [true, true] => None,
+        [false, true] => {
+            Some("Waits count only beyond the time in which the earlier side did not compute.")
+        }
+        [_, false] => Some("Waits are not known, so they count only by the clock."),
+    };
+    let has_memory = [sides.from, sides.to].iter().any(|it| it.totals.peak_memory_bytes.is_some());
+    let memory = (has_memory && !super::kernel::has_like_heap(sides))
+        .then_some("Memory is not judged, since the heap's settings or the processors differ.");
+    let lacks = |count: &Measure| {
+        sides.from.work.get(*count).is_none() && sides.to.work.get(*count).is_some()
+    };
+    let counts = WorkLimits::COUNTS.into_iter().filter(lacks);
+    let counts =
+        counts.map(|it| format!("The earlier side has no count of {}.", words.name_of(it)));
+    cpu.into_iter()
+        .chain(waits.into_iter().chain(memory).map(str::to_owned))
+        .chain(counts)
+        .collect()
+}
