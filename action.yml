@@ -7,8 +7,8 @@ branding:
 inputs:
   mode:
     description: >-
-      `check` holds the build against the committed baseline. `compare` builds the merge base too, and starts both turn
-      about. `install` only puts coldstart on the PATH.
+      `against` builds the merge base too, and holds the change against it. `check` holds the build against the committed
+      baseline. `compare` times the merge base and the change in many pairs. `install` only puts coldstart on the PATH.
     default: check
   build:
     description: The commands that build the application, one on each line. Each is split into words, and runs without a shell.
@@ -20,10 +20,10 @@ inputs:
     description: The targets of coldstart.toml to take, with commas between them; by default all
     default: ""
   args:
-    description: More flags for coldstart, one on each line, such as `--fail-on=work`
+    description: More flags for coldstart, one on each line, such as `--fail-on=work,new-cycle`
     default: ""
   base:
-    description: For `compare`, the branch or commit to find the merge base with; by default the pull request's base, else the parent commit
+    description: For `against` and `compare`, the branch or commit to find the merge base with; by default the pull request's base, else the parent commit
     default: ""
   working-directory:
     description: Where to build and to run

@@ -18,24 +18,8 @@ jobs:
         with:
           mode: install
 
-  # Against the committed baseline: one start, whose work a busy runner does not move.
+  # Against the merge base, on the same runner. It needs no baseline.
   check:
-    if: github.event_name == 'pull_request'
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-java@v4
-        with:
-          distribution: temurin
-          java-version: 21
-          cache: maven
-      - uses: OWNER/coldstart@main
-        with:
-          build: mvn --batch-mode package -DskipTests
-          args: --fail-on=work
-
-  # Against the merge base, on the same runner: it sees a few percent of time too, and needs no baseline.
-  compare:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     steps:
@@ -47,12 +31,12 @@ jobs:
           distribution: temurin
           java-version: 21
           cache: maven
+      # This spares the pull request's later pushes the build of the base.
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/coldstart-builds
+          key: coldstart-base-${{ github.event.pull_request.base.sha }}
       - uses: OWNER/coldstart@main
         with:
-          mode: compare
+          mode: against
           build: mvn --batch-mode package -DskipTests
-          args: |
-            --fail-on=work,slower
-            --max-pairs=20
-            --max-time=15m
-          artifact-name: coldstart-comparison

@@ -335,6 +335,10 @@ signals: "Any" = __import__("_signal")
 alone: "Any" = None if FINISH else __import__("_coldstart_alone")
 sampling: "Any" = __import__("_coldstart_sampler")
 
+# A gate gives this folder to a program that may write no bytecode. None of the program's is written to, even under -B.
+if (sys.pycache_prefix or "").endswith("coldstart-bytecode"):
+    sys.dont_write_bytecode = False
+
 trace = Trace()
 trace.say("fact", "runtime", "python")
 trace.say("fact", "version", "{}.{}.{}".format(*sys.version_info))

@@ -20,6 +20,16 @@ pub enum EarlyStop {
 
 pub type Result<T, E = EarlyStop> = std::result::Result<T, E>;
 
+impl EarlyStop {
+    /// A hook's fault, as that of the side which it ran for.
+    pub fn of(self, side: &str) -> Self {
+        match self {
+            Self::Fault(_, fault) => Self::Fault(side.to_owned(), fault),
+            other => other,
+        }
+    }
+}
+
 /// On the launcher's clock.
 #[derive(Clone, Copy)]
 pub enum Deadline {
@@ -111,6 +121,10 @@ impl Scheduler {
     /// None for a start that did not become ready, which is then the side's failure.
     pub fn start(&mut self, side: &mut Side, label: &str) -> Result<Option<Start>> {
         let (mut launch, began) = (side.launch.clone(), self.now());
+        if let Some((script, folder)) = side.prepare.as_deref().zip(launch.settings.cwd.as_deref())
+        {
+            self.run_script("prepare", Some(script), folder).map_err(|it| it.of(&side.name))?;
+        }
         launch.settings.timeout = launch.settings.timeout.min(self.limit()?);
         let was_limited = launch.settings.timeout < side.launch.settings.timeout;
         let start = self.launcher.start(&launch, label, side.keep_running);

@@ -9,6 +9,8 @@ use crate::model::{Nanos, Recording, Run};
 pub struct Side {
     pub name: String,
     pub launch: Launch,
+    /// Runs in its own folder before each start, where the sides have folders of their own.
+    pub prepare: Option<String>,
     /// The runs that count, in their order.
     pub recording: Option<Recording>,
     /// The start that was not ready, which ended its part.
@@ -29,6 +31,7 @@ impl Side {
         Self {
             name: name.into(),
             launch,
+            prepare: None,
             recording: None,
             failure: None,
             interrupted: None,

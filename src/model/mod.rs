@@ -2,6 +2,7 @@
 
 mod answer;
 mod builder;
+mod bytecode;
 mod commit;
 pub mod context;
 mod cpus;
@@ -35,7 +36,8 @@ mod wiring;
 
 pub use answer::{Answer, RequestTimes};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
-pub use commit::Commit;
+pub use bytecode::Bytecode;
+pub use commit::{Commit, MergeBase};
 pub use context::Context;
 pub use cpus::{Cpus, Throttler, Throttling};
 pub use environment::{Environment, agent_name};

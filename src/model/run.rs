@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::system::{Leg, Life};
 use super::{
-    Answer, Bean, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos, Outcome,
-    RuntimeKind, Sampling, Steps, Syscalls, Throttling, Totals, Warning, Work,
+    Answer, Bean, Bytecode, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos,
+    Outcome, RuntimeKind, Sampling, Steps, Syscalls, Throttling, Totals, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -234,6 +234,9 @@ pub struct Run {
     /// Of all its processes: their programs, and the modules that are no library's.
     #[serde(skip)]
     pub code: Vec<CodeFile>,
+    /// None unless it compiled a module.
+    #[serde(skip)]
+    pub bytecode: Option<Bytecode>,
     // A reader streams the steps through the builder.
     #[serde(flatten, skip_deserializing)]
     pub steps: Steps,
@@ -253,6 +256,12 @@ impl Run {
     pub fn lineage(&self, process: usize) -> impl Iterator<Item = usize> {
         const DEEPEST: usize = 64;
         std::iter::successors(Some(process), |it| self.processes[*it].parent).take(DEEPEST)
+    }
+
+    /// Of all its processes.
+    pub fn all_bytecode(&self) -> impl Iterator<Item = &Bytecode> {
+        let others = self.processes.iter().filter_map(|it| it.seen.as_ref());
+        [self].into_iter().chain(others).filter_map(|run| run.bytecode.as_ref())
     }
 
     pub fn throttled(&self) -> Option<Nanos> {

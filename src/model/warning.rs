@@ -22,6 +22,7 @@ pub enum Code {
     Launcher,
     MalformedLines,
     NoBytecode,
+    NoChange,
     NoFacts,
     NoProbe,
     NoProcessStart,

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::time::SystemTime;
 
-use crate::model::{Cause, CodeFile, Facts, Nanos, Outcome, RuntimeKind, Warning};
+use crate::model::{Bytecode, Cause, CodeFile, Facts, Nanos, Outcome, RuntimeKind, Warning};
 
 /// The start-up thread, among the threads of a trace.
 pub const MAIN: u64 = 0;
@@ -59,6 +60,9 @@ pub struct Trace {
     pub warnings: Vec<Warning>,
     /// What moves its counts of work, beside the runtime's version.
     pub conditions: Vec<(&'static str, &'static str)>,
+    /// When coldstart spawned the command, for a process other than the one that is reported.
+    pub spawned_on: Option<SystemTime>,
+    pub bytecode: Option<Bytecode>,
 }
 
 impl Trace {

@@ -29,6 +29,7 @@ fn app(launch: &Launch) -> Planned {
         steps: ["cache", "pool"].map(|step| (step, 20 + sum(step))).into(),
         facts: vec![format!("work.allocatedBytes {}000000", sum(".mb"))],
         end: if folder.join("broken").exists() { End::Crashes } else { End::Ready },
+        ..Planned::default()
     }
 }
 

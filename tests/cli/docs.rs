@@ -26,11 +26,16 @@ fn project() -> Folder {
     let folder = Folder::new()
         .with("COLDSTART_RUNS", "1")
         .with("COLDSTART_WARMUP", "0")
-        // The tests beside this one can double a JVM's time, which the gate on time is right to fail.
-        .with("COLDSTART_MAX_INCREASE", "5m");
+        // The tests beside this one can double a JVM's time, and a single run leaves no room for doubt.
+        .with("COLDSTART_MAX_INCREASE", "5m")
+        .with("COLDSTART_MAX_BLOCKED", "5m")
+        .with("COLDSTART_MAX_WORK_PERCENT", "20")
+        .with("COLDSTART_MAX_CPU_PERCENT", "500")
+        .with("COLDSTART_MAX_MEMORY_PERCENT", "500");
     let home = folder.path("home");
     let folder = folder
         .with("HOME", home.to_str().unwrap())
+        .with("XDG_CACHE_HOME", "")
         .with("BROWSER", "true")
         .with("TOKEN", "abcdefgh");
     let folder = folder.with("_JAVA_OPTIONS", &format!("{QUICK} -Dsmall.bean=0 -Dsmall.jfr=true"));
@@ -129,6 +134,12 @@ fn with_runtimes(folder: &Folder) {
     }
 }
 
+fn with_repository(folder: &Folder) {
+    let commit = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm one";
+    folder.write_script("bin/mvn", "mkdir target; cp app.jar target");
+    folder.sh(&format!("cd work; git init -qb main; {commit}")).exits(0);
+}
+
 fn with_baseline(folder: &Folder) {
     configured(folder);
     folder.coldstart_in("work", &["baseline"]).exits(0);
@@ -159,7 +170,11 @@ macro_rules! each_page {
 }
 
 each_page! {
-    readme "README.md" with_runtimes;
+    readme "README.md" |it| {
+        with_runtimes(it);
+        with_repository(it);
+    };
+    against "docs/against.md" with_repository;
     runtimes "docs/runtimes.md" with_runtimes;
     install "docs/install.md" |_| {};
     launching "docs/launching.md" |_| {};
@@ -169,7 +184,7 @@ each_page! {
     work "docs/work.md" |_| {};
     ci "docs/ci.md" |it| {
         configured(it);
-        it.coldstart_in("work", &["baseline", "--runs=5"]).exits(0);
+        with_repository(it);
     };
     compare "docs/compare.md" configured;
     tuning "docs/tuning.md" |_| {};

@@ -51,7 +51,8 @@ const PRINTS: &[(&str, &[&str])] = &[
     ("{target}.html", &["PASS: 2 targets", "Wrote orders.html", "Wrote billing.html"]),
     ("boundary-violation", &["PASS", "new-cycle", "condition-changed", "boundary-violation"]),
     ("--fail-on startup-time,new-cycle", &["PASS", "startup-time", "new-cycle"]),
-    ("check --fail-on work", &["PASS: the same work", "Gates", "allocation"]),
+    ("check --against", &["PASS", "Against the merge base with main", "work"]),
+    ("coldstart check", &["PASS", "work", "Gates", "allocation"]),
     ("coldstart trend", &["Trend", "Latest: steady"]),
     ("-o comment.md", &["pair 1: A", "Wrote comment.md"]),
     ("coldstart compare", &["times as long as A, in 1 pair", "branch.jar"]),
@@ -146,7 +147,7 @@ fn the_sample_of_a_program_with_marks() {
 #[ignore = "needs a planted wait"]
 fn the_sample_of_a_target_that_fails() {
     let folder = Folder::new();
-    let config = "command = 'sh start.sh'\ncwd = '{target}'\nruns = 1\n\
+    let config = "command = 'sh start.sh'\ncwd = '{target}'\nruns = 1\nfail-on = 'startup-time'\n\
                   [targets.orders]\n[targets.billing]";
     folder.write("coldstart.toml", config);
     folder.write("orders/start.sh", "true").write("billing/start.sh", "true");

@@ -13,8 +13,9 @@ fn fault(name: &str) -> String {
 
 const SAYS_READY: &str = "echo ready >> $COLDSTART_EVENTS; exec sleep 60";
 
+/// On a busy machine, a single start may wait for any time.
 fn once(folder: &Folder, words: &[&str]) -> crate::support::Ran {
-    folder.coldstart(&[&words[..1], &["--runs=1"], &words[1..]].concat())
+    folder.coldstart(&[&words[..1], &["--runs=1", "--max-blocked=1m"], &words[1..]].concat())
 }
 
 #[test]
@@ -195,7 +196,7 @@ fn a_check_takes_a_recording_that_nobody_named_only_if_it_is_fresh() {
     let check_after = |change: &str| {
         folder
             .write("app.sh", "")
-            .sh(&format!("coldstart run sh app.sh; {change}; coldstart check --max-increase=1m"))
+            .sh(&format!("coldstart run sh app.sh; {change}; coldstart check --max-blocked=1m"))
     };
     check_after("coldstart baseline --history-only; touch notes").exits(0);
     check_after(commit).exits(2).says(&["of another commit"]);

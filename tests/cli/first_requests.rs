@@ -140,7 +140,7 @@ fn check_gates_it_and_still_sees_an_import_that_moves_into_the_start() {
 
     // The gate on time has two seconds to spare for a busy machine, and the request would use them up.
     folder.write_baseline(&flags, &["env", "EAGER=1", "DELAY=2", "python3", "server.py"]);
-    check(&[], "DELAY=5").exits(0);
+    check(&["--fail-on=startup-time"], "DELAY=5").exits(0);
 }
 
 #[test]

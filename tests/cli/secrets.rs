@@ -143,7 +143,7 @@ fn a_sign_of_ready_is_the_same_whatever_was_masked_of_it() {
     folder.sh(&format!("coldstart baseline {start}")).exits(0);
     assert_contains(&folder.read(BASELINE), &["auth=none"]);
     folder.write(BASELINE, folder.read(BASELINE).replace("auth=none", "auth=******"));
-    folder.sh(&format!("coldstart check --max-increase 1m {start}")).exits(0);
+    folder.sh(&format!("coldstart check --max-blocked 1m {start}")).exits(0);
 }
 
 proptest! {

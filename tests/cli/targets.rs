@@ -9,6 +9,7 @@ const CONFIG: &str = r#"
 command = "sh start.sh"
 cwd = "services/{target}"
 runs = 1
+fail-on = "startup-time"
 
 [targets.orders]
 runs = 2

@@ -43,15 +43,15 @@ fn with_baseline() -> Folder {
 }
 
 #[test]
-fn more_work_fails_only_a_check_that_arms_it_and_is_always_reported() {
+fn more_work_fails_a_check_unless_other_gates_are_named_and_is_always_reported() {
     let folder = with_baseline();
     let finding = json!({
         "label": "priceTable", "measure": "allocatedBytes", "before": 100_000_000, "after": 129_000_000,
         "costNs": 145 * MS, "path": [], "message": "priceTable allocates 29 MB more (100 MB → 129 MB)",
     });
     for (command, code, schema) in [
-        ("check more", 0, "check"),
-        ("check more --fail-on=work", 1, "check"),
+        ("check more --fail-on=startup-time", 0, "check"),
+        ("check more", 1, "check"),
         ("diff quiet more", 0, "diff"),
     ] {
         let work = &folder.json(command).exits(code).changes(schema)["work"];
@@ -96,11 +96,8 @@ fn the_reports_lead_with_the_finding() {
 #[test]
 fn a_busy_machine_fails_the_gate_on_time_and_not_that_on_work_and_is_named() {
     let folder = with_baseline();
-    folder.json("check busy").exits(1);
-    assert_eq!(
-        folder.json("check busy --fail-on=work").exits(0).changes("check")["work"]["verdict"],
-        "same"
-    );
+    folder.json("check busy --fail-on=startup-time").exits(1);
+    assert_eq!(folder.json("check busy").exits(0).changes("check")["work"]["verdict"], "same");
     for command in [
         "show busy",
         "check busy",
@@ -119,12 +116,14 @@ fn a_busy_machine_fails_the_gate_on_time_and_not_that_on_work_and_is_named() {
 fn unlike_starts_are_refused_by_this_gate_alone_with_the_difference_and_the_cure() {
     let folder = with_baseline();
     folder.write("other", start(0, 0, &["jdk 21.0.2"]));
+    for command in ["check other", "check other --fail-on=work"] {
+        folder.json(command).exits(2).says(&["JDK (17 → 21)", "coldstart baseline"]);
+    }
+    let on_time = folder.json("check other --fail-on=startup-time").exits(0).changes("check");
+    assert_eq!(on_time["work"]["verdict"], "unknown");
     folder
-        .json("check other --fail-on=work")
-        .exits(2)
-        .says(&["JDK (17 → 21)", "coldstart baseline"]);
-    assert_eq!(folder.json("check other").exits(0).changes("check")["work"]["verdict"], "unknown");
-    folder.coldstart(&["check", "other"]).prints(&["Work is not compared", "JDK (17 → 21)"]);
+        .coldstart(&["check", "other", "--fail-on=startup-time"])
+        .prints(&["Work is not compared", "JDK (17 → 21)"]);
 }
 
 #[test]

@@ -32,9 +32,12 @@ fn pairs(map: &Yaml) -> impl Iterator<Item = (&str, &str)> {
 /// A repository in `repo`, whose service is built by a copy, and a runner's variables.
 pub fn runner() -> Folder {
     let mut folder = Folder::new();
-    for (name, path) in
-        [("RUNNER_TEMP", "temp"), ("GITHUB_OUTPUT", "outputs"), ("GITHUB_STEP_SUMMARY", "summary")]
-    {
+    for (name, path) in [
+        ("RUNNER_TEMP", "temp"),
+        ("XDG_CACHE_HOME", "cache"),
+        ("GITHUB_OUTPUT", "outputs"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ] {
         let path = folder.path(path);
         folder = folder.with(name, path.to_str().unwrap());
     }
@@ -42,7 +45,7 @@ pub fn runner() -> Folder {
         .with("GITHUB_ACTION_PATH", &in_project(""))
         .with("GITHUB_BASE_REF", "main")
         .with("GITHUB_SHA", "abc");
-    let folder = folder.with("GIT_CONFIG_GLOBAL", "/dev/null");
+    let folder = folder.with("GIT_CONFIG_GLOBAL", "/dev/null").with("COLDSTART_MAX_BLOCKED", "1s");
     folder.write("temp/x", "").write("repo/my service/source.sh", "true");
     folder.write("repo/my service/coldstart.toml", "command = 'sh built.sh'\nruns = 1");
     let script = "git init -q --bare -b main origin; cd repo; git init -q -b main; git remote add origin ../origin
@@ -126,6 +129,21 @@ fn the_action_compares_with_the_merge_base_and_not_with_the_tip() {
 }
 
 #[test]
+#[ignore = "needs a planted wait"]
+fn the_example_workflow_builds_both_sides_and_gates_with_no_baseline() {
+    let folder = runner();
+    let steps = &yaml("examples/ci/pull-request.yml")["jobs"]["check"]["steps"];
+    let mode = steps.as_vec().unwrap().last().unwrap()["with"]["mode"].as_str().unwrap();
+    let inputs = [&SERVICE[..], &[("mode", mode)]].concat();
+    action(&folder, &inputs).exits(0).prints(&["merge base with origin/main"]);
+    folder.write("repo/my service/source.sh", "sleep 3");
+    action(&folder, &inputs).exits(1).prints(&["Using the build of"]);
+    assert!(
+        folder.read("summary").starts_with("**FAIL") && !folder.has("repo/my service/built.sh")
+    );
+}
+
+#[test]
 fn no_value_of_a_workflow_is_read_as_code() {
     let folder = runner();
     let code = format!("$(touch {0}) `touch {0}` \"; touch {0}; \"", folder.path("ran").display());
@@ -136,8 +154,14 @@ fn no_value_of_a_workflow_is_read_as_code() {
         ("check", "args"),
         ("check", "build"),
         ("compare", "base"),
+        ("against", "base"),
+        ("against", "build"),
     ] {
-        assert_ne!(action(&folder, &[(input, &code), ("mode", mode)]).code, 0);
+        let command = if mode == "against" { "true" } else { "" };
+        assert_ne!(
+            action(&folder, &[(input, &code), ("mode", mode), ("command", command)]).code,
+            0
+        );
         assert!(!folder.has("ran"), "{input}");
     }
     action(&folder, &[("command", "touch '$HOME; x'"), ("args", "--budget=1m")]).exits(0);
@@ -191,14 +215,15 @@ fn the_nightly_history_grows_beside_a_protected_main() {
 
 #[test]
 fn the_gitlab_job_writes_the_artifacts_that_it_names() {
-    let (folder, job) = (Folder::new(), &yaml("examples/ci/gitlab-ci.yml")["start-up"]);
-    folder.write("coldstart.toml", "command = 'true'").json("baseline").exits(0);
-    folder.sh(job["script"][0].as_str().unwrap()).exits(0);
-    assert!(folder.has(job["artifacts"]["paths"][0].as_str().unwrap()));
-    assert_eq!(
-        cases(&folder.read(job["artifacts"]["reports"]["junit"].as_str().unwrap())).len(),
-        1
-    );
+    let job = &yaml("examples/ci/gitlab-ci.yml")["start-up"];
+    let folder = runner().with("CI_DEFAULT_BRANCH", "main");
+    folder.write_script("bin/mvn", "cp source.sh built.sh");
+    for script in job["script"].as_vec().unwrap() {
+        folder.sh(&format!("cd 'repo/my service'; {}", script.as_str().unwrap())).exits(0);
+    }
+    let kept = |name: &Yaml| format!("repo/my service/{}", name.as_str().unwrap());
+    assert!(folder.has(&kept(&job["artifacts"]["paths"][0])));
+    assert_eq!(cases(&folder.read(&kept(&job["artifacts"]["reports"]["junit"]))).len(), 1);
 }
 
 /// With the action as a local one, so that its inputs are checked too.

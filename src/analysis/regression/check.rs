@@ -3,6 +3,7 @@
 use super::diff::{Diff, NoSharedClock};
 use super::gates::{Gate, Judged, LacksData, Rules};
 use super::summarize::summarize;
+use crate::analysis::profile::Profile;
 use crate::analysis::report::{starved, warnings};
 use crate::analysis::stable;
 use crate::model::{Code, Recording, Summary, Warning, secrets, service};
@@ -25,6 +26,19 @@ pub enum Uncheckable {
     Service(String, String),
 }
 
+/// A median of five is moved by no two wild runs.
+pub const RUNS: u32 = 5;
+
+/// For a verdict that stays in doubt. It is then taken as it stands.
+pub const MOST_RUNS: u32 = 7;
+
+/// The work where both sides have it, and else the time. A start that is yet to be made is taken to have it.
+pub fn default_gate(reference: &Summary, recording: Option<&Recording>) -> Gate {
+    let lacks_work = |recording: &Recording| Profile::of(recording).work().is_unknown();
+    let is_on_time = reference.work.is_unknown() || recording.is_some_and(lacks_work);
+    if is_on_time { Gate::StartupTime } else { Gate::Work }
+}
+
 /// Work holds still, and so do the beans.
 pub fn needs_one_start(armed: &[Gate]) -> bool {
     armed.contains(&Gate::Work) && !armed.iter().any(|gate| gate.is_on_time())
@@ -36,6 +50,8 @@ pub struct Check<'a> {
     /// None where only budgets were checked.
     pub diff: Option<Diff>,
     pub warnings: Vec<Warning>,
+    /// What a sentence calls the reference and the recording.
+    pub sides: [&'static str; 2],
 }
 
 impl<'a> Check<'a> {
@@ -69,14 +85,25 @@ impl<'a> Check<'a> {
         if let Some(diff) = &diff {
             let starved =
                 starved(diff.before.total, diff.before.work.queued_ns, diff.before.throttled);
-            warnings.extend(starved.map(|it| it.about("the baseline")));
+            warnings.extend(starved.map(|it| it.about(rules.sides[0])));
             warnings.extend(diff.warnings.iter().cloned());
             warnings.extend(rules.blind_spot(diff).filter(|_| armed.contains(&Gate::StartupTime)));
         }
         if needs_one_start(armed) {
             warnings.retain(|warning| !warning.is(Code::FewRuns));
         }
-        Ok(Self { recording, gates, diff, warnings })
+        Ok(Self { recording, gates, diff, warnings, sides: rules.sides })
+    }
+
+    /// Why another start would help, to follow "since".
+    pub fn reason_to_go_on(&self) -> Option<String> {
+        let armed = Vec::from_iter(self.gates.iter().map(|gate| gate.name));
+        if !needs_one_start(&armed) && self.recording.runs().len() < RUNS as usize {
+            return Some(format!("a time is the median of {RUNS} starts"));
+        }
+        let work = &self.diff.as_ref()?.work;
+        (armed.contains(&Gate::Work) && work.is_in_doubt)
+            .then(|| format!("the verdict is in doubt. So far, {}", work.message(self.sides)))
     }
 
     pub fn failed(&self) -> Vec<Gate> {

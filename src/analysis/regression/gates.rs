@@ -59,6 +59,7 @@ pub struct LacksData {
 }
 
 pub struct Rules {
+    pub sides: [&'static str; 2],
     pub limits: Limits,
     pub work: WorkLimits,
     pub requests: Limits,
@@ -95,8 +96,9 @@ impl Rules {
     pub fn blind_spot(&self, diff: &Diff) -> Option<Warning> {
         let (total, limit) = (diff.before.total, Nanos(self.limits.absolute));
         let message = format!(
-            "the baseline starts in {total}, less than --max-increase ({limit}), so the startup-time \
-             gate cannot see much. Lower that limit."
+            "{} starts in {total}, less than --max-increase ({limit}), so the startup-time gate \
+             cannot see much. Lower that limit.",
+            self.sides[0]
         );
         (total < limit).then(|| Warning::new(Code::CoarseGate, message))
     }
@@ -145,6 +147,7 @@ mod tests {
 
     fn rules(budgets: &[&str]) -> Rules {
         Rules {
+            sides: SIDES,
             limits: Limits { measure: Measure::Time, absolute: ms(500).0, percent: 20.0 },
             work: WorkLimits::DEFAULT,
             requests: Limits { measure: Measure::Time, absolute: ms(200).0, percent: 50.0 },

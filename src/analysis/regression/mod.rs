@@ -7,6 +7,7 @@ pub mod check;
 pub mod comparison;
 pub mod diff;
 pub mod explanation;
+pub mod first_start;
 pub mod gates;
 pub mod libraries;
 pub mod likeness;

@@ -6,16 +6,19 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
 use super::command::{Command, Scope};
+use crate::analysis::regression::check::RUNS;
 use crate::analysis::regression::rounding;
 use crate::analysis::regression::summarize::{entry, summarize};
 use crate::analysis::{report, stable};
 use crate::baseline::{self, Update};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
-use crate::cli::flags::subject::{RUNS, Subject};
+use crate::cli::flags::subject::Subject;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::format::Extra;
+use crate::experiment::series::Gating;
+use crate::experiment::warming::Warming;
 use crate::launch::commit;
 use crate::model::{Entry, Recording, Summary, secrets};
 use crate::render::reports::history::{Trends, Written};
@@ -66,7 +69,9 @@ impl Command for Baseline {
         let service = earlier.iter().flatten().find_map(Summary::service).unwrap_or_default();
         let mut recording = None;
         if import.is_none() || self.subject.exists(project)? {
-            recording = self.subject.ready_recording(invocation, RUNS, service)?;
+            let gating =
+                Gating { warming: Warming::default(), most_runs: RUNS, reason_to_go_on: &|_| None };
+            recording = self.subject.ready_recording(invocation, RUNS, gating, service)?;
             if recording.is_none() {
                 console::note("A run that did not become ready never becomes a baseline.");
                 return Ok(Exit::NotReady);

@@ -1,7 +1,5 @@
 //! `coldstart bisect`
 
-use std::path::Path;
-
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
 
@@ -15,15 +13,13 @@ use crate::cli::flags::verdict::{self, VerdictFlags};
 use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::Destination;
 use crate::cli::output::endings::{exit_after, stop_warning};
-use crate::experiment::bisect::{self, Failure, LOCAL_VARIABLES, Method, Repository, Setup, Skip};
+use crate::experiment::bisect::{self, Failure, Method, Skip};
+use crate::experiment::checkouts::{CHECKOUT_VARIABLE, Setup};
 use crate::experiment::scheduler::Deadline;
 use crate::launch;
-use crate::model::{Code, Measure, Warning, secrets};
+use crate::model::{Code, Measure, Warning};
 
 const PAIRS: u32 = 60;
-
-/// It tells a build where the files are that git does not have.
-const CHECKOUT_VARIABLE: &str = "COLDSTART_CHECKOUT";
 
 /// Find the commit that slowed the start
 #[derive(Args)]
@@ -80,28 +76,17 @@ impl Command for Bisect {
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;
-        let mut launch = self.launch.required("bisect", &self.command, project)?;
+        let launch = self.launch.required("bisect", &self.command, project)?;
         launch::check(&launch.settings)?;
         destination.check_writable()?;
         let method = self.method()?;
-        for name in LOCAL_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some()) {
-            // SAFETY: no other thread has been started yet.
-            unsafe { std::env::remove_var(name) };
-        }
-        let (repository, folder) =
-            Repository::around(launch.settings.cwd.as_deref().unwrap_or(Path::new(".")))?;
-        let [good, bad] = self.ends(project)?.map(|name| repository.commit(&name));
-        let line = repository.line(&good?, &bad?)?;
+        let setup = Setup::new(launch, self.build.clone())?;
+        let [good, bad] = self.ends(project)?.map(|name| setup.repository.commit(&name));
+        let line = setup.repository.line(&good?, &bad?)?;
         verdict::warn_if_too_few(&method.design);
 
-        let top = repository.top.to_string_lossy().into_owned();
-        launch.settings.variables.push((CHECKOUT_VARIABLE.to_owned(), top));
-        let mut settings = launch.settings.clone();
-        let prepare = settings.hooks.prepare.take();
-        self.build.iter().chain(&prepare).for_each(|script| secrets::remember_within(script));
-        let mut scheduler = invocation.scheduler(&settings)?;
+        let mut scheduler = invocation.scheduler(&setup.launch.settings)?;
         scheduler.deadline = self.verdict.deadline(scheduler.now()).map(Deadline::Hard);
-        let setup = Setup { repository, launch, build: self.build, prepare, folder };
         let (mut bisection, stop) = match bisect::run(scheduler, setup, line, &method) {
             Ok(searched) => searched,
             Err(failure) => return refuse(failure, &method, destination),

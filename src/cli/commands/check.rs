@@ -10,31 +10,40 @@ use strum::VariantArray;
 use super::command::{Command, Scope};
 use crate::analysis::regression::bean_gates::BeanRules;
 use crate::analysis::regression::budget::Budget;
-use crate::analysis::regression::check;
-use crate::analysis::regression::gates::{Gate, Rules, require_data};
+use crate::analysis::regression::check::{self, MOST_RUNS, RUNS, Uncheckable, default_gate};
+use crate::analysis::regression::gates::{Gate, Rules, SIDES, require_data};
 use crate::analysis::regression::limits::Limits;
+use crate::analysis::regression::summarize::summarize;
 use crate::analysis::wiring::modules::Module;
 use crate::cli::config::modules;
 use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
+use crate::cli::flags::against::{AgainstFlags, between_checkouts};
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
-use crate::cli::flags::subject::{RUNS, Subject};
+use crate::cli::flags::subject::Subject;
 use crate::cli::flags::values::percent;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::{check_writable, write_file};
 use crate::cli::output::format::Extra;
 use crate::cli::output::status_file;
+use crate::experiment::against::{self, Measured, Pairing};
+use crate::experiment::pairs::FEWEST_FOR_WORK;
+use crate::experiment::series::Gating;
+use crate::experiment::warming::Warming;
 use crate::model::service::Wanted;
-use crate::model::{Baseline, Environment, Measure, Nanos, Recording};
+use crate::model::{Baseline, Environment, Measure, Nanos, Recording, Summary};
 use crate::render::reports::check::Checked;
 use crate::text::shell;
 
-/// Hold a run against the baseline, and fail if it got worse
+/// Hold a run against the baseline or the merge base, and fail if it got worse
 #[derive(Args)]
-#[command(after_help = "Examples:\n  coldstart check --fail-on work -- java -jar app.jar\n  \
-                        coldstart check --budget 8s --budget 'main..listening=200ms'")]
+#[command(
+    after_help = "Examples:\n  coldstart check --against main --build 'mvn -q package' -- java -jar target/app.jar\n  \
+                        coldstart check -- java -jar app.jar\n  \
+                        coldstart check --budget 8s --budget 'main..listening=200ms'"
+)]
 pub struct Check {
-    /// The gates that can fail the check [default: startup-time]
+    /// The gates that can fail the check [default: work where both sides have it, else startup-time]
     #[arg(long, value_name = "GATE,...", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Gate>,
 
@@ -74,6 +83,9 @@ pub struct Check {
     subject: Subject,
 
     #[command(flatten)]
+    against: AgainstFlags,
+
+    #[command(flatten)]
     file: BaselineFlags,
 }
 
@@ -83,7 +95,6 @@ impl Command for Check {
     const FORMATS: &[Extra] = &[Extra::Export, Extra::Junit];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
-        let Invocation { project, destination, .. } = invocation;
         if let Some(file) = &self.status_file {
             status_file::clear(file)?;
             check_writable(file)?;
@@ -91,24 +102,48 @@ impl Command for Check {
         if self.fail_on.contains(&Gate::Budget) && self.budget.is_empty() {
             bail!("the gate budget is armed, and no --budget is given");
         }
-        let modules = project.modules()?;
+        let modules = invocation.project.modules()?;
         if self.fail_on.contains(&Gate::BoundaryViolation) && modules.len() < 2 {
             bail!(
                 "the gate boundary-violation needs at least two modules in coldstart.toml\n{}",
                 modules::EXAMPLE
             );
         }
+        let rules = self.rules(modules);
+        match self.against.name() {
+            Some(name) => self.against_base(name, rules, invocation),
+            None => self.against_baseline(&rules, invocation),
+        }
+    }
+}
+
+impl Check {
+    fn against_baseline(&self, rules: &Rules, invocation: &Invocation) -> Result<Exit> {
+        let Invocation { project, destination, .. } = invocation;
+        self.against.note_if_unused();
         // What can be found wrong before the runs, is.
         let place = self.file.place(project);
         let fixed = place.fixed_file().map(|file| self.baseline(file, invocation)).transpose()?;
-        let runs = if check::needs_one_start(&self.armed(true)) { 1 } else { RUNS };
-        let remembered = fixed.iter().flatten().find_map(|it| it.reference.as_ref()?.service());
-        let wanted = remembered.unwrap_or(Wanted::Only);
-        let Some(mut recording) = self.subject.ready_recording(invocation, runs, wanted)? else {
+        let known = fixed.iter().flatten().find_map(|it| it.reference.as_ref());
+        let baseline_for = |recording: &Recording| {
+            let file = place.file_for(recording)?;
+            let baseline = fixed.clone().map_or_else(|| self.baseline(&file, invocation), Ok)?;
+            anyhow::Ok((file, baseline))
+        };
+        // Whatever goes wrong here ends the starts, and is met again below.
+        let reason_to_go_on = &|recording: &Recording| {
+            let reference = baseline_for(recording).ok()?.1.and_then(|it| it.reference);
+            self.judge(recording, reference, rules).ok()?.reason_to_go_on()
+        };
+        let gating =
+            Gating { warming: Warming::like(known), most_runs: MOST_RUNS, reason_to_go_on };
+        let runs = self.fewest_runs(1, known.map_or(Gate::Work, |it| default_gate(it, None)));
+        let wanted = known.and_then(Summary::service).unwrap_or(Wanted::Only);
+        let Some(mut recording) = self.subject.ready_recording(invocation, runs, gating, wanted)?
+        else {
             return Ok(Exit::NotReady);
         };
-        let file = place.file_for(&recording)?;
-        let baseline = fixed.map_or_else(|| self.baseline(&file, invocation), Ok)?;
+        let (file, baseline) = baseline_for(&recording)?;
         let reference = baseline.as_ref().and_then(|baseline| baseline.reference.as_ref());
         self.subject.require_fresh(&recording, reference, project)?;
         let ready_when = reference.and_then(|it| it.environment.ready_when.as_deref());
@@ -119,21 +154,58 @@ impl Command for Check {
             return destination.deliver_failure(&recording);
         }
         let accept = how_to_accept(&file, baseline.as_ref(), project);
-        let armed = self.armed(baseline.is_some());
         let service = baseline.as_ref().map(|baseline| self.file.service(&file, baseline));
-        let reference = baseline.and_then(|baseline| baseline.reference);
-        let check = check::Check::of(&recording, reference, &armed, &self.rules(modules))?;
-
-        let (status, passed) = (check.status(), check.failed().is_empty());
-        destination.deliver(&Checked { check, accept, service, top: self.top })?;
-        if let Some(file) = &self.status_file {
-            write_file(file, |out| writeln!(out, "{status}"))?;
-        }
-        Ok(if passed { Exit::Done } else { Exit::GateFailed })
+        let check = self.judge(&recording, baseline.and_then(|it| it.reference), rules)?;
+        self.deliver(&Checked { check, accept, service, base: None, top: self.top }, invocation)
     }
-}
 
-impl Check {
+    fn against_base(&self, name: &str, rules: Rules, invocation: &Invocation) -> Result<Exit> {
+        let rules = Rules { sides: against::SIDES, work: rules.work.in_pairs(), ..rules };
+        let baseline = self.file.place(&invocation.project);
+        let baseline = baseline.fixed_file().unwrap_or(&invocation.project.baseline);
+        self.subject.guard(baseline, &self.status_file, invocation)?;
+        let reason_to_go_on = &|[base, own]: [&Recording; 2]| {
+            self.judge(own, Some(summarize(base)), &rules).ok()?.reason_to_go_on()
+        };
+        let fewest = self.fewest_runs(FEWEST_FOR_WORK, Gate::Work);
+        let (series, most_pairs) = self.subject.series(fewest, against::MOST_PAIRS);
+        let pairing = Pairing { series, most_pairs, reason_to_go_on };
+        let Some(Measured { recordings: [before, after], base }) =
+            self.against.measure(name, &self.subject, &pairing, invocation)?
+        else {
+            return Ok(Exit::NotReady);
+        };
+        self.subject.save(&after)?;
+        let check =
+            self.judge(&after, Some(summarize(&before)), &rules).map_err(between_checkouts)?;
+        let accept =
+            "raise the limit for it, or merge it as it is, which makes it the next base".to_owned();
+        let checked = Checked { check, accept, service: None, base: Some(base), top: self.top };
+        self.deliver(&checked, invocation)
+    }
+
+    fn judge<'a>(
+        &self,
+        recording: &'a Recording,
+        reference: Option<Summary>,
+        rules: &Rules,
+    ) -> Result<check::Check<'a>, Uncheckable> {
+        let armed = self.armed(reference.as_ref().map(|it| default_gate(it, Some(recording))));
+        check::Check::of(recording, reference, &armed, rules)
+    }
+
+    fn deliver(&self, checked: &Checked, invocation: &Invocation) -> Result<Exit> {
+        invocation.destination.deliver(checked)?;
+        if let Some(file) = &self.status_file {
+            write_file(file, |out| writeln!(out, "{}", checked.check.status()))?;
+        }
+        Ok(if checked.check.failed().is_empty() { Exit::Done } else { Exit::GateFailed })
+    }
+
+    fn fewest_runs(&self, for_work: u32, default: Gate) -> u32 {
+        if check::needs_one_start(&self.armed(Some(default))) { for_work } else { RUNS }
+    }
+
     fn rules(&self, modules: Vec<Module>) -> Rules {
         let beans = BeanRules {
             modules,
@@ -144,17 +216,16 @@ impl Check {
         let (absolute, percent) = (self.max_request_increase.0, self.max_request_percent);
         let requests = Limits { measure: Measure::Time, absolute, percent };
         let (limits, work) = (self.file.limits(), self.file.work.limits());
-        Rules { limits, work, requests, budgets: self.budget.clone(), beans }
+        Rules { sides: SIDES, limits, work, requests, budgets: self.budget.clone(), beans }
     }
 
-    /// A budget by itself needs no baseline, and so does not arm the default gate without one.
-    fn armed(&self, has_baseline: bool) -> Vec<Gate> {
-        let by_default = self.fail_on.is_empty() && (has_baseline || self.budget.is_empty());
+    /// `default` is None without a baseline. A budget by itself needs none.
+    fn armed(&self, default: Option<Gate>) -> Vec<Gate> {
+        let default = default.or(self.budget.is_empty().then_some(Gate::StartupTime));
         let by_flags = |gate| match gate {
-            Gate::StartupTime => by_default,
             Gate::Budget => !self.budget.is_empty(),
             Gate::BeanCount => self.max_new_beans.is_some(),
-            _ => false,
+            _ => self.fail_on.is_empty() && default == Some(gate),
         };
         let is_armed = |gate: &Gate| self.fail_on.contains(gate) || by_flags(*gate);
         Gate::VARIANTS.iter().copied().filter(is_armed).collect()
@@ -165,7 +236,7 @@ impl Check {
         self.subject.guard(file, &self.status_file, invocation)?;
         let project = &invocation.project;
         let is_needed =
-            self.file.is_named() || self.armed(false).iter().any(|gate| gate.needs_baseline());
+            self.file.is_named() || self.armed(None).iter().any(|gate| gate.needs_baseline());
         if !is_needed && !file.exists() {
             return Ok(None);
         }

@@ -10,7 +10,7 @@ use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
 use crate::analysis::regression::work::WorkChange;
-use crate::analysis::regression::work::finding::WorkVerdict;
+use crate::analysis::regression::work::finding::{WorkLimits, WorkVerdict};
 use crate::analysis::stats::verdict::{Design, Verdict};
 use crate::cli::config::project::Project;
 use crate::cli::config::words;
@@ -21,7 +21,7 @@ use crate::cli::flags::work::WorkFlags;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::endings::{as_error, exit_after, report_failure, stop_warning};
 use crate::cli::output::format::Extra;
-use crate::experiment::pairs;
+use crate::experiment::pairs::{self, FEWEST_FOR_WORK};
 use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
 use crate::experiment::side::Side;
 use crate::launch;
@@ -31,9 +31,6 @@ use crate::render::reports::compare::{Compared, SIDES};
 use crate::text::phrases::count;
 
 const PAIRS: u32 = 20;
-
-/// Each side goes first once, and the lesser of its two starts counts.
-const PAIRS_FOR_WORK: u32 = 2;
 
 /// Start two commands alternately, and say whether B is slower than A
 #[derive(Args)]
@@ -54,7 +51,7 @@ pub struct Compare {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cwd_a: Option<PathBuf>,
 
-    /// Also exit with 1 on this verdict; `slower` always does. With only `work`, two pairs are enough
+    /// Also exit with 1 on this verdict; `slower` always does. With only `work`, the pairs end once that verdict is clear
     #[arg(long, value_name = "VERDICT", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Failing>,
 
@@ -86,8 +83,7 @@ impl Command for Compare {
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;
-        let default_pairs = if self.is_only_on_work() { PAIRS_FOR_WORK } else { PAIRS };
-        let design = self.verdict.design(&self.launch, default_pairs)?;
+        let design = self.verdict.design(&self.launch, PAIRS)?;
         let [a, b] = self.launches(project)?;
         if let Some(folder) = self.cwd_a.as_ref().and(a.settings.cwd.as_ref()) {
             ensure!(folder.is_dir(), "--cwd-a {}: there is no such folder", folder.display());
@@ -118,10 +114,13 @@ impl Command for Compare {
             return Err(as_error(stop.unwrap_or(EarlyStop::Interrupted)));
         };
         let done = count(finding.pairs.len(), "pair");
-        let mut comparison = Comparison::of([of_a, of_b], finding, design, self.work.limits())?;
+        let mut comparison = Comparison::of([of_a, of_b], finding, design, self.limits())?;
         comparison.diff.warnings.extend(stop_warning(&stop, &done));
         let is_undecided = match stop {
-            Some(EarlyStop::OutOfTime) => comparison.finding.verdict == Verdict::Inconclusive,
+            Some(EarlyStop::OutOfTime) => {
+                comparison.finding.verdict == Verdict::Inconclusive
+                    || (self.is_on_work() && comparison.diff.work.is_in_doubt)
+            }
             _ => stop.is_some(),
         };
         let compared = Compared { is_undecided, ..self.gate(comparison, of_b)? };
@@ -167,8 +166,10 @@ impl Compare {
         if !pairs::warm_up(scheduler, sides, self.launch.warmup.unwrap_or(1))? {
             return Ok(());
         }
-        let (pair, soonest, most) =
-            (sides[0].cost + sides[1].cost, design.soonest(), design.most_pairs());
+        let (pair, most) = (sides[0].cost + sides[1].cost, design.most_pairs());
+        let may_stop = self.is_on_work() && self.launch.runs.is_none();
+        let ends_with_work = may_stop && self.is_only_on_work() && !self.verdict.has_max_pairs();
+        let soonest = if ends_with_work { FEWEST_FOR_WORK } else { design.soonest() };
         if !pair.is_zero() {
             let time = scheduler.estimate([pair * soonest, pair * most]);
             let from = if soonest < most { format!("{soonest} to ") } else { String::new() };
@@ -176,21 +177,32 @@ impl Compare {
         }
         pairs::alternate(scheduler, sides, most, self.verdict.seed, |scheduler, sides, at| {
             let pairs = sides[at].pairs_with(&sides[0]);
-            let mut is_decided = false;
-            if pairs.len() == PAIRS_FOR_WORK as usize
-                && let Some(work) = self.work_so_far(&sides[0], &sides[at])
-            {
-                scheduler.note(&format!("So far, {}.", work.message(SIDES)));
-                is_decided = matches!(work.verdict, WorkVerdict::More | WorkVerdict::Unknown);
+            let is_first_look = pairs.len() == FEWEST_FOR_WORK as usize;
+            let looks = is_first_look || (may_stop && pairs.len() > FEWEST_FOR_WORK as usize);
+            let Some(work) = looks.then(|| self.work_so_far(&sides[0], &sides[at])).flatten()
+            else {
+                return design.is_settled(&pairs);
+            };
+            if is_first_look {
+                let doubt = if work.is_in_doubt { ", which is in doubt" } else { "" };
+                scheduler.note(&format!("So far, {}{doubt}.", work.message(SIDES)));
             }
-            (is_decided && self.is_on_work() && self.launch.runs.is_none())
-                || design.is_settled(&pairs)
+            let has_failed = matches!(work.verdict, WorkVerdict::More | WorkVerdict::Unknown);
+            match may_stop {
+                true if work.is_in_doubt => false,
+                true if has_failed || ends_with_work => true,
+                _ => design.is_settled(&pairs),
+            }
         })
     }
 
     fn work_so_far(&self, a: &Side, b: &Side) -> Option<WorkChange> {
         let (a, b) = (summarize(a.recording.as_ref()?), summarize(b.recording.as_ref()?));
-        Diff::between(a, b, self.work.limits()).ok().map(|diff| diff.work)
+        Diff::between(a, b, self.limits()).ok().map(|diff| diff.work)
+    }
+
+    fn limits(&self) -> WorkLimits {
+        self.work.limits().in_pairs()
     }
 
     fn is_on_work(&self) -> bool {

@@ -65,7 +65,7 @@ impl Command for Run {
         let mut scheduler = Scheduler::new(open_launcher(&launch.settings, progress.clone())?);
         let series = Series { keep_running: self.keep_running, ..self.launch.series(1, 0) };
         let Recorded { recording, running, cut_short_by } =
-            series.record(&mut scheduler, &launch)?;
+            series.record(&mut scheduler, &launch, None)?;
         progress.finish();
 
         let is_ready = recording.reported().is_ready();

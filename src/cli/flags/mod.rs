@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+pub mod against;
 pub mod baseline_file;
 pub mod launch;
 pub mod source;

@@ -11,13 +11,12 @@ use super::stale;
 use crate::cli::config::project::Project;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::{console, destination};
+use crate::experiment::series::{Gating, Series};
+use crate::model::launch::Launch;
 use crate::model::service::Wanted;
 use crate::model::{Found, Outcome, Recording, SourceKind, Summary};
 use crate::render::reports::wording;
 use crate::replace;
-
-/// A median of five is moved by no two wild runs.
-pub const RUNS: u32 = 5;
 
 #[derive(Args)]
 pub struct Subject {
@@ -25,7 +24,7 @@ pub struct Subject {
     #[arg(value_hint = ValueHint::FilePath, conflicts_with = "command")]
     source: Option<PathBuf>,
 
-    /// The program and its arguments, which is started five times by default, and once for a check on work alone
+    /// The program and its arguments, which is started five times by default; for a check on work alone once, and again while the verdict is in doubt
     #[arg(last = true, value_hint = ValueHint::CommandWithArguments)]
     command: Vec<String>,
 
@@ -68,11 +67,12 @@ impl Subject {
         &self,
         invocation: &Invocation,
         runs: u32,
+        gating: Gating,
         service: Wanted,
     ) -> Result<Option<Recording>> {
         let recording = match &self.source {
             Some(source) => self.request.read_of(source, service)?,
-            None => self.record_or_find(invocation, runs)?,
+            None => self.record_or_find(invocation, runs, gating)?,
         };
         if recording.head.source == SourceKind::Jfr {
             bail!(
@@ -114,16 +114,46 @@ impl Subject {
         )
     }
 
-    fn record_or_find(&self, invocation: &Invocation, default_runs: u32) -> Result<Recording> {
+    /// For `--against`, which has no use for a source.
+    pub fn required_launch(&self, project: &Project) -> Result<Launch> {
+        if self.source.is_some() {
+            bail!(
+                "--against starts the program itself, so it takes no source\nGive the command after \
+                 --, or hold two recordings against each other with `coldstart diff`."
+            );
+        }
+        self.check_saving()?;
+        self.launch.required("check", &self.command, project)
+    }
+
+    /// With the most runs that it may have. `--runs` fixes both numbers.
+    pub fn series(&self, runs: u32, most_runs: u32) -> (Series, u32) {
+        (self.launch.series(runs, 0), self.launch.runs.unwrap_or(most_runs))
+    }
+
+    fn check_saving(&self) -> Result<()> {
+        self.save.as_deref().map_or(Ok(()), destination::check_writable)
+    }
+
+    pub fn save(&self, recording: &Recording) -> Result<()> {
+        self.save.as_deref().map_or(Ok(()), |file| destination::save(recording, file))
+    }
+
+    fn record_or_find(
+        &self,
+        invocation: &Invocation,
+        runs: u32,
+        gating: Gating,
+    ) -> Result<Recording> {
         let Some(launch) = self.launch.launch(&self.command, &invocation.project)? else {
             return self.read_default(&source::or_default(None, &invocation.project)?);
         };
-        self.save.as_deref().map(destination::check_writable).transpose()?;
+        self.check_saving()?;
         let mut scheduler = invocation.scheduler(&launch.settings)?;
-        let recorded = self.launch.series(default_runs, 0).record(&mut scheduler, &launch)?;
-        if let Some(file) = &self.save {
-            destination::save(&recorded.recording, file)?;
-        }
+        let (series, most_runs) = self.series(runs, gating.most_runs);
+        let recorded =
+            series.record(&mut scheduler, &launch, Some(Gating { most_runs, ..gating }))?;
+        self.save(&recorded.recording)?;
         recorded.cut_short_by.map_or(Ok(recorded.recording), |fault| Err(fault.into()))
     }
 

@@ -49,6 +49,10 @@ impl VerdictFlags {
         Ok(design)
     }
 
+    pub fn has_max_pairs(&self) -> bool {
+        self.max_pairs.is_some()
+    }
+
     /// On the launcher's clock, counted from that instant.
     pub fn deadline(&self, from: Duration) -> Option<Duration> {
         self.max_time.map(|time| from + time.to_duration())

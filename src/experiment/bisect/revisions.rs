@@ -1,28 +1,13 @@
 //! Builds each commit once, starts it when asked, and keeps what came of that.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
-use super::checkout::check_out;
-use super::git::Repository;
-use super::paths::{Paths, Ran};
 use crate::analysis::regression::summarize::summarize;
+use crate::experiment::checkouts::{Paths, Ran, Setup, check_out};
 use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Result, Scheduler};
 use crate::experiment::side::Side;
 use crate::launch::{LaunchError, Start};
-use crate::model::launch::Launch;
-use crate::model::{Commit, Outcome, Recording, Summary, secrets};
-
-/// How any commit is built and started.
-pub struct Setup {
-    pub repository: Repository,
-    /// Its folder is the user's, and is replaced by each commit's.
-    pub launch: Launch,
-    pub build: Option<String>,
-    pub prepare: Option<String>,
-    /// The way from the top of a checkout to where all of them run.
-    pub folder: PathBuf,
-}
+use crate::model::{Bytecode, Commit, Outcome, Recording, Summary, secrets};
 
 /// A commit that has been tried.
 pub struct Revision {
@@ -32,6 +17,7 @@ pub struct Revision {
     pub summaries: Vec<Summary>,
     pub skip: Option<Skip>,
     is_built: bool,
+    has_warmed_up: bool,
 }
 
 #[derive(Clone)]
@@ -112,6 +98,11 @@ impl Revisions {
     }
 }
 
+/// All have paths of one length, by which a JVM's allocation moves.
+pub fn tree_of(commit: &Commit, scheduler: &Scheduler) -> PathBuf {
+    scheduler.folder().join("commits").join(&commit.hash[..12])
+}
+
 fn find<'a>(tried: &'a [Revision], commit: &Commit) -> Option<&'a Revision> {
     tried.iter().find(|it| it.commit == *commit)
 }
@@ -182,7 +173,14 @@ impl<const N: usize, F: FnMut([&[Summary]; N]) -> bool> Experiment for Rounds<'_
 
 impl Revision {
     fn of(commit: Commit) -> Self {
-        Self { commit, recordings: Vec::new(), summaries: Vec::new(), skip: None, is_built: false }
+        Self {
+            commit,
+            recordings: Vec::new(),
+            summaries: Vec::new(),
+            skip: None,
+            is_built: false,
+            has_warmed_up: false,
+        }
     }
 
     /// Of its last so many starts.
@@ -203,10 +201,9 @@ impl Revision {
     ) -> Result<Result<Recording, Skip>> {
         let mut side = Side::new(self.commit.short(), setup.launch.clone());
         let label = format!("starting: {}", side.name);
-        let started = self.build(scheduler, setup, paths).and_then(|folder| {
-            scheduler.run_script("prepare", setup.prepare.as_deref(), &folder)?;
-            side.launch = paths.launch(&self.commit, &setup.launch);
-            side.launch.settings.cwd = Some(folder);
+        let tree = tree_of(&self.commit, scheduler);
+        let started = self.build(scheduler, setup, paths).and_then(|()| {
+            (side.launch, side.prepare) = (setup.launch_in(&tree, paths), setup.prepare.clone());
             scheduler.start(&mut side, &label)
         });
         let mut recording = match or_unbuilt(started)? {
@@ -218,7 +215,7 @@ impl Revision {
             Err(skip) => return Ok(Err(skip)),
         };
         // Another's code may also be why it failed.
-        match paths.review(&self.commit, &side.launch, &recording.reported().code) {
+        match paths.review(&tree, &side.launch, &recording.reported().code) {
             Ran::Own => {}
             Ran::Redirected(variable) => {
                 scheduler.note(&format!(
@@ -230,6 +227,11 @@ impl Revision {
                 return Ok(Err(Skip::RanAnothers(secrets::masked(&file.to_string_lossy()))));
             }
         }
+        let run = recording.reported();
+        if run.is_ready() && !self.has_warmed_up && run.all_bytecode().any(Bytecode::was_written) {
+            self.has_warmed_up = true;
+            return self.start(scheduler, setup, paths, sign);
+        }
         if let Some(sign) = sign {
             recording.require_sign(sign, "another commit");
         }
@@ -237,27 +239,16 @@ impl Revision {
         Ok(if is_ready { Ok(recording) } else { Err(Skip::NotReady(recording.into())) })
     }
 
-    /// Once. Gives the folder to run it in.
-    fn build(
-        &mut self,
-        scheduler: &mut Scheduler,
-        setup: &Setup,
-        paths: &mut Paths,
-    ) -> Result<PathBuf> {
-        let (tree, began) = (paths.tree(&self.commit), SystemTime::now());
-        let folder = tree.join(&setup.folder);
-        if self.is_built {
-            return Ok(folder);
+    /// Once.
+    fn build(&mut self, scheduler: &mut Scheduler, setup: &Setup, paths: &mut Paths) -> Result<()> {
+        if !self.is_built {
+            let tree = tree_of(&self.commit, scheduler);
+            let checked_out = check_out(&setup.repository.top, &self.commit.hash, &tree);
+            setup
+                .build_in(&tree, checked_out, scheduler, paths)
+                .map_err(|it| it.of(self.commit.short()))?;
+            self.is_built = true;
         }
-        let checked_out = match check_out(&setup.repository.top, &self.commit.hash, &tree) {
-            Err(error) => Err(format!("it cannot be checked out: {error}")),
-            Ok(()) if folder.is_dir() => Ok(()),
-            Ok(()) => Err(format!("it has no folder {}", setup.folder.display())),
-        };
-        scheduler.checked(self.commit.short(), checked_out.map_err(LaunchError::Files))?;
-        let built = scheduler.run_script("build", setup.build.as_deref(), &folder);
-        paths.note_build(&self.commit, began);
-        self.is_built = built.is_ok();
-        built.map(|()| folder)
+        Ok(())
     }
 }

@@ -7,12 +7,13 @@ use foldhash::HashMap;
 
 use super::metric::{FOR_A_SPREAD, Method, Metric};
 use super::midpoint;
-use super::paths::Paths;
 use super::results::{Bisection, Culprit, Place, Rise, Tried};
-use super::revisions::{Revisions, Setup, Skip};
+use super::revisions::{Revisions, Skip, tree_of};
 use super::timing::Waits;
+use crate::analysis::regression::check::MOST_RUNS;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::summarize::summarize;
+use crate::experiment::checkouts::{Paths, Setup};
 use crate::experiment::scheduler::{EarlyStop, Order, Result, Scheduler};
 use crate::model::{Code, Commit, Measure, Summary, Warning, secrets};
 use crate::runtime::words::Words;
@@ -59,7 +60,7 @@ pub fn run(
         HashMap::from_iter([(good.hash.clone(), Place::Good), (bad.hash.clone(), Place::Bad)]);
     let (culprits, open, spent) = (Vec::new(), Some(line.clone()), Default::default());
     let random = fastrand::Rng::with_seed(method.seed);
-    let paths = Paths::new(&setup.repository.top, scheduler.folder(), ends);
+    let paths = Paths::new(&setup.repository.top, ends.map(|it| tree_of(it, &scheduler)));
     let revisions = Revisions { scheduler, setup, paths, tried: Vec::new(), random };
     let mut search =
         Search { revisions, method, whole: 0.0, waits: Waits::Kept, culprits, places, open, spent };
@@ -132,9 +133,17 @@ fn require_measure(method: &Method, ends: [&Summary; 2]) -> Result<(), Failure> 
 impl Search<'_> {
     /// Both are built first, which tells the files that any commit has. They start by turns, so that a load which comes and goes meets both.
     fn start_ends(&mut self, ends: [&Commit; 2]) -> Result<()> {
-        let is_enough = |all: [&[Summary]; 2]| all.iter().all(|it| it.len() >= FOR_A_SPREAD);
         if self.revisions.build(ends[0])? && self.revisions.build(ends[1])? {
-            self.revisions.rounds(ends, Order::Fixed, is_enough)?;
+            for starts in FOR_A_SPREAD..=MOST_RUNS as usize {
+                let is_enough = |all: [&[Summary]; 2]| all.iter().all(|it| it.len() >= starts);
+                // The verdict on work chooses the measure, unless that is given.
+                if !self.revisions.rounds(ends, Order::Fixed, is_enough)?
+                    || self.method.measure.is_some()
+                    || !self.diff(ends, usize::MAX).is_some_and(|it| it.work.is_in_doubt)
+                {
+                    break;
+                }
+            }
         }
         self.revisions.limit_timeout();
         Ok(())

@@ -75,7 +75,8 @@ pub fn does_the_same(design: &Design, control: &Side, side: &Side) -> bool {
     let (before, mut after) = (summary(control), summary(own));
     stable::align(&mut after.steps, &before.steps);
     let limits = WorkLimits { percent: design.min_change * 100.0, ..WorkLimits::DEFAULT };
-    WorkChange::between(&before, &after, limits).verdict == WorkVerdict::Same
+    let work = WorkChange::between(&before, &after, limits.in_pairs());
+    work.verdict == WorkVerdict::Same && !work.is_in_doubt
 }
 
 #[cfg(test)]

@@ -9,14 +9,15 @@ use serde::Serialize;
 use super::diff::{self, Changed};
 use super::{run, wording, work};
 use crate::analysis::regression::check::{Check, needs_one_start};
-use crate::analysis::regression::gates::{Gate, Judged, SIDES};
+use crate::analysis::regression::gates::{Gate, Judged};
 use crate::analysis::regression::trend::Service;
-use crate::model::{Found, Nanos, Warning};
+use crate::model::{Found, MergeBase, Nanos, Warning};
 use crate::render::document::Column::Left;
 use crate::render::document::{Cell, Document, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
 use crate::text::json;
+use crate::text::phrases::{count, optional};
 
 pub struct Checked<'a> {
     pub check: Check<'a>,
@@ -24,6 +25,8 @@ pub struct Checked<'a> {
     pub accept: String,
     /// The committed history, which this run is no part of.
     pub service: Option<Service>,
+    /// With `--against`.
+    pub base: Option<MergeBase>,
     pub top: Option<usize>,
 }
 
@@ -49,6 +52,7 @@ impl Reportable for Checked<'_> {
                 .lines([(format!("{word}: {}", run::headline(check.recording.reported())), tone)]),
         }
         document.line(check.recording.head.found.as_ref().map(wording::found), Tone::Doubtful);
+        document.line(self.base.as_ref().map(against), Tone::Faint);
         let rows = check.gates.iter().map(|gate| {
             let (word, tone) = outcome(gate.passed);
             let status = Cell::Text(word.to_owned(), tone);
@@ -56,7 +60,7 @@ impl Reportable for Checked<'_> {
         });
         document.table(&[Left("Gates"), Left(""), Left("")], rows);
         if let Some(diff) = &check.diff {
-            work::add(&mut document, diff, *top, diff::IN_TIME, SIDES);
+            work::add(&mut document, diff, *top, diff::IN_TIME, check.sides);
             // The times of one start are mostly noise.
             match is_on_work && top.is_none() {
                 true => diff::add_structure(&mut document, diff, *top, diff::IN_TIME),
@@ -77,8 +81,9 @@ impl Reportable for Checked<'_> {
             advice: advice(check, accept),
             total_ns: check.recording.reported().total,
             recording: check.recording.head.found.as_ref(),
+            against: self.base.as_ref(),
             warnings: &check.warnings,
-            changed: Changed::of(check.diff.as_ref(), SIDES),
+            changed: Changed::of(check.diff.as_ref(), check.sides),
         };
         json::write(&document, 2, out)
     }
@@ -112,6 +117,16 @@ fn outcome(passed: bool) -> (&'static str, Tone) {
     if passed { ("PASS", Tone::Good) } else { ("FAIL", Tone::Bad) }
 }
 
+fn against(MergeBase { with, commit, uncommitted_files, .. }: &MergeBase) -> String {
+    let files = count(uncommitted_files, "uncommitted file");
+    let changes = optional((*uncommitted_files > 0).then(|| format!(" The checkout has {files}.")));
+    format!(
+        "Against the merge base with {with}: {} \"{}\".{changes}",
+        commit.short(),
+        commit.subject
+    )
+}
+
 fn advice(check: &Check, accept: &str) -> Option<String> {
     let failed = check.failed();
     let by_baseline = failed.iter().any(|gate| gate.needs_baseline()).then_some(accept);
@@ -138,6 +153,9 @@ pub struct CheckJson<'a> {
     /// The saved recording that was checked, where nothing was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     recording: Option<&'a Found>,
+    /// With `--against`: the commit that `before` is of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<&'a MergeBase>,
     warnings: &'a [Warning],
     #[serde(flatten)]
     changed: Changed<'a>,

@@ -1,14 +1,20 @@
 //! Whether a start compiled its modules, by the files that it left; see PEP 3147 and PEP 552.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::model::{Code, Facts, Warning};
+use crate::model::{Bytecode, Code, Facts, Nanos, Warning};
 use crate::runtime::trace::Trace;
 use crate::text::phrases::count;
 
+pub const FOLDER_VARIABLE: &str = "PYTHONPYCACHEPREFIX";
+pub const FORBIDDING_VARIABLE: &str = "PYTHONDONTWRITEBYTECODE";
+
+/// CPython compiles a byte of source in under a microsecond, and this leaves room for a slow machine.
+const MOST_FOR_A_BYTE: Nanos = Nanos(3000);
 /// Fewer are a fresh checkout's own, and soon done.
 const MANY: usize = 50;
 /// These are frozen into the interpreter, and name a file that was not read.
@@ -23,15 +29,29 @@ enum State {
 }
 
 pub fn examine(trace: &mut Trace, spawned_on: SystemTime) {
-    let files = trace.loads.iter().filter(|it| !it.is_early).filter_map(|it| it.file.as_deref());
-    let read =
-        files.filter(|it| it.ends_with(".py") && !FROZEN.iter().any(|end| it.ends_with(end)));
-    let states = Vec::from_iter(read.map(|file| state(file.as_ref(), &trace.facts, spawned_on)));
-    let number = |state| states.iter().filter(|it| **it == state).count();
+    let loads = trace.loads.iter().filter(|it| !it.is_early);
+    let read = loads
+        .filter_map(|it| Some((&it.name, it.file.as_deref()?)))
+        .filter(|(_, it)| it.ends_with(".py") && !FROZEN.iter().any(|end| it.ends_with(end)));
+    let states = BTreeMap::from_iter(
+        read.map(|(name, file)| (name, (file, state(file.as_ref(), &trace.facts, spawned_on)))),
+    );
+    let number = |state| states.values().filter(|it| it.1 == state).count();
     let (written, missing) = (number(State::Written), number(State::Missing));
     let is_mostly_compiled = written + missing >= MANY.max(states.len() / 2);
-    let condition = if is_mostly_compiled { "compiled at the start" } else { "cached" };
-    trace.conditions.push(("bytecode", condition));
+    let (name, mostly) = Bytecode::MOSTLY_COMPILED;
+    trace.conditions.push((name, if is_mostly_compiled { mostly } else { "cached" }));
+    let compiled =
+        states.iter().filter(|(_, it)| it.1 != State::Cached).map(|(name, (file, _))| {
+            let bytes = fs::metadata(file).map_or(0, |it| it.len() as i64);
+            (name.to_string(), Nanos(MOST_FOR_A_BYTE.0.saturating_mul(bytes)))
+        });
+    trace.bytecode = (written + missing > 0).then(|| Bytecode {
+        compiled: compiled.collect(),
+        unwritten: missing,
+        folder_variable: FOLDER_VARIABLE,
+        forbidding_variable: FORBIDDING_VARIABLE,
+    });
     let of_all = |some: usize| format!("{some} of {}", count(states.len() as u64, "module"));
     if missing > 0 {
         let message = format!(

@@ -83,7 +83,7 @@ impl Language for Python {
             stack.retain(|it| !it.source.starts_with("<frozen importlib"));
         }
         find_files(trace);
-        launched.inspect(|it| bytecode::examine(trace, it.on));
+        launched.map(|it| it.on).or(trace.spawned_on).inspect(|on| bytecode::examine(trace, *on));
         let mut sources = PythonSources::of(trace, launched.is_some());
         waits::follow(trace, &mut sources);
         Box::new(sources)

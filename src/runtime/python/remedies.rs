@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::bytecode::{FOLDER_VARIABLE, FORBIDDING_VARIABLE};
 use crate::model::Code;
 use crate::model::launch::Launch;
 use crate::runtime::modules::tuner::{Plan, Program, Training, VariableRemedy};
@@ -28,10 +29,10 @@ fn bytecode(program: &Program, folder: &str) -> Result<Plan, String> {
         return Err("its bytecode is cached already".to_owned());
     }
     let training = Some(Training {
-        variable: ("PYTHONDONTWRITEBYTECODE", ""),
+        variable: (FORBIDDING_VARIABLE, ""),
         in_image: "PYTHONDONTWRITEBYTECODE=",
     });
-    Ok(Plan { variables: vec![("PYTHONPYCACHEPREFIX", folder.to_owned())], training, file: None })
+    Ok(Plan { variables: vec![(FOLDER_VARIABLE, folder.to_owned())], training, file: None })
 }
 
 const LATE_COLLECTION: &str = r#"# Written by coldstart tune. The first collection waits until the start is over.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use coldstart::cli::exit::Exit;
 use coldstart::launch::{Launcher, Result, Start};
 use coldstart::model::launch::Launch;
-use coldstart::model::{Failure, Outcome, Run};
+use coldstart::model::{Bytecode, Failure, Outcome, Run};
 use coldstart::render::formats::{markdown, terminal};
 use tempfile::TempDir;
 
@@ -24,6 +24,7 @@ pub struct Planned {
     /// As `KEY VALUE`.
     pub facts: Vec<String>,
     pub end: End,
+    pub bytecode: Option<Bytecode>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -87,14 +88,14 @@ impl Fake {
 
     /// Splits the arguments at spaces. Standard error has the notes, the warnings of the report and the error.
     pub fn coldstart(&self, arguments: &str) -> Ran {
-        self.state.take();
+        self.forget();
         let launcher = Self { folder: Rc::new(tempfile::tempdir().unwrap()), ..self.clone() };
         let words = Vec::from_iter(
             ["coldstart"].into_iter().chain(arguments.split(' ')).map(OsString::from),
         );
         let (exit, report) =
             coldstart::cli::report_of(&words, &|_, _| Ok(Box::new(launcher.clone())));
-        let (mut stdout, mut stderr) = (Vec::new(), self.state.borrow().notes.clone());
+        let (mut stdout, mut stderr) = (Vec::new(), self.notes());
         if let Some(report) = report {
             stderr.extend(report.warnings.iter().map(|it| format!("warning: {}\n", it.message)));
             match arguments.split(' ').find_map(|word| word.strip_prefix("--format=")) {
@@ -108,6 +109,14 @@ impl Fake {
             Exit::of(&error)
         });
         Ran { code: exit as i32, stdout: String::from_utf8(stdout).unwrap(), stderr }
+    }
+
+    pub fn forget(&self) {
+        self.state.take();
+    }
+
+    pub fn notes(&self) -> String {
+        self.state.borrow().notes.clone()
     }
 
     /// Something of each start, in their order.
@@ -124,6 +133,7 @@ impl Fake {
         let planned = (self.program)(launch, self.state.borrow().started.len());
         let recording = coldstart::read::recording(planned.events().as_bytes()).unwrap();
         let (mut run, mut head) = (recording.reported().clone(), recording.head);
+        run.bytecode = planned.bytecode.clone();
         head.command = Some(launch.command.clone());
         head.environment.readiness = Some(launch.settings.readiness.to_string());
         run.outcome = match planned.end {

@@ -58,6 +58,7 @@ pub fn report(
 /// What any other process did. No file is read for it, so its libraries are named by their folders.
 pub fn beside(trace: &Trace, extent: &Extent) -> Option<Run> {
     let mut trace = Trace { end: Some((extent.end, extent.outcome)), ..trace.clone() };
+    trace.spawned_on = extent.launched.map(|it| it.on);
     if let Some(fork) = &trace.fork {
         (trace.start, trace.attached) = (fork.at, fork.at);
     }
@@ -152,6 +153,7 @@ impl Traced {
         }
         run.libraries = libraries.finish();
         run.code = sources.own_code(trace);
+        run.bytecode = trace.bytecode.clone();
         run.warnings.extend(trace.warnings.iter().cloned());
     }
 

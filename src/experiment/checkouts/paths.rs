@@ -8,8 +8,8 @@ use std::time::SystemTime;
 
 use regex::{Captures, Regex};
 
+use crate::model::CodeFile;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{CodeFile, Commit};
 use crate::runtime::{self, command};
 
 /// All paths are canonical. A place is the way to a file from the top of any checkout.
@@ -18,7 +18,8 @@ pub struct Paths {
     top: PathBuf,
     /// The folder of the commits' checkouts.
     trees: PathBuf,
-    ends: [Commit; 2],
+    /// Two of them, which tell the files that any has.
+    ends: [PathBuf; 2],
     /// An absolute path within a word.
     pattern: Regex,
     /// When each commit was built, in that order.
@@ -38,15 +39,15 @@ pub enum Ran {
 }
 
 impl Paths {
-    pub fn new(top: &Path, scratch: &Path, ends: [&Commit; 2]) -> Self {
+    pub fn new(top: &Path, ends: [PathBuf; 2]) -> Self {
         let root = if cfg!(windows) { r"[A-Za-z]:[/\\]" } else { "/[^/]" };
         // Only the user's checkout is known to have spaces in it.
         let pattern =
             format!(r#"(?:{}|{root})[^\s:;,="'*]*"#, regex::escape(&top.to_string_lossy()));
         Self {
             top: canonical(top),
-            trees: scratch.join("commits"),
-            ends: ends.map(Commit::clone),
+            trees: ends[0].parent().unwrap_or(top).to_owned(),
+            ends,
             pattern: Regex::new(&pattern).expect("the path is escaped"),
             builds: Vec::new(),
             searched: BTreeSet::new(),
@@ -54,22 +55,17 @@ impl Paths {
         }
     }
 
-    /// All have paths of one length, by which a JVM's allocation moves.
-    pub fn tree(&self, commit: &Commit) -> PathBuf {
-        self.trees.join(&commit.hash[..12])
-    }
-
-    pub fn note_build(&mut self, commit: &Commit, began: SystemTime) {
-        self.builds.push((self.tree(commit), began..SystemTime::now()));
+    pub fn note_build(&mut self, tree: &Path, began: SystemTime) {
+        self.builds.push((tree.to_owned(), began..SystemTime::now()));
     }
 
     /// The user's launch, with the commit's own files in place of the user's. Both ends must have been built.
-    pub fn launch(&self, commit: &Commit, given: &Launch) -> Launch {
-        let (tree, mut launch) = (self.tree(commit), given.clone());
-        launch.command.iter_mut().for_each(|word| *word = self.moved(word, &tree, true));
+    pub fn launch(&self, tree: &Path, given: &Launch) -> Launch {
+        let mut launch = given.clone();
+        launch.command.iter_mut().for_each(|word| *word = self.moved(word, tree, true));
         for (name, value) in BTreeMap::from_iter(given.settings.all_variables()) {
             // Anywhere but on a search path the top stands for a workspace, with more in it than git has.
-            let moved = self.moved(&value, &tree, name.ends_with("PATH"));
+            let moved = self.moved(&value, tree, name.ends_with("PATH"));
             if moved != value {
                 launch.settings.set(&name, moved);
             }
@@ -97,16 +93,15 @@ impl Paths {
 
     /// Of their own, and not as a link to the user's. So all commits are treated alike.
     fn both_ends_have(&self, place: &Path) -> bool {
-        self.ends.iter().map(|end| canonical(&self.tree(end))).all(|tree| {
+        self.ends.iter().map(|end| canonical(end)).all(|tree| {
             let file = tree.join(place).canonicalize();
             file.is_ok_and(|it| it.starts_with(&tree) || !it.starts_with(&self.top))
         })
     }
 
     /// `seen` is what the start was seen to run, beside what its command names.
-    pub fn review(&mut self, commit: &Commit, launch: &Launch, seen: &[CodeFile]) -> Ran {
-        let tree = self.tree(commit);
-        let own = canonical(&tree);
+    pub fn review(&mut self, tree: &Path, launch: &Launch, seen: &[CodeFile]) -> Ran {
+        let own = canonical(tree);
         let has_run_its_own = seen.iter().any(|it| canonical(&it.path).starts_with(&own));
         let all = seen.iter().cloned().chain(command::code(launch).into_iter().map(CodeFile::at));
         let all = all.filter_map(|it| Some(CodeFile { path: it.path.canonicalize().ok()?, ..it }));
@@ -122,7 +117,7 @@ impl Paths {
                     continue;
                 }
                 Some(_) => true,
-                None => self.was_rebuilt(&path, &tree) && !is_installed(&path, Path::new("/")),
+                None => self.was_rebuilt(&path, tree) && !is_installed(&path, Path::new("/")),
             };
             let search = search.and_then(|(name, it)| Some((name, self.place(&canonical(&it))?.0)));
             match search.filter(|it| !searched.contains(it)) {
@@ -152,6 +147,23 @@ impl Paths {
         let written = file.metadata().and_then(|it| it.modified());
         written.is_ok_and(|at| later.any(|(_, time)| time.contains(&at)))
     }
+}
+
+/// The files of that checkout which a start ran, or which its command or a script names.
+pub fn places_used(tree: &Path, launch: &Launch, seen: &[CodeFile]) -> BTreeSet<PathBuf> {
+    let (own, words) = (canonical(tree), [launch.command.clone(), command::words(launch)].concat());
+    let folder = launch.settings.cwd.as_deref().unwrap_or(tree);
+    let parts = words.iter().flat_map(|it| it.split(['=', ',', '@', '*']));
+    let named = parts.flat_map(std::env::split_paths).filter(|it| it != Path::new(""));
+    let all = named.map(|it| folder.join(it)).chain(seen.iter().map(|it| it.path.clone()));
+    // By the folder, since the file may be a link to a shared one, as a virtual environment's Python is.
+    let place = |file: PathBuf| {
+        let whole = file.canonicalize().ok()?;
+        let by_folder = || Some(canonical(file.parent()?).join(file.file_name()?));
+        let inside = Some(whole).filter(|it| it.starts_with(&own)).or_else(by_folder)?;
+        Some(inside.strip_prefix(&own).ok()?.to_owned())
+    };
+    all.chain(command::scripts(launch)).filter_map(place).collect()
 }
 
 fn canonical(path: &Path) -> PathBuf {

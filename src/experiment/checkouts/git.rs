@@ -107,6 +107,37 @@ impl Repository {
         Err(GitError(format!("{} is no ancestor of {}{advice}", from.short(), to.short())))
     }
 
+    /// The last commit that the checkout shares with that branch or commit, and the name by which it was found.
+    /// A CI server's clone has a branch only under the name of its remote.
+    pub fn base_with(&self, name: &str) -> Result<(String, Commit)> {
+        let head = self.commit("HEAD")?;
+        let mut names = [name.to_owned(), format!("origin/{name}")].into_iter();
+        let other = names.find_map(|name| Some((self.commit(&name).ok()?, name)));
+        let lack = match other {
+            None => format!("there is no branch or commit `{name}` here"),
+            Some((other, name)) => match self.merge_base(&head, &other) {
+                Some(base) => return Ok((name, base)),
+                None if self.if_shallow().is_empty() => {
+                    return Err(GitError(format!("the checkout shares no commit with {name}")));
+                }
+                None => format!("this clone is too shallow to have the merge base with {name}"),
+            },
+        };
+        let (branch, is_whole) = (name.trim_start_matches("origin/"), self.if_shallow().is_empty());
+        let fetch = if is_whole { "git fetch" } else { "git fetch --unshallow" };
+        let is_branch =
+            !branch.contains(['~', '^']) && !branch.chars().all(|it| it.is_ascii_hexdigit());
+        let what = if is_branch {
+            format!(" {branch}:refs/remotes/origin/{branch}")
+        } else {
+            String::new()
+        };
+        Err(GitError(format!(
+            "{lack}\nGet it with `{fetch} origin{what}`. In CI, check out with `fetch-depth: 0` on GitHub, \
+             or with `GIT_DEPTH: 0` on GitLab."
+        )))
+    }
+
     fn merge_base(&self, one: &Commit, other: &Commit) -> Option<Commit> {
         self.commit(&git(&self.top, &["merge-base", &one.hash, &other.hash]).ok()?).ok()
     }
