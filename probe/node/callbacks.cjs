@@ -2,7 +2,7 @@
 "use strict";
 
 const { Stacks } = require("./stacks.cjs");
-const { READING_EVERY_NS, field, harmless, now } = require("./trace.cjs");
+const { READING_EVERY_NS, before, field, harmless, now } = require("./trace.cjs");
 
 /** A start that asks for more has none of them named. Each may become two lines, of which a log takes fewer. */
 const MOST_ASKS = "COLDSTART_FINISH_REQUEST" in process.env ? 200_000 : 5000;
@@ -254,13 +254,7 @@ class Callbacks {
    * @param {(receiver: any) => void} note
    */
   #before(owner, name, note) {
-    const original = owner[name];
-    /** @type {(target: any, receiver: unknown, given: unknown[]) => unknown} */
-    const apply = (target, receiver, given) => {
-      if (this.isOn) harmless(() => note(receiver));
-      return Reflect.apply(target, receiver, given);
-    };
-    owner[name] = new Proxy(original, { apply });
+    before(owner, name, () => this.isOn, note);
   }
 
   #overflow() {

@@ -5,6 +5,7 @@ const fs = require("fs");
 const Module = require("module");
 
 const { Callbacks } = require("./callbacks.cjs");
+const { hearCalls } = require("./calls.cjs");
 const { Profiler } = require("./profiler.cjs");
 const { isBundle, watchSource } = require("./sources.cjs");
 const { Trace, field, harmless, now } = require("./trace.cjs");
@@ -299,6 +300,7 @@ function traceMainThread(events) {
   }
 
   harmless(spareConfinedChildren);
+  harmless(() => hearCalls(trace));
   // What runs outside any module is seen only by the profiler. A program that leaves nothing for later has none of it.
   let hasRunModule = false;
   const profileCallbacks = () => {

@@ -34,6 +34,9 @@ function whileSet(name, value, work) {
   }
 }
 
+/** V8 looks up the lines of an error's stack only when that is read. */
+const capture = () => whileSet("stackTraceLimit", DEEPEST_STACK, () => new NativeError());
+
 class Stacks {
   /** @param {InstanceType<typeof import("./trace.cjs").Trace>} trace */
   constructor(trace) {
@@ -45,7 +48,6 @@ class Stacks {
   }
 
   /**
-   * V8 looks up the lines of an error's stack only when that is read.
    * @param {string} name Its sort.
    * @param {bigint} at
    */
@@ -54,7 +56,7 @@ class Stacks {
     const sort = this.sorts.get(name);
     if (sort && (sort.count++ < FREE_STACKS || at > sort.next)) {
       sort.next = at + STACK_EVERY_NS;
-      sort.error = whileSet("stackTraceLimit", DEEPEST_STACK, () => new NativeError());
+      sort.error = capture();
     }
     return sort?.error;
   }
@@ -106,4 +108,4 @@ class Stacks {
   }
 }
 
-module.exports = { Stacks };
+module.exports = { Stacks, capture };

@@ -23,6 +23,22 @@ function harmless(work) {
   }
 }
 
+/**
+ * Notes each call of a method, which looks and works as it did.
+ * @param {any} owner
+ * @param {string} name
+ * @param {() => boolean} isOn
+ * @param {(receiver: any, given: any[]) => void} note
+ */
+function before(owner, name, isOn, note) {
+  /** @type {(target: any, receiver: unknown, given: unknown[]) => unknown} */
+  const apply = (target, receiver, given) => {
+    if (isOn()) harmless(() => note(receiver, given));
+    return Reflect.apply(target, receiver, given);
+  };
+  owner[name] = new Proxy(owner[name], { apply });
+}
+
 class Trace {
   /**
    * @param {string | ((lines: string) => void)} to A file, or what writes to a log.
@@ -134,4 +150,4 @@ class Trace {
 /** @param {string} url */
 const isProbe = (url) => url.replace(/^file:\/\//, "").startsWith(__dirname) || url.endsWith("probe.cjs");
 
-module.exports = { READING_EVERY_NS, Trace, cpuUsage, field, harmless, isProbe, now };
+module.exports = { READING_EVERY_NS, Trace, before, cpuUsage, field, harmless, isProbe, now };

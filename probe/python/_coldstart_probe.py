@@ -87,6 +87,7 @@ class Trace:
         self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = self.flushed = 0
         self.close_samples = 0
+        self.calls: Any = None
         self.sampler: Sampler | None = None
         # It is set while `site` runs its `.pth` files.
         self.hook_of: Callable[[FrameType], str] | None = None
@@ -274,6 +275,8 @@ def traced(manager: "Any") -> "Any":
                         trace.read_counters()
                     if self._name == "ctypes":
                         guard_ctypes()
+                    elif self._name in CALLING:
+                        hear_calls(self._name)
                     # What follows the last import may be os._exit.
                     if not is_main or trace.depth <= 0:
                         trace.flush()
@@ -317,6 +320,19 @@ def guard_ctypes() -> None:
         setattr(library, name, Lookup(name))
 
 
+def hear_calls(name: str) -> None:
+    try:
+        module = sys.modules[name]
+        trace.calls = trace.calls or part("calls")
+        trace.calls.listen(module, trace, callers, lambda: get_ident() == trace.main)
+    except Exception:
+        pass
+
+
+def callers(depth: int) -> "Any":
+    return sampling.stack_of(get_frame(depth + 1))
+
+
 def prepare_for(call: str) -> None:
     """Linux gives no new namespace to a process with threads, and in a new root the trace's path leads nowhere."""
     if call == "chroot":
@@ -330,6 +346,7 @@ def prepare_for(call: str) -> None:
 
 
 IMPORTLIB = {"importlib", "importlib._bootstrap", "_frozen_importlib", "importlib._bootstrap_external"}
+CALLING = {"socket", "gevent._socket3", "http.client"}
 CONFINING = ("unshare", "setns", "chroot")
 signals: "Any" = __import__("_signal")
 alone: "Any" = None if FINISH else __import__("_coldstart_alone")
@@ -349,6 +366,7 @@ trace.say("fact", "cacheTag", sys.implementation.cache_tag)
 trace.say("fact", "cachePrefix", sys.pycache_prefix or "")
 trace.say("fact", "optimize", sys.flags.optimize)
 trace.say("fact", "preloaded", "\0".join(sys.modules))
+trace.say("fact", "hearsCalls", "true")
 trace.say("fact", "why.intervalNs", int(sampling.INTERVAL * 1e9))
 trace.say("fact", "why.light", "false" if "COLDSTART_WHY" in os.environ else "true")
 if alone:
@@ -366,6 +384,8 @@ for name in CONFINING:
     if hasattr(os, name):
         setattr(os, name, guarded(name))
 guard_ctypes()
+for name in CALLING.intersection(sys.modules):
+    hear_calls(name)
 gc.callbacks.append(trace.collecting)
 atexit.register(trace.at_exit)
 if hasattr(os, "register_at_fork"):

@@ -1,6 +1,10 @@
 //! Writes a baseline: the stored format, and a rewrite that loses nothing to a crash or to another
 //! writer.
 
+mod keeping;
+mod noise;
+mod spacing;
+
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -14,6 +18,8 @@ use crate::model::{BASELINE_VERSION, Baseline, Entry, Summary, secrets};
 use crate::read::{self, Unreadable};
 use crate::replace::{self, folder_of};
 use crate::text::json;
+use keeping::IsSame;
+pub use keeping::Kept;
 
 const HISTORY_SIZE: &str = "historySize";
 const DEFAULT_HISTORY_SIZE: usize = 30;
@@ -53,14 +59,28 @@ pub struct Stored<'a> {
 
 /// One write.
 #[derive(Default)]
-pub struct Update {
+pub struct Update<'a> {
     /// Another tool's or another file's history, and its reference for a file that has none.
     pub import: Option<Baseline>,
     pub reference: Option<Summary>,
+    /// Without it, nothing of the earlier reference is kept.
+    pub is_same: Option<IsSame<'a>>,
     /// It is given its timestamp under the lock, so that the history is in order.
     pub entry: Option<Entry>,
+    /// It is added even by a write that only changes some lines.
+    pub needs_entry: bool,
     /// 0 is unlimited. Without one, the file's own stays.
     pub history_size: Option<usize>,
+}
+
+/// What a write did.
+pub struct Rewritten {
+    pub baseline: Baseline,
+    /// How many of its oldest entries.
+    pub dropped: usize,
+    pub kept: Kept,
+    /// It changed some lines and no total. So it added no entry, which two branches would add in one place.
+    pub is_small: bool,
 }
 
 /// Finds out, before any long work, whether the file is one that [`write`] could rewrite.
@@ -77,8 +97,7 @@ pub fn read_for_writing(path: &Path) -> Result<Baseline, BaselineError> {
     if baseline.is_wiredoctors { Err(BaselineError::WireDoctors) } else { Ok(baseline) }
 }
 
-/// Returns the baseline as it was written, and how many of its oldest entries were dropped.
-pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineError> {
+pub fn write(path: &Path, update: Update) -> Result<Rewritten, BaselineError> {
     let _lock = lock_beside(path).map_err(Unwritable)?;
     let mut baseline = read_for_writing(path)?;
     let mut reference = update.reference;
@@ -86,24 +105,37 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
         merge(&mut baseline.history, import.history);
         reference = reference.or(import.reference.filter(|_| baseline.reference.is_none()));
     }
+    let as_written = baseline.written_reference.as_ref().map_or("null", |it| it.get());
+    let mut written_reference =
+        serde_json::from_str(as_written).map_err(|it| Unwritable(it.into()))?;
+    remove_secrets(&mut written_reference);
+    let (mut kept, mut is_small) = (Kept::Nothing, false);
+    if let Some(new) = reference {
+        let (old, mut new) = (written_reference, serde_json::json!(baseline.reference.insert(new)));
+        remove_secrets(&mut new);
+        (written_reference, kept) = match update.is_same {
+            Some(is_same) => keeping::rewritten(&old, new, is_same),
+            None => (new, kept),
+        };
+        let needs_entry = update.needs_entry || baseline.history.is_empty();
+        is_small = kept == Kept::Totals
+            && !needs_entry
+            && keeping::stamp_a_step(&old, &mut written_reference);
+    }
+
     // A history that is longer than the default, and does not say how long, was meant to be kept.
     let stored_size =
         baseline.written.get(HISTORY_SIZE).and_then(|size| usize::try_from(size.as_u64()?).ok());
     let of_file = stored_size.or((baseline.history.len() > DEFAULT_HISTORY_SIZE).then_some(0));
     let size = update.history_size.or(of_file).unwrap_or(DEFAULT_HISTORY_SIZE);
     let timestamp = Some(jiff::Timestamp::now().as_millisecond());
-    baseline.history.extend(update.entry.map(|entry| Entry { timestamp, ..entry }));
+    let entry = update.entry.filter(|_| !is_small);
+    baseline.history.extend(entry.map(|entry| Entry { timestamp, ..entry }));
     let dropped = if size > 0 { baseline.history.len().saturating_sub(size) } else { 0 };
     baseline.history.drain(..dropped);
 
     let mut unknown = baseline.written.clone();
     unknown.retain(|key, _| !["schemaVersion", "kind", HISTORY_SIZE].contains(&key.as_str()));
-    let as_written = baseline.written_reference.as_ref().map_or("null", |it| it.get());
-    let mut written_reference = match reference {
-        Some(new) => serde_json::json!(baseline.reference.insert(new)),
-        None => serde_json::from_str(as_written).map_err(|it| Unwritable(it.into()))?,
-    };
-    remove_secrets(&mut written_reference);
     let stored = Stored {
         schema_version: BASELINE_VERSION,
         kind: Baseline::KIND,
@@ -113,8 +145,12 @@ pub fn write(path: &Path, update: Update) -> Result<(Baseline, usize), BaselineE
         unknown,
     };
     // At this depth each step is a line.
-    replace::replace(path, |out| json::write(&stored, 3, out)).map_err(Unwritable)?;
-    Ok((baseline, dropped))
+    let mut text = Vec::new();
+    json::write(&stored, 3, &mut text).map_err(Unwritable)?;
+    let text = String::from_utf8_lossy(&text);
+    replace::replace(path, |out| spacing::write(&text, &written_reference, out))
+        .map_err(Unwritable)?;
+    Ok(Rewritten { baseline, dropped, kept, is_small })
 }
 
 /// As JSON, since a reference that stays also keeps the fields that this version does not know.
@@ -128,7 +164,7 @@ fn remove_secrets(reference: &mut Value) {
     for texts in ["/environment/readyWhen", "/phases"] {
         reference.pointer_mut(texts).into_iter().for_each(secrets::mask_strings);
     }
-    for labelled in ["/steps", "/firstRequests"] {
+    for labelled in ["/steps", "/firstRequests", "/calls", "/places"] {
         reference
             .pointer_mut(labelled)
             .and_then(Value::as_object_mut)

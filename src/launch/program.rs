@@ -22,6 +22,7 @@ use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::command;
 use crate::runtime::probe::Spawn;
+use crate::runtime::probe::system_line;
 use crate::text::shell;
 
 /// `PID:NANOS`, coldstart's own id and the instant of the launch on the monotonic clock. A program
@@ -54,6 +55,8 @@ pub struct Program {
     pub(super) tracer: Option<Tracer>,
     sampler: Cell<Option<Sampler>>,
     meter: Meter,
+    /// The machine's count of connections, just before the spawn.
+    opened: Option<u64>,
     /// Set once it has been stopped.
     final_usage: Option<Usage>,
 }
@@ -81,6 +84,7 @@ impl Program {
         let tracer = tracer.transpose()?;
         let (throttle, confinement) = Throttle::prepare(&launch, folder, &mut command)?;
 
+        let opened = os::proc::connections_opened();
         let (adoption, meter) = (Adoption::where_needed(), Meter::new());
         let (child, spawned) = {
             let _inherited = (confinement, is_inherited.then(|| os::RunTag::of(events)));
@@ -110,6 +114,7 @@ impl Program {
             sender,
             sampler,
             meter,
+            opened,
             final_usage: None,
         })
     }
@@ -120,7 +125,11 @@ impl Program {
 
     /// Ends the sampling of its processes, and gives the event lines of that.
     pub(super) fn sampled(&self) -> String {
-        self.sampler.take().map(Sampler::finish).unwrap_or_default()
+        let Some(lines) = self.sampler.take().map(Sampler::finish) else { return String::new() };
+        let opened = self.opened.zip(os::proc::connections_opened()).map(|(before, now)| {
+            system_line(os::now(), self.pid(), "opened", &[&now.saturating_sub(before)])
+        });
+        lines + &opened.unwrap_or_default()
     }
 
     /// Of all its processes, the first even if it has exited.

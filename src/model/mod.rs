@@ -3,6 +3,7 @@
 mod answer;
 mod builder;
 mod bytecode;
+mod calls;
 mod commit;
 pub mod context;
 mod cpus;
@@ -37,6 +38,7 @@ mod wiring;
 pub use answer::{Answer, RequestTimes};
 pub use builder::{Classify, Draft, MAX_STEPS, StepsBuilder, TooManySteps};
 pub use bytecode::Bytecode;
+pub use calls::{Caller, PeerCall, Peers};
 pub use commit::{Commit, MergeBase};
 pub use context::Context;
 pub use cpus::{Cpus, Throttler, Throttling};

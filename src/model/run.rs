@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::system::{Leg, Life};
 use super::{
     Answer, Bean, Bytecode, Cause, Conditions, Context, Edge, Frame, Gauge, Library, Nanos,
-    Outcome, RuntimeKind, Sampling, Steps, Syscalls, Throttling, Totals, Warning, Work,
+    Outcome, PeerCall, RuntimeKind, Sampling, Steps, Syscalls, Throttling, Totals, Warning, Work,
 };
 
 /// What a run's zero is.
@@ -228,6 +228,12 @@ pub struct Run {
     /// In time order. Empty where its processes were not sampled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub critical_path: Vec<Leg>,
+    /// In time order. Absent where no hook listened for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Vec<PeerCall>>,
+    /// How many TCP connections any process of the machine opened meanwhile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connections_opened: Option<u64>,
     /// The last lines of a run that only exited, in case that turns out not to be ready.
     #[serde(skip)]
     pub last_output: Vec<String>,

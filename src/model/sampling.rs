@@ -132,6 +132,10 @@ impl Calls {
         self.frames.len() as u32 - 1
     }
 
+    pub fn frame(&self, index: u32) -> Option<&Frame> {
+        self.frames.get(index as usize)
+    }
+
     pub fn add_call(&mut self, caller: Option<u32>, frame: u32) -> u32 {
         *self.known.entry((caller, frame)).or_insert_with(|| {
             self.calls.push((caller, frame));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::service::Wanted;
 use super::{
-    Cause, Clock, Environment, JarCost, Measure, Nanos, RequestTimes, SourceKind, Structure,
+    Cause, Clock, Environment, JarCost, Measure, Nanos, Peers, RequestTimes, SourceKind, Structure,
     Totals, Work,
 };
 
@@ -78,6 +78,8 @@ pub struct Summary {
     #[serde(skip)]
     pub lost_trace: Option<String>,
     #[serde(flatten)]
+    pub peers: Peers,
+    #[serde(flatten)]
     pub structure: Structure,
 }
 
@@ -114,6 +116,9 @@ pub struct Cost {
     /// Of a span: its self time among the spans, which is the same whatever else is traced inside it.
     #[serde(rename = "withModulesNs", default, skip_serializing_if = "Option::is_none")]
     pub span_time: Option<Nanos>,
+    /// Of the recording from which a baseline last took this line, where it kept its own `recordedAt`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_at: Option<i64>,
     #[serde(skip)]
     pub imported_by: Option<String>,
 }

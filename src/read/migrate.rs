@@ -26,6 +26,8 @@ pub fn reference(mut summary: Summary) -> Summary {
     if environment.runtime == RuntimeKind::Other && is_jvm {
         environment.runtime = RuntimeKind::Jvm;
     }
+    let of_steps = summary.steps.values().map(|cost| cost.recorded_at);
+    summary.recorded_at = of_steps.fold(summary.recorded_at, Option::max);
     // They are matched with those of a new start, in which more may be masked.
     secrets::mask_keys(&mut summary.steps);
     secrets::mask_keys(&mut summary.first_requests);

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::model::{Bytecode, Cause, CodeFile, Facts, Nanos, Outcome, RuntimeKind, Warning};
+use crate::model::{
+    Bytecode, Cause, CodeFile, Facts, Nanos, Outcome, PeerCall, RuntimeKind, Warning,
+};
 
 /// The start-up thread, among the threads of a trace.
 pub const MAIN: u64 = 0;
@@ -46,6 +48,8 @@ pub struct Trace {
     /// When the profiler ran.
     pub profiled: Vec<Range<Nanos>>,
     pub event_loop: EventLoop,
+    /// Each with its stack, which has no names yet.
+    pub calls: Vec<(PeerCall, Vec<Place>)>,
     pub readings: Vec<Reading>,
     pub samples: Vec<Sample>,
     pub beside: Vec<Glimpse>,

@@ -181,6 +181,7 @@ each_page! {
     settings "docs/settings.md" |it| _ = it.write("work/coldstart.toml", blocks_of("docs/settings.md", "toml").remove(1));
     containers "docs/containers.md" |_| {};
     baselines "docs/baselines.md" |_| {};
+    forbidding "docs/forbidding.md" |_| {};
     work "docs/work.md" |_| {};
     ci "docs/ci.md" |it| {
         configured(it);

@@ -52,6 +52,7 @@ const PRINTS: &[(&str, &[&str])] = &[
     ("boundary-violation", &["PASS", "new-cycle", "condition-changed", "boundary-violation"]),
     ("--fail-on startup-time,new-cycle", &["PASS", "startup-time", "new-cycle"]),
     ("check --against", &["PASS", "Against the merge base with main", "work"]),
+    ("check --forbid", &["PASS", "not loaded: poi-ooxml"]),
     ("coldstart check", &["PASS", "work", "Gates", "allocation"]),
     ("coldstart trend", &["Trend", "Latest: steady"]),
     ("-o comment.md", &["pair 1: A", "Wrote comment.md"]),

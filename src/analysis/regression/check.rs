@@ -101,7 +101,10 @@ impl<'a> Check<'a> {
         if !needs_one_start(&armed) && self.recording.runs().len() < RUNS as usize {
             return Some(format!("a time is the median of {RUNS} starts"));
         }
-        let work = &self.diff.as_ref()?.work;
+        let Diff { work, calls, .. } = self.diff.as_ref()?;
+        if armed.contains(&Gate::NewCall) && calls.as_ref().is_ok_and(|it| it.is_in_doubt) {
+            return Some("it may make a new call, which only samples can show".to_owned());
+        }
         (armed.contains(&Gate::Work) && work.is_in_doubt)
             .then(|| format!("the verdict is in doubt. So far, {}", work.message(self.sides)))
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::calls::{CallChanges, Unheard};
 use super::change::{Change, Changes, paired, step_pairs};
 use super::explanation::{self, ENOUGH_RUNS, Explanation};
 use super::libraries::{self, LibraryChange};
@@ -53,6 +54,7 @@ pub struct Diff {
     /// Only where both sides were sampled.
     pub causes: Vec<CauseChange>,
     pub libraries: Vec<LibraryChange>,
+    pub calls: Result<CallChanges, Unheard>,
     pub new_beans: Vec<String>,
     pub removed_beans: Vec<String>,
     pub wiring: WiringChanges,
@@ -110,6 +112,7 @@ impl Diff {
             wiring: WiringChanges::between(&before, &after),
             explanation: explanation::explain(&before, &after, &steps, &environment, &libraries),
             libraries,
+            calls: CallChanges::between(&before, &after),
             phases,
             time: by(Measure::Time).expect("every summary has a time"),
             measures: Measure::WORK.into_iter().filter_map(by).collect(),

@@ -6,7 +6,9 @@ use strum::{Display, VariantArray};
 
 use super::bean_gates::{self, BeanRules, Judgement};
 use super::budget::{self, Budget};
+use super::calls::Unheard;
 use super::diff::Diff;
+use super::forbidden;
 use super::limits::Limits;
 use super::requests;
 use super::work::finding::{WorkLimits, WorkVerdict};
@@ -30,11 +32,13 @@ pub enum Gate {
     ConditionChanged,
     BoundaryViolation,
     FirstRequest,
+    Forbidden,
+    NewCall,
 }
 
 impl Gate {
     pub fn needs_baseline(self) -> bool {
-        self != Self::Budget
+        !matches!(self, Self::Budget | Self::Forbidden)
     }
 
     pub fn is_on_time(self) -> bool {
@@ -65,6 +69,8 @@ pub struct Rules {
     pub requests: Limits,
     pub budgets: Vec<Budget>,
     pub beans: BeanRules,
+    /// Libraries and modules.
+    pub forbidden: Vec<String>,
 }
 
 impl Rules {
@@ -76,9 +82,13 @@ impl Rules {
     ) -> Result<Judged, LacksData> {
         let judgement = match (gate, diff) {
             (Gate::Budget, _) => budget::judge(&self.budgets, recording),
+            (Gate::Forbidden, _) => forbidden::judge(&self.forbidden, recording),
             (_, None) => Err("there is no baseline".to_owned()),
             (Gate::StartupTime, Some(diff)) => growth(diff, self.limits),
-            (Gate::Work, Some(diff)) => work(diff),
+            (Gate::Work, Some(diff)) => work(diff, self.sides),
+            (Gate::NewCall, Some(diff)) => {
+                diff.calls.as_ref().map(|it| it.judge()).map_err(|it| it.message(self.sides))
+            }
             (Gate::FirstRequest, Some(diff)) => {
                 requests::judge(&diff.before, recording, self.requests)
             }
@@ -114,22 +124,25 @@ fn growth(diff: &Diff, limits: Limits) -> Judgement {
     Ok((passed, format!("{delta:+} ({percent:+.1}%); {}", limits.against(passed))))
 }
 
-fn work(diff: &Diff) -> Judgement {
+fn work(diff: &Diff, sides: [&str; 2]) -> Judgement {
     match &diff.work.incomparable {
-        Some(incomparable) => Err(refusal(incomparable, diff.work.words)),
-        None => Ok((diff.work.verdict != WorkVerdict::More, diff.work.message(SIDES))),
+        Some(incomparable) => Err(refusal(incomparable, sides, diff.work.words)),
+        None => Ok((diff.work.verdict != WorkVerdict::More, diff.work.message(sides))),
     }
 }
 
-fn refusal(incomparable: &Incomparable, words: &Words) -> String {
-    format!("{}\n{}", incomparable.reason(SIDES, words), incomparable.advice())
+fn refusal(incomparable: &Incomparable, sides: [&str; 2], words: &Words) -> String {
+    format!("{}\n{}", incomparable.reason(sides, words), incomparable.advice())
 }
 
 /// What can be told before any start.
 pub fn require_data(armed: &[Gate], reference: &Summary) -> Result<(), LacksData> {
     if armed.contains(&Gate::Work) && reference.work.is_unknown() {
-        let lack = refusal(&Incomparable::Lacks(0, None), &Words::OTHER);
+        let lack = refusal(&Incomparable::Lacks(0, None), SIDES, &Words::OTHER);
         return Err(LacksData { gate: Gate::Work, lack });
+    }
+    if let Some(unheard) = Unheard::of(0, reference).filter(|_| armed.contains(&Gate::NewCall)) {
+        return Err(LacksData { gate: Gate::NewCall, lack: unheard.message(SIDES) });
     }
     if armed.contains(&Gate::FirstRequest) && reference.first_requests.is_empty() {
         let lack = format!("the baseline has no first request\n{}", requests::NOT_IN_BASELINE);
@@ -152,6 +165,7 @@ mod tests {
             work: WorkLimits::DEFAULT,
             requests: Limits { measure: Measure::Time, absolute: ms(200).0, percent: 50.0 },
             budgets: budgets.iter().map(|budget| budget.parse().unwrap()).collect(),
+            forbidden: vec!["pandas".to_owned()],
             beans: BeanRules {
                 slow_bean: ms(100),
                 slow_bean_margin: ms(20),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::calls::callers;
 use super::work::{self, history};
 use super::{libraries, places, requests, rounding, totals};
 use crate::analysis::processes::idle;
@@ -99,6 +100,7 @@ pub fn summarize(recording: &Recording) -> Summary {
             .unwrap_or_default(),
         jars: libraries::jars(&profile),
         loaded_outside,
+        peers: callers::of(recording),
         own_modules: own.flat_map(|it| it.packages.keys().cloned()).collect(),
         lost_trace: runs
             .iter()

@@ -7,10 +7,10 @@ use clap::{Args, ValueHint};
 
 use super::command::{Command, Scope};
 use crate::analysis::regression::check::RUNS;
-use crate::analysis::regression::rounding;
 use crate::analysis::regression::summarize::{entry, summarize};
+use crate::analysis::regression::{rounding, sameness};
 use crate::analysis::{report, stable};
-use crate::baseline::{self, Update};
+use crate::baseline::{self, Kept, Rewritten, Update};
 use crate::cli::exit::Exit;
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
 use crate::cli::flags::subject::Subject;
@@ -32,6 +32,10 @@ pub struct Baseline {
     /// Append to the history, and leave the reference as it is
     #[arg(long)]
     history_only: bool,
+
+    /// Write every value of the reference, also those that have moved only by their noise
+    #[arg(long)]
+    anew: bool,
 
     /// Keep this many entries; 0 keeps all. The file remembers it [default: 30]
     #[arg(long, value_name = "N")]
@@ -84,11 +88,24 @@ impl Command for Baseline {
         };
         self.check(&file, invocation)?;
 
-        let update =
-            Update { import, history_size: self.history_size, ..self.update(recording.as_ref()) };
+        let (time, work) = (self.file.limits(), self.file.work.limits());
+        let is_same = |kept, new| sameness::is_same(kept, new, time, work);
+        let update = Update {
+            import,
+            is_same: if self.anew { None } else { Some(&is_same) },
+            needs_entry: self.note.is_some(),
+            history_size: self.history_size,
+            ..self.update(recording.as_ref())
+        };
         let has_new_reference = update.reference.is_some();
-        let (written, dropped) =
+        let Rewritten { baseline: written, dropped, kept, is_small } =
             baseline::write(&file, update).with_context(|| file.display().to_string())?;
+        if kept != Kept::Nothing {
+            console::note("What moved only by its noise keeps its old value; --anew writes all.");
+        }
+        if is_small {
+            console::note("The totals are as they were, so the history gets no entry.");
+        }
         if dropped > 1 {
             let note = format!("Dropped the {dropped} oldest entries, to keep to --history-size.");
             console::note(&note);
@@ -114,7 +131,7 @@ impl Baseline {
             .with_context(|| file.display().to_string())
     }
 
-    fn update(&self, recording: Option<&Recording>) -> Update {
+    fn update(&self, recording: Option<&Recording>) -> Update<'static> {
         let Some(mut summary) = recording.map(summarize) else { return Update::default() };
         summary.commit = self.commit.clone().or(summary.commit).or_else(|| commit(None));
         let portable =

@@ -20,6 +20,7 @@ use crate::cli::config::project::Project;
 use crate::cli::exit::Exit;
 use crate::cli::flags::against::{AgainstFlags, between_checkouts};
 use crate::cli::flags::baseline_file::{BaselineFlags, read_baseline};
+use crate::cli::flags::forbid::ForbidFlags;
 use crate::cli::flags::subject::Subject;
 use crate::cli::flags::values::percent;
 use crate::cli::invocation::Invocation;
@@ -50,6 +51,9 @@ pub struct Check {
     /// Arms `budget`: the most for the whole start (8s), between two marks (MARK..MARK=200ms), or as first-request=300ms
     #[arg(long, value_name = "BUDGET")]
     budget: Vec<Budget>,
+
+    #[command(flatten)]
+    forbid: ForbidFlags,
 
     /// For `slow-bean`: a bean with this much self time is slow
     #[arg(long, value_name = "DURATION", default_value = "100ms")]
@@ -102,6 +106,7 @@ impl Command for Check {
         if self.fail_on.contains(&Gate::Budget) && self.budget.is_empty() {
             bail!("the gate budget is armed, and no --budget is given");
         }
+        self.forbid.require_names(&self.fail_on)?;
         let modules = invocation.project.modules()?;
         if self.fail_on.contains(&Gate::BoundaryViolation) && modules.len() < 2 {
             bail!(
@@ -216,16 +221,26 @@ impl Check {
         let (absolute, percent) = (self.max_request_increase.0, self.max_request_percent);
         let requests = Limits { measure: Measure::Time, absolute, percent };
         let (limits, work) = (self.file.limits(), self.file.work.limits());
-        Rules { sides: SIDES, limits, work, requests, budgets: self.budget.clone(), beans }
+        let forbidden = self.forbid.names();
+        Rules {
+            sides: SIDES,
+            limits,
+            work,
+            requests,
+            budgets: self.budget.clone(),
+            beans,
+            forbidden,
+        }
     }
 
-    /// `default` is None without a baseline. A budget by itself needs none.
+    /// `default` is None without a baseline. Budgets and forbidden names by themselves need none.
     fn armed(&self, default: Option<Gate>) -> Vec<Gate> {
-        let default = default.or(self.budget.is_empty().then_some(Gate::StartupTime));
+        let default = default
+            .or((self.budget.is_empty() && self.forbid.is_empty()).then_some(Gate::StartupTime));
         let by_flags = |gate| match gate {
             Gate::Budget => !self.budget.is_empty(),
             Gate::BeanCount => self.max_new_beans.is_some(),
-            _ => self.fail_on.is_empty() && default == Some(gate),
+            _ => self.forbid.arms(gate) || (self.fail_on.is_empty() && default == Some(gate)),
         };
         let is_armed = |gate: &Gate| self.fail_on.contains(gate) || by_flags(*gate);
         Gate::VARIANTS.iter().copied().filter(is_armed).collect()
@@ -246,7 +261,7 @@ impl Check {
             bail!("{file} has a history and no reference\nWrite one with `{command}`.");
         }
         let Some(reference) = &baseline.reference else { return Ok(None) };
-        require_data(&self.fail_on, reference)?;
+        require_data(&self.armed(None), reference)?;
         Ok(Some(Baseline { written_reference: None, ..baseline }))
     }
 }

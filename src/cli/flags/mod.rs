@@ -2,6 +2,7 @@
 
 pub mod against;
 pub mod baseline_file;
+pub mod forbid;
 pub mod launch;
 pub mod source;
 mod stale;

@@ -65,6 +65,15 @@ pub fn newest_pid_in(load: &str) -> Option<u32> {
     Some(LoadAverage::from_read(load.as_bytes()).ok()?.latest_pid)
 }
 
+/// How many TCP connections have been opened from this machine, or from this container of it.
+pub fn connections_opened() -> Option<u64> {
+    let counters = fs::read_to_string("/proc/net/snmp").ok()?;
+    let mut rows = counters.lines().filter(|row| row.starts_with("Tcp:"));
+    let columns = Vec::from_iter(rows.next()?.split(' ').zip(rows.next()?.split(' ')));
+    let count = |name| columns.iter().find(|it| it.0 == name)?.1.parse::<u64>().ok();
+    Some(count("ActiveOpens")?.saturating_sub(count("AttemptFails")?))
+}
+
 pub fn executable(pid: u32) -> Option<PathBuf> {
     fs::read_link(path(pid, "exe")).ok()
 }

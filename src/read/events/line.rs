@@ -70,6 +70,7 @@ pub enum Event<'a> {
     Frame { id: u32, text: Cow<'a, str> },
     Sample(StackDelta<'a>),
     Beside { thread: String, frame_ids: &'a str },
+    Call(Fields<'a>),
     Gauge(Gauge),
     Totals(Totals),
     Done,
@@ -244,6 +245,7 @@ fn parse_event(text: &str) -> Option<Event<'_>> {
             })
         }
         "beside" => Event::Beside { thread: name(first), frame_ids: more },
+        "call" => Event::Call(Fields(rest)),
         "gauge" => {
             let mut numbers = more.split(' ').map(str::parse::<i64>);
             let classes = numbers.next()?.ok()?;

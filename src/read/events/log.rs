@@ -310,6 +310,7 @@ impl EventLog {
                     self.skip_stray();
                 }
             }
+            Event::Call(fields) => process.calls.extend(process.samples.call(at, fields)),
             Event::Gauge(gauge) => process.gauges.push(Gauge { at, thread: Some(lane), ..gauge }),
             Event::Totals(totals) => process.totals.push((at, totals)),
             Event::Done => process.done += 1,

@@ -2,6 +2,7 @@
 
 mod answering;
 mod assemble;
+mod calls;
 mod clock;
 mod contexts;
 mod forks;

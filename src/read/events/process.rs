@@ -5,10 +5,10 @@ use super::contexts::Contexts;
 use super::lane::ThreadOf;
 use super::samples::Samples;
 use super::totals::{self, Totals};
-use super::{answering, gauges};
+use super::{answering, calls, gauges};
 use crate::model::{
-    Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, Run, RuntimeKind,
-    Sampling, Wait, Work, gauge,
+    Bean, Conditions, Edge, Extent, Facts, Frame, Gauge, Library, Mark, Nanos, PeerCall, Run,
+    RuntimeKind, Sampling, Wait, Work, gauge,
 };
 use crate::runtime;
 
@@ -46,6 +46,7 @@ pub struct Process {
     /// The `thread` of each is an index into the log's lanes.
     pub(super) gauges: Vec<Gauge>,
     pub(super) totals: Vec<(Nanos, Totals)>,
+    pub(super) calls: Vec<PeerCall>,
     pub(super) marks: Vec<Mark>,
     pub(super) beans: Vec<Bean>,
     pub(super) edges: Vec<Edge>,
@@ -173,7 +174,8 @@ impl Process {
         // Those from before a framework began are overtaken by its own.
         let readings = if self.has_framework() { &[][..] } else { &self.totals };
         let work = self.work().or(totals::at(readings, extent.end));
-        Run { total, work, sampling, gauges, libraries, ..Run::default() }
+        let calls = calls::of_run(self.calls.drain(..), &self.facts, extent);
+        Run { total, work, sampling, gauges, libraries, calls, ..Run::default() }
     }
 
     /// None unless it said that it samples.

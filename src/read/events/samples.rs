@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
+use super::calls;
 use super::lane::ThreadOf;
-use super::line::StackDelta;
+use super::line::{Fields, StackDelta};
 use crate::model::sampling::{DEEPEST_STACK, Glimpse, Sample};
-use crate::model::{Cause, Nanos, Sampling};
+use crate::model::{Cause, Nanos, PeerCall, Sampling};
 
 /// It may stand before the frames of another thread.
 const CPU: &str = "cpu=";
@@ -58,6 +59,14 @@ impl Samples {
         }
         self.sampling.beside.push(Glimpse { at, thread, call: call?, cpu, ..Glimpse::default() });
         Some(())
+    }
+
+    /// Its frames are numbered with those of the samples.
+    pub fn call(&self, at: Nanos, mut fields: Fields) -> Option<PeerCall> {
+        let call = calls::call(at, &mut fields)?;
+        let ids = fields.0.split_ascii_whitespace().rev().take(DEEPEST_STACK);
+        let frame = |id: &str| self.sampling.calls.frame(*self.frames.get(&id.parse().ok()?)?);
+        Some(PeerCall { stack: ids.map(|id| frame(id).cloned()).collect::<Option<_>>()?, ..call })
     }
 
     pub fn finish(mut self, thread_of: ThreadOf) -> Sampling {

@@ -13,7 +13,7 @@ use crate::analysis::regression::gates::{Gate, Judged};
 use crate::analysis::regression::trend::Service;
 use crate::model::{Found, MergeBase, Nanos, Warning};
 use crate::render::document::Column::Left;
-use crate::render::document::{Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
 use crate::text::json;
@@ -38,18 +38,25 @@ impl Reportable for Checked<'_> {
         let (word, tone) = outcome(failed.is_empty());
         let is_on_work = needs_one_start(&Vec::from_iter(check.gates.iter().map(|it| it.name)));
         let leads_with_work = failed.contains(&Gate::Work) || (failed.is_empty() && is_on_work);
+        let is_named =
+            |it: &&Judged| !it.passed && matches!(it.name, Gate::Forbidden | Gate::NewCall);
+        let named = check.gates.iter().find(is_named).map(|it| (it.message.clone(), tone));
+        let headed = |lines: Vec<Line>| {
+            let mut lines = Vec::from_iter(named.into_iter().chain(lines));
+            lines[0] = (format!("{word}: {}", lines[0].0), tone);
+            lines
+        };
         match &check.diff {
             Some(diff) => {
                 let time = (diff::headline(diff), Tone::Plain);
                 let work = work::headline(&diff.work).filter(|_| leads_with_work);
                 // A busy machine would have the clock contradict the verdict.
                 let time = (work.is_none() || !is_on_work).then_some(time);
-                let mut lines: Vec<_> = work.into_iter().chain(time).collect();
-                lines[0] = (format!("{word}: {}", lines[0].0), tone);
+                let lines = headed(work.into_iter().chain(time).collect());
                 diff::add_sides(&mut document, diff, lines);
             }
             None => document
-                .lines([(format!("{word}: {}", run::headline(check.recording.reported())), tone)]),
+                .lines(headed(vec![(run::headline(check.recording.reported()), Tone::Plain)])),
         }
         document.line(check.recording.head.found.as_ref().map(wording::found), Tone::Doubtful);
         document.line(self.base.as_ref().map(against), Tone::Faint);
@@ -131,7 +138,8 @@ fn advice(check: &Check, accept: &str) -> Option<String> {
     let failed = check.failed();
     let by_baseline = failed.iter().any(|gate| gate.needs_baseline()).then_some(accept);
     let by_budget = failed.contains(&Gate::Budget).then_some("raise --budget");
-    let ways = by_baseline.into_iter().chain(by_budget).join("; and ");
+    let by_name = failed.contains(&Gate::Forbidden).then_some("take the name out of --forbid");
+    let ways = by_baseline.into_iter().chain(by_budget).chain(by_name).join("; and ");
     (!ways.is_empty()).then(|| format!("To accept this change, {ways}."))
 }
 

@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use super::wording::{self, Titles, label_cell};
 use super::work_json::WorkChangeJson;
-use super::{libraries, requests, wiring, work};
+use super::{calls, libraries, requests, wiring, work};
+use crate::analysis::regression::calls::NewCall;
 use crate::analysis::regression::change::{Change, Changes};
 use crate::analysis::regression::diff::{CauseChange, Diff};
 use crate::analysis::regression::explanation::{Explanation, Kind};
@@ -60,13 +61,14 @@ pub fn add_sides(document: &mut Document, diff: &Diff, mut headlines: Vec<Line>)
     add_environment(document, diff, IN_TIME);
 }
 
-/// And the libraries, and the first requests.
+/// And the libraries, the calls to peers, and the first requests.
 pub fn add_environment(document: &mut Document, diff: &Diff, [one, other]: Titles) {
     let rows = diff.environment.iter().map(|Difference { name, before, after }| {
         vec![Cell::Text((*name).to_owned(), Tone::Doubtful), Cell::name(before), Cell::name(after)]
     });
     document.table(&[Left("The environment differs"), Left(one), Left(other)], rows);
     libraries::add_changes(document, diff);
+    calls::add_changes(document, diff);
     requests::add_changes(document, diff, [one, other]);
 }
 
@@ -162,6 +164,8 @@ pub struct Changed<'a> {
     removed_libraries: Vec<&'a str>,
     /// Those, and the ones with another version. The one that moves the most classes is first.
     library_changes: &'a [LibraryChange],
+    /// The calls to peers that only the later side makes. Null where a side has no record of its calls.
+    new_calls: Option<&'a [NewCall]>,
     new_beans: &'a [String],
     removed_beans: &'a [String],
     wiring: Option<&'a WiringChanges>,
@@ -214,6 +218,7 @@ impl<'a> Changed<'a> {
             new_libraries: libraries(changed::Kind::New),
             removed_libraries: libraries(changed::Kind::Removed),
             library_changes,
+            new_calls: diff.and_then(|diff| Some(&*diff.calls.as_ref().ok()?.new)),
             new_beans: diff.map_or(&[], |diff| &diff.new_beans),
             removed_beans: diff.map_or(&[], |diff| &diff.removed_beans),
             wiring: diff.map(|diff| &diff.wiring),

@@ -1,6 +1,7 @@
 //! What each command says: a document for people, and JSON for programs.
 
 pub mod bisect;
+pub mod calls;
 pub mod check;
 pub mod code;
 pub mod compare;

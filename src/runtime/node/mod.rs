@@ -54,6 +54,7 @@ impl Language for Node {
         (PROBE, include_str!("../../../probe/node/probe.cjs")),
         ("alone.cjs", include_str!("../../../probe/node/alone.cjs")),
         ("callbacks.cjs", include_str!("../../../probe/node/callbacks.cjs")),
+        ("calls.cjs", include_str!("../../../probe/node/calls.cjs")),
         ("profiler.cjs", include_str!("../../../probe/node/profiler.cjs")),
         ("sources.cjs", include_str!("../../../probe/node/sources.cjs")),
         ("stacks.cjs", include_str!("../../../probe/node/stacks.cjs")),

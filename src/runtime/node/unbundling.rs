@@ -14,6 +14,7 @@ const ANONYMOUS: &str = "<anonymous>";
 pub fn unbundle(trace: &mut Trace, has_files: bool) -> Vec<String> {
     let stacks = trace.samples.iter().map(|it| &it.stack);
     let stacks = stacks.chain(trace.event_loop.asks.iter().map(|it| &it.stack));
+    let stacks = stacks.chain(trace.calls.iter().map(|(_, stack)| stack));
     let suspected = trace.facts.all("bundle").iter().map(String::as_str);
     let seen: HashSet<&str> = stacks.flatten().map(|it| &*it.source).chain(suspected).collect();
     let loaded: HashSet<&str> = trace.loads.iter().map(|it| &*it.name).collect();
@@ -30,7 +31,10 @@ pub fn unbundle(trace: &mut Trace, has_files: bool) -> Vec<String> {
         merge_outer_wrappers(&mut sample.stack, &bundles);
     }
     let sampled = trace.samples.iter_mut().map(|it| &mut it.stack);
-    for stack in sampled.chain(trace.event_loop.asks.iter_mut().map(|it| &mut it.stack)) {
+    let calls = trace.calls.iter_mut().map(|(_, stack)| stack);
+    for stack in
+        sampled.chain(calls).chain(trace.event_loop.asks.iter_mut().map(|it| &mut it.stack))
+    {
         let mut roles = Vec::new();
         for place in stack.iter_mut() {
             let bundle = bundles.get(&place.source);

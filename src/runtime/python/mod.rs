@@ -44,6 +44,7 @@ impl Language for Python {
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
         ("_coldstart_probe.py", include_str!("../../../probe/python/_coldstart_probe.py")),
         ("_coldstart_alone.py", include_str!("../../../probe/python/_coldstart_alone.py")),
+        ("_coldstart_calls.py", include_str!("../../../probe/python/_coldstart_calls.py")),
         ("_coldstart_chroot.py", include_str!("../../../probe/python/_coldstart_chroot.py")),
         ("_coldstart_failure.py", include_str!("../../../probe/python/_coldstart_failure.py")),
         ("_coldstart_request.py", include_str!("../../../probe/python/_coldstart_request.py")),
@@ -79,7 +80,8 @@ impl Language for Python {
         let sampled = trace.samples.iter_mut().map(|it| &mut it.stack);
         let stands = trace.strands.iter_mut().flat_map(|it| &mut it.stand).map(|it| &mut it.stack);
         let beside = trace.beside.iter_mut().map(|it| &mut it.stack);
-        for stack in sampled.chain(stands).chain(beside).chain([&mut trace.stack]) {
+        let calls = trace.calls.iter_mut().map(|(_, stack)| stack);
+        for stack in sampled.chain(stands).chain(beside).chain(calls).chain([&mut trace.stack]) {
             stack.retain(|it| !it.source.starts_with("<frozen importlib"));
         }
         find_files(trace);

@@ -31,6 +31,7 @@ pub fn with_past(traces: &[Trace], index: usize) -> Trace {
         put_behind(past.loads, &mut whole.loads, |it| it.start < until);
         put_behind(past.pauses, &mut whole.pauses, |(_, time)| time.start < until);
         put_behind(past.samples, &mut whole.samples, |it| it.at < until);
+        put_behind(past.calls, &mut whole.calls, |(call, _)| call.at < until);
         put_behind(past.strands, &mut whole.strands, |it| it.at < until);
         put_behind(past.readings, &mut whole.readings, |it| it.at < until);
         whole.loads.iter_mut().for_each(|it| it.end = it.end.filter(|end| *end < until));

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::event_loop;
 use crate::model::Nanos;
 use crate::model::sampling::DEEPEST_STACK;
+use crate::read::events::calls;
 use crate::read::events::clock::Arrival;
 use crate::read::events::line::Fields;
 use crate::runtime::trace::{
@@ -149,6 +150,10 @@ impl Writer {
             "beside" => {
                 let (thread, stack) = (fields.word()?, self.stack(fields.0.split_whitespace())?);
                 trace.beside.push(Glimpse { at, thread, state: State::default(), stack });
+            }
+            "call" => {
+                let call = calls::call(at, &mut fields)?;
+                trace.calls.push((call, self.stack(fields.0.split_whitespace())?));
             }
             "strand" => {
                 let id = fields.number()?;

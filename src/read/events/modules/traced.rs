@@ -8,10 +8,10 @@ use super::steps::{self, Span};
 use super::{forks, gauges, libraries};
 use crate::model::launch::wrapper;
 use crate::model::{
-    Cause, Code, Environment, Extent, FirstRequest, Launched, Nanos, Outcome, Run, Sampling,
-    Warning, Work, secrets,
+    Cause, Code, Environment, Extent, FirstRequest, Launched, Nanos, Outcome, PeerCall, Run,
+    Sampling, Warning, Work, secrets,
 };
-use crate::read::events::answering;
+use crate::read::events::{answering, calls};
 use crate::runtime;
 use crate::runtime::trace::{Load, MAIN, Reading, Reloader, Sources, Trace};
 use crate::runtime::vocabulary::{AFTER_EXIT, COLLECTION, EXIT, PROFILER, Vocabulary};
@@ -145,6 +145,11 @@ impl Traced {
             let is_light = trace.facts.says("why.light", "true");
             run.sampling = Some(Sampling { is_light, ..sampling.clipped(zero, run.total) });
         }
+        let heard = trace.calls.iter().map(|(call, stack)| PeerCall {
+            stack: stack.iter().map(|it| namer.frame(it).into()).collect(),
+            ..call.clone()
+        });
+        run.calls = calls::of_run(heard, &trace.facts, extent);
         if let Some(failure) = run.failure.as_mut().filter(|it| it.exception.is_empty()) {
             failure.exception =
                 trace.exception.iter().map(|it| secrets::mask_message(it)).collect();

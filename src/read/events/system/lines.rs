@@ -16,6 +16,7 @@ pub struct Sampled {
     pub(super) by_pid: HashMap<u32, usize>,
     /// When the sampling ended.
     pub(super) until: Option<Nanos>,
+    pub(super) connections_opened: Option<u64>,
 }
 
 /// One process. Times are on the stream's clock.
@@ -99,6 +100,10 @@ impl Sampled {
             let parent = by_pid.get(&fields.number()?).copied();
             by_pid.insert(pid, self.all.len());
             self.all.push(Seen { pid, parent, born: at, ..Seen::default() });
+            return Some(());
+        }
+        if verb == "opened" {
+            self.connections_opened = Some(fields.number()?);
             return Some(());
         }
         if verb == "done" {

@@ -14,6 +14,7 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
         return;
     }
     let (zero, end) = (extent.zero, extent.zero + run.total);
+    run.connections_opened = sampled.connections_opened;
     let places = join(run, sampled, extent);
     let reported = run.processes.iter().filter(|it| it.reported).filter_map(|it| it.pid);
     let index_of = |pid: u32| sampled.by_pid.get(&pid).copied();

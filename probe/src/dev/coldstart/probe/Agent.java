@@ -29,11 +29,24 @@ public final class Agent {
       Sampler.startIfWanted();
       LastWords.install();
       RequestWatch.startIfWanted();
+      if (!mayBeOnDesktop()) {
+        Calls.hear();
+      }
       SpringHook.install(instrumentation, entered);
       Totals.startIfWanted();
     } catch (Throwable e) {
       Application.report(e);
     }
+  }
+
+  /**
+   * There {@code main} may yet ask for the system's proxies, which the JDK looks up only once, as
+   * its selector is first used.
+   */
+  private static boolean mayBeOnDesktop() {
+    return !"Linux".equals(System.getProperty("os.name"))
+        || !System.getenv().getOrDefault("XDG_CURRENT_DESKTOP", "").isEmpty()
+        || System.getProperty("java.net.useSystemProxies") != null;
   }
 
   /** Behind a script it inherits the probe. It outlives the run, so it must hold nothing of it. */

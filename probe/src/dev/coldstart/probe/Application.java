@@ -62,6 +62,7 @@ public final class Application {
         Events.fact("mainClass", mainClass == null ? null : mainClass.getName());
       }
       leading = application;
+      Calls.hear();
       Counters.load();
       Cost.since(entered);
       Meter meter = Meter.enter();

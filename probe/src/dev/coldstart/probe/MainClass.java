@@ -27,8 +27,8 @@ final class MainClass {
     }
   }
 
-  /** Null where that is only a framework's launcher. */
-  static Class<?> among(Class<?>[] classes) throws IOException {
+  /** Null where that is only a launcher, of a framework or of a source file. */
+  static String name() throws IOException {
     String name = System.getProperty("sun.java.command", "").split(" ")[0];
     if (jar() != null) {
       try (JarFile jar = new JarFile(jar(), false)) {
@@ -36,9 +36,19 @@ final class MainClass {
         name = manifest == null ? "" : manifest.getMainAttributes().getValue("Main-Class");
       }
     }
+    boolean isLauncher =
+        name == null
+            || name.isEmpty()
+            || name.startsWith("io.quarkus.")
+            || name.contains(".boot.loader.")
+            || name.contains("/");
+    return isLauncher ? null : name;
+  }
+
+  static Class<?> among(Class<?>[] classes) throws IOException {
+    String name = name();
     for (Class<?> loaded : classes) {
-      if (loaded.getName().equals(name)
-          && !name.matches("io\\.quarkus\\..*|.*\\.boot\\.loader\\..*")) {
+      if (loaded.getName().equals(name)) {
         return loaded.getClassLoader() == null ? null : loaded;
       }
     }
