@@ -1,6 +1,7 @@
 //! The figures of `docs/benchmarks.md`. Each is a ratio of things measured side by side.
 
 mod bisect;
+mod changes;
 mod compare;
 mod earlier;
 mod frameworks;
@@ -59,6 +60,7 @@ const PARTS: &[(&str, fn())] = &[
     ("runtimes", runtimes::run),
     ("planted", planted::run),
     ("runtimes-gate", runtimes_gate::run),
+    ("changes", changes::run),
 ];
 
 fn main() {
