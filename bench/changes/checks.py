@@ -84,7 +84,9 @@ class Gate:
         for cache in folder.glob("**/__pycache__") if change.is_fresh else []:
             if not cache.is_relative_to(folder / change.program.output):
                 shutil.rmtree(cache)
-        other = [f"--baseline={self.baseline(sides.base)}"] if mode == BASELINE else ["--against=main", "--build", BUILD]
+        other = (
+            [f"--baseline={self.baseline(sides.base)}"] if mode == BASELINE else ["--against=main", "--build", BUILD]
+        )
         with tempfile.TemporaryDirectory() as scratch:
             starts, result = Path(scratch, "starts"), Path(scratch, "check.json")
             starts.touch()

@@ -9,11 +9,10 @@ A change also has `wants`, and the `words` of which its finding should have one.
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parents[1]

@@ -6,7 +6,6 @@ An audit hook would hear more, but it cannot be removed, and slows each `id()` a
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType
     from typing import Any
 
     from _coldstart_probe import Trace

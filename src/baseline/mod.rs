@@ -117,7 +117,9 @@ pub fn write(path: &Path, update: Update) -> Result<Rewritten, BaselineError> {
             Some(is_same) => keeping::rewritten(&old, new, is_same),
             None => (new, kept),
         };
-        let needs_entry = update.needs_entry || baseline.history.is_empty();
+        // A history that is given a size is kept for its own sake.
+        let is_sized = update.history_size.is_some() || baseline.written.contains_key(HISTORY_SIZE);
+        let needs_entry = update.needs_entry || is_sized || baseline.history.is_empty();
         is_small = kept == Kept::Totals
             && !needs_entry
             && keeping::stamp_a_step(&old, &mut written_reference);

@@ -162,7 +162,8 @@ fn a_command_is_run_five_times_and_a_bare_one_says_what_it_used() {
     assert!(entry["runs"] == 5 && entry["minMs"].as_f64() <= entry["maxMs"].as_f64());
     assert!(entry.get("slowBeanCount").is_none() && entry.get("applicationMs").is_none());
     folder.run(&["--ready-exit"], &["true"]).exits(0);
-    folder.json("check").exits(0).says(&["Using coldstart.json, recorded", "ago", "[coarse-gate]"]);
+    let said = ["Using coldstart.json, recorded", "ago", "[coarse-gate]"];
+    folder.json("check --fail-on=startup-time").exits(0).says(&said);
     folder.write("coldstart.toml", "command = 'touch started'").json("baseline").exits(0);
     assert!(folder.has("started"));
 }

@@ -12,7 +12,8 @@ use crate::support::runtimes::project;
 use crate::support::{BASELINE, Folder, Ran};
 
 pub fn allocating(megabytes: i64, millis: i64) -> Planned {
-    Planned { facts: vec![format!("work.allocatedBytes {megabytes}000000")], ..taking(millis) }
+    let facts = vec![format!("work.allocatedBytes {megabytes}000000")];
+    Planned { facts, knows_waits: true, ..taking(millis) }
 }
 
 /// It compiles one module, and leaves so many unwritten.
@@ -56,6 +57,9 @@ fn the_default_is_the_work_where_both_sides_have_it_and_else_the_time() {
         let json = ran.exits(code).changes("check");
         assert_eq!((texts(&json["gates"], "name"), made), (vec![gate], starts), "{flags}");
     }
+    let sleeping = |_: &Launch, _| Planned { knows_waits: false, ..allocating(100, 2000) };
+    let json = check(counted, sleeping, "").0.exits(1).changes("check");
+    assert_eq!(texts(&json["gates"], "name"), ["startup-time", "work"]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ const BEANS: [(&str, i64); 5] = [("a", 10), ("b", 10), ("c", 300), ("d", 20), ("
 
 #[test]
 fn branches_merge_that_add_like_names_or_change_neighbouring_lines() {
-    let with = |name| [&BEANS[..], &[(name, 1)]].concat();
+    let with = |name| [&BEANS[..], &[(name, 5)]].concat();
     let slower = |at: usize| {
         let mut beans = BEANS.to_vec();
         beans[at].1 += 60;

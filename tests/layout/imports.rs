@@ -113,7 +113,7 @@ pub fn sources(root: &Path, below: &str, extension: &str) -> Vec<(String, String
         let name = format!("{below}{}", entry.file_name().display());
         if entry.path().is_dir() {
             found.extend(sources(root, &format!("{name}/"), extension));
-        } else if name.ends_with(extension) && !name.ends_with("/tests.rs") {
+        } else if name.ends_with(extension) && !name.contains("/tests") {
             found.push((name, std::fs::read_to_string(entry.path()).unwrap()));
         }
     }

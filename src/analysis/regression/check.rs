@@ -6,7 +6,7 @@ use super::summarize::summarize;
 use crate::analysis::profile::Profile;
 use crate::analysis::report::{starved, warnings};
 use crate::analysis::stable;
-use crate::model::{Code, Recording, Summary, Warning, secrets, service};
+use crate::model::{Code, Recording, Summary, Warning, Work, secrets, service};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Uncheckable {
@@ -33,10 +33,19 @@ pub const RUNS: u32 = 5;
 pub const MOST_RUNS: u32 = 7;
 
 /// The work where both sides have it, and else the time. A start that is yet to be made is taken to have it.
-pub fn default_gate(reference: &Summary, recording: Option<&Recording>) -> Gate {
-    let lacks_work = |recording: &Recording| Profile::of(recording).work().is_unknown();
-    let is_on_time = reference.work.is_unknown() || recording.is_some_and(lacks_work);
-    if is_on_time { Gate::StartupTime } else { Gate::Work }
+pub fn default_gates(reference: &Summary, recording: Option<&Recording>) -> &'static [Gate] {
+    let is_more_than_cpu = |work: Work| !Work { cpu_ns: None, ..work }.is_unknown();
+    let later =
+        recording.map(|it| (Profile::of(it).work(), !it.reported().critical_path.is_empty()));
+    match later {
+        _ if reference.totals.waits().is_none() && !is_more_than_cpu(reference.work) => {
+            &[Gate::StartupTime]
+        }
+        Some((work, false)) if !is_more_than_cpu(work) => &[Gate::StartupTime],
+        // Nothing else would show a sleep.
+        Some((Work { blocked_ns: None, .. }, false)) => &[Gate::StartupTime, Gate::Work],
+        _ => &[Gate::Work],
+    }
 }
 
 /// Work holds still, and so do the beans.

@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::command::{Command, Scope};
 use crate::analysis::regression::bean_gates::BeanRules;
 use crate::analysis::regression::budget::Budget;
-use crate::analysis::regression::check::{self, MOST_RUNS, RUNS, Uncheckable, default_gate};
+use crate::analysis::regression::check::{self, MOST_RUNS, RUNS, Uncheckable, default_gates};
 use crate::analysis::regression::gates::{Gate, Rules, SIDES, require_data};
 use crate::analysis::regression::limits::Limits;
 use crate::analysis::regression::summarize::summarize;
@@ -142,7 +142,7 @@ impl Check {
         };
         let gating =
             Gating { warming: Warming::like(known), most_runs: MOST_RUNS, reason_to_go_on };
-        let runs = self.fewest_runs(1, known.map_or(Gate::Work, |it| default_gate(it, None)));
+        let runs = self.fewest_runs(1, known.map_or(&[Gate::Work], |it| default_gates(it, None)));
         let wanted = known.and_then(Summary::service).unwrap_or(Wanted::Only);
         let Some(mut recording) = self.subject.ready_recording(invocation, runs, gating, wanted)?
         else {
@@ -172,7 +172,7 @@ impl Check {
         let reason_to_go_on = &|[base, own]: [&Recording; 2]| {
             self.judge(own, Some(summarize(base)), &rules).ok()?.reason_to_go_on()
         };
-        let fewest = self.fewest_runs(FEWEST_FOR_WORK, Gate::Work);
+        let fewest = self.fewest_runs(FEWEST_FOR_WORK, &[Gate::Work]);
         let (series, most_pairs) = self.subject.series(fewest, against::MOST_PAIRS);
         let pairing = Pairing { series, most_pairs, reason_to_go_on };
         let Some(Measured { recordings: [before, after], base }) =
@@ -195,7 +195,7 @@ impl Check {
         reference: Option<Summary>,
         rules: &Rules,
     ) -> Result<check::Check<'a>, Uncheckable> {
-        let armed = self.armed(reference.as_ref().map(|it| default_gate(it, Some(recording))));
+        let armed = self.armed(reference.as_ref().map(|it| default_gates(it, Some(recording))));
         check::Check::of(recording, reference, &armed, rules)
     }
 
@@ -207,7 +207,7 @@ impl Check {
         Ok(if checked.check.failed().is_empty() { Exit::Done } else { Exit::GateFailed })
     }
 
-    fn fewest_runs(&self, for_work: u32, default: Gate) -> u32 {
+    fn fewest_runs(&self, for_work: u32, default: &[Gate]) -> u32 {
         if check::needs_one_start(&self.armed(Some(default))) { for_work } else { RUNS }
     }
 
@@ -234,13 +234,13 @@ impl Check {
     }
 
     /// `default` is None without a baseline. Budgets and forbidden names by themselves need none.
-    fn armed(&self, default: Option<Gate>) -> Vec<Gate> {
-        let default = default
-            .or((self.budget.is_empty() && self.forbid.is_empty()).then_some(Gate::StartupTime));
+    fn armed(&self, default: Option<&[Gate]>) -> Vec<Gate> {
+        let is_bare = self.budget.is_empty() && self.forbid.is_empty();
+        let default = default.unwrap_or(if is_bare { &[Gate::StartupTime] } else { &[] });
         let by_flags = |gate| match gate {
             Gate::Budget => !self.budget.is_empty(),
             Gate::BeanCount => self.max_new_beans.is_some(),
-            _ => self.forbid.arms(gate) || (self.fail_on.is_empty() && default == Some(gate)),
+            _ => self.forbid.arms(gate) || (self.fail_on.is_empty() && default.contains(&gate)),
         };
         let is_armed = |gate: &Gate| self.fail_on.contains(gate) || by_flags(*gate);
         Gate::VARIANTS.iter().copied().filter(is_armed).collect()

@@ -24,6 +24,8 @@ pub struct Planned {
     /// As `KEY VALUE`.
     pub facts: Vec<String>,
     pub end: End,
+    /// It tells that it was never blocked.
+    pub knows_waits: bool,
     pub bytecode: Option<Bytecode>,
 }
 
@@ -133,6 +135,7 @@ impl Fake {
         let planned = (self.program)(launch, self.state.borrow().started.len());
         let recording = coldstart::read::recording(planned.events().as_bytes()).unwrap();
         let (mut run, mut head) = (recording.reported().clone(), recording.head);
+        run.work.blocked_ns = planned.knows_waits.then_some(0);
         run.bytecode = planned.bytecode.clone();
         head.command = Some(launch.command.clone());
         head.environment.readiness = Some(launch.settings.readiness.to_string());

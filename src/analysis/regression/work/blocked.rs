@@ -40,8 +40,10 @@ pub fn reading(sides: Sides) -> Option<Reading> {
     let (mut parts, beyond): (Vec<_>, Vec<_>) =
         steps.map(|step| (Part::of_step(step, Measure::Blocked), of_step(step))).unzip();
     let moved = moves::discount(&mut parts, limit / 3.0);
-    let of_steps: f64 =
-        beyond.iter().zip(moved).map(|(beyond, moved)| (beyond - moved).max(0.0)).sum();
+    let beyond = beyond.iter().zip(moved).map(|(beyond, moved)| beyond - moved);
+    let (parts, beyond): (Vec<_>, Vec<f64>) =
+        parts.into_iter().zip(beyond).filter(|(_, beyond)| *beyond > 0.0).unzip();
+    let of_steps: f64 = beyond.iter().sum();
     let spread = |side: &Summary| side.work_spread.get(Measure::Blocked);
     let of_total = excess(totals, spread(sides.reference), sides.to.total.0);
     let reading = Reading::of_total(

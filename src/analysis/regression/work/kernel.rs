@@ -2,7 +2,7 @@
 
 use super::computing::LEAST;
 use super::finding::{Finding, WHOLE_START};
-use super::machine;
+use super::machine::has_like_heap;
 use super::reading::{Noise, Reading};
 use super::sides::Sides;
 use crate::model::{Measure, Total};
@@ -11,10 +11,6 @@ const LEAST_BYTES: f64 = 10e6;
 
 /// In nanoseconds: about the least that a fast machine takes for a byte that is read, for the call, and for a page fault.
 const PRICES: [f64; 3] = [0.1, 200.0, 250.0];
-
-pub fn has_like_heap(sides: Sides) -> bool {
-    machine::has_like_processors(sides) && sides.from.environment.heap == sides.to.environment.heap
-}
 
 fn of_whole(reading: Reading) -> Reading {
     reading.explained_by(|it| {

@@ -25,6 +25,10 @@ pub fn has_like_processors(sides: Sides) -> bool {
     (one.processors, one.cpu_limit) == (other.processors, other.cpu_limit)
 }
 
+pub fn has_like_heap(sides: Sides) -> bool {
+    has_like_processors(sides) && sides.from.environment.heap == sides.to.environment.heap
+}
+
 fn is_alike(sides: Sides) -> bool {
     let models = sides.both(|side| side.environment.cpu_model.as_ref());
     has_like_processors(sides) && models.is_some_and(|[one, other]| one == other)
@@ -82,7 +86,7 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
         [_, false] => Some("Waits are not known, so they count only by the clock."),
     };
     let has_memory = [sides.from, sides.to].iter().any(|it| it.totals.peak_memory_bytes.is_some());
-    let memory = (has_memory && !super::kernel::has_like_heap(sides))
+    let memory = (has_memory && !has_like_heap(sides))
         .then_some("Memory is not judged, since the heap's settings or the processors differ.");
     let lacks = |count: &Measure| {
         sides.from.work.get(*count).is_none() && sides.to.work.get(*count).is_some()

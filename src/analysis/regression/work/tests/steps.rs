@@ -74,7 +74,7 @@ fn each_kind_of_work_is_named_with_both_values_also_under_load() {
 #[test]
 fn what_stays_under_the_limits_is_no_finding() {
     let after = with(&[
-        Working { megabytes: 19, classes: 199, cpu: 99, ..named("x") },
+        Working { megabytes: 19, classes: 199, cpu: 98, ..named("x") },
         Working { blocked: 99, ..named("y") },
     ]);
     assert_eq!(said(&summary(&service()), &summary(&after)), NOTHING);

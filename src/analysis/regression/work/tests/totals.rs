@@ -1,6 +1,6 @@
 //! The rules on the totals, on summaries as a launch on Linux gives them.
 
-use proptest::prelude::*;
+use proptest::prelude::{any, prop, prop_assert, proptest};
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{NOTHING, change, said};
@@ -133,7 +133,8 @@ fn a_peer_is_allowed_its_spread_and_a_loop_one_more_turn_and_neither_excuses_a_t
     before.totals_spread = Totals::default().with_waits(Some([0, 0, ms(300).0, 0]));
     for (waits, verdict) in [
         ([500, 4000, 590, 0], WorkVerdict::Same),
-        ([0, 3000, 700, 0], WorkVerdict::Less),
+        ([0, 3000, 700, 0], WorkVerdict::Same),
+        ([0, 3000, 200, 0], WorkVerdict::Less),
         ([500, 5000, 200, 0], WorkVerdict::More),
         ([500, 3000, 610, 0], WorkVerdict::More),
         ([610, 3000, 200, 0], WorkVerdict::More),
@@ -271,7 +272,7 @@ fn new_code_is_judged_by_its_share_and_named_for_what_brought_it() {
         importing(&[("inflect", "7.2.0", "app.py", 8700), ("typeguard", "4", "inflect", 10)]);
     assert_eq!(
         said(&before, &upgraded)[0],
-        "inflect 7.0.0 → 7.2.0 computes for 8.70 s longer; imported by app.py (10.0 ms → 8.71 s)"
+        "inflect 7.0.0 → 7.2.0 computes for 8.69 s longer; imported by app.py (10.0 ms → 8.70 s)"
     );
 }
 
