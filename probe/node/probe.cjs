@@ -239,7 +239,7 @@ function spareConfinedChildren() {
 /** @param {string} events */
 function traceMainThread(events) {
   const trace = traceTo(events, "main");
-  const profiler = new Profiler(trace);
+  const profiler = new Profiler(trace, SAMPLES);
   const cache = process.env.NODE_COMPILE_CACHE && "flushCompileCache" in Module;
   const start = now() - BigInt(Math.round(process.uptime() * 1e9));
   const fillsCache = cache && "COLDSTART_FILL_CACHE" in process.env;

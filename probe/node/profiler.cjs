@@ -11,6 +11,8 @@ const DEEPEST_STACK = 128;
  * that takes about 20 ms, which is 2% of a start of one second. One that has computed for longer can afford more.
  */
 const AFFORDABLE_SOURCE = 1_500_000;
+/** Node's own code costs it as much as so many characters do. */
+const OWN_SOURCE = 400_000;
 /** A function that begins so far to the right is minified, and a line without a column says nothing of it. */
 const WIDEST_LINE = 200;
 /** What V8 says in place of a function, as the state of a sample. */
@@ -27,13 +29,18 @@ const COMPILES = /^(?:wrapSafe|compileSourceTextModule|(?:internalC|c)ompileFunc
 /** @typedef {InstanceType<typeof import("./trace.cjs").Trace>} Trace */
 
 class Profiler {
-  /** @param {Trace} trace */
-  constructor(trace) {
+  /**
+   * @param {Trace} trace
+   * @param {boolean} isAllowed Whether it may start where nothing asks for it.
+   */
+  constructor(trace, isAllowed) {
     this.trace = trace;
+    this.isAllowed = isAllowed;
     /** @type {import("inspector").Session | undefined} */
     this.session = undefined;
     this.isNeeded = false;
     this.wasWanted = false;
+    this.hasRun = false;
     this.interval = FINE_MICROS;
     this.sourceLength = 0;
     /** V8 began its profile between these two instants. */
@@ -62,6 +69,10 @@ class Profiler {
   /** @param {number} length Of a source that is about to be compiled. */
   count(length) {
     this.sourceLength += length;
+    // Modules that take long for their size spend the time in functions, which may be shared.
+    const seconds = process.uptime() - this.trace.queuedNs / 1e9;
+    const isSlow = this.sourceLength + OWN_SOURCE <= AFFORDABLE_SOURCE * seconds;
+    if (this.isAllowed && !this.hasRun && isSlow && this.sourceLength <= AFFORDABLE_SOURCE) this.#start(COARSE_MICROS);
     if (!this.session || this.isNeeded || this.#isAffordable()) return;
     this.#stop();
     this.trace.noteCollections(true);
@@ -80,6 +91,7 @@ class Profiler {
   #start(interval) {
     if (this.session) return;
     this.interval = interval;
+    this.hasRun = true;
     const { trace } = this;
     // The samples show the collections.
     trace.noteCollections(false);

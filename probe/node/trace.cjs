@@ -50,6 +50,8 @@ class Trace {
     this.isOn = true;
     this.nextReading = 0n;
     this.count = 0;
+    /** Its wait for a processor, at the last reading. */
+    this.queuedNs = 0;
     /** Lines that go out with the next write. */
     this.held = "";
     /** How many CommonJS modules are running. */
@@ -130,6 +132,7 @@ class Trace {
     const length = this.schedstat < 0 ? 0 : readSync(this.schedstat, this.buffer, 0, this.buffer.length, 0);
     const [cpu, queued] = length ? this.buffer.toString("latin1", 0, length).split(" ") : [-1, -1];
     const at = now();
+    this.queuedNs = Number(queued);
     this.nextReading = at + READING_EVERY_NS;
     return this.line(`usage ${cpu} ${queued} ${(user + system) * 1000}`, at);
   }

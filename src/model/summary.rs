@@ -149,9 +149,9 @@ pub struct Place {
     /// What most of that wait is for, in words. It may have an address, so it is never stored.
     #[serde(skip)]
     pub waits_for: Option<String>,
-    /// Of a function: from it to what took the time.
+    /// Of a function: from it to what computed, and to what waited.
     #[serde(skip)]
-    pub path: Vec<PathFrame>,
+    pub paths: [Vec<PathFrame>; 2],
     /// How many of the program's own functions are around it. A `main` or a top level has the most.
     #[serde(skip)]
     pub depth: usize,

@@ -9,6 +9,7 @@ use crate::analysis::profile::self_time::{self, Stretch};
 use crate::analysis::profile::{Item, Profile};
 use crate::model::system::{Leg, WaitKind};
 use crate::model::{Cause, Nanos, Run, Totals};
+use crate::runtime::vocabulary::PROFILER;
 
 /// In the order of [`Totals::waits`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,13 +91,17 @@ pub fn of<'a>(profile: &'a Profile) -> Vec<Idle<'a>> {
     all
 }
 
-/// The run's, with these waits.
-pub fn totals(run: &Run, idle: &[Idle]) -> Totals {
+/// The run's, with these waits, and without the time that Node's profiler took to start.
+pub fn totals(profile: &Profile, idle: &[Idle]) -> Totals {
+    let run = profile.run;
+    let profiler = profile.start_up_items().filter(|it| profile.label(*it) == PROFILER);
+    let probes: i64 = profiler.filter_map(|it| profile.work_by_item.of_item(it).cpu_ns).sum();
+    let program_cpu_ns = run.totals.program_cpu_ns.map(|all| (all - probes).max(0));
     let of_class = |class| idle.iter().filter(move |it| it.class == class);
     let classes = [Class::Timer, Class::Polling, Class::Peer, Class::Other];
     let waits = classes.map(|class| of_class(class).map(|it| it.time.0).sum());
     let polling_turn_ns = of_class(Class::Polling).map(|it| it.turn.0).max();
-    Totals { polling_turn_ns, ..run.totals }
+    Totals { polling_turn_ns, program_cpu_ns, ..run.totals }
         .with_waits((!run.critical_path.is_empty()).then_some(waits))
 }
 
@@ -119,17 +124,42 @@ fn kind_of(leg: &Leg, cause: Option<Cause>) -> Option<WaitKind> {
     }
 }
 
-/// By process: its program, and the script that this runs. Any other argument may be a secret or an address.
+/// By process: its program, the script or module that this runs, and a task that is well known.
+/// Any other argument may be a secret or an address.
 pub fn commands(run: &Run) -> Vec<Option<String>> {
+    labels::of(run).into_iter().map(|name| harmless_words(&name.command)).collect()
+}
+
+fn harmless_words(command: &str) -> Option<String> {
     const SCRIPTS: [&str; 9] = ["py", "js", "mjs", "cjs", "ts", "jar", "rb", "php", "sh"];
-    let of_one = |name: labels::Name| {
-        let mut words = name.command.split(' ');
-        let program = words.next().filter(|it| !it.is_empty())?;
-        let file = words.find(|it| !it.starts_with('-')).filter(|it| !it.contains([':', '=', '@']));
-        let is_script =
-            |file: &&str| file.rsplit_once('.').is_some_and(|it| SCRIPTS.contains(&it.1));
-        let script = file.and_then(|it| it.rsplit('/').next()).filter(is_script);
-        Some([program].into_iter().chain(script).join(" "))
+    const TASKS: &str =
+        "build check collectstatic compilemessages generate install loaddata migrate seed upgrade";
+    let words = Vec::from_iter(command.split(' '));
+    let (program, rest) = words.split_first().filter(|it| !it.0.is_empty())?;
+    let file =
+        rest.iter().find(|it| !it.starts_with('-')).filter(|it| !it.contains([':', '=', '@']));
+    let is_script = |file: &&str| file.rsplit_once('.').is_some_and(|it| SCRIPTS.contains(&it.1));
+    let code = match rest {
+        ["-m", module, ..] if program.starts_with("python") => vec!["-m", module],
+        _ => Vec::from_iter(file.and_then(|it| it.rsplit('/').next()).filter(is_script)),
     };
-    labels::of(run).into_iter().map(of_one).collect()
+    let task = rest.iter().copied().find(|word| TASKS.split(' ').contains(word));
+    Some([*program].into_iter().chain(code).chain(task).dedup().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_keeps_its_code_and_its_task_and_no_other_argument() {
+        for (command, kept) in [
+            ("python -m django collectstatic --clear", "python -m django collectstatic"),
+            ("python3 bin/manage.py migrate shop", "python3 manage.py migrate"),
+            ("sh login.sh hunter", "sh login.sh"),
+            ("curl -m hunter https://example.com/a.js", "curl"),
+        ] {
+            assert_eq!(harmless_words(command).unwrap(), kept);
+        }
+    }
 }

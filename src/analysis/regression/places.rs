@@ -111,18 +111,40 @@ fn functions(profile: &Profile, totals: &Totals) -> Vec<(String, Place)> {
 }
 
 /// `computing` is the share of the clock in which the start had a processor when it wanted one.
-fn function<'a>(all: &[Through<'_, 'a>], computing: f64) -> Place {
-    let time = |is_wanted: fn(Cause) -> bool| {
-        all.iter().filter(|it| is_wanted(it.taken.cause)).map(|it| it.taken.time).sum::<Nanos>()
-    };
+fn function(all: &[Through], computing: f64) -> Place {
     // What a thread that it waits for does is not always known.
-    let cpu = time(|it| !matches!(it, Cause::Sleeping | Cause::Network));
+    let computes: fn(Cause) -> bool = |it| !matches!(it, Cause::Sleeping | Cause::Network);
+    let [(cpu, of_cpu), (wait, of_wait)] = [computes, Cause::is_wait].map(|is_wanted| {
+        let wanted = Vec::from_iter(all.iter().filter(|it| is_wanted(it.taken.cause)));
+        (wanted.iter().map(|it| it.taken.time).sum::<Nanos>(), path_of(&wanted))
+    });
+    let is_main = all[0].taken.route.own[all[0].at].whose == Whose::Main;
+    let mut within = BTreeMap::new();
+    for (step, time) in summed(all.iter().map(|it| (it.step, it.taken.time))) {
+        *within.entry(stable::key(step)).or_default() += time;
+    }
+    Place {
+        kind: PlaceKind::Function,
+        cpu: Nanos((cpu.0 as f64 * computing) as i64),
+        wait,
+        waits_for: None,
+        paths: [of_cpu, of_wait],
+        depth: if is_main { usize::MAX } else { all.iter().map(|it| it.at).max().unwrap_or(0) },
+        within,
+    }
+}
+
+/// From the function to what took the time.
+fn path_of<'a>(all: &[&Through<'_, 'a>]) -> Vec<PathFrame> {
+    if all.is_empty() {
+        return Vec::new();
+    }
     let from_here = |Through { taken: Taken { route, .. }, at, .. }: &Through<'_, 'a>| Route {
         own: route.own[*at..].to_vec(),
         calls: route.calls.clone(),
         charge: route.charge,
     };
-    let routes = Vec::from_iter(all.iter().map(from_here));
+    let routes = Vec::from_iter(all.iter().copied().map(from_here));
     let taken =
         Vec::from_iter(all.iter().zip(&routes).map(|(it, route)| Taken { route, ..it.taken }));
     let calls = path::of(&taken, &[]).into_iter().filter(|it| !matches!(it.role, Role::Deep(_)));
@@ -133,18 +155,5 @@ fn function<'a>(all: &[Through<'_, 'a>], computing: f64) -> Place {
         line: call.line,
         library: call.library.to_owned(),
     };
-    let is_main = all[0].taken.route.own[all[0].at].whose == Whose::Main;
-    let mut within = BTreeMap::new();
-    for (step, time) in summed(all.iter().map(|it| (it.step, it.taken.time))) {
-        *within.entry(stable::key(step)).or_default() += time;
-    }
-    Place {
-        kind: PlaceKind::Function,
-        cpu: Nanos((cpu.0 as f64 * computing) as i64),
-        wait: time(Cause::is_wait),
-        waits_for: None,
-        path: calls.map(frame).collect(),
-        depth: if is_main { usize::MAX } else { all.iter().map(|it| it.at).max().unwrap_or(0) },
-        within,
-    }
+    calls.map(frame).collect()
 }

@@ -36,7 +36,7 @@ pub fn summarize(recording: &Recording) -> Summary {
     let Parts { mut steps, mut phases, work } = Parts::of(&profile);
     let (mut works, mut of_steps) = (vec![work], Vec::new());
     let waits = idle::of(&profile);
-    let mut of_runs = vec![idle::totals(reported, &waits)];
+    let mut of_runs = vec![idle::totals(&profile, &waits)];
     let places = places::of(&profile, &waits, &of_runs[0]);
     if runs.len() > 1 {
         let others = runs.iter().filter(|run| !std::ptr::eq(*run, reported));
@@ -44,7 +44,7 @@ pub fn summarize(recording: &Recording) -> Summary {
         of_steps.push(steps);
         for run in others {
             let profile = Profile::of_run(run, &head.environment);
-            of_runs.push(idle::totals(run, &idle::of(&profile)));
+            of_runs.push(idle::totals(&profile, &idle::of(&profile)));
             let other = Parts::of(&profile);
             of_steps.push(other.steps);
             of_phases.push(other.phases);

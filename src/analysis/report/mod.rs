@@ -166,7 +166,7 @@ impl<'a> Report<'a> {
             profile,
             view,
             spread: Spread::of(recording),
-            totals: idle::totals(profile.run, &idle::of(profile)),
+            totals: idle::totals(profile, &idle::of(profile)),
             processes,
             contexts: contexts::rows(profile),
             requests: requests::costs(profile),

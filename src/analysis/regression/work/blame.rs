@@ -209,7 +209,8 @@ fn add_code(sides: Sides, finding: &mut Finding) {
         }
         _ => return,
     };
-    let least = finding.amount as f64 * MOST;
+    let (least, side) =
+        (finding.amount as f64 * MOST, usize::from(finding.measure == Measure::Blocked));
     let step = finding.step.as_deref().map(|label| (label, sides.to.steps.get(label)));
     let is_inside = |place: &Place| {
         step.is_none_or(|(label, _)| {
@@ -218,16 +219,17 @@ fn add_code(sides: Sides, finding: &mut Finding) {
     };
     let functions = Part::of_places(sides, PlaceKind::Function, amount, pace).into_iter();
     let holders = functions.filter_map(|it| Some((it, sides.to.places.get(it.label)?)));
-    let holders = holders
-        .filter(|(it, place)| it.increase >= least && is_inside(place) && !place.path.is_empty());
+    let holders = holders.filter(|(it, place)| {
+        it.increase >= least && is_inside(place) && !place.paths[side].is_empty()
+    });
     let Some((_, place)) =
         holders.min_by_key(|(it, place)| (place.depth, Reverse(it.increase as i64)))
     else {
         return;
     };
-    finding.path = place.path.clone();
+    finding.path = place.paths[side].clone();
     if step.is_none_or(|(_, cost)| cost.is_some_and(|it| it.kind == CostKind::Gap)) {
-        finding.label = place.path[0].text.clone();
+        finding.label = finding.path[0].text.clone();
         finding.is_new = false;
     }
 }

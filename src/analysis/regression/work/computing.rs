@@ -6,14 +6,14 @@ use super::sides::{Pair, Sides};
 use super::{machine, moves};
 use crate::analysis::stats::median::midway;
 use crate::model::{Cost, CostKind, Measure, Nanos, PlaceKind, Summary, Work, share};
-use crate::runtime::vocabulary::COLLECTION;
+use crate::runtime::vocabulary::{COLLECTION, PROFILER};
 
 /// Less is no cost, whatever its share of the total, or of a step.
-pub const LEAST: Nanos = Nanos::from_millis(3);
+pub const LEAST: Nanos = Nanos::from_millis(5);
 const LEAST_OF_STEP: Nanos = Nanos::from_millis(10);
 
 /// The standard deviation of one start's CPU time at the machine's pace, as a share of it.
-const NOISE: f64 = 0.08;
+const NOISE: f64 = 0.05;
 
 const FEWEST_NEIGHBOURS: usize = 5;
 
@@ -59,7 +59,9 @@ fn cpu_of(side: &Summary, label: &str, cost: &Cost, has_times: bool) -> i64 {
 fn steps(sides: Sides<'_>, pace: f64) -> impl Iterator<Item = (Pair<'_>, Part<'_>)> {
     let (has_steps, has_times) = (sides.have_step_work(), sides.have_step_times());
     let counts = move |it: &Pair| {
-        has_steps && it.label != COLLECTION && !sides.from.loaded_outside.contains(it.label)
+        has_steps
+            && ![COLLECTION, PROFILER].contains(&it.label)
+            && !sides.from.loaded_outside.contains(it.label)
     };
     sides.steps().filter(counts).map(move |step| {
         let [from, to] = [(sides.from, step.from), (sides.to, step.to)]

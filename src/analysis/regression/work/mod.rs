@@ -136,12 +136,23 @@ fn readings_of(sides: Sides) -> Vec<Reading> {
     all
 }
 
-/// One that names a place comes before one that does not.
+/// One that names a place comes before one that does not. But filling memory takes CPU time, so where the
+/// memory has grown more, it comes before all that is not new.
 fn take_findings(readings: &mut [Reading]) -> Vec<Finding> {
+    let totals = readings.iter().filter(|it| it.totals.is_some());
+    let weighed =
+        totals.filter(|it| matches!(it.measure, Measure::Memory | Measure::Cpu | Measure::Blocked));
+    let strongest = weighed.max_by(|one, other| one.strength().total_cmp(&other.strength()));
+    let is_memory_first = strongest.is_some_and(|it| it.measure == Measure::Memory && it.is_over());
+    let rank = |it: &Finding| match it.measure {
+        Measure::Memory if is_memory_first => 1,
+        _ if it.label == WHOLE_START => 3,
+        _ if is_memory_first && (it.is_new || it.versions.is_some() || it.share.is_some()) => 0,
+        _ => 2,
+    };
     let all = readings.iter_mut().flat_map(|it| std::mem::take(&mut it.findings));
     let ranked = all.sorted_by(|one, other| {
-        let is_vague = |it: &Finding| it.label == WHOLE_START;
-        is_vague(one).cmp(&is_vague(other)).then(other.strength.total_cmp(&one.strength))
+        rank(one).cmp(&rank(other)).then(other.strength.total_cmp(&one.strength))
     });
     ranked.unique_by(|it| (it.label.clone(), it.share.is_none().then_some(it.measure))).collect()
 }
