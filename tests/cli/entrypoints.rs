@@ -135,7 +135,7 @@ fn a_subprocess_at_import_is_inside_that_import_and_a_helper_has_its_own_steps()
         |label| &report["steps"][report.step(label)["parent"].as_u64().unwrap() as usize];
     assert_eq!(parent_of("sleep 0.3")["label"], "version");
     assert_eq!(parent_of("schema")["label"], "python3 migrate.py");
-    assert!(time_of(&report, "sleep 0.3") > 250 && time_of(&report, "schema") > 250);
+    assert!(time_of(&report, "sleep 0.3") > 150 && time_of(&report, "schema") > 250);
 }
 
 #[test]

@@ -36,8 +36,10 @@ use tree::Tree;
 const BUDGET: f64 = 0.015;
 /// A costly look is paid off over about so many pauses, since one long pause would hide a whole command.
 const INSTALMENTS: f64 = 8.0;
-/// What is owed beyond this is paid off at once, so that no look is costly enough to break the budget.
+/// What is owed beyond this is paid off as fast as may be.
 const MOST_OWED: Nanos = Nanos::from_millis(3);
+/// Only costly looks in a row earn a longer pause. One alone may have met a page fault.
+const LONGEST_FOR_ONE: Nanos = Nanos::from_millis(24);
 /// What quiet looks may save up for costly ones.
 const MOST_SAVED: Nanos = Nanos::from_millis(2);
 /// After the end of a process come so many looks, each after an eighth of the usual pause.
@@ -77,7 +79,8 @@ impl Sampler {
 }
 
 fn sample(mut tree: Tree, mut exits: Exits, meter: &Meter) -> String {
-    let mut pace = Pace { saved: MOST_SAVED, at: os::now(), used: own_cpu_time() };
+    let mut pace =
+        Pace { saved: MOST_SAVED, at: os::now(), used: own_cpu_time(), ..Pace::default() };
     let (mut wake, mut quick) = (Wake::Time, 0);
     while wake != Wake::Stop {
         tree.look(wake == Wake::Exit);
@@ -93,7 +96,10 @@ fn sample(mut tree: Tree, mut exits: Exits, meter: &Meter) -> String {
 }
 
 /// Looks less often for as long as the looks cost more than the budget.
+#[derive(Default)]
 struct Pace {
+    /// Of the last look.
+    cost: Nanos,
     saved: Nanos,
     at: Nanos,
     used: Nanos,
@@ -106,11 +112,14 @@ impl Pace {
 
     fn pause_at(&mut self, at: Nanos, used: Nanos) -> Nanos {
         let earned = Nanos(((at - self.at).0 as f64 * BUDGET) as i64);
-        self.saved = (self.saved + earned - (used - self.used)).min(MOST_SAVED);
-        (self.at, self.used) = (at, used);
+        let cost = used - self.used;
+        let longest =
+            Nanos((2.0 * cost.min(self.cost).0 as f64 / BUDGET) as i64).max(LONGEST_FOR_ONE);
+        self.saved = (self.saved + earned - cost).min(MOST_SAVED);
+        (self.at, self.used, self.cost) = (at, used, cost);
         let owed = Nanos::ZERO.since(self.saved);
         let due = (owed.0 as f64 / INSTALMENTS).max((owed - MOST_OWED).0 as f64);
-        system::INTERVAL + Nanos((due / BUDGET) as i64)
+        system::INTERVAL + Nanos((due / BUDGET) as i64).min(longest)
     }
 }
 
@@ -126,12 +135,18 @@ mod tests {
     /// The share of a processor that looks of this cost take in ten seconds, and the last pause.
     fn paced(cost: Nanos) -> (f64, Nanos) {
         let (mut at, mut used, mut pause) = (Nanos::ZERO, Nanos::ZERO, Nanos::ZERO);
-        let mut pace = Pace { saved: Nanos::ZERO, at, used };
+        let mut pace = Pace::default();
         while at < Nanos::from_secs(10) {
             (at, used) = (at + pause + cost, used + cost);
             pause = pace.pause_at(at, used);
         }
         (used.share_of(at), pause)
+    }
+
+    #[test]
+    fn one_costly_look_hides_no_command() {
+        let pause = Pace::default().pause_at(Nanos::from_millis(10), Nanos::from_millis(10));
+        assert!(pause < Nanos::from_millis(30), "{pause}");
     }
 
     #[test]
