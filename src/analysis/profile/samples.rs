@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::phases::Slice;
 use super::self_time::{self, Item, Stretch};
 use crate::model::sampling::{Calls, Sample};
+use crate::model::system::WaitKind;
 use crate::model::{Cause, Frame, Nanos, Run, Sampling};
 use crate::runtime::interface::Runtime;
 
@@ -73,8 +74,13 @@ impl<'a> SamplesByItem<'a> {
         let mut all = HashMap::default();
         for (thread, stretches) in self_time::stretches(run, gaps) {
             let mut items = HashMap::<Item, Placed>::default();
-            let weighted =
+            let mut weighted =
                 weigh(runtime, sampling, samples.get(&thread).map_or(&[], Vec::as_slice));
+            if thread.is_none() {
+                weighted
+                    .iter_mut()
+                    .for_each(|it| it.cause = unseen_wait(run, it).unwrap_or(it.cause));
+            }
 
             // The probe stops at the program's own ready, which may be before the end of the run.
             let until = run.instants.own_ready.or(sampling.until).unwrap_or(Nanos::MAX);
@@ -116,6 +122,22 @@ impl<'a> SamplesByItem<'a> {
     /// In time order.
     pub fn of_item(&self, item: Item) -> &[WeightedSample<'a>] {
         self.0.get(&item).map_or(&[], |placed| &placed.weighted)
+    }
+}
+
+/// V8's samples have no CPU time, and show a call that blocks as one that computes. The system knows better.
+fn unseen_wait(run: &Run, it: &WeightedSample) -> Option<Cause> {
+    let (sample, legs) = (it.sample, &run.critical_path);
+    if it.cause != Cause::Computing || sample.cpu.is_some() || it.is_timed() {
+        return None;
+    }
+    let leg = legs.get(legs.partition_point(|leg| leg.end <= sample.at))?;
+    match leg.wait.filter(|_| leg.start <= sample.at && run.processes[leg.process].reported)? {
+        WaitKind::Sleep => Some(Cause::Sleeping),
+        WaitKind::Network => Some(Cause::Network),
+        WaitKind::Disk => Some(Cause::Disk),
+        WaitKind::Thread => None,
+        WaitKind::Lock | WaitKind::Pipe | WaitKind::Other => Some(Cause::Waiting),
     }
 }
 
