@@ -54,10 +54,12 @@ class Callbacks {
   /**
    * @param {InstanceType<typeof import("./trace.cjs").Trace>} trace
    * @param {() => void} onWork Called when the program first leaves something for later, and after a long callback.
+   * @param {() => void} onLongTimer Called before such a timer begins to run.
    */
-  constructor(trace, onWork) {
+  constructor(trace, onWork, onLongTimer) {
     this.trace = trace;
     this.onWork = onWork;
+    this.onLongTimer = onLongTimer;
     this.isOn = true;
     this.isAsync = false;
     this.isPaused = false;
@@ -164,6 +166,7 @@ class Callbacks {
 
     const detail = type === "Timeout" ? resource._idleTimeout : type === "TickObject" ? resource.callback.name : "";
     const leadsNowhere = IDLE_TICKS.has(detail) || type === "TTYWRAP" || type === "SIGNALWRAP";
+    if (type === "Timeout" && detail * 1e6 >= LONG_NS && !this.hasListened) this.onLongTimer();
     const ask = this.#ask(type, leadsNowhere ? undefined : `${type} ${detail}`);
     this.asks.set(id, ask);
     if (type === "Timeout") [ask.timer, ask.delay] = [resource, detail];

@@ -306,8 +306,10 @@ function traceMainThread(events) {
   const profileCallbacks = () => {
     if (trace.isOn && hasRunModule && !trace.depth && callbacks?.isAsync) harmless(() => profiler.want());
   };
+  // If it started while the timer runs, the wait would seem shorter by that time.
+  const profileNow = () => void (trace.isOn && trace.depth <= 1 && profiler.offer());
   harmless(() => {
-    if (SAMPLES) callbacks = new Callbacks(trace, profileCallbacks);
+    if (SAMPLES) callbacks = new Callbacks(trace, profileCallbacks, profileNow);
     callbacks?.start();
   });
   trace.noteCollections(true);

@@ -62,6 +62,11 @@ class Profiler {
     this.#start(isForModules ? FINE_MICROS : COARSE_MICROS);
   }
 
+  /** As `want` does, but it may be wanted again if more code follows. */
+  offer() {
+    if (this.isAllowed && !this.hasRun && this.sourceLength <= AFFORDABLE_SOURCE) this.#start(COARSE_MICROS);
+  }
+
   #isAffordable() {
     return this.sourceLength <= AFFORDABLE_SOURCE || this.sourceLength <= (AFFORDABLE_SOURCE * cpuUsage().user) / 1e6;
   }
@@ -71,8 +76,7 @@ class Profiler {
     this.sourceLength += length;
     // Modules that take long for their size spend the time in functions, which may be shared.
     const seconds = process.uptime() - this.trace.queuedNs / 1e9;
-    const isSlow = this.sourceLength + OWN_SOURCE <= AFFORDABLE_SOURCE * seconds;
-    if (this.isAllowed && !this.hasRun && isSlow && this.sourceLength <= AFFORDABLE_SOURCE) this.#start(COARSE_MICROS);
+    if (this.sourceLength + OWN_SOURCE <= AFFORDABLE_SOURCE * seconds) this.offer();
     if (!this.session || this.isNeeded || this.#isAffordable()) return;
     this.#stop();
     this.trace.noteCollections(true);
