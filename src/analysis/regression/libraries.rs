@@ -78,6 +78,7 @@ pub fn changes(before: &Summary, after: &Summary) -> Vec<LibraryChange> {
                 name: library.to_owned(),
                 loaded: changed.iter().map(|it| it.loaded).fold(0, i64::saturating_add),
                 beans_time: changed.iter().map(|it| it.beans_time).sum(),
+                modules_time: changed.iter().map(|it| it.modules_time).sum(),
                 ..changed[0].clone()
             });
         } else {

@@ -3,9 +3,10 @@
 use super::classes::is_within;
 
 /// By package, since a shaded jar and a JFR recording have nothing else. The first that fits counts.
-const KNOWN: [(&str, &[&str]); 34] = [
+const KNOWN: [(&str, &[&str]); 35] = [
     ("Actuator", &["org.springframework.boot.actuate", "org.springframework.boot.health"]),
     ("Spring Boot", &["org.springframework.boot"]),
+    ("Spring Data REST", &["org.springframework.data.rest"]),
     ("Spring Data", &["org.springframework.data"]),
     ("Spring Security", &["org.springframework.security"]),
     ("Spring Cloud", &["org.springframework.cloud"]),
