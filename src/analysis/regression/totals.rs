@@ -26,10 +26,11 @@ pub fn merged(runs: &[Totals]) -> [Totals; 2] {
 
     let mut waits = Vec::from_iter(runs.iter().filter_map(Totals::waits));
     waits.sort_by_key(|it| it.iter().sum::<i64>());
+    // One run's, since a wait may be taken for another kind in the next.
+    let middle_run = waits.get(waits.len().saturating_sub(1) / 2).copied();
     waits.truncate(waits.len() - usize::from(waits.len() >= ENOUGH_TO_TRIM));
-    let least = waits.first().copied();
-    let beyond = least.map(|least| {
-        [0, 1, 2, 3].map(|at| waits.iter().map(|it| it[at] - least[at]).fold(0, i64::max))
+    let beyond = middle_run.map(|usual| {
+        [0, 1, 2, 3].map(|at| waits.iter().map(|it| it[at] - usual[at]).fold(0, i64::max))
     });
     let polling_turn_ns = runs.iter().filter_map(|it| it.polling_turn_ns).max();
 
@@ -45,7 +46,7 @@ pub fn merged(runs: &[Totals]) -> [Totals; 2] {
         ..Totals::default()
     };
     let spread = if runs.len() > 1 { spread.with_waits(beyond) } else { Totals::default() };
-    [typical.with_waits(least), spread]
+    [typical.with_waits(middle_run), spread]
         .map(|all| Totals::from_fn(|total| total(&all).map(to_three_digits)))
 }
 
@@ -68,6 +69,6 @@ mod tests {
         let runs = [run(200, 20, 9000), run(300, 30, 40), run(200, 20, 10), run(160, 16, 20)];
         let [typical, spread] = merged(&runs);
         assert_eq!((typical.program_cpu_ns, spread.program_cpu_ns), (Some(200), Some(0)));
-        assert_eq!((typical.waits(), spread.waits()), (Some([500, 0, 10, 0]), Some([0, 0, 30, 0])));
+        assert_eq!((typical.waits(), spread.waits()), (Some([500, 0, 20, 0]), Some([0, 0, 20, 0])));
     }
 }

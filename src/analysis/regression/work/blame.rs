@@ -181,7 +181,18 @@ fn of_group(sides: Sides, measure: Measure, subject: Subject, parts: &[Part]) ->
             finding.versions = from.map(|from| format!("{from} → {}", to.unwrap_or("?")));
             finding.is_new = from.is_none();
         }
-        Subject::Named(_) => {}
+        Subject::Named(label) => {
+            let is_frameworks =
+                sides.to.steps.get(label).is_some_and(|it| it.kind == CostKind::Step);
+            let own =
+                sides.to.steps.iter().filter(|(_, it)| {
+                    it.kind == CostKind::Bean && it.owner.as_deref() == Some(OWN)
+                });
+            let new = own
+                .map(|it| it.0)
+                .filter(|it| is_frameworks && !sides.from.steps.contains_key(*it));
+            finding.new_bean = new.exactly_one().ok().cloned();
+        }
     }
     let is_module =
         sides.to.steps.get(heaviest.label).is_some_and(|it| it.kind == CostKind::Module);
@@ -243,7 +254,7 @@ fn of_libraries(sides: Sides, reading: &Reading) -> Option<Finding> {
         (libraries::changes(sides.from, sides.to), reading.excess / reading.whole.max(1.0));
     let more = changes.iter().map(|it| it.loaded).fold(0, i64::saturating_add);
     if runtime::of(sides.to.environment.runtime).traces_loads()
-        || share(more, classes) < growth * MOST * MOST
+        || share(more, classes) < growth * WEIGHTY
     {
         return None;
     }

@@ -51,7 +51,7 @@ pub fn reading(sides: Sides) -> Option<Reading> {
         totals,
         of_total.max(of_steps),
         limit,
-        Noise::EitherWay(Noise::USUAL),
+        Noise::Much(Noise::USUAL),
     );
     let reading = Reading { whole: sides.from.total.0 as f64, ..reading };
     Some(reading.explained_by(|reading| blame::findings(sides, reading, parts)))

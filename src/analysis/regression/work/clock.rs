@@ -39,7 +39,7 @@ pub fn reading(sides: Sides) -> Option<Reading> {
     let unhindered = (is - others.unwrap_or(0) as f64).max(at_least.unwrap_or(0.0).min(is));
     let excess = unhindered / pace.unwrap_or(1.0).max(1.0) - was;
     let reading =
-        Reading::of_total(Measure::Time, totals, excess, limit, Noise::EitherWay(Noise::USUAL));
+        Reading::of_total(Measure::Time, totals, excess, limit, Noise::Much(Noise::USUAL));
     Some(
         reading.explained_by(|it| {
             vec![Finding::new(WHOLE_START, Measure::Time, totals, it.strength())]

@@ -33,7 +33,7 @@ pub fn of_whole(sides: Sides) -> Option<Reading> {
     let totals = [from, (to as f64 / pace) as i64];
     let excess = totals[1] as f64 - from as f64;
     let reading =
-        Reading::of_total(Measure::Cpu, totals, excess, limit, Noise::EitherWay(noise * of_sides));
+        Reading::of_total(Measure::Cpu, totals, excess, limit, Noise::Much(noise * of_sides));
     Some(reading.explained_by(|reading| {
         let mut parts = Vec::from_iter(steps(sides, pace).map(|(_, part)| part));
         parts.extend(Part::of_places(sides, PlaceKind::Command, |it| it.cpu, pace));
@@ -120,7 +120,7 @@ pub fn of_steps(sides: Sides) -> Option<Reading> {
     let excess = of_old.filter(|_| has_times).fold(of_new, f64::max);
 
     let whole = sides.cpu().map_or(sides.from.total.0, |[from, _]| from) as f64;
-    let noise = Noise::EitherWay(Noise::USUAL);
+    let noise = Noise::Much(Noise::USUAL);
     let reading = Reading {
         measure: Measure::Cpu,
         totals: None,

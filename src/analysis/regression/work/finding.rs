@@ -97,6 +97,9 @@ pub struct Finding {
     pub versions: Option<String>,
     #[serde(skip)]
     pub waits_for: Option<String>,
+    /// For a step of the framework: the program's one new bean, which may have set it off.
+    #[serde(skip)]
+    pub new_bean: Option<String>,
     /// The step or the command that holds most of it.
     #[serde(skip)]
     pub step: Option<String>,
@@ -115,7 +118,7 @@ impl Finding {
     /// An increase that was found with the sides exchanged.
     pub fn reversed(self) -> Self {
         let (before, after, is_less) = (self.after, self.before, true);
-        Self { before, after, is_less, imported_by: None, versions: None, ..self }
+        Self { before, after, is_less, imported_by: None, versions: None, new_bean: None, ..self }
     }
 
     /// To follow its label: `allocates 29 MB more`.
@@ -171,10 +174,11 @@ impl Finding {
             .join(" → ");
         let details = [
             self.is_timed.then(|| format!(" in {}", Nanos(self.amount))),
-            others,
             self.waits_for.as_ref().map(|it| format!(" {it}")),
+            others,
             (!inner.is_empty()).then(|| format!(", at {inner}")),
             self.imported_by.as_ref().map(|it| format!("; imported by {it}")),
+            self.new_bean.as_ref().map(|it| format!("; {it} is new")),
         ];
         let versions = optional(self.versions.as_ref().map(|it| format!("{it} ")));
         let (amount, details) =

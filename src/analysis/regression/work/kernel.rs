@@ -23,7 +23,10 @@ fn of_whole(reading: Reading) -> Reading {
 pub fn memory(sides: Sides) -> Option<Reading> {
     let from = sides.from.totals.peak_memory_bytes.max(sides.from.totals.memory_below_bytes)?;
     let to = sides.to.totals.peak_memory_bytes.filter(|_| has_like_heap(sides))?;
-    let limit = (from as f64 * sides.limits.memory_percent / 100.0).max(LEAST_BYTES);
+    // A JVM's heap grows as its collector sees fit.
+    let least =
+        LEAST_BYTES.max(sides.reference.totals_spread.peak_memory_bytes.unwrap_or(0) as f64);
+    let limit = (from as f64 * sides.limits.memory_percent / 100.0).max(least);
     let noise = Noise::of_spread(sides.spread(|it| it.peak_memory_bytes), limit).max(Noise::USUAL);
     let excess = to as f64 - from as f64;
     Some(of_whole(Reading::of_total(
@@ -31,7 +34,7 @@ pub fn memory(sides: Sides) -> Option<Reading> {
         [from, to],
         excess,
         limit,
-        Noise::EitherWay(noise),
+        Noise::Much(noise),
     )))
 }
 
@@ -51,6 +54,6 @@ pub fn counts(sides: Sides) -> Option<Reading> {
     );
     let &(measure, totals, _) = both.iter().max_by(|one, other| one.2.total_cmp(&other.2))?;
     let (excess, limit) = (both.iter().map(|it| it.2).sum(), sides.material().max(LEAST.0 as f64));
-    let reading = Reading::of_total(measure, totals, excess, limit, Noise::EitherWay(Noise::USUAL));
+    let reading = Reading::of_total(measure, totals, excess, limit, Noise::Much(Noise::USUAL));
     Some(of_whole(Reading { whole: sides.cpu()?[0] as f64, ..reading }))
 }

@@ -13,11 +13,17 @@ const UNLIKE: f64 = 1.4;
 /// How much longer one virtual processor takes while its sibling is busy.
 const UNPACED: f64 = 1.6;
 
+/// A program that keeps losing its processor must fill the caches again, which the workload has no need to.
+/// It takes up to this share more CPU time.
+const REFILLING: f64 = 0.15;
+
 /// How many times as long the later machine takes over the same computing, where both took their pace alike.
 pub fn pace(sides: Sides) -> Option<f64> {
     let [one, other] = sides.both(|side| side.environment.paced_by.as_ref())?;
     let [from, to] = sides.totals(|it| it.pace_ns.filter(|it| *it > 0))?;
-    sides.totals(|it| it.program_cpu_ns).filter(|_| one == other).map(|_| share(to, from))
+    let [was, is] = sides.totals(|it| it.program_cpu_ns).filter(|_| one == other)?;
+    let refilling = |side, cpu| 1.0 + REFILLING * (1.0 - share(cpu, running(side))).max(0.0);
+    Some(share(to, from) * refilling(sides.to, is) / refilling(sides.from, was))
 }
 
 pub fn has_like_processors(sides: Sides) -> bool {

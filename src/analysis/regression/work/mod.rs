@@ -137,7 +137,7 @@ fn readings_of(sides: Sides) -> Vec<Reading> {
 }
 
 /// One that names a place comes before one that does not. But filling memory takes CPU time, so where the
-/// memory has grown more, it comes before all that is not new.
+/// memory has grown more, it comes before the CPU time of old code.
 fn take_findings(readings: &mut [Reading]) -> Vec<Finding> {
     let totals = readings.iter().filter(|it| it.totals.is_some());
     let weighed =
@@ -147,8 +147,8 @@ fn take_findings(readings: &mut [Reading]) -> Vec<Finding> {
     let rank = |it: &Finding| match it.measure {
         Measure::Memory if is_memory_first => 1,
         _ if it.label == WHOLE_START => 3,
-        _ if is_memory_first && (it.is_new || it.versions.is_some() || it.share.is_some()) => 0,
-        _ => 2,
+        Measure::Cpu if is_memory_first && !it.is_new && it.versions.is_none() => 2,
+        _ => 0,
     };
     let all = readings.iter_mut().flat_map(|it| std::mem::take(&mut it.findings));
     let ranked = all.sorted_by(|one, other| {

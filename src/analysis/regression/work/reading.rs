@@ -15,9 +15,7 @@ pub enum Noise {
     /// Of a count.
     Little,
     /// Of a median.
-    EitherWay(f64),
-    /// Of the least, which another start can only lower.
-    Upwards(f64),
+    Much(f64),
 }
 
 impl Noise {
@@ -75,8 +73,7 @@ impl Reading {
     pub fn is_near(&self, starts: usize) -> bool {
         let noise = match self.noise {
             Noise::Little => Noise::LITTLE,
-            Noise::Upwards(_) if !self.is_over() => 0.0,
-            Noise::EitherWay(noise) | Noise::Upwards(noise) => noise,
+            Noise::Much(noise) => noise,
         };
         (self.strength() - 1.0).abs() < CLEAR * noise / (starts.max(1) as f64).sqrt()
     }

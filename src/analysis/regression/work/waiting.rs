@@ -55,7 +55,7 @@ pub fn reading(sides: Sides) -> Option<Reading> {
     };
     let noise = Noise::of_spread(sides.to.totals_spread.wait_ns(), limit).max(Noise::USUAL);
     let totals = [from, sides.to.totals.wait_ns()?];
-    let reading = Reading::of_total(Measure::Blocked, totals, excess, limit, Noise::Upwards(noise));
+    let reading = Reading::of_total(Measure::Blocked, totals, excess, limit, Noise::Much(noise));
     let reading = Reading { whole: sides.from.total.0 as f64, ..reading };
     Some(reading.explained_by(|reading| blame::findings(sides, reading, parts(sides))))
 }

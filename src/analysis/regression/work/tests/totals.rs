@@ -39,7 +39,8 @@ impl Start {
     }
 
     fn summary(&self) -> Summary {
-        let paced = |cpu: i64| (ms(cpu).0 as f64 * self.pace) as i64;
+        let refilling = 1.0 + 0.15 * (1.0 - 1.0 / self.load as f64);
+        let paced = |cpu: i64| (ms(cpu).0 as f64 * self.pace * refilling).round() as i64;
         let step = |(at, [cpu, sleep]): (usize, &[i64; 2])| {
             let work = Work {
                 cpu_ns: Some(paced(*cpu)),
@@ -211,10 +212,22 @@ fn doubt_is_near_a_limit_and_over_a_noisy_one_until_that_is_confirmed() {
         })
     };
     assert_eq!(in_doubt(|it| it.beside[0] = 30), [false; 4]);
-    assert_eq!(in_doubt(|it| it.beside[0] = 120), [true, true, false, false]);
+    assert_eq!(in_doubt(|it| it.beside[0] = 170), [true, true, false, false]);
     assert_eq!(in_doubt(|it| it.beside[0] = 270), [true; 4]);
     assert_eq!(in_doubt(|it| it.beside[1] = 200), [true, true, false, false]);
     assert_eq!(in_doubt(|it| it.beside[1] = 2000), [true, false, false, false]);
+}
+
+#[test]
+fn a_wait_that_the_samples_may_have_cut_short_is_in_doubt() {
+    let change = change(&Start::usual().summary(), &with(|it| it.beside[1] = 90));
+    assert_eq!((change.verdict, change.is_in_doubt), (WorkVerdict::Same, true));
+}
+
+#[test]
+fn memory_comes_before_the_cpu_time_that_filling_it_takes() {
+    let after = with(|it| (it.steps[0][0], it.megabytes) = (300, 250));
+    assert_eq!(measures(&Start::usual().summary(), &after), [Measure::Memory, Measure::Cpu]);
 }
 
 #[test]
