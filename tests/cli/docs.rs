@@ -154,7 +154,7 @@ fn with_history(folder: &Folder) {
     let commit = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm";
     let history = format!(
         "cd work; git init -qb main; echo 'java -jar app.jar' > start.sh; {commit} one; git tag v1.4; coldstart baseline
-         echo 'java -Dsmall.scenario=counter -Dsmall.prices=0 -jar app.jar' > start.sh; {commit} two; coldstart baseline"
+         echo 'java -Dsmall.bean=2000 -jar app.jar' > start.sh; {commit} two; coldstart baseline"
     );
     folder.sh(&history).exits(0);
 }

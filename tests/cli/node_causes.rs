@@ -213,7 +213,7 @@ fn a_bundles_time_is_that_of_the_packages_in_it() {
         (
             "node_modules/zones/index.mjs",
             &format!(
-                "export {}globalThis.b = loadZones;\nloadZones(150);\n",
+                "export {}globalThis.b = loadZones;\nloadZones(300);\n",
                 spinning("loadZones")
             ),
         ),

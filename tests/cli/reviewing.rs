@@ -92,7 +92,7 @@ fn a_stricter_limit_keeps_less_and_anew_keeps_nothing() {
 #[test]
 #[ignore = "takes some seconds"]
 fn two_real_modules_merge_and_the_recording_that_was_accepted_stays_refused() {
-    let app = "import argparse, json, logging, os\n\
+    let app = "import argparse, features, json, logging, os\n\
                for name in sorted(os.listdir('features')): name[0] == '_' or __import__('features.' + name[:-3])";
     let folder = project(&[("app.py", app), ("features/__init__.py", "")]);
     // So that a busy machine is no change.
