@@ -10,11 +10,12 @@ use serde_json::Value;
 use crate::measure::{
     chosen, in_project, json_of, median, rounds, run_report, texts, time, under_changing_load,
 };
-use crate::services::STARTER;
 
 const COMMITS: usize = 64;
 const MODULES: usize = 200;
 const TURNS: usize = 600_000;
+const STARTER: &str = "<dependency><groupId>org.springframework.boot</groupId>\
+                       <artifactId>spring-boot-starter-security</artifactId></dependency>";
 const BUILD: &str = "/usr/bin/python3 -m compileall -q .";
 
 /// It skips what does not build or start, which many such scripts do not.
@@ -74,9 +75,12 @@ fn tenth() -> usize {
 
 fn begin(folder: &Path) -> String {
     git(folder, &["init", "-q"]);
-    (0..2 * MODULES).for_each(|at| {
-        fs::write(folder.join(format!("part{at}.py")), "def price(): pass\n").unwrap()
-    });
+    // Those that a later commit imports are costly.
+    let costly = format!("for turn in range({TURNS}): pass\n");
+    for at in 0..MODULES + 2 {
+        let text = if at < MODULES { "def price(): pass\n" } else { &costly };
+        fs::write(folder.join(format!("part{at}.py")), text).unwrap();
+    }
     fs::write(folder.join(".gitignore"), "__pycache__").unwrap();
     write_app(folder, MODULES, TURNS, "");
     time(Command::new("sh").args(["-c", BUILD]).current_dir(folder));
@@ -98,7 +102,7 @@ fn history(folder: &Path, seed: u64, plants: &[Plant], tenth: usize) -> (String,
     let (mut modules, mut turns, mut planted) = (MODULES, TURNS, Vec::new());
     for at in 1..=COMMITS {
         let plant = places.iter().position(|it| *it == at).map(|which| plants[which]);
-        modules += if plant == Some(Plant::Work) { MODULES * 3 / 100 } else { 0 };
+        modules += usize::from(plant == Some(Plant::Work));
         turns += if plant == Some(Plant::Time) { tenth } else { 0 };
         let first_line = match free.iter().position(|it| *it == at) {
             Some(0..4) => "def (".to_owned(),
@@ -217,11 +221,11 @@ fn real() {
 
 pub fn run() {
     let tenth = tenth();
-    row("3% of work", 10, &[Plant::Work], tenth);
+    row("a new module", 10, &[Plant::Work], tenth);
     row("10% of time", 10, &[Plant::Time], tenth);
     row("7% of time", 10, &[Plant::Time], tenth * 7 / 10);
     row("nothing", 20, &[], tenth);
-    row("twice 3% of work", 5, &[Plant::Work; 2], tenth);
+    row("two new modules", 5, &[Plant::Work; 2], tenth);
     row("twice 10% of time", 3, &[Plant::Time; 2], tenth);
     if chosen("orders") {
         real();

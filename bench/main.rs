@@ -17,8 +17,8 @@ mod overhead;
 mod page;
 mod planted;
 mod programs;
+mod recordings;
 mod runtimes;
-mod runtimes_gate;
 mod sampler;
 mod services;
 mod show;
@@ -27,7 +27,6 @@ mod size;
 mod tune;
 mod unlike;
 mod wiring;
-mod work;
 mod work_cost;
 
 const PARTS: &[(&str, fn())] = &[
@@ -54,12 +53,10 @@ const PARTS: &[(&str, fn())] = &[
     ("lazy", wiring::lazy),
     ("libraries", libraries::run),
     ("frameworks", frameworks::run),
-    ("work", work::run),
     ("unlike", unlike::run),
     ("work-cost", work_cost::run),
     ("runtimes", runtimes::run),
     ("planted", planted::run),
-    ("runtimes-gate", runtimes_gate::run),
     ("changes", changes::run),
 ];
 

@@ -16,11 +16,7 @@ npm install --silent --no-audit --no-fund express-generator express cookie-parse
   @aws-sdk/client-s3 eslint@9 typescript@5 lodash-es date-fns ramda d3
 node_modules/.bin/express --no-view --force site > /dev/null
 sed -i 's/server.listen(port)/server.listen(0, "127.0.0.1")/' site/bin/www
-cd service
-go mod init example.com/service
-go get github.com/spf13/cobra gopkg.in/yaml.v3
-go build -o service
-touch ../installed
+touch installed
 "#;
 
 const NEST: &str = r#"
@@ -42,21 +38,7 @@ for (let route = 0; route < 300; route++) {
 app.listen({ port: 0, host: "127.0.0.1" });
 "#;
 
-pub const GO_SERVICE: &str = r#"package main
-
-import (
-	"net/http"
-
-	"github.com/spf13/cobra"
-	// MORE
-)
-
-func main() {
-	(&cobra.Command{Run: func(*cobra.Command, []string) { http.ListenAndServe("127.0.0.1:0", nil) }}).Execute()
-}
-"#;
-
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 8] = [
     (
         "large.py",
         "import boto3, django.contrib.admin, fastapi, pandas, pyarrow.parquet, requests, uvicorn\n",
@@ -75,7 +57,6 @@ const FILES: [(&str, &str); 9] = [
     ("small.mjs", "import 'remark';\nimport 'ramda';\n"),
     // Node writes the file of `--cpu-prof` only at an orderly exit.
     ("exits.cjs", "process.on('SIGTERM', () => process.exit());\n"),
-    ("service/main.go", GO_SERVICE),
 ];
 
 pub struct Program {
@@ -102,7 +83,6 @@ pub fn folder() -> PathBuf {
 }
 
 pub fn all() -> Vec<Program> {
-    fs::create_dir_all(folder().join("service")).unwrap();
     FILES.iter().for_each(|(name, text)| fs::write(folder().join(name), text).unwrap());
     if !folder().join("installed").exists() {
         shell(INSTALL);

@@ -6,9 +6,6 @@ use std::process::Command;
 
 use crate::measure::{in_project, java, time};
 
-pub const STARTER: &str = "<dependency><groupId>org.springframework.boot</groupId>\
-                       <artifactId>spring-boot-starter-security</artifactId></dependency>";
-
 #[derive(Clone, Copy)]
 pub struct Service {
     pub name: &'static str,
@@ -23,18 +20,15 @@ pub const CLINIC: Service = Service { name: "clinic", source: "bench/clinic", ha
 
 impl Service {
     /// It is built unless an earlier run has left it.
-    pub fn jar(self, folder: &Path, has_starter: bool) -> PathBuf {
+    pub fn jar(self, folder: &Path) -> PathBuf {
         let name = self.name;
-        // Both have paths of one length.
-        let project = folder.join(format!("{name}-{}", if has_starter { "more" } else { "same" }));
+        let project = folder.join(name);
         let jar = project.join(format!("target/{name}.jar"));
         if !jar.exists() {
             fs::create_dir_all(&project).unwrap();
             let source = in_project(self.source);
             time(Command::new("cp").arg("-r").arg(source.join("src")).arg(&project));
-            let pom = fs::read_to_string(source.join("pom.xml")).unwrap();
-            let more = format!("<dependencies>{}", if has_starter { STARTER } else { "" });
-            fs::write(project.join("pom.xml"), pom.replacen("<dependencies>", &more, 1)).unwrap();
+            fs::copy(source.join("pom.xml"), project.join("pom.xml")).unwrap();
             let plants = include_str!("Plants.java")
                 .replace("package plants", &format!("package com.example.{name}"));
             fs::write(
@@ -47,8 +41,8 @@ impl Service {
         jar
     }
 
-    pub fn command(self, folder: &Path, has_starter: bool) -> Vec<String> {
-        let jar = self.jar(folder, has_starter);
+    pub fn command(self, folder: &Path) -> Vec<String> {
+        let jar = self.jar(folder);
         if !self.has_aot_cache {
             return vec![java(17), "-jar".to_owned(), jar.display().to_string()];
         }

@@ -4,8 +4,8 @@ use std::fs;
 use std::process::Command;
 
 use crate::measure::{java, json_of, time};
+use crate::recordings::{baseline, folder, record};
 use crate::services::{ORDERS, extracted};
-use crate::work::{baseline, folder, record};
 
 const JVM_FLAGS: [&str; 13] = [
     "-XX:ActiveProcessorCount=16",
@@ -32,7 +32,7 @@ fn show(name: &str, before: &str, after: &str) {
 }
 
 pub fn run() {
-    let (jar, plain) = (ORDERS.jar(&folder(), false), ORDERS.command(&folder(), false));
+    let (jar, plain) = (ORDERS.jar(&folder()), ORDERS.command(&folder()));
     let reference = baseline(ORDERS.name, &plain).replace("--baseline=", "");
     let command = |release: u32, flags: &[&str], jar: &str| {
         Vec::from_iter(

@@ -5,8 +5,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::measure::{COLDSTART, median, millis, percent_above, rounds};
+use crate::recordings::folder;
 use crate::services::{CLINIC, ORDERS};
-use crate::work::folder;
 
 fn start(coldstart: &str, command: &[String]) -> Value {
     let mut run = Command::new(coldstart);
@@ -28,7 +28,7 @@ pub fn run() {
         return println!("BESIDE names no build to hold this one against");
     };
     for service in [ORDERS, CLINIC] {
-        let command = service.command(&folder(), false);
+        let command = service.command(&folder());
         let pair = |round: usize| {
             let mut builds = [beside.as_str(), COLDSTART];
             builds.rotate_left(round % 2);

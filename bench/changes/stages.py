@@ -7,8 +7,11 @@ Each stage goes on from what an earlier run has left in the folder.
 import argparse
 import os
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import peers
@@ -18,6 +21,9 @@ from checks import Gate, loads
 from corpus import PROJECT, UNCHANGED, Change, all_changes
 from starts import start, witnesses
 from table import Result, print_all
+
+# Under load so many checks go at a time, which shortens the wait, and adds each to the others' load.
+LANES = 4
 
 STAGES = {
     "build": "build each checkout, and see that it becomes ready",
@@ -33,6 +39,7 @@ class Benchmark:
     def __init__(self, gate: Gate, changes: list[Change], modes: list[str], load: int) -> None:
         self.gate, self.home, self.modes, self.load = gate, gate.home, modes, load
         self.rounds = int(os.environ.get("ROUNDS", "2"))
+        self.database = threading.Lock()
         self.cases = [(change, sides(self.home, change)) for change in changes]
 
     @cached_property
@@ -57,7 +64,8 @@ class Benchmark:
     def size(self) -> None:
         count = max(2, int(os.environ.get("PAIRS", "20")))
         for change, both in self.cases:
-            if change.name != UNCHANGED and len(sizes.pairs_of(self.home, both)) < count:
+            is_needed = change.name != UNCHANGED and not change.program.sets_limits
+            if is_needed and len(sizes.pairs_of(self.home, both)) < count:
                 print(f"sizing {change.title}", flush=True)
                 self.reset(both)
                 sizes.measure(self.home, both, self.variables, count)
@@ -69,14 +77,17 @@ class Benchmark:
                 self.gate.write_baseline(both.base)
 
     def check(self) -> None:
-        for change, both in self.cases:
-            for mode in self.modes:
-                for number, load in enumerate(loads(change, self.rounds)):
-                    if load == self.load and self.gate.stored(both, mode, number) is None:
-                        self.reset(both)
-                        check = self.gate.check(change, both, mode, load)
-                        self.gate.store(both, mode, number, check)
-                        print(f"{change.title}, {mode}, load {load}: exit {check.code}", flush=True)
+        with ThreadPoolExecutor(LANES if self.load else 1) as lanes:
+            list(lanes.map(lambda case: self.check_one(*case), self.cases))
+
+    def check_one(self, change: Change, both: Sides) -> None:
+        for mode, (number, load) in product(self.modes, enumerate(loads(change, self.rounds))):
+            if load == self.load and self.gate.stored(both, mode, number) is None:
+                with self.database if change.program.has_database else nullcontext():
+                    self.reset(both)
+                    check = self.gate.check(change, both, mode, load)
+                self.gate.store(both, mode, number, check)
+                print(f"{change.title}, {mode}, load {load}: exit {check.code} after {check.starts}", flush=True)
 
     def report(self) -> None:
         results = []

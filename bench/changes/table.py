@@ -51,7 +51,12 @@ def rates(results: list[Result]) -> dict[str, str]:
     unchanged = [it for it in results if it.change.name == UNCHANGED and it.row == ORDINARY]
     starts = [check.starts for it in unchanged for check in it.checks]
     planted = [it for it in results if it.change.name != UNCHANGED]
+    counted = [LARGE, MIDDLING, ORDINARY, NO_ROW]
+    costly, ordinary = ([it for it in results if it.change.wants == wants] for wants in ["fail", "pass"])
     return {
+        "labelled as costly, that pass": share(counted, passes, costly),
+        "labelled as costly, that fail and are named": share(counted, lambda it, check: not it.fault(check), costly),
+        "labelled as ordinary or unchanged, that fail": share(counted, lambda _, check: check.code != 0, ordinary),
         "changes that pass, of those at twice a limit or more": share([LARGE], passes),
         "of those between 1.3 times a limit and twice": share([MIDDLING], passes),
         "the finding names the change, of those that do not pass": share(
