@@ -120,8 +120,9 @@ fn slow_peer() -> String {
 fn a_call_that_only_samples_see_is_reported_and_the_gate_says_what_it_can_miss() {
     let Some(go) = runtime("go", "1.26") else { return };
     let main = r#"package main
-import ("net"; "os")
+import ("net"; "os"; "time")
 func main() {
+    time.Sleep(200 * time.Millisecond)
     for _, address := range os.Args[1:] {
         peer, _ := net.Dial("tcp", address)
         peer.Write([]byte{250})

@@ -206,7 +206,7 @@ fn a_bundles_time_is_that_of_the_packages_in_it() {
         (
             "node_modules/tax/index.mjs",
             &format!(
-                "export {}globalThis.a = loadRates;\nloadRates(300);\n",
+                "export {}globalThis.a = loadRates;\nloadRates(600);\n",
                 spinning("loadRates")
             ),
         ),
