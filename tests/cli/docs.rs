@@ -145,7 +145,7 @@ fn with_baseline(folder: &Folder) {
     folder.coldstart_in("work", &["baseline"]).exits(0);
 }
 
-/// Its second commit sleeps.
+/// Its second commit allocates more than the limits above allow.
 fn with_history(folder: &Folder) {
     let config = "command = 'sh start.sh'\nbuild = 'mvn'";
     folder
@@ -154,7 +154,7 @@ fn with_history(folder: &Folder) {
     let commit = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm";
     let history = format!(
         "cd work; git init -qb main; echo 'java -jar app.jar' > start.sh; {commit} one; git tag v1.4; coldstart baseline
-         echo 'java -Dsmall.main=3000 -jar app.jar' > start.sh; {commit} two; coldstart baseline"
+         echo 'java -Dsmall.allocate=100 -jar app.jar' > start.sh; {commit} two; coldstart baseline"
     );
     folder.sh(&history).exits(0);
 }
