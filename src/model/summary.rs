@@ -40,7 +40,7 @@ pub struct Summary {
     /// How far apart the runs were in it: the most less the least.
     #[serde(default, skip_serializing_if = "Work::is_unknown")]
     pub work_spread: Work,
-    /// Its CPU time is for its pace. Its waits are those of the run that waited least.
+    /// Its CPU time is for its pace. Its waits are those of the run whose waits are the median.
     #[serde(default, skip_serializing_if = "Totals::is_unknown")]
     pub totals: Totals,
     #[serde(default, skip_serializing_if = "Totals::is_unknown")]
