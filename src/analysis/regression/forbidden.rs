@@ -113,14 +113,14 @@ impl<'a> Loaded<'a> {
                 .filter(|it| steps.label(it) == module)
                 .find_map(|it| steps.tag(it, IMPORTED_BY))
         };
+        let is_own = |module: &&str| home(module).is_some_and(|at| artifacts[at].is_own);
         let mut way = Vec::new();
         while let Some(next) = importer(way.last().copied().unwrap_or(steps.label(first)))
             && !way.contains(&next)
-            && way.last().is_none_or(|it| !home(it).is_some_and(|at| artifacts[at].is_own))
+            && way.last().is_none_or(|it| !is_own(it))
         {
             way.push(next);
         }
-        let is_own = |module: &&str| home(module).is_some_and(|at| artifacts[at].is_own);
         // Of each library on the way, the module by which it was entered.
         let way = way.into_iter().rev().dedup_by(|one, next| home(one) == home(next));
         let way =

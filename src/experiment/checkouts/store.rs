@@ -10,6 +10,8 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::working::remove;
+
 /// Enough for the bases of a few branches, in a few services.
 const MOST_KEPT: usize = 8;
 const EXTENSION: &str = "state";
@@ -104,10 +106,6 @@ impl Drop for Turn {
 
 fn open(path: &Path) -> io::Result<File> {
     File::options().create(true).truncate(false).read(true).write(true).open(path)
-}
-
-fn remove(tree: &Path) -> io::Result<()> {
-    if tree.exists() { fs::remove_dir_all(tree) } else { Ok(()) }
 }
 
 #[cfg(test)]

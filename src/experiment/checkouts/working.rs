@@ -29,7 +29,7 @@ pub fn copy_working_tree(source: &Path, tree: &Path) -> Result<usize> {
     Ok(changes.len())
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(it) if it.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),
