@@ -20,6 +20,9 @@ LIMITS = {
     "memory": (0.2, 16e6),
 }
 CPU_FLOOR_MS = 50
+# In limits: a change is ordinary below the first, and costly from the second. It is large from the third.
+SMALL, COSTLY, TWICE = 0.7, 1.3, 2
+FEWEST_PAIRS = 3
 
 # By measure, what the base has and what the change adds.
 Pair = dict[str, tuple[float, float]]
@@ -67,15 +70,21 @@ def pairs_of(home: Path, sides: Sides) -> list[Pair]:
     return json.loads(file.read_text()) if file.exists() else []
 
 
-def measure(home: Path, sides: Sides, variables: dict[str, str], count: int) -> None:
+def is_enough(pairs: list[Pair], most: int) -> bool:
+    """More pairs are spent only on a size whose row is in doubt."""
+    if len(pairs) < FEWEST_PAIRS:
+        return False
+    sizes = [size(pairs, mode) for mode in MODES]
+    return len(pairs) >= most or all(abs(it.limits - edge) > it.error for it in sizes for edge in [SMALL, COSTLY, TWICE])
+
+
+def measure(home: Path, sides: Sides, variables: dict[str, str], most: int) -> None:
     """Goes on from the pairs of an earlier run. The sides take turns in going first."""
     pairs = pairs_of(home, sides)
-    if len(pairs) >= count:
-        return
     # A first start writes bytecode, and applies migrations.
     start(sides.base, variables)
     start(sides.changed, variables)
-    while len(pairs) < count:
+    while not is_enough(pairs, most):
         order = -1 if len(pairs) % 2 else 1
         starts = [start(side, variables) for side in [sides.base, sides.changed][::order]]
         pairs.append(pair(*starts[::order]))

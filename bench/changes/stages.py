@@ -1,6 +1,6 @@
 """The stages of the benchmark on real changes. `changes.rs` runs them, and makes the load.
 
-ROWS is a pattern for PROGRAM/CHANGE, ROUNDS the checks of a change in each mode, and PAIRS the pairs that give its size.
+ROWS is a pattern for PROGRAM/CHANGE, ROUNDS the checks of a change in each mode, and PAIRS the most pairs for its size.
 Each stage goes on from what an earlier run has left in the folder.
 """
 
@@ -62,13 +62,13 @@ class Benchmark:
                     stamp.touch()
 
     def size(self) -> None:
-        count = max(2, int(os.environ.get("PAIRS", "20")))
+        most = int(os.environ.get("PAIRS", "20"))
         for change, both in self.cases:
             is_needed = change.name != UNCHANGED and not change.program.sets_limits
-            if is_needed and len(sizes.pairs_of(self.home, both)) < count:
+            if is_needed and not sizes.is_enough(sizes.pairs_of(self.home, both), most):
                 print(f"sizing {change.title}", flush=True)
                 self.reset(both)
-                sizes.measure(self.home, both, self.variables, count)
+                sizes.measure(self.home, both, self.variables, most)
 
     def baseline(self) -> None:
         for _, both in self.cases:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from checks import Check
 from corpus import UNCHANGED, Change
-from sizes import MODES, Size
+from sizes import COSTLY, MODES, SMALL, TWICE, Size
 
 LARGE, MIDDLING, ORDINARY, DUE, NO_ROW = "twice or more", "1.3 to 2", "ordinary", "sets the limits", "in no row"
 
@@ -26,9 +26,9 @@ class Result:
             return DUE
         if self.size is None:
             return ORDINARY if self.change.name == UNCHANGED else NO_ROW
-        if self.size.limits >= 1.3:
-            return LARGE if self.size.limits >= 2 else MIDDLING
-        return ORDINARY if self.size.limits < 0.7 and self.change.wants == "pass" else NO_ROW
+        if self.size.limits >= COSTLY:
+            return LARGE if self.size.limits >= TWICE else MIDDLING
+        return ORDINARY if self.size.limits < SMALL and self.change.wants == "pass" else NO_ROW
 
     def fault(self, check: Check) -> str | None:
         should_fail = self.row in (LARGE, MIDDLING) or self.change.wants == "fail"
