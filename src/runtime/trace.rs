@@ -48,6 +48,8 @@ pub struct Trace {
     /// When the profiler ran.
     pub profiled: Vec<Range<Nanos>>,
     pub event_loop: EventLoop,
+    /// In time order.
+    pub lulls: Vec<Lull>,
     /// Each with its stack, which has no names yet.
     pub calls: Vec<(PeerCall, Vec<Place>)>,
     pub readings: Vec<Reading>,
@@ -220,6 +222,13 @@ pub struct Callback {
     pub ask: Option<usize>,
     /// It opened a port or printed something, so it may have ended the start.
     pub gives_sign: bool,
+}
+
+/// A time in which an event loop was idle, and the start awaited a peer, or a timer that was not yet due.
+#[derive(Clone, Debug)]
+pub struct Lull {
+    pub time: Range<Nanos>,
+    pub is_timer: bool,
 }
 
 /// What starts a program a second time, in a child, to restart it when a file changes.

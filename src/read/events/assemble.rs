@@ -111,12 +111,11 @@ impl EventLog {
         let sampled = std::mem::take(&mut self.sampled);
         let (mut head, mut run) = self.into_own_run(scope);
         run.first_requests = requests;
-        if let Some(traced) = traced {
-            traced::report(&traces, traced, extent, &mut run, &mut head.environment);
-        }
+        let report = |it| traced::report(&traces, it, extent, &mut run, &mut head.environment);
+        let lulls = traced.map(report).unwrap_or_default();
         tree::complete(&mut run, &traces, traced, extent);
         let listeners = traces.iter().filter(|it| it.listen.is_some()).map(|it| it.pid);
-        system::complete(&mut run, &sampled, &Vec::from_iter(listeners), extent);
+        system::complete(&mut run, &sampled, &Vec::from_iter(listeners), &lulls, extent);
         (head, run)
     }
 

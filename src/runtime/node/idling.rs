@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::askers::{self, Askers};
-use super::awaits::{self, End};
+use super::awaits::{self, End, Wait};
 use crate::model::{Nanos, Outcome};
-use crate::runtime::trace::{Glimpse, MAIN, Sample, State, Trace};
+use crate::runtime::trace::{EventLoop, Glimpse, Lull, MAIN, Sample, State, Trace};
 
 const POOL: &str = "Node's pool";
 
@@ -28,6 +28,7 @@ pub fn add(trace: &mut Trace) {
     };
     complete_idle_times(trace);
     let awaited = awaits::awaited(&trace.event_loop, end);
+    trace.lulls = awaited.iter().flat_map(|it| lulls(&trace.event_loop, it)).collect();
     if awaited.is_empty() && trace.profiled.first().is_none_or(|it| it.start >= end.at()) {
         return;
     }
@@ -59,6 +60,21 @@ pub fn add(trace: &mut Trace) {
             }
         }
     }
+}
+
+fn lulls(EventLoop { asks, callbacks }: &EventLoop, (time, ask): &Wait) -> Vec<Lull> {
+    let ask = &asks[*ask];
+    let delay = ask.kind.split_once(':').and_then(|(_, millis)| millis.parse::<f64>().ok());
+    let end = match (askers::state_of(ask), delay) {
+        (State::Sleeping, Some(millis)) => time.end.min(ask.at + Nanos((millis * 1e6) as i64)),
+        (State::Network, _) => time.end,
+        _ => return Vec::new(),
+    };
+    let later = &callbacks[callbacks.partition_point(|it| it.idle.end <= time.start)..];
+    let idle = later.iter().map(|it| &it.idle).take_while(|it| it.start < end);
+    let parts = idle.map(|it| it.start.max(time.start)..it.end.min(end));
+    let is_timer = askers::state_of(ask) == State::Sleeping;
+    parts.filter(|it| !it.is_empty()).map(|time| Lull { time, is_timer }).collect()
 }
 
 /// The event loop does not count a wait that a signal interrupts, as the profiler's does. Its samples show that wait.

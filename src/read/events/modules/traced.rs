@@ -13,17 +13,18 @@ use crate::model::{
 };
 use crate::read::events::{answering, calls};
 use crate::runtime;
-use crate::runtime::trace::{Load, MAIN, Reading, Reloader, Sources, Trace};
+use crate::runtime::trace::{Load, Lull, MAIN, Reading, Reloader, Sources, Trace};
 use crate::runtime::vocabulary::{AFTER_EXIT, COLLECTION, EXIT, PROFILER, Vocabulary};
 
 /// Makes the run that of the process `subject`. The run's own spans nest with its modules.
+/// Gives its lulls, on the run's clock.
 pub fn report(
     traces: &[Trace],
     subject: usize,
     extent: &Extent,
     run: &mut Run,
     environment: &mut Environment,
-) {
+) -> Vec<Lull> {
     let mut trace = forks::with_past(traces, subject);
     let is_direct = extent.launched.is_some_and(|it| it.direct == Some(trace.runtime()));
     // A runtime knows its start only roughly.
@@ -38,7 +39,7 @@ pub fn report(
     }
     let others = traces[..subject].iter().chain(&traces[subject + 1..]);
     let kin = Vec::from_iter(others.filter(|it| it.runtime() == trace.runtime()));
-    let Some(mut traced) = Traced::of(trace, extent.launched) else { return };
+    let Some(mut traced) = Traced::of(trace, extent.launched) else { return Vec::new() };
     for request in &mut run.first_requests {
         request.seen = request.time.clone().map(|time| traced.during(time, &kin));
     }
@@ -53,6 +54,10 @@ pub fn report(
     }
     let early = traced.trace.facts.all("preloaded").iter().flat_map(|names| names.split(' '));
     run.loaded_outside.extend(early.map(secrets::masked));
+    let lulls = traced.trace.lulls.into_iter();
+    lulls
+        .map(|it| Lull { time: it.time.start - extent.zero..it.time.end - extent.zero, ..it })
+        .collect()
 }
 
 /// What any other process did. No file is read for it, so its libraries are named by their folders.

@@ -3,13 +3,21 @@
 use itertools::Itertools;
 
 use super::lines::{Sampled, Seen};
+use super::lulls;
 use super::path::{Finder, Stretch};
 use crate::model::system::{Blocked, HANDOVER, Leg, Life, WaitKind};
 use crate::model::{Code, Extent, Nanos, Outcome, Process, Run, Warning, secrets};
 use crate::runtime;
+use crate::runtime::trace::Lull;
 
 /// `listeners` are the ids of the processes that held the port which ended the start.
-pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Extent) {
+pub fn complete(
+    run: &mut Run,
+    sampled: &Sampled,
+    listeners: &[u32],
+    lulls: &[Lull],
+    extent: &Extent,
+) {
     if sampled.all.iter().all(|it| it.lives.is_empty()) {
         return;
     }
@@ -44,6 +52,11 @@ pub fn complete(run: &mut Run, sampled: &Sampled, listeners: &[u32], extent: &Ex
         (one.end, one.process, one.wait, &one.on) == (next.start, next.process, next.wait, &next.on)
     };
     let mut legs = Vec::from_iter(legs);
+    if let Some(program) =
+        run.processes.iter().position(|it| it.reported).filter(|_| !lulls.is_empty())
+    {
+        legs = lulls::corrected(legs, program, lulls);
+    }
     legs.dedup_by(|next, one| {
         let is_one = goes_on(one, next);
         if is_one {

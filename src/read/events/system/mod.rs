@@ -2,6 +2,7 @@
 
 mod lines;
 mod lives;
+mod lulls;
 mod path;
 
 pub use lines::Sampled;
