@@ -116,6 +116,13 @@ fn slow_peer() -> String {
 }
 
 #[test]
+fn a_program_that_ends_before_the_first_look_has_a_record_of_its_calls() {
+    let folder = Folder::new();
+    folder.coldstart(&["baseline", "--runs=20", "--", "true"]).exits(0);
+    check_calls(&folder, "20", &["true"]).exits(0).prints(&["no new call"]);
+}
+
+#[test]
 #[ignore = "needs Go"]
 fn a_call_that_only_samples_see_is_reported_and_the_gate_says_what_it_can_miss() {
     let Some(go) = runtime("go", "1.26") else { return };

@@ -379,7 +379,14 @@ impl Member {
     pub fn finish(&mut self, is_gone: bool, look: &mut Look) {
         let (pid, at) = (self.pid(), if is_gone { look.at } else { look.now });
         if self.command.is_none() {
-            return;
+            if self.parent != 0 {
+                return;
+            }
+            // The command has ended before the first look. It was watched all the same, and did not wait.
+            self.read_stat(look.now);
+            *look.lines += &system_line(self.born, pid, "born", &[&self.parent]);
+            *look.lines +=
+                &system_line(self.born, pid, "exec", &[&self.stat.comm, &self.stat.comm]);
         }
         if !is_gone {
             self.read_stat(look.now);
