@@ -64,8 +64,9 @@ pub fn read(runtime: RuntimeKind, tree: &Path, folders: &BTreeSet<&Path>) -> Loc
     for (_, ending, format) in FORMATS.iter().filter(|it| it.0 == runtime) {
         let ending = Regex::new(&format!("(?:{ending})$")).expect("it is a pattern");
         for place in places.iter().filter(|it| ending.is_match(it)) {
-            let text = fs::read(tree.join(place)).unwrap_or_default();
-            for (name, version) in format.pins(&String::from_utf8_lossy(&text)) {
+            // PowerShell's `pip freeze >` writes UTF-16.
+            let bytes = fs::read(tree.join(place)).unwrap_or_default();
+            for (name, version) in format.pins(&encoding_rs::UTF_8.decode(&bytes).0) {
                 let versions = locked.entry(plain_name(&name)).or_default();
                 versions.insert(version.trim_start_matches('=').to_owned(), place.clone());
             }
@@ -128,7 +129,7 @@ fn plain_version(version: &str) -> &str {
 mod tests {
     use super::*;
 
-    fn locked(runtime: RuntimeKind, file: &str, text: &str) -> Locked {
+    fn locked(runtime: RuntimeKind, file: &str, text: impl AsRef<[u8]>) -> Locked {
         let tree = tempfile::tempdir().unwrap();
         fs::create_dir(tree.path().join("requirements")).unwrap();
         fs::write(tree.path().join(file), text).unwrap();
@@ -168,11 +169,15 @@ mod tests {
             ),
             (Jvm, "gradle.lockfile", "# a:b:c=\norg.x:a:1.2=runtimeClasspath\nempty=", "a"),
         ] {
-            let all = locked(runtime, file, text);
-            let pins = all
-                .iter()
-                .flat_map(|(name, all)| all.keys().map(|it| (&**name, plain_version(it))));
-            assert_eq!(Vec::from_iter(pins), [(name, "1.2")], "{file}");
+            let marked = format!("\u{feff}{}\r\n", text.lines().collect::<Vec<_>>().join("\r\n"));
+            let wide = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+            for bytes in [text.as_bytes(), marked.as_bytes(), &wide] {
+                let all = locked(runtime, file, bytes);
+                let pins = all
+                    .iter()
+                    .flat_map(|(name, all)| all.keys().map(|it| (&**name, plain_version(it))));
+                assert_eq!(Vec::from_iter(pins), [(name, "1.2")], "{file}");
+            }
         }
         assert_eq!(locked(Node, "requirements.txt", "a==1"), Locked::new());
     }
