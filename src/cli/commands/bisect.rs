@@ -14,7 +14,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::destination::Destination;
 use crate::cli::output::endings::{exit_after, stop_warning};
 use crate::experiment::bisect::{self, Failure, Method, Skip};
-use crate::experiment::checkouts::{CHECKOUT_VARIABLE, Setup};
+use crate::experiment::checkouts::{CHECKOUT_VARIABLE, OWN_CODE, Setup};
 use crate::experiment::scheduler::Deadline;
 use crate::launch;
 use crate::model::{Code, Measure, Warning};
@@ -136,8 +136,6 @@ impl Bisect {
 }
 
 fn refuse(failure: Failure, method: &Method, destination: &Destination) -> Result<Exit> {
-    const OWN_CODE: &str = "Have --build make or install the program within each commit's folder, as `npm ci` or a new \
-                            virtual environment does, and start it by a relative path.";
     match failure {
         Failure::End(end, Skip::RanAnothers(file)) => bail!(
             "the end {} cannot be measured: it ran {file}, which is your checkout's or another commit's\n{OWN_CODE}",

@@ -11,7 +11,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::console;
 use crate::cli::output::endings::{as_error, report_failure};
 use crate::experiment::against::{self, BASE, Failure, Measured, Pairing, SIDES};
-use crate::experiment::checkouts::{CHECKOUT_VARIABLE, Setup};
+use crate::experiment::checkouts::{CHECKOUT_VARIABLE, OWN_CODE, Setup};
 use crate::experiment::scheduler::EarlyStop;
 use crate::launch::{self, LaunchError};
 use crate::model::Recording;
@@ -82,8 +82,6 @@ fn users_cache() -> Option<PathBuf> {
 }
 
 fn refuse<T>(failure: Failure, names: &[String; 2]) -> Result<T> {
-    const OWN_CODE: &str = "Have --build make or install the program within each side's folder, as `npm ci` or a new \
-                            virtual environment does, and start it by a relative path.";
     let only_git = format!(
         "Each side is a copy without the files that git ignores. --build makes the rest, and finds your own files \
          under ${CHECKOUT_VARIABLE}."

@@ -6,8 +6,9 @@ use crate::analysis::regression::summarize::summarize;
 use crate::experiment::checkouts::{Paths, Ran, Setup, check_out};
 use crate::experiment::scheduler::{EarlyStop, Experiment, Order, Plan, Result, Scheduler};
 use crate::experiment::side::Side;
+use crate::experiment::warming::Warming;
 use crate::launch::{LaunchError, Start};
-use crate::model::{Bytecode, Commit, Outcome, Recording, Summary, secrets};
+use crate::model::{Commit, Outcome, Recording, Summary, secrets};
 
 /// A commit that has been tried.
 pub struct Revision {
@@ -17,7 +18,7 @@ pub struct Revision {
     pub summaries: Vec<Summary>,
     pub skip: Option<Skip>,
     is_built: bool,
-    has_warmed_up: bool,
+    warming: Warming,
 }
 
 #[derive(Clone)]
@@ -179,7 +180,7 @@ impl Revision {
             summaries: Vec::new(),
             skip: None,
             is_built: false,
-            has_warmed_up: false,
+            warming: Warming::default(),
         }
     }
 
@@ -203,7 +204,8 @@ impl Revision {
         let label = format!("starting: {}", side.name);
         let tree = tree_of(&self.commit, scheduler);
         let started = self.build(scheduler, setup, paths).and_then(|()| {
-            (side.launch, side.prepare) = (setup.launch_in(&tree, paths), setup.prepare.clone());
+            side.launch = self.warming.launch(&setup.launch_in(&tree, paths));
+            side.prepare = setup.prepare.clone();
             scheduler.start(&mut side, &label)
         });
         let mut recording = match or_unbuilt(started)? {
@@ -228,8 +230,7 @@ impl Revision {
             }
         }
         let run = recording.reported();
-        if run.is_ready() && !self.has_warmed_up && run.all_bytecode().any(Bytecode::was_written) {
-            self.has_warmed_up = true;
+        if run.is_ready() && self.warming.is_warm_up(scheduler, &[run]) {
             return self.start(scheduler, setup, paths, sign);
         }
         if let Some(sign) = sign {

@@ -9,6 +9,6 @@ mod working;
 
 pub use commit::check_out;
 pub use paths::{Paths, Ran, places_used};
-pub use setup::{CHECKOUT_VARIABLE, Setup};
+pub use setup::{CHECKOUT_VARIABLE, OWN_CODE, Setup};
 pub use store::Store;
 pub use working::copy_working_tree;

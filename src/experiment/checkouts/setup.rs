@@ -13,6 +13,10 @@ use crate::model::secrets;
 /// It tells a build where the files are that git does not have.
 pub const CHECKOUT_VARIABLE: &str = "COLDSTART_CHECKOUT";
 
+/// The advice for a start that ran other code than its checkout's.
+pub const OWN_CODE: &str = "Have --build make or install the program within each checkout, as `npm ci` or a new \
+                            virtual environment does, and start it by a relative path.";
+
 pub struct Setup {
     pub repository: Repository,
     /// Its folder is the user's, and is replaced by each commit's. It has no prepare hook.
