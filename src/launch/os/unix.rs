@@ -132,7 +132,9 @@ pub fn reap(child: &mut Child) -> Usage {
     let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
     // On Linux a child's peak starts out as its parent's, so a figure below that is not its own.
-    let is_its_own = cfg!(target_os = "macos") || used.ru_maxrss > own.ru_maxrss;
+    // The kernel's counts are rough, so nor is one just above it.
+    let is_its_own =
+        cfg!(target_os = "macos") || used.ru_maxrss > own.ru_maxrss + own.ru_maxrss / 8;
     Usage {
         cpu: Some((time(used.ru_utime) + time(used.ru_stime)).into()),
         peak_memory_bytes: is_its_own.then_some(used.ru_maxrss as u64 * unit),
