@@ -39,6 +39,7 @@ pub fn corrected(legs: Vec<Leg>, process: usize, lulls: &[Lull]) -> Vec<Leg> {
 mod tests {
     use super::*;
     use crate::made_up::ms;
+    use crate::model::Nanos;
 
     #[test]
     fn a_timer_waits_until_it_is_due_and_a_peer_until_the_last_wait_for_it() {
@@ -61,8 +62,10 @@ mod tests {
             };
             let all =
                 corrected(legs.map(leg).into(), 0, &[Lull { time: ms(10)..ms(175), is_timer }]);
-            assert_eq!(all.iter().map(Leg::total).sum::<crate::model::Nanos>(), ms(300));
-            let of = |kind| all.iter().filter(|it| it.wait == Some(kind)).map(Leg::total).sum();
+            assert_eq!(all.iter().map(Leg::total).sum::<Nanos>(), ms(300));
+            let of = |kind| -> Nanos {
+                all.iter().filter(|it| it.wait == Some(kind)).map(Leg::total).sum()
+            };
             [of(Sleep), of(Network)]
         };
         assert_eq!(waited(WaitKind::Other, true), [ms(165), ms(0)]);
