@@ -69,6 +69,7 @@ set-up-runtimes:
 builds:
 	$(MAKE) $(IN_TURN) lint-rest
 	scripts/test-install $(PLAIN)
+	scripts/static
 	$(CARGO_TEST) --no-run
 
 # These hold times against planted costs, so nothing may compile beside them.
@@ -92,6 +93,7 @@ cross:
 packages:
 	scripts/need cc:gcc python3 git openssl shellcheck chromium firefox-esr redis-server strace Xvfb:xvfb fc-list:fontconfig \
 	  libXtst.so.6:libxtst6 libXi.so.6:libxi6 libXrender.so.1:libxrender1 \
+	  podman runc catatonit busybox:busybox-static docker:docker.io musl-gcc:musl-tools \
 	  $$(python3 -c 'import ensurepip' 2>/dev/null || echo ensurepip:python3-venv)
 
 lint: lint-rust lint-rest
@@ -145,7 +147,8 @@ jdks:
 
 runtimes:
 	@for runtime in 'python 3.9' 'python 3.13' 'python 3.15' 'node 20' 'node 24' 'go 1.26'; do scripts/runtime $$runtime || true; done
-	@scripts/tool actionlint 1.7.12 || true
+	@for tool in 'actionlint 1.7.12' 'docker-compose 5'; do scripts/tool $$tool || true; done
+	@for package in awslambdaric==4.2.3 mcp==2.4.1; do scripts/venv $$package || true; done
 
 $(ORDERS): $(call sources,examples/orders,*)
 	$(MVN) --file examples/orders package

@@ -19,7 +19,11 @@ pub fn spare(flags: &ArgMatches, project: &Project, destination: &Destination) -
     let configured = project.command().ok().flatten().unwrap_or_default();
     let configured = configured.iter().map(|it| cwd.or(home).unwrap_or(Path::new("")).join(it));
 
-    let settings = values(flags, "env-file").map(Path::to_owned).chain(file::path());
+    let settings = ["env-file", "event"]
+        .iter()
+        .flat_map(|it| values(flags, it))
+        .map(Path::to_owned)
+        .chain(file::path());
     let inputs = Vec::from_iter(settings.chain(given).chain(configured).filter(|it| it.is_file()));
     for flag in ["save", "status-file"] {
         let is_input = |file: &&Path| inputs.iter().any(|it| replace::is_same_file(it, file));

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::launch::{LocalLauncher, syscalls, watchdog};
+use crate::launch::{LocalLauncher, syscalls, watchdog, wrapper};
 use crate::render::reports::targets::Delivered;
 use commands::command::{Definition, Scope};
 use config::command_line::CommandLine;
@@ -58,6 +58,9 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|word| word == syscalls::COMMAND) {
         syscalls::serve();
         return ExitCode::SUCCESS;
+    }
+    if arguments.get(1).is_some_and(|word| word == wrapper::COMMAND) {
+        return wrapper::obey().into();
     }
     let local: OpenLauncher =
         &|settings, console| Ok(Box::new(LocalLauncher::open(settings, console)?));

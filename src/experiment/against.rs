@@ -16,6 +16,7 @@ use super::side::Side;
 use super::warming::Warming;
 use crate::analysis::regression::first_start;
 use crate::launch::{self, Start, scratch_error};
+use crate::model::launch::ContainerRun;
 use crate::model::{Code, Commit, MergeBase, Recording, Run, Warning, secrets};
 use crate::runtime::locks::{self, Upgrade};
 use crate::runtime::toolchain;
@@ -47,6 +48,8 @@ pub enum Failure {
     RanAnothers(usize, String),
     /// Both would be one program, which was installed elsewhere.
     RanNothingOfItsOwn,
+    /// Both would run this image, which nothing shows to have been built from them.
+    OneImage(String),
     Unmeasured(Upgrade),
 }
 
@@ -120,9 +123,13 @@ pub fn run(
     Ok(Measured { recordings: [before, after], base })
 }
 
-/// None where there is nothing to keep, or where the build takes files of the user's, which change unseen.
+/// None where there is nothing to keep, or where the build takes files of the user's, which change unseen. An engine
+/// keeps the layers of an image by itself.
 fn key_of(setup: &Setup, base: &Commit) -> Option<u64> {
     let build = setup.build.as_ref().filter(|it| !it.contains(CHECKOUT_VARIABLE))?;
+    if ContainerRun::of(&setup.launch).is_some() {
+        return None;
+    }
     let (mut hasher, tools) = (DefaultHasher::new(), toolchain::describe(build, &setup.launch));
     (&base.hash, build, &setup.folder, &setup.launch.settings.variables, tools).hash(&mut hasher);
     Some(hasher.finish())
@@ -231,8 +238,16 @@ impl Checkouts<'_> {
     fn require_the_change(&self, starts: &[Start; 2]) -> Result<(), Failure> {
         let used = [0, 1]
             .map(|at| places_used(&self.trees[at], &self.sides[at].launch, &starts[at].run.code));
-        if used[BASE].is_empty() {
-            return Err(Failure::RanNothingOfItsOwn);
+        let images = self.trees.each_ref().map(|tree| self.paths.images.get(tree));
+        let is_built = |name: &str| {
+            let untagged = name.trim_start_matches("localhost/").trim_end_matches(":latest");
+            self.setup.build.as_ref().is_some_and(|build| build.contains(untagged))
+        };
+        match ContainerRun::of(&self.setup.launch).map(|it| it.image) {
+            _ if !used[BASE].is_empty() => {}
+            Some(name) if images[0] != images[1] || is_built(name) => {}
+            Some(name) => return Err(Failure::OneImage(name.to_owned())),
+            None => return Err(Failure::RanNothingOfItsOwn),
         }
         // Another service's lock file says nothing of this one.
         let places = used.iter().flatten().chain([&self.setup.folder]);

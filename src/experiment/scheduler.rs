@@ -156,6 +156,11 @@ impl Scheduler {
         self.checked(label, run)
     }
 
+    /// The id of the image that a command for a container would run now.
+    pub fn image(&self, launch: &Launch) -> Result<Option<String>> {
+        self.checked("the image", self.launcher.image(launch))
+    }
+
     /// Runs a hook that has a folder of its own, such as a build.
     pub fn run_script(
         &mut self,

@@ -4,9 +4,10 @@ use super::scheduler::{Experiment, Order, Plan, Result, Scheduler};
 use super::side::{self, Side};
 use super::warming::Warming;
 use crate::analysis::regression::first_start;
-use crate::launch::{self, LaunchError, Program, Start};
+use crate::launch::{self, LaunchError, Running, Start};
 use crate::model::launch::Launch;
 use crate::model::{Code, Cpus, Outcome, Recording, Run, Warning};
+use crate::text::phrases::optional;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Series {
@@ -26,7 +27,7 @@ pub struct Gating<'a> {
 
 pub struct Recorded {
     pub recording: Recording,
-    pub running: Option<Program>,
+    pub running: Option<Box<dyn Running>>,
     /// Why the series ended early, where that was not the program's doing.
     pub cut_short_by: Option<LaunchError>,
 }
@@ -173,7 +174,11 @@ impl Experiment for Runs<'_, '_> {
         let (start, stop) = started.map_or_else(|stop| (late, Some(stop)), |start| (start, None));
         match (&start, &side.failure) {
             (Some(_), _) if is_alone && (warmups, runs, run) == (0, 1, 1) => {}
-            (Some(start), _) => scheduler.note(&format!("{label}: {}", start.run.total)),
+            (Some(Start { run, .. }), _) => {
+                let engine =
+                    optional(run.engine_time.map(|it| format!(", after the engine's {it}")));
+                scheduler.note(&format!("{label}: {}{engine}", run.total))
+            }
             (_, Some(failure)) if !is_alone => {
                 scheduler.note(&format!("{label}: not ready after {}", failure.reported().total))
             }

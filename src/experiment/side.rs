@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::launch::{Program, Start};
+use crate::launch::{Running, Start};
 use crate::model::launch::Launch;
 use crate::model::{Nanos, Recording, Run};
 
@@ -21,7 +21,7 @@ pub struct Side {
     pub cost: Duration,
     /// Whether its next start is left running, once it is ready.
     pub keep_running: bool,
-    pub running: Option<Program>,
+    pub running: Option<Box<dyn Running>>,
     /// The one that it serves on, where that is known.
     pub port: Option<u16>,
 }

@@ -183,6 +183,7 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
         warnings.push(Warning::new(Code::NoFacts, message));
     }
     run.warnings.extend(warnings);
+    program.protocol.iter().for_each(|it| it.enter_into(&mut run));
     (head, run)
 }
 

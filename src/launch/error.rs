@@ -26,6 +26,8 @@ pub enum LaunchError {
     Scratch { folder: PathBuf, cause: String },
     #[error("{0}")]
     Setting(String),
+    #[error("{0}")]
+    Container(String),
     /// The program's own cannot be had.
     #[error("{0}")]
     Files(String),

@@ -7,7 +7,7 @@ use super::launcher::{LocalLauncher, Stops};
 use super::start::Start;
 use super::{Result, interrupt};
 use crate::model::Run;
-use crate::model::launch::{Launch, Requests};
+use crate::model::launch::{ContainerRun, Launch, Requests};
 
 /// `label` says what is going on, for the line of progress.
 pub trait Launcher {
@@ -26,6 +26,11 @@ pub trait Launcher {
         limit: Duration,
     ) -> Result<()>;
 
+    /// The id of the image that a command for a container would run now.
+    fn image(&self, _: &Launch) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// It is private, and is removed however coldstart ends.
     fn folder(&self) -> &Path;
 
@@ -42,13 +47,16 @@ impl Launcher for LocalLauncher {
     /// The hooks are the launcher's, whatever the settings of this start say.
     fn start(&mut self, launch: &Launch, label: &str, keep_running: bool) -> Result<Start> {
         self.run_hook("prepare", self.settings.hooks.prepare.as_deref(), None, Stops::OnInterrupt)?;
-        self.start_unprepared(launch, label, keep_running)
+        match ContainerRun::of(launch) {
+            Some(run) => self.start_container(launch, &run, label, keep_running),
+            None => self.start_here(launch, label, keep_running),
+        }
     }
 
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
         let mut launch = launch.clone();
         launch.settings.requests = Requests::default();
-        Ok(self.start_unprepared(&launch, label, false)?.run)
+        Ok(self.start_here(&launch, label, false)?.run)
     }
 
     fn run_script(
@@ -59,6 +67,10 @@ impl Launcher for LocalLauncher {
         limit: Duration,
     ) -> Result<()> {
         self.run_hook(name, Some(script), Some(folder), Stops::After(limit))
+    }
+
+    fn image(&self, launch: &Launch) -> Result<Option<String>> {
+        ContainerRun::of(launch).map(|run| self.image_id(&run, &launch.settings)).transpose()
     }
 
     fn folder(&self) -> &Path {

@@ -14,7 +14,7 @@ const LOOK_EVERY: Nanos = Nanos::from_millis(25);
 
 /// The process that gave the sign, if it has a start of its own and a script may go on after it.
 pub fn suspect(program: &Program, log: &EventLog, end: &End) -> Option<u32> {
-    let is_in_script = program.probes.direct().is_none();
+    let is_in_script = program.probes.direct().is_none() && program.protocol.is_none();
     let subject = log.subject(end.at).filter(|it| is_in_script && it.has_own_start())?;
     let pid = subject.local_pid().filter(|pid| *pid != program.pid())?;
     let is_living = end.living.lineage.iter().any(|it| it.0 == pid);

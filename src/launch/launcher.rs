@@ -44,12 +44,37 @@ pub struct LocalLauncher {
 impl LocalLauncher {
     /// Runs the setup hook.
     pub fn open(settings: &Settings, console: Arc<dyn Console>) -> Result<Self> {
-        let opened = Instant::now();
         remember_secrets(settings);
         super::check(settings)?;
         interrupt::catch()?;
-        let folder = private_folder(&std::env::temp_dir()).map_err(scratch_error)?;
-        let shared = SharedFolder::create().map_err(scratch_error)?;
+        Self::open_in(&std::env::temp_dir(), SharedFolder::create, settings, console)
+    }
+
+    /// For a container's entrypoint, which takes signals in its own way.
+    pub(super) fn open_inside(
+        settings: &Settings,
+        console: Arc<dyn Console>,
+        scratch: &Path,
+    ) -> Result<Self> {
+        Self::open_in(scratch, || SharedFolder::create_in(scratch), settings, console)
+    }
+
+    fn open_in(
+        scratch: &Path,
+        share: impl FnOnce() -> io::Result<SharedFolder>,
+        settings: &Settings,
+        console: Arc<dyn Console>,
+    ) -> Result<Self> {
+        let opened = Instant::now();
+        let unwritten = |cause: io::Error| match settings.wrapping {
+            Some(_) => LaunchError::Container(format!(
+                "cannot write to {}: {cause}\nName a writable volume with --scratch.",
+                scratch.display()
+            )),
+            None => scratch_error(cause),
+        };
+        let folder = private_folder(scratch).map_err(unwritten)?;
+        let shared = share().map_err(unwritten)?;
         let watchdog = Watchdog::spawn(settings, &[folder.path(), shared.path()])
             .map_err(|error| LaunchError::System("start the watchdog", error))?;
         let launcher = Self {

@@ -3,7 +3,7 @@
 use super::LaunchError::Setting;
 use super::{Result, os};
 use crate::model::Cpus;
-use crate::model::launch::{Launch, Settings, wrapper};
+use crate::model::launch::{ContainerRun, Launch, Settings, wrapper};
 
 pub fn check(settings: &Settings) -> Result<()> {
     if let Some(cwd) = settings.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
@@ -24,7 +24,7 @@ pub fn can_give(cpus: Cpus) -> std::result::Result<(), String> {
 /// Fails where a limit would hold only a client of whatever runs the program.
 pub fn check_limitable(launch: &Launch) -> Result<()> {
     let name = wrapper::name_of(&launch.command[0]);
-    if !wrapper::is_forwarder(&name) {
+    if !wrapper::is_forwarder(&name) || ContainerRun::of(launch).is_some() {
         return Ok(());
     }
     Err(Setting(format!(

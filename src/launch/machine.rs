@@ -35,7 +35,7 @@ fn answer_of(command: &mut Command) -> Option<String> {
 }
 
 /// The control group's limit, in processors, as a container sees it.
-fn quota() -> Option<f64> {
+pub fn quota() -> Option<f64> {
     let read = |file: &str| fs::read_to_string(format!("/sys/fs/cgroup/{file}")).ok();
     let version_1 = || Some(read("cpu/cpu.cfs_quota_us")? + &read("cpu/cpu.cfs_period_us")?);
     let both = read("cpu.max").or_else(version_1)?;

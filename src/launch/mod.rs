@@ -1,6 +1,8 @@
 //! Starts a program, waits for it to be ready, and stops it again.
 
 mod conclusion;
+mod container;
+mod engine;
 mod error;
 pub mod events_file;
 mod handover;
@@ -17,6 +19,7 @@ mod ports;
 mod probation;
 mod probes;
 mod program;
+mod protocol;
 mod readiness;
 mod requests;
 #[cfg_attr(not(target_os = "linux"), path = "no_sampler.rs")]
@@ -32,12 +35,14 @@ mod traces;
 mod waiting;
 mod watch;
 pub mod watchdog;
+pub mod wrapper;
 
+pub use container::static_binary;
 pub use error::{LaunchError, Result, scratch_error};
 pub use interface::Launcher;
 pub use launcher::LocalLauncher;
 pub use limits::{can_give, check, check_limitable};
 pub use machine::commit;
-pub use program::Program;
+use program::Program;
 pub use signal::Console;
-pub use start::Start;
+pub use start::{Running, Start};

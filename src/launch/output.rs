@@ -1,7 +1,7 @@
 //! Reads all that the program prints: keeps its last lines, and watches for the ones that matter.
 
 use std::collections::VecDeque;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Write};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -31,13 +31,32 @@ const CANNOT_WRITE: &str = "coldstart: cannot write events: ";
 
 pub struct Output {
     tail: Arc<Mutex<VecDeque<String>>>,
-    reader: JoinHandle<()>,
+    readers: Vec<JoinHandle<()>>,
+    longest_settling: Duration,
 }
 
+/// One of the program's streams.
+pub struct Source {
+    stream: Box<dyn Read + Send>,
+    /// It gets all of that, byte for byte, but for the lines that are there only for a probe.
+    relay: Option<Box<dyn Write + Send>>,
+}
+
+impl Source {
+    pub fn of(stream: impl Read + Send + 'static) -> Self {
+        Self { stream: Box::new(stream), relay: None }
+    }
+
+    pub fn relayed_to(self, relay: impl Write + Send + 'static) -> Self {
+        Self { relay: Some(Box::new(relay)), ..self }
+    }
+}
+
+#[derive(Clone)]
 struct Scanner {
     ready: Option<Regex>,
     matched: Nanos,
-    marks: Vec<LogMark>,
+    marks: Arc<Mutex<Vec<LogMark>>>,
     echo: Option<Arc<dyn Console>>,
     signals: Sender<Signal>,
     tail: Arc<Mutex<VecDeque<String>>>,
@@ -53,7 +72,7 @@ pub fn needs_terminal(settings: &Settings) -> bool {
 
 impl Output {
     pub fn follow(
-        source: impl Read + Send + 'static,
+        sources: Vec<Source>,
         settings: &Settings,
         console: &Arc<dyn Console>,
         signals: Sender<Signal>,
@@ -66,20 +85,27 @@ impl Output {
                 _ => None,
             },
             matched: Nanos::ZERO,
-            marks: settings.log_marks.clone(),
+            marks: Arc::new(settings.log_marks.clone().into()),
             echo: settings.show_output.then(|| console.clone()),
             signals,
             tail: tail.clone(),
             probes,
             frames_in_a_row: 0,
         };
-        Self { tail, reader: thread::spawn(move || scanner.scan(source)) }
+        // The last lines of a log must not be lost to a slow reader.
+        let is_relayed = sources.iter().any(|it| it.relay.is_some());
+        let longest_settling = Duration::from_millis(if is_relayed { 10_000 } else { 200 });
+        let follow = |source| {
+            let scanner = scanner.clone();
+            thread::spawn(move || scanner.scan(source))
+        };
+        Self { tail, readers: sources.into_iter().map(follow).collect(), longest_settling }
     }
 
     /// Gives the reader time to reach the end, which never comes if a daemon has the other side.
     pub fn settle(&self) {
-        let deadline = Instant::now() + Duration::from_millis(200);
-        while !self.reader.is_finished() && Instant::now() < deadline {
+        let deadline = Instant::now() + self.longest_settling;
+        while !self.readers.iter().all(JoinHandle::is_finished) && Instant::now() < deadline {
             thread::sleep(Duration::from_micros(200));
         }
     }
@@ -95,11 +121,14 @@ impl Output {
 }
 
 impl Scanner {
-    fn scan(mut self, mut source: impl Read) {
+    fn scan(mut self, Source { mut stream, mut relay }: Source) {
         let mut buffer = vec![0; LONGEST_LINE];
-        let mut unfinished = Vec::new();
+        let (mut unfinished, mut passed, mut to_pass) = (Vec::new(), 0, Vec::new());
+        let mut pass_on = |bytes: &[u8]| {
+            _ = relay.as_mut().map(|it| it.write_all(bytes).and_then(|()| it.flush()))
+        };
         loop {
-            let got = match source.read(&mut buffer) {
+            let got = match stream.read(&mut buffer) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 // A terminal reports its end as an error.
                 Ok(0) | Err(_) => break,
@@ -111,6 +140,9 @@ impl Scanner {
                 let line = plain(&unfinished);
                 let is_whole = piece.ends_with(b"\n") || unfinished.len() >= LONGEST_LINE;
                 if !self.probes.overhear(&line, is_whole, at) {
+                    to_pass.extend_from_slice(
+                        &unfinished[std::mem::replace(&mut passed, unfinished.len())..],
+                    );
                     self.match_patterns(&line, is_whole, at);
                     if is_whole {
                         self.keep(line);
@@ -118,9 +150,12 @@ impl Scanner {
                 }
                 if is_whole {
                     unfinished.clear();
+                    passed = 0;
                 }
             }
+            pass_on(&std::mem::take(&mut to_pass));
         }
+        pass_on(&unfinished[passed..]);
         if !unfinished.is_empty() {
             let line = plain(&unfinished);
             self.match_patterns(&line, true, os::now());
@@ -134,7 +169,8 @@ impl Scanner {
         let matches = |pattern: &Regex| {
             (is_whole || !pattern.as_str().contains('$')) && pattern.is_match(line)
         };
-        for mark in self.marks.extract_if(.., |mark| matches(&mark.pattern)) {
+        let mut marks = self.marks.lock().unwrap_or_else(PoisonError::into_inner);
+        for mark in marks.extract_if(.., |mark| matches(&mark.pattern)) {
             let _ = self.signals.send(Signal::Mark(mark.name, at));
         }
         // The first match may turn out to be a job's. One signal serves all that was read at once.

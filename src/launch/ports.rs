@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use procfs_core::process::{FDTarget, Stat};
 
-use super::os::{Family, proc};
+use super::os::{Family, as_its_user, proc};
 use crate::model::launch::wrapper::is_forwarder;
 
 /// Linux tells its socket, which a process may then be asked for. The other systems tell the process.
@@ -60,11 +61,16 @@ pub fn is_any_held_by(pids: &[u32]) -> bool {
 }
 
 pub fn all_held_by(pids: &[u32], listeners: &[Listener]) -> BTreeSet<u16> {
-    let port = |file| match fs::read_link(file).ok()?.to_str()?.parse().ok()? {
+    let port = |target: PathBuf| match target.to_str()?.parse().ok()? {
         FDTarget::Socket(inode) => Some(listeners.iter().find(|it| it.inode == Some(inode))?.port),
         _ => None,
     };
-    let by_socket = pids.iter().flat_map(|pid| proc::entries(*pid, "fd")).filter_map(port);
+    let targets = |pid| {
+        let all = Vec::from_iter(proc::entries(pid, "fd").filter_map(|it| fs::read_link(it).ok()));
+        (!all.is_empty()).then_some(all)
+    };
+    let by_socket =
+        pids.iter().filter_map(|&pid| as_its_user(pid, || targets(pid))).flatten().filter_map(port);
     let named = listeners.iter().filter(|it| it.pid.is_some_and(|pid| pids.contains(&pid)));
     by_socket.chain(named.map(|it| it.port)).collect()
 }

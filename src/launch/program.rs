@@ -3,21 +3,22 @@
 use std::cell::Cell;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{io, thread};
 
 use super::os::{self, Family};
-use super::output::{self, Output};
+use super::output::{self, Output, Source};
 use super::probes::Probes;
+use super::protocol::{self, Protocol};
 use super::sampler::{Adoption, Meter, Metered, Sampler};
 use super::signal::Signal;
 use super::syscalls::{self, Tracer};
 use super::throttle::Throttle;
 use super::{Console, LaunchError, Result, interrupt};
-use crate::model::launch::{Launch, Rate, Settings};
+use crate::model::launch::{Launch, Rate, Settings, Wrapping};
 use crate::model::{Nanos, Usage, secrets};
 use crate::read::events::EVENTS_VARIABLE;
 use crate::runtime::command;
@@ -53,6 +54,9 @@ pub struct Program {
     pub(super) sender: Sender<Signal>,
     pub(super) throttle: Option<Throttle>,
     pub(super) tracer: Option<Tracer>,
+    pub(super) protocol: Option<Box<dyn Protocol>>,
+    /// Of the command's own process.
+    pub(super) exit: Arc<OnceLock<ExitStatus>>,
     sampler: Cell<Option<Sampler>>,
     meter: Meter,
     /// The machine's count of connections, just before the spawn.
@@ -69,16 +73,16 @@ impl Program {
         probes: Arc<Probes>,
     ) -> Result<Self> {
         let settings = &launch.settings;
-        let system = |error| LaunchError::System("capture the program's output", error);
-        let (source, sink) =
-            os::output_channel(output::needs_terminal(settings)).map_err(system)?;
         let mut command = command_for(&words[0], &launch);
         command.envs(settings.assignments.iter().cloned());
         command.args(&words[1..]).env_remove(WHY).env_remove(NO_SAMPLING).envs(variables);
-        command.stdin(Stdio::null()).stdout(sink.try_clone().map_err(system)?).stderr(sink);
         os::in_own_group(&mut command);
         let (sender, signals) = mpsc::channel();
-        let output = Output::follow(source, settings, console, sender.clone(), probes.clone());
+        let mut sources = connect_streams(&mut command, settings)
+            .map_err(|error| LaunchError::System("capture the program's output", error))?;
+        let protocol = protocol::connect(settings, &mut command, sender.clone(), &mut sources)
+            .map_err(|error| LaunchError::System("speak the program's protocol", error))?;
+        let output = Output::follow(sources, settings, console, sender.clone(), probes.clone());
         let tracer =
             settings.syscalls.then(|| Tracer::before(&mut command, syscalls::COMMAND, folder));
         let tracer = tracer.transpose()?;
@@ -94,8 +98,11 @@ impl Program {
         let (pid, exits) = (child.id(), sender.clone());
         let sampler =
             Cell::new(Sampler::begin(pid, spawned, events, folder, adoption, meter.clone()).ok());
+        let exit = Arc::<OnceLock<_>>::default();
+        let exited = exit.clone();
         thread::spawn(move || {
             if let Some(status) = os::await_exit(pid) {
+                exited.get_or_init(|| status);
                 let _ = exits.send(Signal::Exited(status, os::now()));
             }
         });
@@ -108,6 +115,8 @@ impl Program {
             family,
             throttle,
             tracer,
+            protocol,
+            exit,
             output,
             probes,
             signals,
@@ -138,6 +147,11 @@ impl Program {
         self.meter.read(&Vec::from_iter([self.pid()].into_iter().chain(others)))
     }
 
+    /// Whether coldstart is under the same quota.
+    pub(super) fn shares_quota(&self) -> bool {
+        matches!(self.throttle, Some(Throttle::Container(_)))
+    }
+
     pub(super) fn lift_throttle(&self) {
         self.throttle.iter().for_each(Throttle::lift);
     }
@@ -154,16 +168,19 @@ impl Program {
         })
     }
 
-    /// Returns at Ctrl-C, or when the program has ended by itself, and then says how.
-    pub fn stay(self) -> Option<String> {
-        let mut status = None;
+    pub(super) fn await_exit(&self) -> ExitStatus {
+        while self.exit.get().is_none() && self.signals.recv().is_ok() {}
+        *self.exit.wait()
+    }
+
+    /// Until Ctrl-C, or until it has ended by itself. A container ends with the command's own process.
+    pub(super) fn await_end(&self) -> Option<ExitStatus> {
+        let is_over = || self.launch.settings.wrapping.is_some() || self.family.is_gone();
         while !interrupt::is_requested() {
-            if let Ok(Signal::Exited(exit, _)) = self.signals.recv_timeout(IDLE_POLL) {
-                status = Some(exit);
+            if let Some(status) = self.exit.get().filter(|_| is_over()) {
+                return Some(*status);
             }
-            if status.is_some() && self.family.is_gone() {
-                return status.map(os::describe_exit);
-            }
+            let _ = self.signals.recv_timeout(IDLE_POLL);
         }
         None
     }
@@ -182,7 +199,7 @@ pub fn variables(events: &Path, settings: &Settings) -> Vec<(&'static str, OsStr
         (STACK_REQUEST, stack_request(events).into()),
         (FINISH_REQUEST, finish_request(events).into()),
     ];
-    if !settings.requests.targets.is_empty() {
+    if settings.has_requests() {
         all.push((WATCH_REQUEST, watch_request(events).into()));
     }
     match settings.sampling {
@@ -206,6 +223,21 @@ pub fn finish_request(events: &Path) -> PathBuf {
 
 pub fn watch_request(events: &Path) -> PathBuf {
     events.with_extension("request")
+}
+
+/// A program that is in real use keeps its input, and its two streams of output stay apart.
+fn connect_streams(command: &mut Command, settings: &Settings) -> io::Result<Vec<Source>> {
+    if settings.wrapping == Some(Wrapping::Deployed) {
+        let ((output, its_output), (errors, its_errors)) = (io::pipe()?, io::pipe()?);
+        command.stdout(its_output).stderr(its_errors);
+        return Ok(vec![
+            Source::of(output).relayed_to(io::stdout()),
+            Source::of(errors).relayed_to(io::stderr()),
+        ]);
+    }
+    let (source, sink) = os::output_channel(output::needs_terminal(settings))?;
+    command.stdin(Stdio::null()).stdout(sink.try_clone()?).stderr(sink);
+    Ok(vec![Source::of(source)])
 }
 
 /// With its file looked up. Under another PATH the standard library would do that in a fork, which is timed.

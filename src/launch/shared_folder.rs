@@ -44,14 +44,11 @@ impl SharedFolder {
         Self::create_in(&own)
     }
 
-    fn create_in(parent: &Path) -> io::Result<Self> {
+    pub fn create_in(parent: &Path) -> io::Result<Self> {
         let folder = private_folder(parent)?;
         runtime::ALL.iter().try_for_each(|it| it.install(folder.path()))?;
         publish_contents(folder.path())?;
-        // The names of `tempfile` can be told from one another.
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
-        let secret = folder.path().join(format!("{:032x}", u128::from_ne_bytes(random)));
+        let secret = folder.path().join(random_name()?);
         fs::create_dir(&secret)?;
         set_mode(&secret, if is_root() { UNLISTED } else { OWNER_ONLY })?;
         set_mode(folder.path(), UNLISTED)?;
@@ -61,6 +58,13 @@ impl SharedFolder {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+}
+
+/// The names of `tempfile` can be told from one another.
+pub fn random_name() -> io::Result<String> {
+    let mut random = [0; 16];
+    getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_ne_bytes(random)))
 }
 
 pub fn private_folder(parent: &Path) -> io::Result<TempDir> {

@@ -8,6 +8,8 @@ use crate::model::Nanos;
 pub enum Signal {
     Exited(ExitStatus, Nanos),
     Ready(Nanos),
+    /// It has said so in its protocol.
+    Failed(Nanos),
     Mark(String, Nanos),
     CannotWrite(String),
     /// The port of a `--ready-*` flag, and who else has opened it.

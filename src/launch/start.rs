@@ -9,6 +9,7 @@ use super::conclusion::{End, Figures, Observation, conclude};
 use super::events_file::EventsFile;
 use super::handover::Handover;
 use super::origin::Origin;
+use super::ports::Listener;
 use super::probation::{Fault, Probation};
 use super::probes::Probes;
 use super::readiness::Poller;
@@ -17,7 +18,7 @@ use super::traces;
 use super::waiting::Waiting;
 use super::watch::{Ending, Watch};
 use super::{LocalLauncher, Program, Result, jobs, os, ports, requests, scratch_error};
-use crate::model::launch::Launch;
+use crate::model::launch::{Launch, Wrapping};
 use crate::model::{Clock, Extent, Launched, Nanos, Outcome, RecordingHead, Run, secrets};
 use crate::read::events::{EventLog, Process};
 use crate::runtime::probe::Spawn;
@@ -26,35 +27,77 @@ pub struct Start {
     pub head: RecordingHead,
     pub run: Run,
     /// The program, where it became ready and was to be kept running.
-    pub running: Option<Program>,
+    pub running: Option<Box<dyn Running>>,
     /// The one that it serves on, where that is known.
     pub port: Option<u16>,
 }
 
+/// Dropping it stops the program.
+pub trait Running {
+    /// Returns at Ctrl-C, or when the program has ended by itself, and then says how.
+    fn stay(self: Box<Self>) -> Option<String>;
+}
+
+impl Running for Program {
+    fn stay(self: Box<Self>) -> Option<String> {
+        self.await_end().map(os::describe_exit)
+    }
+}
+
+/// What watches a program that has just been spawned.
+pub(super) struct Begun {
+    events: EventsFile,
+    poller: Option<Poller>,
+    strangers: Vec<Listener>,
+    masked_command: Vec<String>,
+}
+
 impl LocalLauncher {
-    pub(super) fn start_unprepared(
+    pub(super) fn start_here(
         &mut self,
         launch: &Launch,
         label: &str,
         keep_running: bool,
     ) -> Result<Start> {
+        self.console.progress(label);
+        let (mut program, begun) = self.begin(launch)?;
+        let start = self.measure(&mut program, begun, keep_running)?;
+        let stays = keep_running && start.run.is_ready();
+        Ok(Start { running: stays.then(|| Box::new(program) as Box<dyn Running>), ..start })
+    }
+
+    pub(super) fn begin(&mut self, launch: &Launch) -> Result<(Program, Begun)> {
         let settings = &launch.settings;
         if settings.cpus.is_some() {
             super::check_limitable(launch)?;
         }
         self.files += 1;
-        self.console.progress(label);
         for (name, value) in settings.all_variables() {
             secrets::remember(&name, &value);
         }
         let masked_command = secrets::mask_words(&launch.words());
 
         let strangers = ports::listeners().unwrap_or_default();
-        let (mut program, mut events, poller) = self.spawn(launch)?;
-        let waiting = Waiting { program: &program, poller, strangers };
+        let (program, events, poller) = self.spawn(launch)?;
+        Ok((program, Begun { events, poller, strangers, masked_command }))
+    }
+
+    /// To the end of its start. The caller keeps the program, which is stopped unless it is to go on.
+    pub(super) fn measure(
+        &self,
+        program: &mut Program,
+        begun: Begun,
+        keep_running: bool,
+    ) -> Result<Start> {
+        let Begun { mut events, poller, strangers, masked_command } = begun;
+        let waiting = Waiting { program, poller, strangers };
         let mut seen = self.observe(waiting, &mut events, keep_running)?;
         let is_ready = seen.extent.outcome == Outcome::Ready;
-        if !(keep_running && is_ready) {
+        let stays = match program.launch.settings.wrapping {
+            Some(Wrapping::Deployed) => program.exit.get().is_none(),
+            _ => keep_running && is_ready,
+        };
+        if !stays {
             seen.add_lifetime(program.stop());
             self.watchdog.guard(None);
             // The rest of a probe's facts may come as the program goes down.
@@ -64,9 +107,9 @@ impl LocalLauncher {
             events.check_room().map_err(scratch_error)?;
         }
         let port = seen.port;
-        let (mut head, run) = conclude(&program, events.into_log(), seen);
+        let (mut head, run) = conclude(program, events.into_log(), seen);
         head.command = Some(masked_command);
-        Ok(Start { head, run, running: (keep_running && is_ready).then_some(program), port })
+        Ok(Start { head, run, running: None, port })
     }
 
     /// With its probes in it, and with the polling for its port or URL begun.
@@ -198,8 +241,7 @@ impl LocalLauncher {
 
 /// The program's last words, and its first requests.
 fn after(end: End, program: &Program, watch: &mut Watch, keeps_limit: bool) -> Result<Observation> {
-    let has_targets = !program.launch.settings.requests.targets.is_empty();
-    let is_asked = has_targets && end.ending.outcome() == Outcome::Ready;
+    let is_asked = program.launch.settings.has_requests() && end.ending.outcome() == Outcome::Ready;
     // A request is timed under the limit of the start.
     if !keeps_limit && !is_asked {
         program.lift_throttle();

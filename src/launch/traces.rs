@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use super::events_file::EventsFile;
 use super::{Program, interrupt, os, ports};
+use crate::model::launch::Wrapping;
 use crate::model::{Extent, Nanos};
 use crate::read::events::{EventLog, Process};
 use crate::runtime::probe::line;
@@ -42,18 +43,22 @@ impl Living {
                 times.unwrap_or_default().map(|it| it.map_or(-1, |it| it.0));
             living.lines += &line(at, pid, "alive", &[&cpu, &queued, &of_all]);
             living.lines += &line(at, pid, "fact", &[&"parent", &parent]);
-            if let Some(name) = os::executable_name(pid) {
+            let executable = os::as_its_user(pid, || os::executable(pid));
+            if let Some(name) =
+                executable.as_ref().and_then(|it| it.file_name()).map(|it| it.display())
+            {
                 living.lines += &line(at, pid, "fact", &[&"name", &name]);
             }
             if is_by_port && ports::held_by(&[pid], &listeners).is_some() {
                 living.lines += &line(at, pid, "listen", &[]);
                 living.servers.push(pid);
             }
-            let named = os::proc::command(pid).map(|(words, cwd)| command::code_in(&words, &cwd));
-            for file in named.into_iter().flatten().chain(os::executable(pid)) {
+            let named = os::as_its_user(pid, || os::proc::command(pid))
+                .map(|(words, cwd)| command::code_in(&words, &cwd));
+            for file in named.into_iter().flatten().chain(executable.clone()) {
                 living.lines += &line(at, pid, "fact", &[&"code", &file.display()]);
             }
-            living.executables.extend(os::executable(pid).map(|file| (pid, file)));
+            living.executables.extend(executable.map(|file| (pid, file)));
         }
         living
     }
@@ -120,7 +125,9 @@ pub fn collect(
 
     let Some(trace) = events.log.traced(extent) else { return Ok(()) };
     let (pid, dump) = (trace.pid, runtime::of(trace.runtime()).stack_dump());
-    if let Some(dump) = dump.filter(|_| has_hung && is_unfinished(&trace)) {
+    // The signal ends some runtimes.
+    let may_signal = program.launch.settings.wrapping != Some(Wrapping::Deployed);
+    if let Some(dump) = dump.filter(|_| has_hung && may_signal && is_unfinished(&trace)) {
         let busy = is_busy(pid).map(|it| line(extent.end, pid, "fact", &[&"busy", &it]));
         events.log.push_seen(&busy.unwrap_or_default());
         program.probes.heard().stack.clear();

@@ -69,6 +69,10 @@ impl Waiting<'_> {
                 "None of its processes listened on a TCP port and accepted connections there."
                     .to_owned()
             }
+            Readiness::Lambda => "It did not ask Lambda's Runtime API for an event.".to_owned(),
+            Readiness::Mcp => {
+                "It did not answer MCP's first request on standard output.".to_owned()
+            }
             Readiness::Port(address) => format!("Nothing listened on {address}."),
             Readiness::Http(url) => match self.poller.as_ref().and_then(Poller::last_status) {
                 Some(status) => format!("The last answer of {url} was {status}."),

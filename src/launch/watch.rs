@@ -84,6 +84,7 @@ pub struct Watch<'a> {
     program: &'a Program,
     pub events: &'a mut EventsFile,
     seen_ready: Option<Nanos>,
+    seen_failed: Option<Nanos>,
     pub exit: Option<(ExitStatus, Nanos)>,
     next_room_check: Nanos,
     pub survivors: Option<Survivors>,
@@ -97,6 +98,7 @@ impl<'a> Watch<'a> {
             program,
             events,
             seen_ready: None,
+            seen_failed: None,
             exit: None,
             next_room_check: program.spawned + ROOM_CHECK_EVERY,
             survivors: None,
@@ -213,6 +215,8 @@ impl<'a> Watch<'a> {
         let pause = match self.log().processes().last() {
             _ if self.is_behind => Duration::ZERO,
             Some(process) if process.expects_framework() => POLL_FOR_PROBE,
+            // Under a container's quota, each look takes from the program's share.
+            _ if self.program.shares_quota() => POLL_FOR_PROBE,
             _ => POLL,
         };
         let first = self.program.signals.recv_timeout(pause).ok();
@@ -231,6 +235,7 @@ impl<'a> Watch<'a> {
     fn take(&mut self, signal: Signal, latest: Nanos) -> Result<()> {
         match signal {
             Signal::Ready(at) => _ = self.seen_ready.get_or_insert(at.min(latest)),
+            Signal::Failed(at) => _ = self.seen_failed.get_or_insert(at.min(latest)),
             Signal::Mark(name, at) => self.events.log.push_mark(&name, at.min(latest)),
             Signal::Stranger(port, owner) => return Err(LaunchError::Stranger { port, owner }),
             Signal::CannotWrite(cause) => return Err(scratch_error(cause)),
@@ -262,7 +267,8 @@ impl<'a> Watch<'a> {
 
     fn told_ending(&self) -> Option<(Ending, Nanos)> {
         let processes = self.log().processes();
-        let failed = processes.iter().filter_map(|process| process.failed).min();
+        let failed =
+            processes.iter().filter_map(|process| process.failed).chain(self.seen_failed).min();
         let said = self.own_ready().filter(|_| matches!(self.settings.readiness, Readiness::Own));
         let endings = [
             (Ending::Failed, failed),
@@ -277,7 +283,9 @@ impl<'a> Watch<'a> {
     /// has not ended it, for as long as the server lives.
     fn over_at(&mut self, now: Nanos) -> Option<Nanos> {
         let (status, at) = self.exit?;
-        if !status.success() || matches!(self.settings.readiness, Readiness::Exit) {
+        let is_last =
+            self.settings.wrapping.is_some() || matches!(self.settings.readiness, Readiness::Exit);
+        if !status.success() || is_last {
             return Some(at);
         }
         let (program, deadline) = (self.program, self.deadline());

@@ -6,10 +6,11 @@
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::engine::Labelled;
 use super::os::{self, Family};
 use super::throttle;
 use crate::model::launch::Settings;
@@ -19,22 +20,29 @@ pub const COMMAND: &str = "__watchdog";
 
 /// Whoever kills coldstart is not willing to wait long.
 const LONGEST_GRACE: Duration = Duration::from_secs(2);
+/// An engine's client ends by itself when its input does. Until then it may be making the container.
+const LONGEST_FOR_CLIENT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Orders {
     family: Option<Family>,
+    container: Option<Labelled>,
     grace: Duration,
     cleanup: Option<String>,
     folders: Vec<PathBuf>,
 }
 
 pub(super) struct Watchdog {
-    process: Child,
+    /// None in a container's first process, with which all the others end.
+    process: Option<Child>,
     standing: Orders,
 }
 
 impl Watchdog {
     pub fn spawn(settings: &Settings, folders: &[&Path]) -> io::Result<Self> {
+        if settings.wrapping.is_some() && std::process::id() == 1 {
+            return Ok(Self { process: None, standing: Orders::default() });
+        }
         // It has the program's folder and variables, so that it can run the cleanup hook.
         let mut command = settings.command(std::env::current_exe()?);
         command.arg(COMMAND);
@@ -46,11 +54,12 @@ impl Watchdog {
         }
         let standing = Orders {
             family: None,
+            container: None,
             grace: settings.grace.to_duration().min(LONGEST_GRACE),
             cleanup: settings.hooks.cleanup.clone(),
             folders: folders.iter().map(PathBuf::from).collect(),
         };
-        let watchdog = Self { process, standing };
+        let watchdog = Self { process: Some(process), standing };
         watchdog.guard(None);
         Ok(watchdog)
     }
@@ -60,16 +69,27 @@ impl Watchdog {
         self.send(&Orders { family: family.cloned(), ..self.standing.clone() });
     }
 
+    /// The same for an engine's client, and the container that it runs.
+    pub fn guard_container(&self, client: Option<&Family>, container: &Labelled) {
+        self.send(&Orders {
+            family: client.cloned(),
+            container: Some(container.clone()),
+            ..self.standing.clone()
+        });
+    }
+
     pub fn dismiss(&mut self) {
         self.send(&Orders::default());
         // Waiting closes the pipe.
-        let _ = self.process.wait();
+        let _ = self.process.as_mut().map(Child::wait);
     }
 
     /// A watchdog that someone has killed is no reason to stop measuring.
     fn send(&self, orders: &Orders) {
         let line = serde_json::to_string(orders);
-        if let (Some(mut pipe), Ok(line)) = (self.process.stdin.as_ref(), line) {
+        if let (Some(mut pipe), Ok(line)) =
+            (self.process.as_ref().and_then(|it| it.stdin.as_ref()), line)
+        {
             let _ = pipe.write_all((line + "\n").as_bytes());
         }
     }
@@ -82,8 +102,16 @@ pub fn keep_watch() {
     let last = lines.filter_map(|line| serde_json::from_str(&line).ok()).last();
     let orders: Orders = last.unwrap_or_default();
     if let Some(family) = orders.family {
+        let began = Instant::now();
+        while orders.container.is_some()
+            && !family.is_gone()
+            && began.elapsed() < LONGEST_FOR_CLIENT
+        {
+            std::thread::sleep(Duration::from_millis(50));
+        }
         family.stop(orders.grace, || false);
     }
+    let _ = orders.container.map(|it| it.remove());
     if let Some(cleanup) = orders.cleanup {
         let _ =
             os::pass_script(&mut Command::new(os::SHELL), &cleanup).stdout(Stdio::null()).status();

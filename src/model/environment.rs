@@ -29,7 +29,10 @@ pub struct Environment {
     pub packaging: Option<String>,
     /// What started the program, where that was not coldstart itself.
     pub launcher: Option<String>,
-    /// What ended the start: `own` with no flag, `log`, `port`, `http`, `listen` or `exit`.
+    /// `docker` or `podman`, where coldstart had it start a container.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// What ended the start: `own` with no flag, `log`, `port`, `http`, `listen`, `exit`, `lambda` or `mcp`.
     pub readiness: Option<String>,
     /// The same in full, with secrets masked, such as `a line matches Started`. Absent where it was not stored.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,7 +80,7 @@ impl Environment {
     }
 
     /// Each as a list of words, where it is known.
-    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 20] {
+    pub fn facts(&self, source: &str) -> [(&'static str, Option<Vec<String>>); 21] {
         let one = |fact: &Option<String>| fact.clone().map(|fact| vec![fact]);
         // Only coldstart's own launch knows that there was no launcher, and no limit.
         let if_launched = |fact: Option<String>| self.os.as_ref().map(|_| Vec::from_iter(fact));
@@ -94,6 +97,7 @@ impl Environment {
             ("Boot", one(&self.boot)),
             ("packaging", one(&self.packaging)),
             ("launcher", if_launched(self.launcher.clone())),
+            ("container engine", if_launched(self.engine.clone())),
             ("profiles", self.profiles.clone()),
             ("JVM flags", self.jvm_flags.clone()),
             ("agents", self.agents.clone()),

@@ -7,6 +7,7 @@ mod calls;
 mod commit;
 pub mod context;
 mod cpus;
+mod delay;
 mod environment;
 mod extent;
 mod facts;

@@ -35,6 +35,9 @@ pub struct Mark {
 /// The turning points of a start that no step shows.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Instants {
+    /// In a report, when the engine had started the container.
+    #[serde(rename = "engineEndNs", default, skip_serializing_if = "Option::is_none")]
+    pub engine_end: Option<Nanos>,
     /// When a launcher started the program itself.
     #[serde(rename = "programStartNs")]
     pub program_start: Option<Nanos>,
@@ -45,6 +48,13 @@ pub struct Instants {
     /// or after the end of the run.
     #[serde(rename = "ownReadyNs")]
     pub own_ready: Option<Nanos>,
+}
+
+impl Instants {
+    /// Before this, the program's own process was not there.
+    pub fn program_zero(&self) -> Nanos {
+        self.program_start.or(self.engine_end).unwrap_or_default()
+    }
 }
 
 /// What the program had used when the run ended.
@@ -161,6 +171,9 @@ pub struct Run {
     /// Its zero on the wall clock, in nanoseconds since 1970.
     #[serde(rename = "startedAtNs")]
     pub started_at: Option<Nanos>,
+    /// What an engine took to start its container. That came before its zero.
+    #[serde(rename = "engineNs", default, skip_serializing_if = "Option::is_none")]
+    pub engine_time: Option<Nanos>,
     #[serde(default)]
     pub instants: Instants,
     /// The port that decided, with `--ready-listen` or with no flag.

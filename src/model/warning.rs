@@ -30,6 +30,7 @@ pub enum Code {
     NoSamples,
     NoSpring,
     Noisy,
+    NotProtocol,
     OnlyListens,
     OutOfTime,
     OtherApplication,

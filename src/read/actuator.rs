@@ -175,7 +175,7 @@ impl Timeline {
 pub fn run_of(steps: Steps, outcome: Outcome, zero: Nanos, end: Nanos) -> Run {
     let (total, application_start) = (end - zero, steps.iter().next().map(|step| step.start));
     let own_ready = (outcome == Outcome::Ready).then_some(total);
-    let instants = Instants { program_start: None, application_start, own_ready };
+    let instants = Instants { application_start, own_ready, ..Instants::default() };
     let failure = (outcome == Outcome::Failed).then(|| failure(&steps));
     Run { outcome, total, started_at: Some(zero), instants, failure, steps, ..Run::default() }
 }

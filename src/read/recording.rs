@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::json::{self, JsonStream};
+use super::text::TextStream;
 use super::{Result, Unreadable, migrate};
 use crate::model::system::Leg;
 use crate::model::{
@@ -20,6 +21,18 @@ pub struct StoredRun {
     fields: Map<String, Value>,
     steps: StepsBuilder,
     threads_used: usize,
+}
+
+/// Where nothing else can be meant.
+pub fn stored(input: impl std::io::Read) -> Result<Recording> {
+    let (mut json, mut fields, mut all) =
+        (JsonStream::new(TextStream::new(input)?), Map::new(), Vec::new());
+    json.object(|json, key| match key {
+        "runs" => runs(json).map(|runs| all = runs),
+        _ => json.value().map(|value| drop(fields.insert(key.to_owned(), value))),
+    })?;
+    json.end()?;
+    assemble(fields, all)
 }
 
 pub fn runs(json: &mut JsonStream) -> Result<Vec<StoredRun>> {

@@ -12,6 +12,8 @@ pub const MARKER: &str = "@coldstart/";
 pub const PROBE_THREAD: &str = "probe:";
 /// What follows that in the lines of the sampler of the system.
 pub const SYSTEM_THREAD: &str = "system";
+/// And in those of a coldstart that is a container's entrypoint.
+pub const WRAPPER_THREAD: &str = "wrapper";
 
 /// Such a line, for what coldstart has learnt of a process by itself.
 pub fn line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
@@ -20,6 +22,10 @@ pub fn line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String 
 
 pub fn system_line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
     line_on(SYSTEM_THREAD, at, pid, verb, fields)
+}
+
+pub fn wrapper_line(at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {
+    line_on(WRAPPER_THREAD, at, pid, verb, fields)
 }
 
 fn line_on(thread: &str, at: Nanos, pid: u32, verb: &str, fields: &[&dyn Display]) -> String {

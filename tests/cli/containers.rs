@@ -6,9 +6,10 @@ use serde_json::json;
 
 use crate::event_lines::lines;
 use crate::jvm::{PHASES, assert_profiled};
+use crate::support::image::Image;
 use crate::support::java::{QUICK, java, plain};
 use crate::support::report::{list, ms};
-use crate::support::{Folder, assert_contains, blocks_of, finish, image, signal};
+use crate::support::{Folder, assert_contains, blocks_of, finish, signal};
 
 fn with_probe(flags: &str, arguments: &str) -> String {
     format!("set -a; eval \"$(coldstart probe {flags})\"; exec java {QUICK} {arguments}")
@@ -152,8 +153,9 @@ fn jvm_the_recipe_with_an_aot_cache_keeps_it() {
         .sh(&format!("mkdir target; cp '{}' target/app.jar; coldstart probe probe", plain()))
         .exits(0);
     let recipes = blocks_of("docs/containers.md", "dockerfile");
-    let mut start =
-        image::build(&folder, recipes.iter().find(|it| it.contains("AOTCache")).unwrap(), &java);
+    let recipe = recipes.iter().find(|it| it.contains("AOTCache")).unwrap();
+    let Some(image) = Image::build(&folder, recipe, &java) else { return };
+    let mut start = image.start(&folder);
     let ran = finish(start.env("JAVA_TOOL_OPTIONS", "-Xlog:class+load").spawn().unwrap()).exits(0);
     assert!(ran.stdout.contains("com.example.small.SlowBean source: shared objects file"));
     assert_profiled(&folder.show(ran.stderr).exits(0).report());

@@ -1,28 +1,9 @@
-//! The images that coldstart describes: that of `tune`, and the one that brings the probe to a pod.
+//! The Dockerfiles of `tune`, which a real engine builds and runs.
 
-use std::os::unix::fs::PermissionsExt;
-
-use yaml_rust2::YamlLoader;
-
+use crate::support::image::Image;
 use crate::support::java::{java, plain};
 use crate::support::runtimes::{project, runtime};
-use crate::support::{Folder, assert_contains, blocks_of, finish, image};
-
-#[test]
-fn the_init_container_is_not_root_and_any_user_can_read_its_jars() {
-    let recipe = &blocks_of("docs/containers.md", "dockerfile")[0];
-    let user = recipe.lines().find_map(|line| line.strip_prefix("USER ")).unwrap();
-    assert!(user.split(':').all(|id| id.parse::<u32>().unwrap() > 0), "{user}");
-    let pod = YamlLoader::load_from_str(&blocks_of("docs/containers.md", "yaml")[0]).unwrap();
-    let context = &pod[0]["spec"]["initContainers"][0]["securityContext"];
-    assert_eq!(context["runAsNonRoot"].as_bool(), Some(true));
-
-    let folder = Folder::new();
-    folder.sh("umask 022; coldstart probe probe --stderr").exits(0);
-    for jar in ["probe/coldstart-probe.jar", "probe/coldstart-hook.jar"] {
-        assert_eq!(folder.path(jar).metadata().unwrap().permissions().mode() & 0o777, 0o644);
-    }
-}
+use crate::support::{Folder, assert_contains, finish};
 
 #[test]
 #[ignore = "needs a JVM"]
@@ -38,17 +19,28 @@ fn jvm_an_image_has_the_jars_class_path_no_service_of_the_launcher_and_its_secre
     folder.sh(&format!("{tune} -- {java} {flags} -jar app.jar")).exits(0);
 
     let dockerfile = folder.read("coldstart-tuned/Dockerfile");
-    assert!(dockerfile.starts_with("# syntax=") && !dockerfile.contains("zebra"), "{dockerfile}");
+    assert!(!dockerfile.contains("zebra"), "{dockerfile}");
     assert_contains(
         &dockerfile,
         &["jar -xf", "--secret id=API_TOKEN,", "--secret id=DB_PASSWORD,"],
     );
     folder.write("secrets/API_TOKEN", "a").write("secrets/DB_PASSWORD", "b");
-    let mut start = image::build(&folder, &dockerfile, &java);
+    let Some(image) = Image::build(&folder, &dockerfile, &java) else { return };
+    let mut start = image.start(&folder);
     start.env("DB_PASSWORD", "c").env("JDK_JAVA_OPTIONS", "-Xlog:class+load");
     let ran = finish(start.spawn().unwrap()).exits(0);
     assert!(ran.stdout.contains("com.example.small.SlowBean source: shared objects file"));
 
+    let copy = [
+        "run",
+        "--rm",
+        "--volume=.:/out",
+        "--entrypoint=cp",
+        &image.name,
+        "app/app.jar",
+        "/out/built.jar",
+    ];
+    finish(image.podman(&folder).args(copy).spawn().unwrap()).exits(0);
     let open =
         |path| zip::ZipArchive::new(std::fs::File::open(folder.path(path)).unwrap()).unwrap();
     let libraries = |path| -> Vec<String> {
@@ -59,7 +51,7 @@ fn jvm_an_image_has_the_jars_class_path_no_service_of_the_launcher_and_its_secre
         let line = manifest.lines().find_map(|line| line.strip_prefix("Class-Path:")).unwrap();
         line.split_whitespace().map(|url| url.rsplit('/').next().unwrap().to_owned()).collect()
     };
-    let in_image = libraries("image/app/app.jar");
+    let in_image = libraries("built.jar");
     assert!(in_image.len() > 10 && !in_image.is_sorted());
     assert_eq!(in_image, libraries("coldstart-tuned/app/app.jar"));
 }
@@ -82,9 +74,11 @@ fn python_is_tuned_behind_env_and_its_image_trains_with_the_secrets() {
 
     files.iter().for_each(|(name, text)| _ = folder.write(&format!("image/{name}"), text));
     let dockerfile = folder.write("secrets/PASSWORD", "b").read("coldstart-tuned/Dockerfile");
-    let mut start = image::build(&folder, &dockerfile, &python);
+    let Some(image) = Image::build(&folder, &dockerfile, &python) else { return };
+    let mut start = image.start(&folder);
     finish(start.env("PASSWORD", "c").spawn().unwrap()).prints(&["[True, True] ['--password=c']"]);
-    folder.sh("find image/tuned/bytecode").prints(&["src/own."]);
+    let find = ["run", "--rm", "--entrypoint=find", &image.name, "/opt/tuned/bytecode"];
+    finish(image.podman(&folder).args(find).spawn().unwrap()).prints(&["src/own."]);
 }
 
 #[test]
@@ -100,7 +94,8 @@ fn node_is_tuned_behind_env_and_its_image_gets_a_cache_from_a_server_that_is_sto
     folder.sh(&format!("{tune} -- {command}")).exits(0);
 
     let dockerfile = folder.write("secrets/STOP", "yes").read("coldstart-tuned/Dockerfile");
-    let mut start = image::build(&folder, &dockerfile, &node);
+    let Some(image) = Image::build(&folder, &dockerfile, &node) else { return };
+    let mut start = image.start(&folder);
     start.env("STOP", "yes").env("NODE_DEBUG_NATIVE", "COMPILE_CACHE");
     finish(start.spawn().unwrap()).says(&["server.js was accepted"]);
 }

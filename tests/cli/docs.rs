@@ -21,6 +21,11 @@ pub fn commands_of(page: &str) -> Vec<String> {
     blocks.collect::<String>().lines().map(str::to_owned).collect()
 }
 
+/// The tests of `wrap` run these.
+pub fn needs_an_engine(command: &str) -> bool {
+    ["docker ", "kubectl "].iter().any(|it| command.contains(it))
+}
+
 /// A project as the manual imagines it. Its services are the small example, started once for each command.
 fn project() -> Folder {
     let folder = Folder::new()
@@ -56,18 +61,6 @@ fn project() -> Folder {
         .write("work/startup.json", dump::of_beans(&[("a", 5)]))
         .write("work/conditions.json", conditions);
     folder.write("work/beans.json", dump::beans(&[("a", vec![])]));
-    let in_container =
-        "exec env $(sed \"s|=/probe|=$PWD/probe|; s|:/probe|:$PWD/probe|\" $1) java -jar app.jar";
-    folder
-        .write_script("bin/start", in_container)
-        .write_script("bin/docker", "while [ $1 != --env-file ]; do shift; done; start $2");
-    let pod = blocks_of("docs/containers.md", "yaml").remove(0);
-    let pod = yaml_rust2::YamlLoader::load_from_str(&pod).unwrap().remove(0);
-    let variables = pod["spec"]["containers"][0]["env"].as_vec().unwrap().iter();
-    let variables: String = variables
-        .map(|it| format!("{}={}\n", it["name"].as_str().unwrap(), it["value"].as_str().unwrap()))
-        .collect();
-    folder.write("work/pod.env", variables).write_script("bin/kubectl", "start pod.env 2>&1");
     folder
 }
 
@@ -104,7 +97,7 @@ fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
             &format!("'{}' '{}'", crate::marks::rust_example("search"), in_project("src")),
         ),
     ];
-    for command in commands_of(page) {
+    for command in commands_of(page).into_iter().filter(|it| !needs_an_engine(it)) {
         let line = match command.split(' ').next().unwrap() {
             // `make test` itself builds and installs in these ways.
             "make" => format!("cd '{}'; make --dry-run {}", in_project(""), &command[5..]),
@@ -209,7 +202,7 @@ each_page! {
 #[test]
 fn no_page_with_commands_is_left_out() {
     for page in pages().iter().filter(|page| !blocks_of(page, "sh").is_empty()) {
-        assert!(RUN.contains(&page.as_str()), "{page}");
+        assert!(RUN.contains(&page.as_str()) || page == "docs/protocols.md", "{page}");
     }
 }
 

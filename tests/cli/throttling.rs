@@ -122,7 +122,10 @@ fn the_report_names_the_throttling() {
     let all = format!("--cpus={}", processors(&folder.sh(AFFINITY).stdout));
     assert!(folder.run(&[&all], &["true"]).exits(0).report()["throttling"].is_null());
     folder.run(&["--cpus=500M"], &["true"]).exits(2).says(&["such as 2, 0.5 or 500m"]);
-    folder.run(&["--cpus=500m"], &["docker", "run", "x"]).exits(2).says(&["not the container"]);
+    folder
+        .run(&["--cpus=500m"], &["docker", "compose", "up"])
+        .exits(2)
+        .says(&["not the container"]);
 }
 
 #[test]

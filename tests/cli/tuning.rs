@@ -3,9 +3,10 @@
 
 use serde_json::Value;
 
+use crate::support::image::Image;
 use crate::support::java::{java, orders, plain, small};
 use crate::support::report::{find, list, texts};
-use crate::support::{Folder, Ran, assert_contains, finish, image};
+use crate::support::{Folder, Ran, assert_contains, finish};
 
 pub fn tune(folder: &Folder, flags: &[&str], command: &[&str]) -> Ran {
     folder.coldstart(
@@ -69,11 +70,8 @@ fn hands_over_an_archive(remedy: &str, boot: &str, jdk: u32, [name, out]: [&str;
     let mut script = folder.program(best["script"].as_str().unwrap());
     script.current_dir("/");
     assert_starts_from_archive(script);
-    assert_starts_from_archive(image::build(
-        &folder,
-        &folder.read(&format!("{out}/Dockerfile")),
-        &java,
-    ));
+    let image = Image::build(&folder, &folder.read(&format!("{out}/Dockerfile")), &java);
+    image.iter().for_each(|it| assert_starts_from_archive(it.start(&folder)));
 }
 
 #[test]

@@ -6,9 +6,10 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::support::image::Image;
 use crate::support::java::{java, plain, small};
 use crate::support::report::{find, list, texts};
-use crate::support::{Folder, Owned, assert_contains, image};
+use crate::support::{Folder, Owned, assert_contains};
 use crate::tuning::{assert_remark, trial, tune};
 
 fn tuned(folder: &Folder, flags: &[&str], command: &[&str]) -> Value {
@@ -41,9 +42,10 @@ fn assert_both_differ(folder: &Folder, given: &[&str], gained: &[&str], lost: &[
     // Less the planted sleeps.
     let is_sleep = |word: &str| word.starts_with("-Dsmall.") && word.ends_with("000");
     untuned.args(given[1..].iter().filter(|word| !is_sleep(word)));
+    let Some(image) = Image::build(folder, &dockerfile, given[0]) else { return };
     for (name, start, is_tuned) in [
         ("the script", folder.program("coldstart-tuned/start.sh"), true),
-        ("the image", image::build(folder, &dockerfile, given[0]), true),
+        ("the image", image.start(folder), true),
         ("the command as given", untuned, false),
     ] {
         let lines = printed_until_started(start);

@@ -7,7 +7,7 @@ pub mod rows;
 mod steps;
 pub mod waits;
 
-pub use steps::{PROCESS_STEP, as_steps};
+pub use steps::{PROCESS_STEP, as_shown, as_steps};
 
 use super::profile::Profile;
 use crate::model::Nanos;

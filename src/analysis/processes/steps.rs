@@ -16,6 +16,15 @@ use crate::model::{Inserted, Nanos, Recording, Run, StepKind};
 /// The name of such a step, and the key of the tag that a step inside another process has.
 pub const PROCESS_STEP: &str = "process";
 
+/// As a report has it: with those steps, and with a container's engine before all.
+pub fn as_shown(recording: &Recording) -> Cow<'_, Recording> {
+    let mut shown = as_steps(recording);
+    if recording.runs().iter().any(|run| run.engine_time.is_some()) {
+        shown.to_mut().runs_mut().iter_mut().for_each(Run::put_engine_first);
+    }
+    shown
+}
+
 pub fn as_steps(recording: &Recording) -> Cow<'_, Recording> {
     let mut shown = Cow::Borrowed(recording);
     for (at, run) in recording.runs().iter().enumerate() {

@@ -105,7 +105,7 @@ fn by_thread(run: &Run) -> HashMap<Option<usize>, Vec<Gauge>> {
     let none = Some(Nanos::ZERO);
     let first = run.gauges.iter().find(|gauge| gauge.thread.is_none());
     if let Some(first) = first.filter(|it| run.clock == Clock::Process && it.cpu != none) {
-        let at = run.instants.program_start.unwrap_or_default().min(first.at);
+        let at = run.instants.program_zero().min(first.at);
         let (allocated, cpu) = (first.allocated.map(|_| 0), first.cpu.and(none));
         let [queued, paused, stolen, waited] = [none; 4];
         let zero = Gauge { at, allocated, cpu, queued, paused, stolen, waited, ..Gauge::default() };

@@ -97,6 +97,7 @@ impl<'a> Profile<'a> {
 
     pub fn owner(&self, item: Item) -> Owner<'_> {
         match (item, &self.owners) {
+            _ if self.is_engine(item) => Owner::Runtime("container engine"),
             (Item::Gap(_), _) if self.label(item) == phases::LAUNCHER => Owner::Launcher,
             (Item::Step(step), _) if self.kind(item) == Some(StepKind::Process) => {
                 let start = self.run.instants.program_start;
@@ -112,6 +113,10 @@ impl<'a> Profile<'a> {
             (Item::Step(step), Some(owners)) => owners.of_step(&self.run.steps[step]),
             (Item::Step(_), None) => Owner::Application,
         }
+    }
+
+    pub fn is_engine(&self, item: Item) -> bool {
+        matches!(item, Item::Gap(0)) && self.run.instants.engine_end > Some(Nanos::ZERO)
     }
 
     pub fn label(&self, item: Item) -> &str {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::model::{Nanos, Outcome, Run};
 use crate::runtime::terms::Phase;
 
+pub const ENGINE: &str = "engine";
 pub const LAUNCHER: &str = "launcher";
 pub const SERVING: &str = "serving";
 
@@ -36,8 +37,10 @@ pub fn phases_and_gaps(
     own: Option<Vec<Phase>>,
     uncovered: &[Range<Nanos>],
 ) -> (Vec<Slice>, Vec<Slice>) {
-    let launcher = run.instants.program_start;
-    let mut plan = Vec::from_iter(launcher.map(|at| Phase::new(LAUNCHER, LAUNCHER, Some(at))));
+    let first = [(ENGINE, run.instants.engine_end), (LAUNCHER, run.instants.program_start)];
+    let mut plan = Vec::from_iter(
+        first.iter().filter(|it| it.1.is_some()).map(|(name, at)| Phase::new(name, name, *at)),
+    );
     plan.extend(own.unwrap_or_else(|| of_marks(run)));
     plan.push(last_phase(run));
 

@@ -158,7 +158,9 @@ impl<'a> Report<'a> {
 
         let mut libraries = libraries::ranked(profile);
         libraries.retain(|it| passes(it.name) || it.jars.iter().any(|jar| passes(jar)));
-        let culprits = ranking::top(rows.iter(), most(CULPRITS), |row| row.self_time);
+        // The engine is nothing that a program's owner can change.
+        let culprits = rows.iter().filter(|row| !profile.is_engine(row.item()));
+        let culprits = ranking::top(culprits, most(CULPRITS), |row| row.self_time);
         let culprits = culprits.into_iter().map(|row| Ranked { row, ..Ranked::default() });
         let mut culprits = Vec::from_iter(culprits);
         Self {

@@ -30,7 +30,7 @@ pub enum Scope {
     OnlyTarget,
     NamedTarget,
     Settings,
-    /// A shell runs it as it starts, in any folder and beside any `coldstart.toml`.
+    /// A shell or a container runs it as it starts, in any folder and beside any `coldstart.toml`.
     Nothing,
 }
 

@@ -14,6 +14,7 @@ mod size;
 mod trend;
 mod tune;
 mod wiring;
+mod wrap;
 
 use command::Definition;
 
@@ -30,6 +31,7 @@ pub const ALL: &[Definition] = &[
     Definition::of::<tune::Tune>(),
     Definition::of::<size::Size>(),
     Definition::of::<wiring::Wiring>(),
+    Definition::of::<wrap::Wrap>(),
     Definition::of::<probe::Probe>(),
     Definition::of::<completions::Completions>(),
     Definition::of::<completions::Man>(),

@@ -19,6 +19,7 @@ use crate::experiment::side::Side;
 use crate::experiment::tune::{self, Folder, Method};
 use crate::launch::{self, Start};
 use crate::model::Recording;
+use crate::model::launch::ContainerRun;
 use crate::runtime;
 use crate::runtime::tuner::{Remedy, WITHOUT};
 
@@ -72,6 +73,11 @@ impl Command for Tune {
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;
         let launch = self.launch.required("tune", &self.command, project)?;
+        if ContainerRun::of(&launch).is_some() {
+            bail!(
+                "tune cannot change what is in an image\nTune the program's own command. That writes the lines for your Dockerfile."
+            );
+        }
         let (remedies, method) = self.request()?;
         destination.check_writable()?;
         launch::check(&launch.settings)?;

@@ -23,7 +23,15 @@ const ONLY_AS_FLAGS: [&str; 4] = ["help", "version", "drain", "drain-file"];
 pub const OUTPUT_FLAGS: [&str; 3] = ["format", "output", "open"];
 /// Flags that answer one question. The highest layer that sets any of them is the only one heard.
 const EXCLUSIVE_GROUPS: [&[&str]; 3] = [
-    &["ready-log", "ready-port", "ready-http", "ready-listen", "ready-exit"],
+    &[
+        "ready-log",
+        "ready-port",
+        "ready-http",
+        "ready-listen",
+        "ready-exit",
+        "ready-lambda",
+        "ready-mcp",
+    ],
     &OUTPUT_FLAGS,
     &["max-pairs", "runs"],
 ];

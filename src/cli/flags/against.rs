@@ -107,6 +107,9 @@ fn refuse<T>(failure: Failure, names: &[String; 2]) -> Result<T> {
         Failure::RanNothingOfItsOwn => bail!(
             "the command runs no file of the repository's, so both sides would be the same program\n{OWN_CODE}"
         ),
+        Failure::OneImage(name) => bail!(
+            "both sides would run the same image\nHave --build make it under its name, as in --build 'docker build -t {name} .'."
+        ),
         Failure::Unmeasured(Upgrade { library, file, locked: [was, is], loaded }) => bail!(
             "{file} changes {library} from {was} to {is}, but both sides loaded {loaded}, so that \
              was not measured\nHave --build install the libraries within each side's folder, as \

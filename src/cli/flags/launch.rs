@@ -1,22 +1,19 @@
 //! The flags of every command that launches.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
-use regex::Regex;
-use ureq::http::{HeaderMap, HeaderName, Uri};
+use ureq::http::{HeaderName, HeaderValue};
 
-use super::values::{at_least_one, header, longer_than_zero};
+use super::values::{at_least_one, header};
+use super::watching::WatchFlags;
 use crate::cli::config::project::Project;
 use crate::experiment::series::Series;
-use crate::model::launch::{
-    Address, Attach, Hooks, Launch, LogMark, Rate, Readiness, Requests, Settings, Target,
-};
-use crate::model::{Cpus, Nanos, Throttler};
-use crate::read::env_file;
-use crate::text::url;
+use crate::model::launch::{Event, Hooks, Launch, Readiness, Requests, Settings, Target};
+use crate::model::{Cpus, Nanos, Throttler, secrets};
+use crate::read::{env_file, text};
 
 #[derive(Args)]
 #[command(next_help_heading = "Launch")]
@@ -28,10 +25,6 @@ pub struct LaunchFlags {
     /// Start it this many times first, without recording [default: 0; 1 for compare, tune, size and bisect]
     #[arg(long, value_name = "N")]
     pub warmup: Option<u32>,
-
-    /// Give up on a start that is not ready after this long
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = longer_than_zero)]
-    timeout: Nanos,
 
     /// How long the program has to stop, between TERM and KILL
     #[arg(long, value_name = "DURATION", default_value = "5s")]
@@ -56,61 +49,19 @@ pub struct LaunchFlags {
     #[command(flatten)]
     hooks: Hooks,
 
-    /// Sample stacks more often, and say why each culprit is slow
-    #[arg(long)]
-    why: bool,
-
-    /// The time between two samples of --why
-    #[arg(long, value_name = "DURATION", default_value = "20ms", value_parser = at_least_a_millisecond)]
-    why_interval: Nanos,
-
-    /// Take no samples, unless --why asks for them; the report then names no methods
-    #[arg(long)]
-    no_sampling: bool,
-
     /// Pass the program's output on to standard error
     #[arg(long)]
     show_output: bool,
 
-    /// How the probe, coldstart's Java agent, gets into the JVM; `none` also leaves Python, Node and Go untraced
-    #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
-    attach: Attach,
+    /// The static coldstart to mount into a container, where this build is not static
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    static_binary: Option<PathBuf>,
 
     #[command(flatten)]
-    ready: ReadyFlags,
-
-    /// Make a mark of the first line of output that matches
-    #[arg(long, value_name = "NAME=REGEX", value_parser = log_mark)]
-    mark_log: Vec<LogMark>,
+    watching: WatchFlags,
 
     #[command(flatten)]
     requests: RequestFlags,
-}
-
-#[derive(Args)]
-#[group(multiple = false)]
-#[command(
-    next_help_heading = "Readiness (by default: Spring's word, a `ready` line, a successful exit, or a server that has gone quiet)"
-)]
-struct ReadyFlags {
-    /// Ready when a line of output matches
-    #[arg(long, value_name = "REGEX")]
-    ready_log: Option<Regex>,
-
-    /// Ready when this port accepts a connection
-    #[arg(long, value_name = "[HOST:]PORT")]
-    ready_port: Option<Address>,
-
-    /// Ready when this URL answers with 2xx
-    #[arg(long, value_name = "URL", value_parser = url)]
-    ready_http: Option<Uri>,
-
-    /// Ready when one of the program's own processes accepts connections on a TCP port
-    #[arg(long)]
-    ready_listen: bool,
-    /// Ready when the program exits with status 0
-    #[arg(long)]
-    ready_exit: bool,
 }
 
 #[derive(Args)]
@@ -123,6 +74,10 @@ struct RequestFlags {
     /// A header for those requests, such as 'Authorization: Bearer ...'
     #[arg(long, value_name = "NAME: VALUE", value_parser = header)]
     request_header: Vec<(String, String)>,
+
+    /// With --ready-lambda, invoke the function with this JSON, and time that beside warm calls
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    event: Option<PathBuf>,
 }
 
 impl LaunchFlags {
@@ -157,72 +112,57 @@ impl LaunchFlags {
             let flag = || format!("--env-file {}", file.display());
             variables.extend(env_file::read(file).with_context(flag)?);
         }
-        let ready = &self.ready;
-        let readiness = (ready.ready_log.clone().map(Readiness::Log))
-            .or(ready.ready_port.clone().map(Readiness::Port))
-            .or(ready.ready_http.clone().map(Readiness::Http))
-            .or(ready.ready_listen.then_some(Readiness::Listen))
-            .or(ready.ready_exit.then_some(Readiness::Exit));
+        let watching = self.watching.settings();
+        if self.requests.event.is_some() && !matches!(watching.readiness, Readiness::Lambda) {
+            bail!("--event is what a Lambda function is invoked with\nAdd --ready-lambda.");
+        }
         Ok(Settings {
-            timeout: self.timeout,
             grace: self.grace,
-            readiness: readiness.unwrap_or(Readiness::Own),
-            log_marks: self.mark_log.clone(),
             cpus: self.cpus,
             throttler: self.throttle,
             cwd: self.cwd.clone().or(default_cwd),
             variables,
-            assignments: Vec::new(),
             hooks: self.hooks.clone(),
-            attach: self.attach,
             show_output: self.show_output,
-            sampling: match (self.why, self.no_sampling) {
-                (true, _) => Rate::Every(self.why_interval),
-                (false, true) => Rate::Off,
-                (false, false) => Rate::Light,
-            },
             requests: self.requests.requests()?,
-            syscalls: false,
+            static_binary: self.static_binary.clone(),
+            ..watching
         })
     }
 }
 
 impl RequestFlags {
     fn requests(&self) -> Result<Requests> {
-        let mut headers = HeaderMap::new();
         for (name, value) in &self.request_header {
             let invalid = || {
                 format!(
                     "--request-header: `{name}` or its value has a character that no header may have"
                 )
             };
-            let name: HeaderName = name.parse().with_context(invalid)?;
-            headers.append(name, value.parse().with_context(invalid)?);
+            name.parse::<HeaderName>().with_context(invalid)?;
+            value.parse::<HeaderValue>().with_context(invalid)?;
         }
         if let Some(twice) = self.first_request.iter().map(Target::label).duplicates().next() {
             bail!(
                 "--first-request: {twice} is given twice, and only one can be the first\nA query tells two apart."
             );
         }
-        Ok(Requests { targets: self.first_request.clone(), headers })
+        let read =
+            |file: &PathBuf| event_in(file).with_context(|| format!("--event {}", file.display()));
+        let event = self.event.as_ref().map(read).transpose()?;
+        Ok(Requests {
+            targets: self.first_request.clone(),
+            headers: self.request_header.clone(),
+            event,
+        })
     }
 }
 
-fn at_least_a_millisecond(text: &str) -> Result<Nanos, String> {
-    let duration = Some(text.parse()?).filter(|it| *it >= Nanos::from_millis(1));
-    duration.ok_or("it must be at least 1ms".to_owned())
-}
-
-fn url(text: &str) -> Result<Uri, &'static str> {
-    let url = text.trim().parse().ok().filter(|_| url::is_url(text.trim()));
-    url.ok_or("write a whole URL, such as http://localhost:8080/health")
-}
-
-fn log_mark(text: &str) -> Result<LogMark, String> {
-    let (name, pattern) = text.split_once('=').unwrap_or_default();
-    if name.trim().is_empty() || pattern.is_empty() {
-        return Err("write NAME=REGEX, such as 'pool up=Pool .* started'".to_owned());
-    }
-    let pattern = Regex::new(pattern).map_err(|error| error.to_string())?;
-    Ok(LogMark { name: name.trim().to_owned(), pattern })
+fn event_in(file: &Path) -> Result<Event> {
+    let body = text::read_to_string(file)?;
+    serde_json::from_str::<serde::de::IgnoredAny>(&body).context("it is not JSON")?;
+    Ok(Event {
+        name: secrets::masked(&file.file_name().unwrap_or_default().to_string_lossy()),
+        body,
+    })
 }

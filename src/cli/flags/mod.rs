@@ -10,4 +10,5 @@ pub mod subject;
 pub mod values;
 pub mod verdict;
 pub mod view;
+pub mod watching;
 pub mod work;

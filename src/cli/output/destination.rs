@@ -182,7 +182,7 @@ impl Destination {
     }
 
     pub fn deliver_run(&self, recording: &Recording, view: &View) -> Result<()> {
-        let recording = &processes::as_steps(recording);
+        let recording = &processes::as_shown(recording);
         self.deliver(&Report::new(recording, &Profile::of(recording), view))
     }
 

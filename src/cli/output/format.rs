@@ -98,7 +98,7 @@ impl Format {
     ) -> io::Result<()> {
         let contents = result.contents();
         let recording =
-            || contents.recording.map(processes::as_steps).ok_or_else(|| Extra::Export.refusal());
+            || contents.recording.map(processes::as_shown).ok_or_else(|| Extra::Export.refusal());
         let drawing = || {
             let (analysis, focus) = contents.wiring.ok_or_else(|| Extra::Drawing.refusal())?;
             io::Result::Ok(Drawing::of(analysis, focus))

@@ -70,7 +70,7 @@ impl OtlpFlags {
 }
 
 fn send_to(url: &Uri, recording: &Recording) -> Result<()> {
-    let recording = processes::as_steps(recording);
+    let recording = processes::as_shown(recording);
     let (collector, export) = (Collector::new(url)?, export(&recording));
     let (mut sent, mut rejected, mut messages) = (0, 0, Vec::new());
     for batch in otlp::batches(&export, LARGEST_REQUEST) {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use regex::{Captures, Regex};
 
 use crate::model::CodeFile;
-use crate::model::launch::{Launch, wrapper};
+use crate::model::launch::{ContainerRun, Launch, wrapper};
 use crate::runtime::{self, command};
 
 /// All paths are canonical. A place is the way to a file from the top of any checkout.
@@ -28,6 +28,8 @@ pub struct Paths {
     searched: BTreeSet<(&'static str, PathBuf)>,
     /// Code of the user's that the commits do not all have, and that was therefore the same for each.
     pub borrowed: BTreeSet<PathBuf>,
+    /// By checkout, the id of the image that its build left. The next build takes the image's name.
+    pub images: BTreeMap<PathBuf, String>,
 }
 
 /// Whose code a start ran.
@@ -52,6 +54,7 @@ impl Paths {
             builds: Vec::new(),
             searched: BTreeSet::new(),
             borrowed: BTreeSet::new(),
+            images: BTreeMap::new(),
         }
     }
 
@@ -62,6 +65,7 @@ impl Paths {
     /// The user's launch, with the commit's own files in place of the user's. Both ends must have been built.
     pub fn launch(&self, tree: &Path, given: &Launch) -> Launch {
         let mut launch = given.clone();
+        launch.settings.image = self.images.get(tree).cloned();
         launch.command.iter_mut().for_each(|word| *word = self.moved(word, tree, true));
         for (name, value) in BTreeMap::from_iter(given.settings.all_variables()) {
             // Anywhere but on a search path the top stands for a workspace, with more in it than git has.
@@ -153,6 +157,10 @@ impl Paths {
 pub fn places_used(tree: &Path, launch: &Launch, seen: &[CodeFile]) -> BTreeSet<PathBuf> {
     let (own, words) = (canonical(tree), [launch.command.clone(), command::words(launch)].concat());
     let folder = launch.settings.cwd.as_deref().unwrap_or(tree);
+    // Any other word of a container's command names a file of its image.
+    let mounted = ContainerRun::of(launch).map(|run| run.mounted().map(str::to_owned).collect());
+    let (words, scripts) =
+        mounted.map_or_else(|| (words, command::scripts(launch)), |it| (it, Vec::new()));
     let parts = words.iter().flat_map(|it| it.split(['=', ',', '@', '*']));
     let named = parts.flat_map(std::env::split_paths).filter(|it| it != Path::new(""));
     let all = named.map(|it| folder.join(it)).chain(seen.iter().map(|it| it.path.clone()));
@@ -163,7 +171,7 @@ pub fn places_used(tree: &Path, launch: &Launch, seen: &[CodeFile]) -> BTreeSet<
         let inside = Some(whole).filter(|it| it.starts_with(&own)).or_else(by_folder)?;
         Some(inside.strip_prefix(&own).ok()?.to_owned())
     };
-    all.chain(command::scripts(launch)).filter_map(place).collect()
+    all.chain(scripts).filter_map(place).collect()
 }
 
 fn canonical(path: &Path) -> PathBuf {

@@ -62,7 +62,9 @@ impl Setup {
         scheduler.checked("checkout", checked_out.map_err(LaunchError::Files))?;
         let built = scheduler.run_script("build", self.build.as_deref(), &folder);
         paths.note_build(tree, began);
-        built
+        built?;
+        paths.images.extend(scheduler.image(&self.launch)?.map(|id| (tree.to_owned(), id)));
+        Ok(())
     }
 
     pub fn launch_in(&self, tree: &Path, paths: &Paths) -> Launch {

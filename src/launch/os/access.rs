@@ -6,7 +6,7 @@
 use procfs_core::process::Status;
 use rustix::process::{getegid, geteuid};
 
-use crate::launch::os::proc;
+use super::proc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct User {

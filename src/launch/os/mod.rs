@@ -1,5 +1,7 @@
 //! All that launching needs from the operating system.
 
+#[cfg(target_os = "linux")]
+pub mod access;
 mod account;
 mod family;
 #[cfg(target_os = "linux")]
@@ -39,6 +41,18 @@ pub use system::{
     pass_script, reap,
 };
 pub use table::{Confinement, RunTag, join_when_spawned, release_space};
+
+/// Reads a process's files, as its user if they are closed to coldstart's own.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn as_its_user<T>(pid: u32, read: impl Fn() -> Option<T>) -> Option<T> {
+    cfg_select! {
+        target_os = "linux" => read().or_else(|| {
+            let _acting = access::User::of(pid)?.act();
+            read()
+        }),
+        _ => read(),
+    }
+}
 
 /// What the wall clock is ahead of [`now`]. A reading that was held up is too small.
 pub fn epoch() -> Nanos {

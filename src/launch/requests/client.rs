@@ -2,18 +2,15 @@
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
 
 use ureq::http::header::CONNECTION;
-use ureq::http::{HeaderMap, HeaderValue, Request, Uri};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Uri};
 
 use crate::launch::{interrupt, os};
 use crate::model::{Nanos, secrets};
 use crate::read::http;
-
-const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub struct Client {
@@ -36,7 +33,11 @@ impl Reply {
 
 impl Client {
     /// Each request has a connection of its own, so that the warm ones pay for that as the first does.
-    pub fn new(mut headers: HeaderMap, timeout: Nanos) -> Self {
+    pub fn new(headers: &[(String, String)], timeout: Nanos) -> Self {
+        let parsed = |(name, value): &(String, String)| {
+            name.parse::<HeaderName>().ok().zip(value.parse().ok())
+        };
+        let mut headers = HeaderMap::from_iter(headers.iter().filter_map(parsed));
         headers.insert(CONNECTION, HeaderValue::from_static("close"));
         Self { agent: http::client(timeout.to_duration(), true), headers, timeout }
     }
@@ -44,22 +45,15 @@ impl Client {
     /// On another thread, so that Ctrl-C and the time-out end a body that never does.
     pub fn get(&self, url: &Uri) -> Reply {
         let (client, url, (sender, reply)) = (self.clone(), url.clone(), mpsc::channel());
-        let deadline = os::now() + self.timeout;
         thread::spawn(move || sender.send(client.timed(url)));
-        while os::now() < deadline && !interrupt::is_requested() {
-            match reply.recv_timeout(INTERRUPT_POLL) {
-                Ok(Ok(reply)) => return reply,
-                Ok(Err(ureq::Error::Io(error))) if error.kind() == ErrorKind::ConnectionRefused => {
-                    return Reply::none("the connection was refused");
-                }
-                Ok(Err(ureq::Error::Timeout(_))) | Err(RecvTimeoutError::Disconnected) => break,
-                Ok(Err(error)) => return Reply::none(&error.to_string()),
-                Err(RecvTimeoutError::Timeout) => {}
+        match interrupt::receive(&reply, self.timeout, &|| false) {
+            Ok(Ok(reply)) => reply,
+            Ok(Err(ureq::Error::Io(error))) if error.kind() == ErrorKind::ConnectionRefused => {
+                Reply::none("the connection was refused")
             }
-        }
-        match interrupt::is_requested() {
-            true => Reply::none("it was interrupted"),
-            false => Reply::none("no whole answer came in time"),
+            Ok(Err(ureq::Error::Timeout(_))) => Reply::none(interrupt::NO_ANSWER),
+            Ok(Err(error)) => Reply::none(&error.to_string()),
+            Err(why) => Reply::none(why),
         }
     }
 

@@ -23,6 +23,9 @@ const MOST_WARM: usize = 21;
 const FEWEST_WARM: usize = 3;
 const LONGEST_WARMING: Nanos = Nanos::from_secs(2);
 
+/// Sends one request, each time that it is called.
+type Sending<'a> = Box<dyn Fn() -> Reply + 'a>;
+
 /// All the first ones, and then the warm ones. `origin` is where a bare path is asked for, or else why that is
 /// not known.
 pub fn send(
@@ -32,39 +35,50 @@ pub fn send(
     subject: Option<&Process>,
 ) -> io::Result<Vec<FirstRequest>> {
     let settings = &program.launch.settings;
+    let client = &Client::new(&settings.requests.headers, settings.timeout);
+    let over_http = settings.requests.targets.iter().map(|target| {
+        let get = |url| Box::new(move || client.get(&url)) as Sending;
+        (target.label(), url_of(target, origin).map(get))
+    });
+    let of_protocol = program.protocol.iter().filter_map(|protocol| {
+        let send = || Reply {
+            status: None,
+            time: protocol.send(settings.timeout, &|| program.family.is_gone()),
+        };
+        Some((protocol.request()?, Ok(Box::new(send) as Sending)))
+    });
+    let requests = of_protocol.chain(over_http);
     // Whoever answers at its port now is not the program.
     if program.family.is_gone() {
-        return Ok(settings.requests.targets.iter().map(unsent).collect());
+        return Ok(requests.map(|(label, _)| unsent(label)).collect());
     }
     let probe = subject.filter(|it| it.has_probe()).and_then(Process::local_pid);
     let has_trace = !events.log.traces().is_empty();
     let watcher = probe.map(Watcher::Events).or(has_trace.then_some(Watcher::Trace));
     let file = watch_request(&events.path);
-    let client = Client::new(settings.requests.headers.clone(), settings.timeout);
     let mut firsts = Vec::new();
-    for target in &settings.requests.targets {
-        let url = url_of(target, origin);
-        let (reply, told) = match (&url, watcher) {
-            (Ok(url), Some(watcher)) => watcher.around(&file, || client.get(url))?,
-            (Ok(url), None) => (client.get(url), String::new()),
+    for (label, send) in requests {
+        let (reply, told) = match (&send, watcher) {
+            (Ok(send), Some(watcher)) => watcher.around(&file, send)?,
+            (Ok(send), None) => (send(), String::new()),
             (Err(why), _) => (Reply::none(why), String::new()),
         };
-        firsts.push((target, url, reply, told));
+        firsts.push((label, send, reply, told));
     }
-    let sent = firsts.into_iter().map(|(target, url, Reply { status, time }, told)| {
-        let (path, failure, time) = (target.label(), time.clone().err(), time.ok());
+    let sent = firsts.into_iter().map(|(path, send, Reply { status, time }, told)| {
+        let (failure, time) = (time.clone().err(), time.ok());
         let first = time.as_ref().map(|time| time.end - time.start);
         let mut answer = Answer { path, status, failure, first, ..Answer::default() };
-        url.iter().filter(|_| time.is_some()).for_each(|url| warm(&client, url, &mut answer));
+        send.iter().filter(|_| time.is_some()).for_each(|send| warm(send, &mut answer));
         let seen = time.as_ref().filter(|_| !told.is_empty()).map(|time| run_of(&told, time));
         FirstRequest { answer, seen, time }
     });
     Ok(sent.collect())
 }
 
-fn unsent(target: &Target) -> FirstRequest {
+fn unsent(path: String) -> FirstRequest {
     let failure = Some("the program had exited".to_owned());
-    let answer = Answer { path: target.label(), failure, ..Answer::default() };
+    let answer = Answer { path, failure, ..Answer::default() };
     FirstRequest { answer, seen: None, time: None }
 }
 
@@ -78,10 +92,10 @@ fn url_of(target: &Target, origin: &Result<Origin, String>) -> Result<Uri, Strin
     }
 }
 
-fn warm(client: &Client, url: &Uri, answer: &mut Answer) {
+fn warm(send: &Sending, answer: &mut Answer) {
     let (deadline, mut times) = (os::now() + LONGEST_WARMING, Vec::new());
     while times.len() < FEWEST_WARM || (times.len() < MOST_WARM && os::now() < deadline) {
-        match client.get(url).time {
+        match send().time {
             Ok(time) => times.push(time.end - time.start),
             Err(why) => {
                 answer.failure = Some(format!("when it was sent again, {why}"));

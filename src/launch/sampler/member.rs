@@ -5,12 +5,12 @@ use std::fmt::Display;
 use procfs_core::FromRead;
 use procfs_core::process::Stat;
 
-use super::access::User;
 use super::call::{self, Call};
 use super::errands::{Errands, Lead};
 use super::kept::Kept;
 use super::state::{State, Surroundings};
 use super::{descriptors, threads};
+use crate::launch::os::access::User;
 use crate::launch::os::{self, proc};
 use crate::model::system::{Blocked, HANDOVER, INTERVAL, WaitKind};
 use crate::model::{Nanos, secrets};

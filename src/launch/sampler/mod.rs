@@ -3,7 +3,6 @@
 //! It only reads, so the program runs as it would alone. Which process the start was waiting for is
 //! found later, by the reader of those lines, which knows what happened next.
 
-pub(super) mod access;
 pub(super) mod births;
 pub(super) mod call;
 pub(super) mod descriptors;

@@ -5,9 +5,9 @@ use procfs_core::process::Stat;
 
 use super::census::{Connection, Doing, Member, Thread};
 use super::roles;
+use crate::launch::os::access::{Acting, User};
 use crate::launch::os::{self, proc, sockets};
 use crate::launch::ports::Listener;
-use crate::launch::sampler::access::{Acting, User};
 use crate::launch::sampler::births::Births;
 use crate::launch::sampler::call::{self, Call};
 use crate::launch::sampler::descriptors::{self, Target};

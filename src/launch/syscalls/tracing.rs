@@ -13,8 +13,8 @@ use procfs_core::process::{MMPermissions, MMapPath, MemoryMaps};
 use super::calls::{self, Operand};
 use super::ptrace::{self, Call, Stop, Tracee};
 use super::tally::{Kind, Tally};
+use crate::launch::os::access::User;
 use crate::launch::os::{self, proc};
-use crate::launch::sampler::access::User;
 
 #[derive(Default)]
 pub struct Tracing {

@@ -11,7 +11,7 @@ use std::process::Command;
 
 use procfs_core::{FromRead, ProcessCGroups};
 
-use crate::launch::os;
+use crate::launch::{machine, os};
 use crate::model::{Cpus, Nanos};
 
 const MOUNT: &str = "/sys/fs/cgroup";
@@ -31,6 +31,39 @@ pub fn quota(limit: Cpus) -> Nanos {
 fn by_the_clock(sum: Nanos, periods: i64, limit: Cpus) -> Nanos {
     let busy = sum.share_of(PERIOD) / periods.max(1) as f64 + limit.as_f64();
     Nanos((sum.0 as f64 / busy.max(1.0)) as i64)
+}
+
+/// The time that a group has been throttled for, over all processors, and the periods in which it was.
+fn throttling_of(group: &Path) -> (Nanos, i64) {
+    let stat = fs::read_to_string(group.join("cpu.stat")).unwrap_or_default();
+    let figure = |key| stat.lines().find_map(|it| it.strip_prefix(key)?.parse::<i64>().ok());
+    let of_version_2 = figure("throttled_usec ").map(|it| it.saturating_mul(1000));
+    (
+        Nanos(of_version_2.or(figure("throttled_time ")).unwrap_or(0)),
+        figure("nr_throttled ").unwrap_or(0),
+    )
+}
+
+/// The group of the container that coldstart is in, with a quota that its engine has set.
+pub struct ContainerGroup {
+    limit: Cpus,
+    before: (Nanos, i64),
+}
+
+impl ContainerGroup {
+    pub fn with_quota() -> Option<Self> {
+        let limit = Cpus::from_millis((machine::quota()? * 1000.0).round() as u32);
+        Some(Self { limit, before: Self::throttling() })
+    }
+
+    fn throttling() -> (Nanos, i64) {
+        throttling_of(Path::new(MOUNT)).max(throttling_of(&Path::new(MOUNT).join("cpu")))
+    }
+
+    pub fn throttled(&self) -> Nanos {
+        let (sum, periods) = Self::throttling();
+        by_the_clock(sum - self.before.0, periods - self.before.1, self.limit)
+    }
 }
 
 pub struct Cgroup {
@@ -111,12 +144,8 @@ impl Cgroup {
     }
 
     pub fn throttled(&self) -> Nanos {
-        let (key, unit) =
-            if self.is_version_1 { ("throttled_time ", 1) } else { ("throttled_usec ", 1000) };
-        let stat = fs::read_to_string(self.path.join("cpu.stat")).unwrap_or_default();
-        let figure = |key| stat.lines().find_map(|it| it.strip_prefix(key)?.parse::<i64>().ok());
-        let [sum, periods] = [key, "nr_throttled "].map(|key| figure(key).unwrap_or(0));
-        by_the_clock(Nanos(sum.saturating_mul(unit)), periods, self.limit)
+        let (sum, periods) = throttling_of(&self.path);
+        by_the_clock(sum, periods, self.limit)
     }
 
     pub fn lift(&self) {

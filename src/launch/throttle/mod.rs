@@ -12,8 +12,8 @@ use super::{LaunchError, Result};
 use crate::model::launch::Launch;
 use crate::model::{Nanos, Run, Throttler, Throttling};
 use crate::runtime;
-use cgroup::Cgroup;
 pub use cgroup::remove_cgroup;
+use cgroup::{Cgroup, ContainerGroup};
 use pauses::Pauses;
 use pausing::Pauser;
 
@@ -21,6 +21,8 @@ use pausing::Pauser;
 pub enum Throttle {
     Cgroup(Cgroup),
     Pause(Pauser),
+    /// It is the engine's, and is only read.
+    Container(ContainerGroup),
 }
 
 /// What a throttle did until the end of a start.
@@ -39,6 +41,9 @@ impl Throttle {
         folder: &Path,
         command: &mut Command,
     ) -> Result<(Option<Self>, Option<Confinement>)> {
+        if launch.settings.wrapping.is_some() {
+            return Ok((ContainerGroup::with_quota().map(Self::Container), None));
+        }
         let Some(limit) = launch.settings.cpus else { return Ok((None, None)) };
         let all = Confinement::most().map_err(LaunchError::Setting)?;
         let can_run_out = |processors: u32| limit.as_f64() < processors.into();
@@ -71,6 +76,7 @@ impl Throttle {
     pub fn so_far(&self, spawned: Nanos, end: Nanos) -> Throttled {
         match self {
             Self::Cgroup(cgroup) => Throttled::InCgroup(cgroup.throttled()),
+            Self::Container(group) => Throttled::InCgroup(group.throttled()),
             Self::Pause(pauser) => Throttled::By(Pauses::within(spawned..end, &pauser.pauses())),
         }
     }
@@ -80,6 +86,7 @@ impl Throttle {
         match self {
             Self::Cgroup(cgroup) => cgroup.lift(),
             Self::Pause(pauser) => pauser.lift(),
+            Self::Container(_) => {}
         }
     }
 }

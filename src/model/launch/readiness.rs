@@ -4,26 +4,32 @@ use std::fmt;
 use std::str::FromStr;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_with::{As, DisplayFromStr};
 use ureq::http::Uri;
 
 use crate::model::{Environment, secrets};
 use crate::text::url;
 
-#[derive(Clone, Debug, strum::Display)]
+#[derive(Clone, Debug, Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Readiness {
     /// The probe's word, a `ready` line, a successful exit, or a server that has gone quiet.
     Own,
-    Log(Regex),
+    Log(#[serde(with = "As::<DisplayFromStr>")] Regex),
     Port(Address),
     /// A 2xx answer.
-    Http(Uri),
+    Http(#[serde(with = "As::<DisplayFromStr>")] Uri),
     /// One of its own processes accepts connections on a port.
     Listen,
     Exit,
+    /// It asks Lambda's Runtime API for its first event.
+    Lambda,
+    /// It answers the first request of the Model Context Protocol.
+    Mcp,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Address {
     /// None for this machine, on either version of IP.
     pub host: Option<String>,
@@ -64,6 +70,8 @@ impl Readiness {
             Self::Own if has_said_ready => Environment::SAYS_READY.to_owned(),
             Self::Own | Self::Exit => Environment::EXITS.to_owned(),
             Self::Listen => ServingRule::Listens.to_string(),
+            Self::Lambda => "it asks for its first event".to_owned(),
+            Self::Mcp => "it answers its first MCP request".to_owned(),
             Self::Log(pattern) => format!("a line matches {pattern}"),
             Self::Port(address) => format!("port {} accepts", address.port),
             Self::Http(url) => match url.path().trim_start_matches('/') {

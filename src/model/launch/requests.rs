@@ -1,24 +1,36 @@
-//! What `--first-request` asks for.
+//! What `--first-request` and `--event` ask for.
 
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+use serde_with::{As, DisplayFromStr};
+use ureq::http::Uri;
 use ureq::http::uri::PathAndQuery;
-use ureq::http::{HeaderMap, Uri};
 
 use crate::model::secrets;
 use crate::text::url;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Target {
-    Url(Uri),
+    Url(#[serde(with = "As::<DisplayFromStr>")] Uri),
     /// On the program's own port.
-    Path(PathAndQuery),
+    Path(#[serde(with = "As::<DisplayFromStr>")] PathAndQuery),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Requests {
     pub targets: Vec<Target>,
-    pub headers: HeaderMap,
+    /// Each name and value is one that a header may have.
+    pub headers: Vec<(String, String)>,
+    pub event: Option<Event>,
+}
+
+/// What a Lambda function is invoked with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    /// Of its file.
+    pub name: String,
+    pub body: String,
 }
 
 impl FromStr for Target {

@@ -5,6 +5,8 @@ use std::process::Command;
 
 use itertools::Itertools;
 use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_with::{As, DisplayFromStr};
 
 use super::{Readiness, Requests};
 use crate::model::{Cpus, Nanos, Throttler, secrets};
@@ -25,7 +27,7 @@ pub struct Hooks {
     pub cleanup: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Attach {
     /// As an argument of `java`, also behind a script; through the environment only where that harms no script
     Auto,
@@ -33,12 +35,12 @@ pub enum Attach {
     Javaagent,
     /// Through JDK_JAVA_OPTIONS, to every `java` (9 and later); keeps an AOT cache in use
     Agentlib,
-    /// Leave the probe out
+    /// Leave the probe out, and time a container from outside
     None,
 }
 
 /// How often the probe samples stacks.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Rate {
     Off,
     /// The probe's own choice, which hardly slows a start.
@@ -47,27 +49,44 @@ pub enum Rate {
 }
 
 /// The first line of output that matches becomes a mark.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LogMark {
     pub name: String,
+    #[serde(with = "As::<DisplayFromStr>")]
     pub pattern: Regex,
 }
 
-#[derive(Clone, Debug)]
+/// Why coldstart is a container's first process. The container ends with the command's own process.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wrapping {
+    /// Another coldstart has started the container, to measure it.
+    ForLauncher,
+    /// The program is in real use. It keeps its streams, and is never stopped.
+    Deployed,
+}
+
+/// What is serialized goes to the coldstart inside a container. The rest concerns the engine's client.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     pub timeout: Nanos,
     /// Between TERM and KILL.
     pub grace: Nanos,
     pub readiness: Readiness,
     pub log_marks: Vec<LogMark>,
+    #[serde(skip)]
     pub cpus: Option<Cpus>,
     /// None for a control group where one can be made, and else pauses.
+    #[serde(skip)]
     pub throttler: Option<Throttler>,
+    #[serde(skip)]
     pub cwd: Option<PathBuf>,
     /// Set on top of coldstart's own environment.
+    #[serde(skip)]
     pub variables: Vec<(String, String)>,
     /// Those that the command sets with `env`, or a remedy adds. They are written down with it, and no hook gets them.
+    #[serde(skip)]
     pub assignments: Vec<(String, String)>,
+    #[serde(skip)]
     pub hooks: Hooks,
     pub attach: Attach,
     pub show_output: bool,
@@ -75,10 +94,18 @@ pub struct Settings {
     pub requests: Requests,
     /// Whether the system calls are counted.
     pub syscalls: bool,
+    /// The coldstart for a container, where this build is not static.
+    #[serde(skip)]
+    pub static_binary: Option<PathBuf>,
+    /// The id of the image to run, where its name may since have been given to another.
+    #[serde(skip)]
+    pub image: Option<String>,
+    #[serde(skip)]
+    pub wrapping: Option<Wrapping>,
 }
 
 /// A command, and all that is needed to launch it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     pub command: Vec<String>,
     pub settings: Settings,
@@ -118,6 +145,12 @@ impl Settings {
     /// A start has hung when it takes five times as long as a usual one, and 20 s more.
     pub fn limit_timeout(&mut self, usual: Nanos) {
         self.timeout = self.timeout.min(Nanos(usual.0.saturating_mul(5)) + Nanos::from_secs(20));
+    }
+
+    /// Whether anything is sent to the program once it is ready.
+    pub fn has_requests(&self) -> bool {
+        let Requests { targets, event, .. } = &self.requests;
+        !targets.is_empty() || event.is_some() || matches!(self.readiness, Readiness::Mcp)
     }
 
     /// A command in the folder, and with the variables, that the program and the hooks share.

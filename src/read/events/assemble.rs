@@ -199,6 +199,7 @@ impl EventLog {
             clock: extent.clock,
             total: since_zero(end),
             instants: Instants {
+                engine_end: None,
                 program_start: None,
                 application_start: process.application_start().map(since_zero),
                 own_ready: own_ready.map(since_zero),

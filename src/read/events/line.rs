@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::totals::Totals;
 use super::{libraries, wiring};
 use crate::model::{Bean, Condition, Edge, Gauge, Library, Nanos, Wait, secrets};
-use crate::runtime::probe::{MARKER, PROBE_THREAD, SYSTEM_THREAD};
+use crate::runtime::probe::{MARKER, PROBE_THREAD, SYSTEM_THREAD, WRAPPER_THREAD};
 use crate::runtime::trace::MAIN;
 
 /// It names the file that a program appends its lines to.
@@ -37,6 +37,8 @@ pub enum Line<'a> {
         pid: u32,
         fields: Fields<'a>,
     },
+    /// Of a coldstart that is a container's entrypoint, likewise.
+    Wrapper(Fields<'a>),
     /// Written for people; it gets the time of its arrival.
     Untimed(Event<'a>),
     Newer(u32),
@@ -143,6 +145,8 @@ pub fn is_whole_without_its_end(line: &str) -> bool {
     match parse(line) {
         Line::Timed { event, .. } => event == Event::Done,
         Line::Traced { fields, .. } | Line::System { fields, .. } => fields.0 == "done",
+        // A part that is cut does not unpack.
+        Line::Wrapper(_) => true,
         Line::Malformed | Line::Newer(_) => false,
         Line::Other => !MARKER.starts_with(line),
         Line::Untimed(_) | Line::Blank => true,
@@ -182,6 +186,9 @@ fn parse_timed(line: &str) -> Option<Line<'_>> {
     if let Some(thread) = thread.strip_prefix(PROBE_THREAD) {
         if thread == SYSTEM_THREAD {
             return Some(Line::System { at, pid, fields: Fields(rest) });
+        }
+        if thread == WRAPPER_THREAD {
+            return Some(Line::Wrapper(Fields(rest)));
         }
         let thread = thread.parse().unwrap_or(MAIN);
         return Some(Line::Traced { at, pid, thread, fields: Fields(rest) });

@@ -9,6 +9,7 @@ use super::line::{self, Event, Fields, Line};
 use super::modules::lines::{Traces, is_of_failure};
 use super::process::Process;
 use super::system::Sampled;
+use super::wrapped::{Records, Told};
 use crate::model::{Draft, Gauge, Mark, Nanos, StepsBuilder, Thread, secrets};
 use crate::read::{Result, Unreadable};
 use crate::runtime::probe::PROBE_THREAD;
@@ -37,6 +38,7 @@ pub struct EventLog {
     pub(super) steps: StepsBuilder,
     pub(super) traces: Traces,
     pub(super) sampled: Sampled,
+    pub(super) wrapped: Records,
     pub(super) skipped: Skipped,
     by_pid: HashMap<Option<u32>, usize>,
     /// Open steps by process and id, as handle and lane. Untimed steps of one name can nest.
@@ -78,7 +80,7 @@ impl EventLog {
 
     /// Whether any process has told of a start-up, or has had a probe to tell of it.
     pub fn has_start(&self) -> bool {
-        self.has_timeline() || !self.traces().is_empty()
+        self.has_timeline() || !self.traces().is_empty() || !self.wrapped.is_empty()
     }
 
     pub fn has_timeline(&self) -> bool {
@@ -187,6 +189,9 @@ impl EventLog {
                     self.skip_stray();
                 }
             }
+            (Line::Wrapper(fields), None) => {
+                Told::of(fields).into_iter().for_each(|it| self.wrapped.take(it))
+            }
             (Line::Timed { at, pid, thread, event }, _) => {
                 let process = self.process_of(Some(pid), at, Some(&event), arrival);
                 let writer = &mut self.processes[process];
@@ -205,7 +210,8 @@ impl EventLog {
                     format!("its event lines have version {version}, from a newer coldstart");
                 return Err(Unreadable::because(cause).advise("Upgrade coldstart."));
             }
-            (Line::Malformed, _) | (Line::Other | Line::System { .. }, Some(_)) => {
+            (Line::Malformed, _)
+            | (Line::Other | Line::System { .. } | Line::Wrapper(_), Some(_)) => {
                 self.skip_malformed()
             }
             (Line::Other, None) => self.skipped.other += 1,

@@ -18,6 +18,7 @@ mod system;
 mod totals;
 mod tree;
 mod wiring;
+pub mod wrapped;
 
 use super::{Result, Unreadable, WHAT_READS};
 use crate::model::launch::Readiness;
@@ -40,6 +41,16 @@ pub fn last_start(
     is_cut: bool,
     choice: Option<Warning>,
 ) -> Result<Recording> {
+    if !log.wrapped.is_empty() {
+        let mut recording = log.wrapped.last()?;
+        let earlier =
+            Warning::new(Code::SeveralStarts, "the file holds several starts; this is the last");
+        recording
+            .head
+            .warnings
+            .extend(choice.into_iter().chain(log.wrapped.has_earlier.then_some(earlier)));
+        return Ok(recording);
+    }
     let Some((subject, LastStart { mut extent, starts, is_mixed })) = last_of(&mut log) else {
         return Err(no_timed_lines(&log, others, is_cut));
     };

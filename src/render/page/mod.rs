@@ -57,7 +57,7 @@ struct Html<'a> {
 pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
     let contents = result.contents();
     let Contents { comparison, ref chart, services, check, recording, ref view, .. } = contents;
-    let recording = recording.map(processes::as_steps);
+    let recording = recording.map(processes::as_shown);
     let recording = recording.as_deref();
     let profile = recording.map(Profile::of);
     let run = recording.zip(profile.as_ref());

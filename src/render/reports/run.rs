@@ -114,6 +114,9 @@ pub fn document(report: &Report, phases: Phases) -> Document {
 pub fn headline(run: &Run) -> String {
     let total = run.total;
     let from = match run.clock {
+        Clock::Process if run.instants.engine_end.is_some() => {
+            "from the command to run its container"
+        }
         Clock::Process => "from process start",
         Clock::Application => "from the first step",
     };
@@ -161,6 +164,7 @@ fn add_summary(document: &mut Document, report: &Report) {
     document.paragraph([
         (Some(headline(run)), tone),
         (reason, Tone::Plain),
+        (engine(report), Tone::Plain),
         (served(report), Tone::Plain),
         (framework.and_then(|it| it.own_clocks(run)), Tone::Plain),
         (own_ready, Tone::Plain),
@@ -172,6 +176,14 @@ fn add_summary(document: &mut Document, report: &Report) {
         (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),
         (Some(wording::join([Some(usage), Some(work)])), Tone::Faint),
     ]);
+}
+
+fn engine(report: &Report) -> Option<String> {
+    let (run, name) = (report.profile.run, report.profile.environment.engine.as_ref()?);
+    let (time, inside) = run.instants.engine_end.map(|at| (at, run.total - at))?;
+    Some(format!(
+        "Of that, {name} took {time} to start the container. A gate judges only the {inside} inside it."
+    ))
 }
 
 fn served(report: &Report) -> Option<String> {

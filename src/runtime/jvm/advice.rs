@@ -155,7 +155,7 @@ fn slow_agent(seen: &Observations) -> Option<String> {
     const JVM_BOOT: Nanos = Nanos::from_millis(1000);
     let agents = seen.environment.agents.as_ref().filter(|agents| !agents.is_empty())?;
     let time = seen.time_in(&["sun.instrument.InstrumentationImpl."], |_| true);
-    let before = seen.sampling.from - seen.run.instants.program_start.unwrap_or_default();
+    let before = seen.sampling.from - seen.run.instants.program_zero();
     let agents = agents.join(" ");
     if seen.is_large(time, 0.05) {
         return Some(format!("Agents take {time}: {agents}"));

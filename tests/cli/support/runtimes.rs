@@ -14,6 +14,11 @@ pub fn from_npm(package: &str, program: &str) -> Option<String> {
     found_by("scripts/npm-tool", &[package, program])
 }
 
+/// A Python that has these packages.
+pub fn python_with(packages: &[&str]) -> Option<String> {
+    found_by("scripts/venv", packages)
+}
+
 /// A folder with these files.
 pub fn project(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new().with("PYTHONDONTWRITEBYTECODE", "");

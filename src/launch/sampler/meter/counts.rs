@@ -4,8 +4,7 @@ use std::fs;
 
 use procfs_core::process::{Io, SmapsRollup, Stat, Status};
 
-use crate::launch::os::{self, proc};
-use crate::launch::sampler::access::User;
+use crate::launch::os::{self, as_its_user, proc};
 use crate::model::{Nanos, Totals};
 
 /// The CPU time is that of all threads.
@@ -30,13 +29,6 @@ fn of_process(pid: u32) -> Option<Totals> {
         read_calls: read.map(|it| it.syscr as i64),
         page_faults: Some((stat.minflt + stat.cminflt + stat.majflt + stat.cmajflt) as i64),
         ..Totals::default()
-    })
-}
-
-fn as_its_user<T>(pid: u32, read: impl Fn() -> Option<T>) -> Option<T> {
-    read().or_else(|| {
-        let _acting = User::of(pid)?.act();
-        read()
     })
 }
 
