@@ -55,12 +55,17 @@ impl Dockerfile {
     /// With these variables, and those of the earlier such lines. Unlike `ARG` and `ENV`, a mounted secret
     /// stays out of the image and its history.
     pub fn run_with_secrets(&mut self, line: &str, variables: impl Iterator<Item = String>) {
-        // No other name can stand in the list of a mount's options.
-        let is_of_id = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
-        self.secrets.extend(variables.filter(|name| name.chars().all(is_of_id)));
-        let mount = |name| format!("--mount=type=secret,id={name},env={name},required=true ");
-        let mounts = String::from_iter(self.secrets.iter().map(mount));
-        self.lines.push(format!("RUN {mounts}{}", script(line)));
+        // The shell that runs the line would drop any other.
+        let is_of_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        self.secrets.extend(variables.filter(|name| name.chars().all(is_of_name)));
+        // As files, since only the latest engines can make a variable of one. The image's user may not be root.
+        let mount = |name| format!("--mount=type=secret,id={name},mode=0444,required=true ");
+        let export = |name| format!(r#"export {name}="$(cat /run/secrets/{name})"; "#);
+        let [mounts, exports] = [
+            String::from_iter(self.secrets.iter().map(mount)),
+            self.secrets.iter().map(export).collect(),
+        ];
+        self.lines.push(format!("RUN {mounts}{}", script(&(exports + line))));
     }
 
     pub fn finish(self, entry_point: &[String]) -> String {
@@ -68,8 +73,7 @@ impl Dockerfile {
         if !self.secrets.is_empty() {
             let flag = |name| format!(" --secret id={name},env={name}");
             let flags = String::from_iter(self.secrets.iter().map(flag));
-            // A secret can be a variable since version 1.10 of the syntax.
-            head = format!("# syntax=docker/dockerfile:1\n{head}# docker build{flags} .\n");
+            head += &format!("# docker build{flags} .\n");
         }
         format!("{head}{}\nENTRYPOINT {}\n", self.lines.join("\n"), json!(entry_point))
     }
