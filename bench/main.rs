@@ -3,6 +3,7 @@
 mod bisect;
 mod changes;
 mod compare;
+mod container;
 mod earlier;
 mod frameworks;
 mod growth;
@@ -34,6 +35,7 @@ const PARTS: &[(&str, fn())] = &[
     ("probe-cost", overhead::pairs),
     ("sampler", sampler::run),
     ("sampler-cost", sampler::cost),
+    ("container", container::run),
     ("show", show::run),
     ("growth", growth::run),
     ("marks", marks::run),
