@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -50,6 +51,12 @@ pub(super) struct Begun {
     poller: Option<Poller>,
     strangers: Vec<Listener>,
     masked_command: Vec<String>,
+}
+
+impl Begun {
+    pub fn events_file(&self) -> PathBuf {
+        self.events.path.clone()
+    }
 }
 
 impl LocalLauncher {

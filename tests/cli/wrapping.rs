@@ -71,6 +71,16 @@ fn a_start_that_is_stopped_or_cannot_be_measured_leaves_the_program_alone_and_sa
     folder.coldstart(&["wrap", "--", "sh", "-c", "kill -KILL $$"]).exits(137);
 }
 
+#[test]
+fn what_a_program_starts_after_it_is_ready_fills_no_file() {
+    let script = r#"echo ready >> "$COLDSTART_EVENTS"; read -r line; python3 -c 'import json'; wc -c < "$COLDSTART_EVENTS""#;
+    let folder = Folder::new();
+    let mut child =
+        folder.command(&["wrap", "--", "sh", "-c", script]).stdin(Stdio::piped()).spawn().unwrap();
+    await_stderr(&mut child, "wrapper part");
+    assert_eq!(finish(child).exits(0).stdout, "0\n");
+}
+
 /// Podman plays the manual's pod, and gives its log in the place of a cluster.
 #[test]
 #[ignore = "needs a container engine"]

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use libc::c_int;
@@ -71,6 +72,13 @@ fn reap_all_since(program: u32) {
     {
         let _ = waitpid(Some(pid), WaitOptions::NOHANG);
     }
+}
+
+/// In one step, since a probe may be about to make the file again.
+pub fn discard_writes_to(file: &Path) {
+    let link = file.with_extension("null");
+    let _ =
+        std::os::unix::fs::symlink("/dev/null", &link).and_then(|()| std::fs::rename(link, file));
 }
 
 /// As an engine reports it.

@@ -136,7 +136,11 @@ pub fn wrap(mut launch: Launch, scratch: &Path) -> Result<u8> {
     match opened.and_then(|mut launcher| Ok((launcher.begin(&launch)?, launcher))) {
         Ok(((mut program, begun), launcher)) => {
             init.serve(program.pid());
-            match launcher.measure(&mut program, begun, true) {
+            let events = begun.events_file();
+            let measured = launcher.measure(&mut program, begun, true);
+            // Each later child has the probe too, and would fill the disk.
+            init::discard_writes_to(&events);
+            match measured {
                 Ok(start) => teller.tell_start(start),
                 Err(error) => teller.tell_error(&error),
             }

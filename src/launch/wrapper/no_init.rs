@@ -1,6 +1,7 @@
 //! Containers are Linux's.
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use crate::launch::{LaunchError, Result};
@@ -14,6 +15,8 @@ impl Init {
 
     pub fn serve(self, _: u32) {}
 }
+
+pub fn discard_writes_to(_: &Path) {}
 
 pub fn code_of(status: ExitStatus) -> u8 {
     status.code().unwrap_or(1) as u8
