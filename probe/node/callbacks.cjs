@@ -166,7 +166,10 @@ class Callbacks {
 
     const detail = type === "Timeout" ? resource._idleTimeout : type === "TickObject" ? resource.callback.name : "";
     const leadsNowhere = IDLE_TICKS.has(detail) || type === "TTYWRAP" || type === "SIGNALWRAP";
-    if (type === "Timeout" && detail * 1e6 >= LONG_NS && !this.hasListened) this.onLongTimer();
+    if (type === "Timeout" && this.#isLong(detail)) {
+      this.onLongTimer();
+      this.#readCounters();
+    }
     const ask = this.#ask(type, leadsNowhere ? undefined : `${type} ${detail}`);
     this.asks.set(id, ask);
     if (type === "Timeout") [ask.timer, ask.delay] = [resource, detail];
@@ -188,6 +191,18 @@ class Callbacks {
     return { type, at, during, within, error: sort ? this.stacks.take(sort, at) : undefined };
   }
 
+  /** @param {number} [delay] A timer's. */
+  #isLong(delay = 0) {
+    return delay * 1e6 >= LONG_NS && !this.hasListened;
+  }
+
+  /** At both ends of a timer, they tell how much of its delay the thread had work for. */
+  #readCounters() {
+    if (now() <= this.trace.nextReading) return;
+    const line = this.trace.counters();
+    this.trace.held += line;
+  }
+
   /** The one that is running. V8 calls some past Node's hooks, as when it has compiled WebAssembly. */
   #callback() {
     if (this.timing.idleTime !== this.idleMs) this.#begin(undefined);
@@ -206,7 +221,8 @@ class Callbacks {
     const [at, last, idleMs] = [now(), this.current, this.timing.idleTime - this.idleMs];
     this.idleMs = this.timing.idleTime;
     if (ask) ask.isAnswered = true;
-    if (at - this.trace.collectedUntil > READING_EVERY_NS) this.trace.noteCollections();
+    if (this.#isLong(ask?.delay)) this.#readCounters();
+    else if (at - this.trace.collectedUntil > READING_EVERY_NS) this.trace.noteCollections();
     const busy = at - last.at - BigInt(Math.round(idleMs * 1e6));
     // A server that listens may be past its start.
     if (ask && last.number && busy > LONG_NS && !this.hasListened) this.onWork();

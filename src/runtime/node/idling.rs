@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::askers::{self, Askers};
 use super::awaits::{self, End, Wait};
 use crate::model::{Nanos, Outcome};
-use crate::runtime::trace::{EventLoop, Glimpse, Lull, MAIN, Sample, State, Trace};
+use crate::runtime::trace::{EventLoop, Glimpse, Lull, MAIN, Reading, Sample, State, Trace};
 
 const POOL: &str = "Node's pool";
 
@@ -28,7 +28,8 @@ pub fn add(trace: &mut Trace) {
     };
     complete_idle_times(trace);
     let awaited = awaits::awaited(&trace.event_loop, end);
-    trace.lulls = awaited.iter().flat_map(|it| lulls(&trace.event_loop, it)).collect();
+    trace.lulls =
+        awaited.iter().flat_map(|it| lulls(&trace.event_loop, &trace.readings, it)).collect();
     if awaited.is_empty() && trace.profiled.first().is_none_or(|it| it.start >= end.at()) {
         return;
     }
@@ -62,7 +63,8 @@ pub fn add(trace: &mut Trace) {
     }
 }
 
-fn lulls(EventLoop { asks, callbacks }: &EventLoop, (time, ask): &Wait) -> Vec<Lull> {
+fn lulls(event_loop: &EventLoop, readings: &[Reading], (time, ask): &Wait) -> Vec<Lull> {
+    let EventLoop { asks, callbacks } = event_loop;
     let ask = &asks[*ask];
     let delay = ask.kind.split_once(':').and_then(|(_, millis)| millis.parse::<f64>().ok());
     let end = match (askers::state_of(ask), delay) {
@@ -74,7 +76,23 @@ fn lulls(EventLoop { asks, callbacks }: &EventLoop, (time, ask): &Wait) -> Vec<L
     let idle = later.iter().map(|it| &it.idle).take_while(|it| it.start < end);
     let parts = idle.map(|it| it.start.max(time.start)..it.end.min(end));
     let is_timer = askers::state_of(ask) == State::Sleeping;
-    parts.filter(|it| !it.is_empty()).map(|time| Lull { time, is_timer }).collect()
+    let mut parts = Vec::from_iter(parts.filter(|it| !it.is_empty()));
+    // What little the thread had left to do can fill a timer's whole delay, where it queues for a processor.
+    if let Some((cpu, queued)) = used_around(readings, time).filter(|_| is_timer) {
+        let idle: Nanos = parts.iter().map(|it| it.end - it.start).sum();
+        let waited = end.since(time.start + cpu).min(idle + queued);
+        if waited > idle {
+            parts.splice(.., [end - waited..end]);
+        }
+    }
+    parts.into_iter().map(|time| Lull { time, is_timer }).collect()
+}
+
+/// The most that the thread can have computed in that time, and have waited for a processor.
+fn used_around(readings: &[Reading], time: &Range<Nanos>) -> Option<(Nanos, Nanos)> {
+    let before = readings[..readings.partition_point(|it| it.at <= time.start)].last()?;
+    let after = readings.get(readings.partition_point(|it| it.at < time.end))?;
+    Some((after.cpu.since(before.cpu), after.queued?.since(before.queued?)))
 }
 
 /// The event loop does not count a wait that a signal interrupts, as the profiler's does. Its samples show that wait.
@@ -106,4 +124,32 @@ fn unseen(trace: &Trace, end: Nanos) -> Vec<Nanos> {
         *at >= seen_until
     });
     unseen.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::made_up::ms;
+    use crate::runtime::trace::{Ask, Callback};
+
+    #[test]
+    fn a_timer_waits_for_its_delay_less_what_was_computed_meanwhile() {
+        let waited = |idle: Range<i64>, cpu, queued| {
+            let ask = Ask { kind: "Timeout:165".to_owned(), ..Ask::default() };
+            let idle = ms(idle.start)..ms(idle.end);
+            let at = idle.end;
+            let callbacks = vec![Callback { idle, ask: Some(0), gives_sign: true }];
+            let first = Reading { queued: Some(ms(0)), ..Reading::default() };
+            let last = Reading { at, cpu: ms(cpu), queued: Some(ms(queued)), ..first };
+            let event_loop = EventLoop { asks: vec![ask], callbacks };
+            let all = lulls(&event_loop, &[first, last], &(ms(0)..at, 0));
+            all.iter().map(|it| it.time.end - it.time.start).sum::<Nanos>()
+        };
+        assert_eq!(waited(10..165, 10, 0), ms(155));
+        assert_eq!(waited(140..200, 10, 130), ms(155));
+        assert_eq!(waited(300..300, 10, 290), ms(155));
+        assert_eq!(waited(3000..3000, 300, 2700), ms(0));
+        // It waited for a thread that computed.
+        assert_eq!(waited(300..300, 10, 0), ms(0));
+    }
 }

@@ -10,7 +10,9 @@ pub fn corrected(legs: Vec<Leg>, process: usize, lulls: &[Lull]) -> Vec<Leg> {
     let mut all = Vec::<Leg>::new();
     for (at, leg) in legs.iter().enumerate() {
         let later = &lulls[lulls.partition_point(|it| it.time.end <= leg.start)..];
-        let is_open = leg.process == process && matches!(leg.wait, None | Some(WaitKind::Other));
+        // The runtime's own threads may compute meanwhile, and so seem to be what it waits for.
+        let is_open = leg.process == process
+            && matches!(leg.wait, None | Some(WaitKind::Other | WaitKind::Thread));
         let mut rest = leg.clone();
         for Lull { time, is_timer } in
             later.iter().take_while(|it| is_open && it.time.start < leg.end)
@@ -69,6 +71,7 @@ mod tests {
             [of(Sleep), of(Network)]
         };
         assert_eq!(waited(WaitKind::Other, true), [ms(165), ms(0)]);
+        assert_eq!(waited(WaitKind::Thread, true), [ms(165), ms(0)]);
         assert_eq!(waited(Network, false), [ms(0), ms(75)]);
     }
 }
