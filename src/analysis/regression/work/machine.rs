@@ -14,16 +14,28 @@ const UNLIKE: f64 = 1.4;
 const UNPACED: f64 = 1.6;
 
 /// A program that keeps losing its processor must fill the caches again, which the workload has no need to.
-/// It takes up to this share more CPU time.
+/// It takes about this share more CPU time, or twice that, as the others use the caches.
 const REFILLING: f64 = 0.15;
+/// A start that was quiet takes four times as long.
+const MUCH_BUSIER: f64 = 0.75;
 
 /// How many times as long the later machine takes over the same computing, where both took their pace alike.
 pub fn pace(sides: Sides) -> Option<f64> {
     let [one, other] = sides.both(|side| side.environment.paced_by.as_ref())?;
     let [from, to] = sides.totals(|it| it.pace_ns.filter(|it| *it > 0))?;
-    let [was, is] = sides.totals(|it| it.program_cpu_ns).filter(|_| one == other)?;
-    let refilling = |side, cpu| 1.0 + REFILLING * (1.0 - share(cpu, running(side))).max(0.0);
-    Some(share(to, from) * refilling(sides.to, is) / refilling(sides.from, was))
+    let [was, is] = held_up(sides).filter(|_| one == other)?;
+    Some(share(to, from) * (1.0 + REFILLING * is) / (1.0 + REFILLING * was))
+}
+
+/// The share of each side's computing in which it had no processor.
+fn held_up(sides: Sides) -> Option<[f64; 2]> {
+    let [was, is] = sides.totals(|it| it.program_cpu_ns)?;
+    let held_up = |side, cpu| (1.0 - share(cpu, running(side))).max(0.0);
+    Some([held_up(sides.from, was), held_up(sides.to, is)])
+}
+
+fn is_much_busier(sides: Sides) -> bool {
+    held_up(sides).is_some_and(|[was, is]| is - was > MUCH_BUSIER)
 }
 
 pub fn has_like_processors(sides: Sides) -> bool {
@@ -44,7 +56,9 @@ fn is_alike(sides: Sides) -> bool {
 pub fn coarseness(sides: Sides) -> f64 {
     let factor =
         |is_known: bool, factor| if is_known || sides.limits.is_paired { 1.0 } else { factor };
-    factor(is_alike(sides), UNLIKE) * factor(pace(sides).is_some(), UNPACED)
+    let unlike = factor(is_alike(sides), UNLIKE);
+    let busier = factor(!is_much_busier(sides), 1.0 + REFILLING);
+    unlike.max(busier) * factor(pace(sides).is_some(), UNPACED)
 }
 
 /// The time by the clock that is no wait.
@@ -79,7 +93,9 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
     let cpu = whole(Measure::Cpu).filter(|_| coarseness(sides) > 1.0).map(|cpu| {
         let unlike = (!is_alike(sides)).then_some("the processors are not known to be alike");
         let unpaced = pace(sides).is_none().then_some("the two have no common pace");
-        let (limit, why) = (cpu.percents()[1], unlike.into_iter().chain(unpaced).join(", and "));
+        let busier = is_much_busier(sides).then_some("the machine is far busier than it was");
+        let why = unlike.or(busier).into_iter().chain(unpaced).join(", and ");
+        let limit = cpu.percents()[1];
         format!("CPU time fails only from {limit:+.0}%, since {why}.")
     });
     let has_waits =

@@ -169,6 +169,15 @@ fn another_processor_is_judged_coarsely_and_twice_the_cpu_time_still_fails() {
 }
 
 #[test]
+fn a_far_busier_machine_is_judged_coarsely_and_half_more_cpu_time_still_fails() {
+    let before = Start::usual().summary();
+    let busy = |cpu| change(&before, &with(|it| (it.load, it.steps) = (12, vec![[cpu, 0]; 10])));
+    assert_eq!([139, 150].map(|cpu| busy(cpu).verdict), [WorkVerdict::Same, WorkVerdict::More]);
+    let caveat = "CPU time fails only from +44%, since the machine is far busier than it was.";
+    assert_eq!(busy(139).caveats, [caveat]);
+}
+
+#[test]
 fn memory_is_judged_only_under_a_like_heap() {
     let mut after = with(|it| it.megabytes = 200);
     after.environment.heap = Some("larger".to_owned());
