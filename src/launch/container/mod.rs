@@ -181,7 +181,7 @@ fn unheard(client: &mut Client, engine: &str, binary: &Path) -> LaunchError {
     let advice = if lines.contains(INSIDE) || lines.contains(&*binary.to_string_lossy()) {
         "\nThe engine must be able to mount and run a file of the temporary folder. Set TMPDIR to one that it shares."
     } else if ending.ends_with("137") {
-        "\nThe container was killed, perhaps for using too much memory. coldstart needs some 50 MB of its limit."
+        "\nThe container was killed, perhaps for using too much memory. coldstart shares its limit with the program."
     } else {
         ""
     };

@@ -164,8 +164,8 @@ fn add_summary(document: &mut Document, report: &Report) {
     document.paragraph([
         (Some(headline(run)), tone),
         (reason, Tone::Plain),
-        (engine(report), Tone::Plain),
         (served(report), Tone::Plain),
+        (engine(report), Tone::Plain),
         (framework.and_then(|it| it.own_clocks(run)), Tone::Plain),
         (own_ready, Tone::Plain),
         (processes::launcher(report), Tone::Plain),
@@ -182,7 +182,7 @@ fn engine(report: &Report) -> Option<String> {
     let (run, name) = (report.profile.run, report.profile.environment.engine.as_ref()?);
     let (time, inside) = run.instants.engine_end.map(|at| (at, run.total - at))?;
     Some(format!(
-        "Of that, {name} took {time} to start the container. A gate judges only the {inside} inside it."
+        "The container took {name} {time} to start. A gate judges only the {inside} inside it."
     ))
 }
 
