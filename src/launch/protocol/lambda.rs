@@ -8,8 +8,8 @@ use std::{io, thread};
 
 use tiny_http::{Header, Request, Response, Server};
 
+use super::interface::{Answered, Protocol};
 use super::lambda_error::LambdaError;
-use super::{Answered, Protocol};
 use crate::launch::signal::Signal;
 use crate::launch::{interrupt, os};
 use crate::model::launch::{Event, Settings};

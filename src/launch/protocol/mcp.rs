@@ -13,7 +13,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::{Answered, Protocol};
+use super::interface::{Answered, Protocol};
 use crate::launch::output::Source;
 use crate::launch::signal::Signal;
 use crate::launch::{interrupt, os};

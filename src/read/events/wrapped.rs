@@ -12,7 +12,8 @@ use flate2::write::GzEncoder;
 
 use super::line::{self, Fields, Line};
 use crate::model::{Nanos, Recording};
-use crate::read::{Result, Unreadable, recording};
+use crate::read::recording::stored;
+use crate::read::{Result, Unreadable};
 use crate::runtime::probe::wrapper_line;
 
 /// A pipe takes a line of up to 4 KiB in one piece.
@@ -153,7 +154,7 @@ impl Records {
             .map(|it| BASE64_STANDARD.decode(it))
             .collect::<std::result::Result<_, _>>()
             .map_err(|_| lost("a line of its last start is cut or changed".to_owned()))?;
-        recording::stored(&bytes.concat()[..])
+        stored(&bytes.concat()[..])
     }
 }
 
