@@ -71,7 +71,7 @@ impl Image<'_> {
                 Step::Remove(names) => {
                     let names = names.iter().map(|name| format!("-name {}", shell::quote(name)));
                     let names = Vec::from_iter(names).join(" -o ");
-                    self.file.run(&format!(r"find {EXTRACTED} \( {names} \) -delete"));
+                    self.file.run(&format!(r"find {EXTRACTED} \( {names} \) -exec rm {{}} \;"));
                 }
                 Step::Write(name, text) => self.file.run(&format!(
                     "mkdir -p {SCRATCH}/{SOURCES} && printf %s {} > {SCRATCH}/{SOURCES}/{name}",
