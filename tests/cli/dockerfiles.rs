@@ -85,7 +85,8 @@ fn python_is_tuned_behind_env_and_its_image_trains_with_the_secrets() {
 #[ignore = "needs Node"]
 fn node_is_tuned_behind_env_and_its_image_gets_a_cache_from_a_server_that_is_stopped() {
     let Some(node) = runtime("node", "24") else { return };
-    let server = "const stop = () => process.env.STOP && process.kill(process.pid);\n\
+    // As process 1 of the finished image, it would ignore its own signal.
+    let server = "const stop = () => process.env.STOP === 'exit' ? process.exit() : process.env.STOP && process.kill(process.pid);\n\
                   const listen = () => require('net').createServer().listen(0, stop);\n\
                   setTimeout(listen, process.env.NODE_COMPILE_CACHE ? 0 : 2000);";
     let folder = project(&[("server.js", server), ("image/server.js", server), ("a.env", "STOP=")]);
@@ -96,6 +97,6 @@ fn node_is_tuned_behind_env_and_its_image_gets_a_cache_from_a_server_that_is_sto
     let dockerfile = folder.write("secrets/STOP", "yes").read("coldstart-tuned/Dockerfile");
     let Some(image) = Image::build(&folder, &dockerfile, &node) else { return };
     let mut start = image.start(&folder);
-    start.env("STOP", "yes").env("NODE_DEBUG_NATIVE", "COMPILE_CACHE");
+    start.env("STOP", "exit").env("NODE_DEBUG_NATIVE", "COMPILE_CACHE");
     finish(start.spawn().unwrap()).says(&["server.js was accepted"]);
 }
