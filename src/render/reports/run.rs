@@ -182,7 +182,7 @@ fn engine(report: &Report) -> Option<String> {
     let (run, name) = (report.profile.run, report.profile.environment.engine.as_ref()?);
     let (time, inside) = run.instants.engine_end.map(|at| (at, run.total - at))?;
     Some(format!(
-        "The container took {name} {time} to start. A gate judges only the {inside} inside it."
+        "{name} took {time} to start the container. A gate judges only the {inside} inside it."
     ))
 }
 
