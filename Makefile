@@ -18,7 +18,7 @@ PYTHON_TOOLS := target/tools/python/bin
 
 sources = $(shell find $(1) -name target -prune -o -type f -name '$(2)' -print)
 JAVA := $(call sources,probe examples marks-java bench,*.java)
-PYTHON := $(call sources,bench packaging probe/python,*.py)
+PYTHON := $(call sources,bench packaging probe/python remedies,*.py)
 
 # Many tests wait on a planted sleep, which leaves a core free.
 TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)

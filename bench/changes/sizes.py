@@ -75,7 +75,9 @@ def is_enough(pairs: list[Pair], most: int) -> bool:
     if len(pairs) < FEWEST_PAIRS:
         return False
     sizes = [size(pairs, mode) for mode in MODES]
-    return len(pairs) >= most or all(abs(it.limits - edge) > it.error for it in sizes for edge in [SMALL, COSTLY, TWICE])
+    return len(pairs) >= most or all(
+        abs(it.limits - edge) > it.error for it in sizes for edge in [SMALL, COSTLY, TWICE]
+    )
 
 
 def measure(home: Path, sides: Sides, variables: dict[str, str], most: int) -> None:

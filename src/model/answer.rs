@@ -22,6 +22,9 @@ pub struct Answer {
     pub warm_requests: u32,
     /// Why a time is missing.
     pub failure: Option<String>,
+    /// Of the first one's body.
+    #[serde(skip)]
+    pub checksum: Option<u32>,
 }
 
 /// The medians over several runs.

@@ -28,7 +28,7 @@ fn named_files(launch: &Launch) -> BTreeSet<PathBuf> {
     files.chain(resolve(&launch.command[0], launch)).filter(|it| is_small(it)).collect()
 }
 
-fn is_small(file: &Path) -> bool {
+pub fn is_small(file: &Path) -> bool {
     fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT)
 }
 
@@ -45,7 +45,7 @@ fn is_package_manager(tool: &str) -> bool {
 }
 
 /// What its `#!` line says.
-fn interpreter(file: &Path) -> Option<String> {
+pub fn interpreter(file: &Path) -> Option<String> {
     let mut start = Vec::new();
     File::open(file).ok()?.take(256).read_to_end(&mut start).ok()?;
     let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);

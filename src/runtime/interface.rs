@@ -7,7 +7,7 @@ use super::catalog::Catalog;
 use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Owners, Phase, Site, Threads};
 use super::trace::{Sources, StackDump, Trace};
-use super::tuner::{Remedy, Tuner};
+use super::tuner::{Aids, Remedy, Tuner};
 use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::Launch;
@@ -178,7 +178,13 @@ pub trait Runtime: Sync {
     }
 
     /// None unless its probe was in `first`, a start of that command. It makes its files in `folder`.
-    fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {
+    fn tuner(
+        &self,
+        launch: &Launch,
+        first: &Recording,
+        folder: &Path,
+        aids: &Aids,
+    ) -> Option<Box<dyn Tuner>> {
         None
     }
 }

@@ -83,6 +83,15 @@ impl FromStr for Remedy {
     }
 }
 
+/// What the user lends the remedies.
+#[derive(Clone, Default)]
+pub struct Aids {
+    /// A shell command that runs the program's tests.
+    pub verify: Option<String>,
+    /// The folder of that package.
+    pub esbuild: Option<PathBuf>,
+}
+
 /// What a remedy takes, where it fits the program.
 #[derive(Clone, Copy, Default)]
 pub struct Fit {
@@ -114,6 +123,8 @@ pub struct Difference {
 pub struct Candidate {
     /// Its own variables follow those of the command as given.
     pub launch: Launch,
+    /// Where the launch is of a patched copy: the patch, and the launch for when that has been applied.
+    pub patched: Option<(PathBuf, Launch)>,
     pub dockerfile: String,
     /// What was made for it.
     pub files: Vec<PathBuf>,
@@ -179,5 +190,10 @@ pub trait Tuner {
     /// What a reader should know about the table, as sentences.
     fn notes(&self, measured: &[&Remedy]) -> Vec<String>;
     /// Whether the start could go on without waiting for a step or a gap, and how.
-    fn background_advice(&self, run: &Run, step: Option<&Step>) -> (bool, String);
+    /// None where it has nothing to say of it.
+    fn background_advice(&self, run: &Run, step: Option<&Step>) -> Option<(bool, String)>;
+    /// What that advice answers.
+    fn question(&self) -> &'static str {
+        "could it start in the background?"
+    }
 }

@@ -235,7 +235,7 @@ fn tune_fills_the_compile_cache_of_a_server_where_node_has_one() {
             ])
             .exits(0)
             .valid("tune");
-        assert_eq!(texts(&tuned["trials"], "remedy"), ["compile-cache"]);
+        assert_eq!(texts(&tuned["trials"], "remedy"), ["compile-cache", "bundle"]);
         assert_eq!(tuned["trials"][0]["ratio"].is_f64(), has_cache, "{tuned}");
         assert_eq!(tuned["notes"].to_string().contains("With an empty folder"), has_cache);
         if tuned["best"]["remedies"] != json!([]) {

@@ -349,8 +349,11 @@ fn tune_measures_each_remedy_and_its_best_command_runs_by_itself() {
         .coldstart(&["tune", "--format=json", "--runs=2", "--", &python, "main.py"])
         .exits(0)
         .valid("tune");
-    assert_eq!(texts(&tuned["trials"], "remedy"), ["bytecode", "late-gc", "lazy-imports"]);
-    assert!(list(&tuned["trials"]).iter().all(|it| it["ratio"].is_f64()), "{tuned}");
+    assert_eq!(
+        texts(&tuned["trials"], "remedy"),
+        ["defer-imports", "bytecode", "late-gc", "lazy-imports"]
+    );
+    assert!(list(&tuned["trials"])[1..].iter().all(|it| it["ratio"].is_f64()), "{tuned}");
     assert_eq!(tuned["best"]["remedies"], json!(["bytecode"]));
     assert!(!folder.has("__pycache__"));
     let ran = folder.run(&["--show-output"], &["coldstart-tuned/start.sh"]).exits(0).says(&["f7"]);

@@ -180,6 +180,6 @@ fn an_earlier_result_stays_whole_until_a_new_one_is() {
         assert!(first.split(' ').all(|file| files().contains(file)));
     }
     tune(End::Ready).exits(0);
-    assert_eq!(files(), "./Dockerfile ./mine ./start.sh ./tuned-4/classes-1.jsa\n");
-    assert_contains(&folder.read("out/start.sh"), &["out/tuned-4/classes-1.jsa"]);
+    assert_eq!(files(), "./Dockerfile ./mine ./start.sh ./tuned-2/classes-1.jsa\n");
+    assert_contains(&folder.read("out/start.sh"), &["out/tuned-2/classes-1.jsa"]);
 }

@@ -23,6 +23,9 @@ pub struct OwnCulprit {
     /// Whether the start could go on without waiting for it.
     pub could_be_background: bool,
     pub advice: String,
+    /// What the advice answers.
+    #[serde(skip)]
+    pub question: &'static str,
 }
 
 /// The largest first.
@@ -37,9 +40,15 @@ pub fn own_culprits(recording: &Recording, tuner: &dyn Tuner) -> Vec<OwnCulprit>
     let top = ranking::top(rows.iter().filter(is_own), MOST, |row| row.self_time);
     let culprit = |row: &Row| {
         let step = row.step().map(|step| &profile.run.steps[step]);
-        let (could_be_background, advice) = tuner.background_advice(profile.run, step);
+        let (could_be_background, advice) = tuner.background_advice(profile.run, step)?;
         let label = row.label(&profile).to_owned();
-        OwnCulprit { label, self_time: row.self_time, could_be_background, advice }
+        Some(OwnCulprit {
+            label,
+            self_time: row.self_time,
+            could_be_background,
+            advice,
+            question: tuner.question(),
+        })
     };
-    top.iter().map(culprit).collect()
+    top.iter().filter_map(culprit).collect()
 }

@@ -21,7 +21,7 @@ use crate::launch::{self, Start};
 use crate::model::Recording;
 use crate::model::launch::ContainerRun;
 use crate::runtime;
-use crate::runtime::tuner::{Remedy, WITHOUT};
+use crate::runtime::tuner::{Aids, Remedy, WITHOUT};
 
 /// A remedy that so many pairs cannot see is not worth its price.
 const PAIRS: u32 = 12;
@@ -37,7 +37,7 @@ const SUBJECT: &str = "the command as given";
                         coldstart tune --allow c1-only --try 'serial=-XX:+UseSerialGC' -- java -jar app.jar\n\n\
                         Remedies for a JVM: extract, cds, aot-cache, spring-aot, request-training, lazy-beans, \
                         c1-only, deferred-jpa, background, exclusions (or one, as without-NAME)\n\
-                        For Python: bytecode, late-gc, lazy-imports. For Node: compile-cache. For Go: rare-gc")]
+                        For Python: defer-imports, bytecode, late-gc, lazy-imports. For Node: compile-cache, bundle. For Go: rare-gc")]
 pub struct Tune {
     /// The program and its arguments [default: `command` in coldstart.toml]
     #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
@@ -54,6 +54,14 @@ pub struct Tune {
     /// Also try these flags of the runtime
     #[arg(long = "try", value_name = "NAME=FLAGS", allow_hyphen_values = true)]
     own: Vec<Remedy>,
+
+    /// A shell command that runs your tests on the patched copy; an import that fails them is not deferred
+    #[arg(long, value_name = "COMMAND")]
+    verify: Option<String>,
+
+    /// The folder of the esbuild package to bundle with [default: the project's own]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    esbuild: Option<PathBuf>,
 
     /// The folder for the extracted jar, the archive, the start script and the Dockerfile [default: coldstart-tuned]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -127,7 +135,12 @@ impl Tune {
         let only = full_names(&self.only, &remedies).context("--only")?;
         let is_own = |name: &String| self.own.iter().any(|own| own.name == *name);
         remedies.retain(|it| only.is_empty() || only.contains(&it.name) || is_own(&it.name));
+        let esbuild = self
+            .esbuild
+            .as_ref()
+            .map(|it| it.canonicalize().with_context(|| format!("--esbuild {}", it.display())));
         let method = Method {
+            aids: Aids { verify: self.verify.clone(), esbuild: esbuild.transpose()? },
             allowed,
             design: self.verdict.design(&self.launch, PAIRS)?,
             warmups: self.launch.warmup.unwrap_or(1),

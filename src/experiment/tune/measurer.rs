@@ -11,11 +11,12 @@ use crate::experiment::scheduler::{Deadline, EarlyStop, Scheduler};
 use crate::experiment::side::Side;
 use crate::model::launch::Launch;
 use crate::model::{Code, Nanos, Recording, Run};
-use crate::runtime::tuner::{Candidate, Rejection, Remedy, Result, Starter, Tuner};
+use crate::runtime::tuner::{Aids, Candidate, Rejection, Remedy, Result, Starter, Tuner};
 
 pub struct Method {
     /// The names of the remedies that may change the application's behaviour.
     pub allowed: Vec<String>,
+    pub aids: Aids,
     pub design: Design,
     pub warmups: u32,
     pub seed: u64,

@@ -99,6 +99,13 @@ pub struct Tuning {
     pub warnings: Vec<Warning>,
 }
 
+impl Tuning {
+    /// By its ratio, which a drifting machine does not move. So one command has one time throughout.
+    pub fn time_with(&self, finding: &Finding) -> Nanos {
+        Nanos((self.given.0 as f64 * finding.ratio).round() as i64)
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct BestCommand {
     /// With secrets masked.
@@ -108,6 +115,9 @@ pub struct BestCommand {
     pub line: String,
     /// The variables that the line needs.
     pub variables: Vec<String>,
-    pub script: PathBuf,
-    pub dockerfile: PathBuf,
+    /// Null where nothing was gained, as is the next.
+    pub script: Option<PathBuf>,
+    pub dockerfile: Option<PathBuf>,
+    /// For `git apply`. The command gains what was measured only once that is done.
+    pub patch: Option<PathBuf>,
 }

@@ -29,7 +29,7 @@ pub fn run(
     folder: &Folder,
 ) -> Result<(Tuning, Side, Option<EarlyStop>), TuneError> {
     let runtime = runtime::of(first.head.environment.runtime);
-    let tuner = runtime.tuner(&given.launch, &first, &folder.path);
+    let tuner = runtime.tuner(&given.launch, &first, &folder.path, &method.aids);
     let tuner = tuner.ok_or_else(|| TuneError::NoRemedies(why_unseen(&given.launch, &first)))?;
     let its = runtime.remedies();
     remedies.retain(|it| {
@@ -122,13 +122,14 @@ fn confirm(
     folder.clear_but(&best.candidate.files, &*tuner)?;
     let is_whole = side.failure.is_none() && matches!(stop, None | Some(EarlyStop::OutOfTime));
     let place = if is_whole { &folder.top } else { &folder.path };
-    let command = best_command::write(&side.launch, &best.candidate, place)?;
-    if is_whole {
+    let gains = !best.remedies.is_empty();
+    let command = best_command::write(&side.launch, &best.candidate, gains.then_some(place))?;
+    if is_whole && gains {
         folder.remove_earlier_result(&*tuner)?;
     } else if folder.has_earlier_result() {
         let script = folder.top.join(SCRIPT);
-        scheduler
-            .note(&format!("The search did not end, so {} stays as it was.", script.display()));
+        let why = if is_whole { "found no gain" } else { "did not end" };
+        scheduler.note(&format!("The search {why}, so {} stays as it was.", script.display()));
     }
     let measured = trials.iter().filter(|it| it.result.is_ok() && it.dropped.is_none());
     let notes = tuner.notes(&Vec::from_iter(measured.map(|it| &it.remedy)));

@@ -21,13 +21,15 @@ pub struct Client {
 
 pub struct Reply {
     pub status: Option<u16>,
+    /// Of the body.
+    pub checksum: Option<u32>,
     /// On the monotonic clock. Or else why it is no success.
     pub time: Result<Range<Nanos>, String>,
 }
 
 impl Reply {
     pub fn none(why: &str) -> Self {
-        Self { status: None, time: Err(secrets::mask_message(why)) }
+        Self { status: None, checksum: None, time: Err(secrets::mask_message(why)) }
     }
 }
 
@@ -62,12 +64,12 @@ impl Client {
         *request.headers_mut() = self.headers.clone();
         let sent = os::now();
         let response = self.agent.run(request)?;
-        let status = response.status();
+        let (status, mut body) = (response.status(), flate2::CrcWriter::new(io::sink()));
         let time = match status.is_success() {
-            true => io::copy(&mut response.into_body().into_reader(), &mut io::sink())
+            true => io::copy(&mut response.into_body().into_reader(), &mut body)
                 .map(|_| Ok(sent..os::now()))?,
             false => Err(format!("the answer was {status}")),
         };
-        Ok(Reply { status: Some(status.as_u16()), time })
+        Ok(Reply { status: Some(status.as_u16()), checksum: Some(body.crc().sum()), time })
     }
 }

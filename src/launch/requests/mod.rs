@@ -43,6 +43,7 @@ pub fn send(
     let of_protocol = program.protocol.iter().filter_map(|protocol| {
         let send = || Reply {
             status: None,
+            checksum: None,
             time: protocol.send(settings.timeout, &|| program.family.is_gone()),
         };
         Some((protocol.request()?, Ok(Box::new(send) as Sending)))
@@ -65,10 +66,10 @@ pub fn send(
         };
         firsts.push((label, send, reply, told));
     }
-    let sent = firsts.into_iter().map(|(path, send, Reply { status, time }, told)| {
+    let sent = firsts.into_iter().map(|(path, send, Reply { status, checksum, time }, told)| {
         let (failure, time) = (time.clone().err(), time.ok());
         let first = time.as_ref().map(|time| time.end - time.start);
-        let mut answer = Answer { path, status, failure, first, ..Answer::default() };
+        let mut answer = Answer { path, status, checksum, failure, first, ..Answer::default() };
         send.iter().filter(|_| time.is_some()).for_each(|send| warm(send, &mut answer));
         let seen = time.as_ref().filter(|_| !told.is_empty()).map(|time| run_of(&told, time));
         FirstRequest { answer, seen, time }

@@ -15,6 +15,7 @@ use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::runtime::tuner::{Difference, Rejection};
 use crate::text::phrases::count;
+use crate::text::shell;
 
 impl Reportable for Tuning {
     fn document(&self) -> Document {
@@ -22,21 +23,31 @@ impl Reportable for Tuning {
         let facts = [Some(wording::environment(environment)), Some(count(starts, "start"))];
         let mut document = Document::of(chain(answer(self), [(wording::join(facts), Tone::Faint)]));
 
-        let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(rung);
+        let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(|it| rung(it, self));
         let columns = [Left("Step by step"), Right("ready ms"), Right("adds"), Right("in all")];
         add_table(&mut document, columns, rungs);
         add_trials(&mut document, self);
         document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
 
         let command = &best.command;
-        document.verbatim("The best command", vec![command.line.clone()]);
+        let apply = command
+            .patch
+            .iter()
+            .map(|it| format!("git apply {}", shell::quote(&it.to_string_lossy())));
+        document.verbatim("The best command", apply.chain([command.line.clone()]).collect());
         let variables = (!command.variables.is_empty()).then(|| {
             let names = command.variables.join(", ");
             format!("It needs these variables, which are not written down: {names}.")
         });
-        let (script, dockerfile) = (command.script.display(), command.dockerfile.display());
-        let files = format!("As a script it is {script}, and for an image there is {dockerfile}.");
-        document.paragraph([(variables, Tone::Doubtful), (Some(files), Tone::Faint)]);
+        let files =
+            command.script.as_ref().zip(command.dockerfile.as_ref()).map(|(script, dockerfile)| {
+                format!(
+                    "As a script it is {}, and for an image there is {}.",
+                    script.display(),
+                    dockerfile.display()
+                )
+            });
+        document.paragraph([(variables, Tone::Doubtful), (files, Tone::Faint)]);
 
         // Of code that is in the best command, or else of code that would have helped.
         let held_back = self.trials.iter().filter(|it| it.held_back.is_some()).map(|it| &it.build);
@@ -47,7 +58,7 @@ impl Reportable for Tuning {
             let time = millis_cell(it.self_time, Tone::Plain);
             vec![label_cell(&it.label), time, Cell::plain(&it.advice)]
         });
-        let advice = Left("could it start in the background?");
+        let advice = Left(self.culprits.first().map_or("", |it| it.question));
         document.table(&[Left("What no flag cures"), Right("self ms"), advice], culprits);
         document
     }
@@ -61,27 +72,25 @@ impl Reportable for Tuning {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Tune"), chart: ladder(&self.best), ..Contents::default() }
+        Contents { answer: Some("Tune"), chart: ladder(self), ..Contents::default() }
     }
 }
 
-/// Each rung is the given start's time by its own ratio, which a drifting machine does not move.
-fn ladder(Best { ladder, .. }: &Best) -> Option<Chart> {
-    let given = ladder.last()?.whole.medians()[0];
-    let rungs = ladder.iter().map(|it| {
-        (format!("+ {}", it.remedy.name), Nanos((given.0 as f64 * it.whole.ratio) as i64))
-    });
-    let all = chain([("as given".to_owned(), given)], rungs);
+fn ladder(tuning @ Tuning { best, given, .. }: &Tuning) -> Option<Chart> {
+    best.ladder.last()?;
+    let rungs =
+        best.ladder.iter().map(|it| (format!("+ {}", it.remedy.name), tuning.time_with(&it.whole)));
+    let all = chain([("as given".to_owned(), *given)], rungs);
     let spans = all.map(|(name, time)| (name, Nanos::ZERO..time));
     Some(Chart::Bars(Bars::of("The ladder", spans.collect())))
 }
 
-fn answer(Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
+fn answer(tuning @ Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
     let Some(finding) = &best.finding else {
         let line = format!("Ready in {given}, and no remedy that may be used was shown to help");
         return vec![(line, Tone::Strong)];
     };
-    let [given, tuned] = finding.medians();
+    let tuned = tuning.time_with(finding);
     let headline =
         format!("{given} → {tuned} with {}: {}", best.remedies.join(" + "), change(finding.ratio));
     let pairs = count(finding.pairs.len(), "pair");
@@ -114,10 +123,10 @@ fn add_table(document: &mut Document, columns: [Column; 4], rows: impl Iterator<
     document.table(&columns, rows.into_iter().map(|(cells, _)| cells));
 }
 
-fn rung(Rung { remedy, whole, step, first_request }: &Rung) -> Row {
+fn rung(Rung { remedy, whole, step, first_request }: &Rung, tuning: &Tuning) -> Row {
     let cells = vec![
         Cell::name(&remedy.name),
-        millis_cell(whole.medians()[1], Tone::Plain),
+        millis_cell(tuning.time_with(whole), Tone::Plain),
         Cell::Change(change(step.ratio), step.ratio - 1.0),
         Cell::plain(change(whole.ratio)),
         Cell::faint(remedy.price),

@@ -73,7 +73,7 @@ struct TrialJson<'a> {
 struct RungJson<'a> {
     remedy: &'a str,
     price: &'static str,
-    /// The median with it and all before it.
+    /// With it and all before it: the time of the command as given, by its ratio.
     total_ns: Nanos,
     /// Against the command as given.
     #[serde(flatten)]
@@ -127,11 +127,11 @@ fn trial(trial: &Trial) -> TrialJson<'_> {
     }
 }
 
-fn rung(rung: &Rung) -> RungJson<'_> {
+fn rung<'a>(rung: &'a Rung, tuning: &Tuning) -> RungJson<'a> {
     RungJson {
         remedy: &rung.remedy.name,
         price: rung.remedy.price,
-        total_ns: rung.whole.medians()[1],
+        total_ns: tuning.time_with(&rung.whole),
         figures: figures(Some(&rung.whole)),
         adds: figures(Some(&rung.step)),
         first_request: rung.first_request,
@@ -153,7 +153,7 @@ pub fn write(tuning: &Tuning, out: &mut dyn Write) -> io::Result<()> {
             verdict: best.finding.as_ref().map(|finding| finding.verdict),
             figures: Figures { ratio: of_best.ratio.or(Some(1.0)), ..of_best },
             measured_afresh: !best.ladder.is_empty(),
-            ladder: best.ladder.iter().map(rung).collect(),
+            ladder: best.ladder.iter().map(|it| rung(it, tuning)).collect(),
             archive: best.archive,
             forms: &best.command,
             build: &best.build,

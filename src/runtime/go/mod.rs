@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::command;
 use super::modules::language::Language;
-use super::modules::tuner::{Plan, Program, VariableRemedy};
+use super::modules::plan::{Plan, PlannedRemedy, Program};
 use super::probe::{Probe, Spawn, line};
 use super::terms::Threads;
 use super::trace::{Load, Sources, StackDump, StackSignal, Trace};
@@ -42,7 +42,7 @@ impl Language for Go {
         top_level: "init",
         is_file: |_| false,
     };
-    const REMEDIES: &'static [VariableRemedy] =
+    const REMEDIES: &'static [PlannedRemedy] =
         &[("rare-gc", "a heap of up to five times what is live", true, rare_collection)];
     const PROBE: &'static [(&'static str, &'static str)] = &[];
     const STACK_DUMP: StackDump = StackDump {

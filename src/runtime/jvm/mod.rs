@@ -25,7 +25,7 @@ use super::command;
 use super::interface::{Framework, Runtime};
 use super::probe::{AttachError, Loading, Probe, Spawn};
 use super::terms::{Advice, Charge, Nearest, Observations, Phase, Site};
-use super::tuner::{Remedy, Tuner, remedies_of};
+use super::tuner::{Aids, Remedy, Tuner, remedies_of};
 use super::words::Words;
 use crate::model::launch::Launch;
 use crate::model::{
@@ -193,7 +193,13 @@ impl Runtime for Jvm {
         remedies_of(&tune::remedies::REMEDIES)
     }
 
-    fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {
+    fn tuner(
+        &self,
+        launch: &Launch,
+        first: &Recording,
+        folder: &Path,
+        _: &Aids,
+    ) -> Option<Box<dyn Tuner>> {
         first.head.environment.jdk.as_ref()?;
         Some(Box::new(JvmTuner::new(launch, first, folder)))
     }

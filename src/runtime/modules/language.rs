@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use super::attribution;
-use super::tuner::{VariableRemedy, VariableTuner};
+use super::plan::PlannedRemedy;
+use super::tuner::PlanTuner;
 use crate::model::launch::{Attach, Launch};
 use crate::model::{
     Code, Cpus, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps,
@@ -17,13 +18,13 @@ use crate::runtime::interface::{Attached, Framework, Interpretation, Runtime, Va
 use crate::runtime::probe::{AttachError, Loading, Probe, Spawn};
 use crate::runtime::terms::{Charge, Nearest, Site, Threads};
 use crate::runtime::trace::{Sources, StackDump, Trace};
-use crate::runtime::tuner::{Remedy, Tuner, remedies_of};
+use crate::runtime::tuner::{Aids, Remedy, Tuner, remedies_of};
 use crate::runtime::vocabulary::{MODULE, PART, Vocabulary};
 use crate::runtime::words::Words;
 
 pub trait Language: Sync {
     const VOCABULARY: &'static Vocabulary;
-    const REMEDIES: &'static [VariableRemedy];
+    const REMEDIES: &'static [PlannedRemedy];
     /// The files of its probe, each with its text.
     const PROBE: &'static [(&'static str, &'static str)];
     const STACK_DUMP: StackDump;
@@ -163,8 +164,14 @@ impl<L: Language> Runtime for L {
         remedies_of(L::REMEDIES)
     }
 
-    fn tuner(&self, launch: &Launch, first: &Recording, folder: &Path) -> Option<Box<dyn Tuner>> {
+    fn tuner(
+        &self,
+        launch: &Launch,
+        first: &Recording,
+        folder: &Path,
+        aids: &Aids,
+    ) -> Option<Box<dyn Tuner>> {
         let is_own = first.head.environment.runtime == self.words().kind;
-        is_own.then(|| Box::new(VariableTuner::new(L::REMEDIES, launch, first, folder)) as _)
+        is_own.then(|| Box::new(PlanTuner::new(L::REMEDIES, launch, first, folder, aids)) as _)
     }
 }

@@ -2,6 +2,8 @@
 
 mod attribution;
 pub mod language;
+pub mod likeness;
 pub mod paths;
 mod phases;
+pub mod plan;
 pub mod tuner;

@@ -1,118 +1,136 @@
-//! Puts into practice the remedies that are variables of the environment.
+//! Puts into practice the remedies that are variables of the environment, or another form of the program's code.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::plan::{self, Plan, PlannedRemedy, Program, Rewritten, Training};
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Nanos, Outcome, Recording, Run, Step, StepKind, secrets};
+use crate::model::{Nanos, Recording, Run, Step, StepKind, secrets};
 use crate::runtime::dockerfile::{Dockerfile, through_shell, training_seconds};
 use crate::runtime::tuner::{
-    Candidate, Fit, Rejection, Remedy, Result, Row, Starter, Tuner, failed,
+    Aids, Candidate, Fit, Rejection, Remedy, Result, Starter, Tuner, failed,
 };
 use crate::text::shell::masked_line;
 
 /// Where an image keeps what a remedy needs.
 const IN_IMAGE: &str = "/opt/tuned";
 
-/// Its plan is given the folder that is the remedy's own. An error says why it does not fit.
-pub type VariableRemedy = Row<fn(&Program, &str) -> Result<Plan, String>>;
+/// A module that takes less does little but be read and compiled.
+const WORTH_ADVICE: Nanos = Nanos::from_millis(50);
 
-pub struct Program {
-    pub launch: Launch,
-    pub first: Recording,
-}
-
-impl Program {
-    /// The first numbers of its runtime's version.
-    pub fn version(&self) -> Vec<u32> {
-        let version = self.first.head.environment.runtime_version.as_deref().unwrap_or_default();
-        version.split(|it: char| !it.is_ascii_digit()).map_while(|it| it.parse().ok()).collect()
-    }
-
-    pub fn has(&self, variable: &str) -> bool {
-        self.launch.settings.variable(variable).is_some_and(|value| !value.is_empty())
-    }
-}
-
-#[derive(Default)]
-pub struct Plan {
-    pub variables: Vec<(&'static str, String)>,
-    /// A file in its folder, and the text.
-    pub file: Option<(&'static str, String)>,
-    pub training: Option<Training>,
-}
-
-/// What a start needs more that fills a remedy's folder.
-pub struct Training {
-    pub variable: (&'static str, &'static str),
-    /// As a shell's assignment. An image has no probe, and its start is ended by TERM.
-    pub in_image: &'static str,
-}
-
-pub struct VariableTuner {
-    known: &'static [VariableRemedy],
+pub struct PlanTuner {
+    known: &'static [PlannedRemedy],
     program: Program,
     folder: PathBuf,
-    /// The remedies whose folders have been filled, and how long that start took.
-    trained: Vec<(String, Nanos)>,
+    /// The remedies whose folders have been filled, by which command, and how long that start took.
+    trained: Vec<(String, Vec<String>, Nanos)>,
+    /// A runtime has at most one remedy that rewrites.
+    rewritten: Option<Result<Rewritten>>,
+    notes: Vec<String>,
 }
 
-impl VariableTuner {
+impl PlanTuner {
     pub fn new(
-        known: &'static [VariableRemedy],
+        known: &'static [PlannedRemedy],
         launch: &Launch,
         first: &Recording,
         folder: &Path,
+        aids: &Aids,
     ) -> Self {
-        let program = Program { launch: launch.clone(), first: first.clone() };
-        Self { known, program, folder: folder.to_owned(), trained: Vec::new() }
+        let program =
+            Program { launch: launch.clone(), first: first.clone().into(), aids: aids.clone() };
+        Self {
+            known,
+            program,
+            folder: folder.to_owned(),
+            trained: Vec::new(),
+            rewritten: None,
+            notes: Vec::new(),
+        }
     }
 
-    /// The user's own remedy has no plan, only flags.
-    fn plan(&self, remedy: &Remedy, below: &Path) -> Result<Plan, String> {
+    /// For a start by `base`. The user's own remedy has no plan, only flags.
+    fn plan(&self, remedy: &Remedy, base: &Launch, below: &Path) -> Result<Plan, String> {
         let runtime = self.program.first.head.environment.runtime.name();
+        // What fits is decided by the command as given, which only a remedy's variables build on.
+        let launch = Launch { command: self.program.launch.command.clone(), ..base.clone() };
         match self.known.iter().find(|(name, ..)| *name == remedy.name && !remedy.is_users()) {
-            Some((name, .., plan)) => plan(&self.program, &below.join(name).to_string_lossy()),
-            None if wrapper::name_of(&self.program.launch.command[0]).starts_with(runtime) => {
+            Some((name, .., plan)) => plan(
+                &Program { launch, ..self.program.clone() },
+                &below.join(name).to_string_lossy(),
+            ),
+            None if wrapper::name_of(&launch.command[0]).starts_with(runtime) => {
                 Ok(Plan::default())
             }
             None => Err(format!("flags need a command that begins with {runtime}")),
         }
     }
 
-    /// With the remedies' flags, and without their variables.
-    fn launch(&self, remedies: &[Remedy]) -> Launch {
-        let mut launch = self.program.launch.clone();
-        launch.command.splice(1..1, remedies.iter().flat_map(|it| it.flags().to_vec()));
-        launch
+    /// With the remedies' flags and variables.
+    fn tuned(&self, base: &Launch, remedies: &[Remedy]) -> Result<Launch> {
+        let mut launch = with_flags(base, remedies);
+        for remedy in remedies {
+            let plan = self.plan(remedy, base, &self.folder).map_err(Rejection::Skipped)?;
+            launch.settings.assignments.extend(owned(&plan.variables));
+        }
+        Ok(launch)
     }
 
-    fn fill(&mut self, name: &str, plan: &Plan, starter: &mut dyn Starter) -> Result<()> {
-        if let Some((file, text)) = &plan.file {
-            let folder = self.folder.join(name);
-            let written =
-                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(file), text));
-            written.map_err(failed(&format!("writing {file}")))?;
+    /// Writes their files, and gives the rewritten program if one of them makes that.
+    fn write(
+        &mut self,
+        remedies: &[Remedy],
+        starter: &mut dyn Starter,
+    ) -> Result<Option<Rewritten>> {
+        let mut rewritten = None;
+        for remedy in remedies {
+            let plan = self
+                .plan(remedy, &self.program.launch, &self.folder)
+                .map_err(Rejection::Skipped)?;
+            let folder = self.folder.join(&remedy.name);
+            if let Some((file, text)) = &plan.file {
+                let written =
+                    fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(file), text));
+                written.map_err(failed(&format!("writing {file}")))?;
+            }
+            if let Some(rewrite) = plan.rewrite {
+                let make = || rewrite(&self.program, &folder, starter, &mut self.notes);
+                rewritten = Some(self.rewritten.get_or_insert_with(make).clone()?);
+            }
         }
-        let is_trained = self.trained.iter().any(|(trained, _)| trained == name);
+        Ok(rewritten)
+    }
+
+    fn train(&mut self, remedy: &Remedy, base: &Launch, starter: &mut dyn Starter) -> Result<()> {
+        let (plan, words) =
+            (self.plan(remedy, base, &self.folder).map_err(Rejection::Skipped)?, base.words());
+        let is_trained = self.trained.iter().any(|it| it.0 == remedy.name && it.1 == words);
         if let Some(training) = plan.training.as_ref().filter(|_| !is_trained) {
-            let mut launch = self.program.launch.clone();
+            let mut launch = base.clone();
             let more = [(training.variable.0, training.variable.1.to_owned())];
             launch.settings.assignments.extend(owned(&plan.variables).chain(owned(&more)));
             let run = starter.start(launch, "training")?;
             if !run.is_ready() {
                 return Err(Rejection::Failed(format!("training: {}", self.why_not_ready(&run))));
             }
-            self.trained.push((name.to_owned(), run.total));
+            self.trained.push((remedy.name.clone(), words, run.total));
         }
         Ok(())
     }
 
-    fn dockerfile(&self, remedies: &[Remedy]) -> String {
-        let plan =
-            |it: &'_ Remedy| Some((it.name.clone(), self.plan(it, Path::new(IN_IMAGE)).ok()?));
+    /// `build` is the command that makes what `base` starts, if any does.
+    fn dockerfile(&self, remedies: &[Remedy], base: &Launch, build: &[String]) -> String {
+        let plan = |it: &'_ Remedy| {
+            Some((it.name.clone(), self.plan(it, base, Path::new(IN_IMAGE)).ok()?))
+        };
         let (plans, mut launch) =
-            (Vec::from_iter(remedies.iter().filter_map(plan)), self.launch(remedies));
+            (Vec::from_iter(remedies.iter().filter_map(plan)), with_flags(base, remedies));
+        let in_image = |words: &[String]| {
+            Vec::from_iter(
+                words.iter().map(|it| it.replace(&*self.folder.to_string_lossy(), IN_IMAGE)),
+            )
+        };
+        launch.command = in_image(&launch.command);
         let set = Vec::from_iter(plans.iter().flat_map(|(_, it)| &it.variables).map(|it| it.0));
         launch.settings.assignments.retain(|(name, _)| !set.contains(&name.as_str()));
         let words = secrets::mask_words(&launch.words());
@@ -138,6 +156,9 @@ impl VariableTuner {
             }
             plan.variables.iter().for_each(|(name, value)| file.set(name, &secrets::mask(value)));
         }
+        if !build.is_empty() {
+            file.run(&masked_line(&in_image(build)).0);
+        }
         // Last, since a variable of the command's may now be a later remedy's.
         for (name, plan) in &plans {
             if let Some(Training { in_image, .. }) = plan.training {
@@ -151,60 +172,74 @@ impl VariableTuner {
     }
 }
 
+fn with_flags(base: &Launch, remedies: &[Remedy]) -> Launch {
+    let mut launch = base.clone();
+    launch.command.splice(1..1, remedies.iter().flat_map(|it| it.flags().to_vec()));
+    launch
+}
+
 fn owned(variables: &[(&str, String)]) -> impl Iterator<Item = (String, String)> {
     variables.iter().map(|(name, value)| (name.to_string(), value.clone()))
 }
 
-impl Tuner for VariableTuner {
+impl Tuner for PlanTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
-        let plan = self.plan(remedy, &self.folder)?;
+        let plan = self.plan(remedy, &self.program.launch, &self.folder)?;
         Ok(Fit { has_archive: plan.training.is_some(), ..Fit::default() })
     }
 
     fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {
-        let mut variables = Vec::new();
-        for remedy in remedies {
-            let plan = self.plan(remedy, &self.folder).map_err(Rejection::Skipped)?;
-            self.fill(&remedy.name, &plan, starter)?;
-            variables.extend(plan.variables);
-        }
-        let mut launch = self.launch(remedies);
-        launch.settings.assignments.extend(owned(&variables));
+        let given = self.program.launch.clone();
+        let unchanged = Rewritten { launch: given.clone(), patch: None, build: Vec::new() };
+        let Rewritten { launch: base, patch, build } =
+            self.write(remedies, starter)?.unwrap_or(unchanged);
+        remedies.iter().try_for_each(|it| self.train(it, &base, starter))?;
+        let handed_over = if patch.is_some() { &given } else { &base };
+        // The copy that a patch is measured on is of no use afterwards.
+        let file_of = |it: &Remedy| {
+            let folder = self.folder.join(&it.name);
+            patch.clone().filter(|it| it.with_extension("") == folder).unwrap_or(folder)
+        };
         Ok(Candidate {
-            launch,
-            dockerfile: self.dockerfile(remedies),
-            files: remedies.iter().map(|it| self.folder.join(&it.name)).collect(),
+            launch: self.tuned(&base, remedies)?,
+            dockerfile: self.dockerfile(remedies, handed_over, &build),
+            files: remedies.iter().map(file_of).collect(),
+            patched: patch.clone().zip(Some(self.tuned(handed_over, remedies)?)),
             archive: None,
             build: Vec::new(),
         })
     }
 
     fn makes(&self, file_name: &str) -> bool {
-        self.known.iter().any(|(name, ..)| *name == file_name)
+        self.known.iter().any(|(name, ..)| *name == file_name.trim_end_matches(".patch"))
     }
 
     fn why_not_ready(&self, run: &Run) -> String {
-        let failure = run.failure.clone().unwrap_or_default();
-        let why = failure.exception.first().or(failure.output.last()).or(failure.reason.as_ref());
-        match why.filter(|_| run.outcome != Outcome::TimedOut) {
-            Some(why) => why.trim().to_owned(),
-            None => format!("it hung: not ready after {}", run.total),
-        }
+        plan::why_not_ready(run)
     }
 
     fn notes(&self, _: &[&Remedy]) -> Vec<String> {
-        let given = self.program.first.reported().total;
-        let cold = |(name, took): &(String, Nanos)| {
-            format!(
-                "With an empty folder for {name}, one start took {took}, where the first as given took {given}."
-            )
-        };
-        self.trained.iter().map(cold).collect()
+        let (given, words) = (self.program.first.reported().total, self.program.launch.words());
+        let cold = self.trained.iter().filter(|it| it.1 == words).map(|(name, _, took)| {
+            format!("With an empty folder for {name}, one start took {took}, where the first as given took {given}.")
+        });
+        let build = self.rewritten.iter().flatten().filter(|it| !it.build.is_empty());
+        let build = build.map(|it| {
+            format!("After each change, make the bundle again: {}", masked_line(&it.build).0)
+        });
+        self.notes.iter().cloned().chain(build).chain(cold).collect()
     }
 
-    fn background_advice(&self, _: &Run, step: Option<&Step>) -> (bool, String) {
-        const DEFER: &str = "not as it is: move its work into a function that runs at first use";
-        let is_module = step.is_some_and(|it| it.kind == StepKind::Module);
-        (false, if is_module { DEFER } else { "not known" }.to_owned())
+    fn background_advice(&self, run: &Run, step: Option<&Step>) -> Option<(bool, String)> {
+        let module = step.filter(|it| it.kind == StepKind::Module)?;
+        let is_inside =
+            |it: &&Step| it.parent().is_some_and(|at| std::ptr::eq(&run.steps[at], module));
+        let own = module.total() - run.steps.iter().filter(is_inside).map(Step::total).sum();
+        (own >= WORTH_ADVICE)
+            .then(|| (false, "move its work into a function that runs at first use".to_owned()))
+    }
+
+    fn question(&self) -> &'static str {
+        "what to do"
     }
 }

@@ -8,6 +8,7 @@ mod collections;
 mod compiling;
 mod evaluation;
 mod idling;
+mod remedies;
 mod source_map;
 mod sources;
 mod unbundling;
@@ -16,7 +17,7 @@ use std::path::Path;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::tuner::{Plan, Program, Training, VariableRemedy};
+use super::modules::plan::PlannedRemedy;
 use super::probe::{Probe, Spawn};
 use super::trace::{Part, Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -44,12 +45,7 @@ impl Language for Node {
     };
     const HOUSEKEEPING: &'static [&'static str] = &["v8:"];
     const COLLECTORS: &'static [&'static str] = &["V8Worker"];
-    const REMEDIES: &'static [VariableRemedy] = &[(
-        "compile-cache",
-        "the same Node and files; an empty cache is slower than none",
-        false,
-        compile_cache,
-    )];
+    const REMEDIES: &'static [PlannedRemedy] = &remedies::ALL;
     const PROBE: &'static [(&'static str, &'static str)] = &[
         (PROBE, include_str!("../../../probe/node/probe.cjs")),
         ("alone.cjs", include_str!("../../../probe/node/alone.cjs")),
@@ -128,22 +124,6 @@ impl Language for Node {
         idling::add(trace);
         trace.facts.add("why.from", trace.samples.first().map_or(0, |it| it.at.0).to_string());
         Box::new(NodeSources::of(trace, launched.is_some()).with_bundled(&bundled))
-    }
-}
-
-/// Node writes its cache as it exits, and not when a signal ends it.
-const EXIT_AT_TERM: &str = r#"NODE_OPTIONS="$NODE_OPTIONS --import=data:text/javascript,process.on('SIGTERM',()=>process.exit())""#;
-
-fn compile_cache(program: &Program, folder: &str) -> Result<Plan, String> {
-    const VARIABLE: &str = "NODE_COMPILE_CACHE";
-    match program.version() >= vec![22, 10] {
-        false => Err("it needs Node 22.10".to_owned()),
-        true if program.has(VARIABLE) => Err(format!("{VARIABLE} is set already")),
-        true => {
-            let variable = ("COLDSTART_FILL_CACHE", "1");
-            let training = Some(Training { variable, in_image: EXIT_AT_TERM });
-            Ok(Plan { variables: vec![(VARIABLE, folder.to_owned())], training, file: None })
-        }
     }
 }
 

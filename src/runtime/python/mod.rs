@@ -1,8 +1,10 @@
 //! Python 3.9 and later. Its probe is on the PYTHONPATH, as `encodings` and as `sitecustomize`.
 
 mod bytecode;
+mod deferring;
 mod distributions;
 mod imports;
+mod path;
 mod reloaders;
 mod remedies;
 mod sources;
@@ -14,7 +16,7 @@ use itertools::Itertools;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::tuner::VariableRemedy;
+use super::modules::plan::PlannedRemedy;
 use super::probe::{Probe, Spawn};
 use super::trace::{Place, Sources, StackDump, StackSignal, Trace};
 use super::vocabulary::Vocabulary;
@@ -38,7 +40,7 @@ impl Language for Python {
         top_level: "<module>",
         is_file: |label| label.contains('/') || label.ends_with(".py"),
     };
-    const REMEDIES: &'static [VariableRemedy] = &remedies::ALL;
+    const REMEDIES: &'static [PlannedRemedy] = &remedies::ALL;
     const PROBE: &'static [(&'static str, &'static str)] = &[
         ("encodings.py", include_str!("../../../probe/python/encodings.py")),
         ("sitecustomize.py", include_str!("../../../probe/python/sitecustomize.py")),
@@ -58,14 +60,14 @@ impl Language for Python {
     };
 
     fn probe(launch: &Launch, spawn: &mut Spawn) -> Option<Box<dyn Probe>> {
-        let path = remedies::before_path(&spawn.folder.join(NAME), launch)?;
-        spawn.variables.push((remedies::PATH, path.into()));
+        let path = path::before_path(&spawn.folder.join(NAME), launch)?;
+        spawn.variables.push((path::PATH, path.into()));
         let kept_out = kept_out(&command::words(launch));
         Some(Inherited::of(&Self::VOCABULARY.words, launch, kept_out.as_deref()))
     }
 
     fn carrier(folder: &str) -> Option<(&'static str, String)> {
-        Some((remedies::PATH, folder.to_owned()))
+        Some((path::PATH, folder.to_owned()))
     }
 
     fn complete(trace: &mut Trace, launched: Option<Launched>) -> Box<dyn Sources> {
@@ -112,7 +114,7 @@ fn kept_out(words: &[String]) -> Option<String> {
     });
     match flags.find(|flag| "ISE".contains(*flag)) {
         Some(flag) => Some(format!("-{flag} keeps it out. Leave that flag out to see the imports.")),
-        None => (command::replaces(words, remedies::PATH))
+        None => (command::replaces(words, path::PATH))
             .then(|| "the command replaces PYTHONPATH. Write PYTHONPATH=src:$PYTHONPATH, or set it before coldstart.".to_owned()),
     }
 }

@@ -1,26 +1,30 @@
 //! What `tune` tries for Python.
 
-use std::path::{Path, PathBuf};
-
 use super::bytecode::{FOLDER_VARIABLE, FORBIDDING_VARIABLE};
-use crate::model::Code;
-use crate::model::launch::Launch;
-use crate::runtime::modules::tuner::{Plan, Program, Training, VariableRemedy};
+use super::deferring;
+use super::path::{PATH, before_path};
+use crate::model::{Code, StepKind};
+use crate::runtime::modules::plan::{Plan, PlannedRemedy, Program, Training};
 use crate::runtime::vocabulary::COLLECTION;
 
-pub const PATH: &str = "PYTHONPATH";
-
-pub const ALL: [VariableRemedy; 3] = [
+pub const ALL: [PlannedRemedy; 4] = [
+    ("defer-imports", "the cost, and any error, move to first use", true, deferred_imports),
     ("bytecode", "a larger image, and a step in its build", false, bytecode),
-    ("late-gc", "more memory, and one long pause after ready", true, late_collection),
+    (
+        "late-gc",
+        "more memory, a long pause after ready, and no finalizers at exit",
+        true,
+        late_collection,
+    ),
     ("lazy-imports", "cost, errors and side effects move to first use", true, lazy_imports),
 ];
 
-/// The program's PYTHONPATH with this folder first. None for a folder that cannot stand in one.
-pub fn before_path(folder: &Path, launch: &Launch) -> Option<String> {
-    let own = launch.settings.variable(PATH).filter(|it| !it.is_empty());
-    let own = own.iter().flat_map(std::env::split_paths);
-    std::env::join_paths([PathBuf::from(folder)].into_iter().chain(own)).ok()?.into_string().ok()
+fn deferred_imports(program: &Program, _: &str) -> Result<Plan, String> {
+    match program.first.reported().steps.iter().any(|it| it.kind == StepKind::Module) {
+        _ if !cfg!(unix) => Err("it needs a system that can fork".to_owned()),
+        false => Err("the start imports nothing".to_owned()),
+        true => Ok(Plan { rewrite: Some(deferring::rewrite), ..Plan::default() }),
+    }
 }
 
 /// In a folder of its own, so that none of the program's is written to.
@@ -32,11 +36,12 @@ fn bytecode(program: &Program, folder: &str) -> Result<Plan, String> {
         variable: (FORBIDDING_VARIABLE, ""),
         in_image: "PYTHONDONTWRITEBYTECODE=",
     });
-    Ok(Plan { variables: vec![(FOLDER_VARIABLE, folder.to_owned())], training, file: None })
+    Ok(Plan { variables: vec![(FOLDER_VARIABLE, folder.to_owned())], training, ..Plan::default() })
 }
 
-const LATE_COLLECTION: &str = r#"# Written by coldstart tune. The first collection waits until the start is over.
-import gc, os, sys
+const LATE_COLLECTION: &str = r#"# Written by coldstart tune. The first collection waits until the start is over,
+# and the one at the exit has nothing to look at.
+import atexit, gc, os, sys
 
 def resume(phase, _, thresholds=gc.get_threshold()):
     if gc.get_threshold()[0] == OBJECTS:
@@ -44,6 +49,7 @@ def resume(phase, _, thresholds=gc.get_threshold()):
 
 gc.callbacks.append(resume)
 gc.set_threshold(OBJECTS)
+atexit.register(gc.freeze)
 
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
 itself = sys.modules.pop("sitecustomize")
@@ -61,7 +67,7 @@ fn late_collection(program: &Program, folder: &str) -> Result<Plan, String> {
     let path =
         before_path(folder.as_ref(), &program.launch).ok_or("PYTHONPATH cannot name the folder")?;
     let file = Some(("sitecustomize.py", LATE_COLLECTION.replace("OBJECTS", &objects.to_string())));
-    Ok(Plan { variables: vec![(PATH, path)], file, training: None })
+    Ok(Plan { variables: vec![(PATH, path)], file, ..Plan::default() })
 }
 
 fn lazy_imports(program: &Program, _: &str) -> Result<Plan, String> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::distributions::{self, Distributions};
-use super::{imports, reloaders, remedies};
+use super::{imports, path, reloaders};
 use crate::model::CodeFile;
 use crate::runtime::modules::paths::relative;
 use crate::runtime::trace::{Home, Load, Origin, Reloader, Sources, Trace};
@@ -117,7 +117,7 @@ impl Sources for PythonSources {
         for file in files_of(trace) {
             if self.of_source(file).home == Home::Own {
                 let root = self.names.get(file).and_then(|name| at_root(file, name));
-                let search = root.map(|(root, _)| (remedies::PATH, root.into()));
+                let search = root.map(|(root, _)| (path::PATH, root.into()));
                 all.push(CodeFile { path: Path::new(&self.folder).join(file), search });
             }
         }

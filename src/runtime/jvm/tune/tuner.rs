@@ -78,6 +78,7 @@ impl Tuner for JvmTuner {
         let paths = Paths { jar, archive: file.clone().unwrap_or_default().display().to_string() };
         let folder = copy.and_then(|jar| Some(jar.parent()?.to_owned()));
         Ok(Candidate {
+            patched: None,
             launch: archives::launch_with(application, &recipe.to_run(&paths)),
             dockerfile: dockerfile(application, &recipe),
             files: file.into_iter().chain(folder).collect(),
@@ -120,7 +121,7 @@ impl Tuner for JvmTuner {
         [plain, self.archives.shortfall.clone(), lazy].into_iter().flatten().collect()
     }
 
-    fn background_advice(&self, run: &Run, step: Option<&Step>) -> (bool, String) {
-        background::advice(run, &self.application.environment, step)
+    fn background_advice(&self, run: &Run, step: Option<&Step>) -> Option<(bool, String)> {
+        Some(background::advice(run, &self.application.environment, step))
     }
 }

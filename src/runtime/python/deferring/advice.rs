@@ -1,0 +1,71 @@
+//! What to tell of the imports that are deferred, and of those that cannot be.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::editor::Edited;
+use crate::model::{Nanos, Run, StepKind};
+use crate::runtime::modules::plan::Program;
+use crate::text::phrases::some_of;
+
+const MOST_NAMED: usize = 3;
+/// Of the start.
+const WORTH_A_NOTE: f64 = 0.03;
+
+pub fn library_of(module: &str) -> &str {
+    module.split('.').next().unwrap_or(module)
+}
+
+pub fn on_patch(program: &Program, edited: &Edited) -> String {
+    let names = Vec::from_iter(edited.deferred.iter().map(|it| library_of(it).to_owned()).dedup());
+    let place = match edited.is_installed {
+        true => "The program is installed, so its patch is for the folder of its source that holds its package.".to_owned(),
+        false => format!("Its paths begin at {}.", edited.root.display()),
+    };
+    let is_server = program.first.sign_of_ready().is_some();
+    let moved = match (is_server, program.launch.settings.has_requests()) {
+        (true, false) => {
+            " In a server that cost only moves to the request that needs them: --first-request shows it."
+        }
+        (true, true) => " In a server that cost only moves to the request that needs them.",
+        _ => "",
+    };
+    format!("The remedy defers the imports of {}. {place}{moved}", some_of(&names, ", "))
+}
+
+/// With all that it imports in turn.
+fn cost_of(library: &str, run: &Run) -> Nanos {
+    let steps = &run.steps;
+    let is_its = |at: usize| {
+        steps[at].kind == StepKind::Module && library_of(steps.label(&steps[at])) == library
+    };
+    let is_outermost = |at: usize| {
+        !std::iter::successors(steps[at].parent(), |it| steps[*it].parent()).any(is_its)
+    };
+    (0..steps.len()).filter(|at| is_its(*at) && is_outermost(*at)).map(|at| steps[at].total()).sum()
+}
+
+/// `reasons` are by module.
+pub fn on_what_stays(
+    run: &Run,
+    deferred: &BTreeSet<String>,
+    reasons: &BTreeMap<String, String>,
+) -> Vec<String> {
+    let told =
+        reasons.iter().filter(|(module, why)| !why.is_empty() && !deferred.contains(*module));
+    // A line of the program's says more than that the module was loaded.
+    let told = told
+        .sorted_by_key(|(_, why)| !why.contains(".py:"))
+        .map(|(module, why)| (library_of(module), why));
+    let costly =
+        told.unique_by(|it| it.0).map(|(library, why)| (cost_of(library, run), library, why));
+    let costly = costly.filter(|it| it.0.share_of(run.total) >= WORTH_A_NOTE);
+    let costly = costly.k_smallest_by_key(MOST_NAMED, |it| Reverse(it.0));
+    costly
+        .map(|(cost, library, why)| {
+            format!("{library} takes {cost}, and cannot be deferred: {why}.")
+        })
+        .collect()
+}

@@ -1,0 +1,61 @@
+//! One start of the copy, with a witness in it that tells what became of each deferred module.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use itertools::Itertools;
+
+use super::editor::{Edited, Editor};
+use crate::model::launch::Attach;
+use crate::model::{Nanos, Run, secrets};
+use crate::runtime::python::path::{PATH, before_path};
+use crate::runtime::tuner::{Result, Starter};
+
+/// The witness of a server goes on while that is being stopped.
+const TO_EXAMINE: Nanos = Nanos::from_secs(120);
+
+/// Where several processes tell of a module, the last of these counts.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// With the CPU time that importing it takes.
+    Spared(Nanos),
+    Loaded(String),
+    HasEffect(String),
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub fates: BTreeMap<String, Fate>,
+    /// The modules that were loaded from the copy.
+    pub own: BTreeSet<String>,
+}
+
+pub fn start(editor: &Editor, edited: &Edited, starter: &mut dyn Starter) -> Result<(Run, Seen)> {
+    let (mut launch, folder) = (editor.on_copy(edited), editor.folder.join("witness"));
+    let variables = [
+        (PATH, before_path(&folder, &launch).unwrap_or_default()),
+        ("COLDSTART_COPY", editor.copy.to_string_lossy().into_owned()),
+        ("COLDSTART_DEFERRED", edited.deferred.iter().join(" ")),
+    ];
+    launch.settings.assignments.extend(variables.map(|(name, value)| (name.to_owned(), value)));
+    (launch.settings.attach, launch.settings.grace) = (Attach::None, TO_EXAMINE);
+    let file = folder.join("seen");
+    let _ = fs::remove_file(&file);
+    let (run, mut seen) = (starter.start(launch, "trying the patch")?, Seen::default());
+    let text = fs::read_to_string(file).unwrap_or_default();
+    for (kind, module, nanos, why) in text.lines().filter_map(|it| it.split('\t').collect_tuple()) {
+        let fate = match kind {
+            "spared" => Fate::Spared(Nanos(nanos.parse().unwrap_or(0))),
+            "loaded" => Fate::Loaded(secrets::masked(why)),
+            "effect" => Fate::HasEffect(secrets::masked(why)),
+            _ => {
+                seen.own.insert(module.to_owned());
+                continue;
+            }
+        };
+        if seen.fates.get(module).is_none_or(|known| *known < fate) {
+            seen.fates.insert(module.to_owned(), fate);
+        }
+    }
+    Ok((run, seen))
+}

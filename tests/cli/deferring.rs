@@ -1,0 +1,208 @@
+//! `tune`'s patch for Python. Each library sleeps as it is imported, so that one pair shows its gain.
+
+use serde_json::Value;
+
+use crate::support::report::list;
+use crate::support::runtimes::{project, runtime};
+use crate::support::{Folder, assert_contains};
+
+const TUNE: &str =
+    "coldstart tune --format json --runs 1 --warmup 0 --only defer-imports --allow defer-imports";
+
+/// The libraries are installed in `site-packages`, and the project is in `app`.
+fn with_libraries(libraries: &[(&str, &str)], files: &[(&str, &str)]) -> Folder {
+    let folder = project(&[]);
+    for (name, text) in libraries {
+        let heavy = "import time; time.sleep(0.3); sum(range(3_000_000))\nclass Thing: pass\ndef make(): return 7\n";
+        folder.write(&format!("site-packages/{name}.py"), format!("{heavy}{text}"));
+    }
+    files.iter().for_each(|(name, text)| _ = folder.write(&format!("app/{name}"), text));
+    let path = folder.path("site-packages");
+    folder.with("PYTHONPATH", path.to_str().unwrap())
+}
+
+/// With its patch applied.
+fn tuned(folder: &Folder, flags: &str, command: &str) -> Value {
+    let tuned = folder
+        .sh(&format!("cd app; git init -q; git add -A; {TUNE} {flags} -- {command}"))
+        .exits(0)
+        .valid("tune");
+    folder.sh("cd app; git diff --exit-code").exits(0);
+    if let Some(patch) = tuned["best"]["patch"].as_str() {
+        folder.sh(&format!("cd app; git apply {patch}")).exits(0);
+    }
+    tuned
+}
+
+fn notes(tuned: &Value) -> String {
+    Vec::from_iter(list(&tuned["notes"]).iter().map(|it| it.as_str().unwrap())).join("\n")
+}
+
+const MAIN: &str = r#""""A command."""
+import sys
+
+import based
+from tables import Thing, make
+
+from shop import report
+
+
+class Own(based.Thing):
+    pass
+
+
+def main(thing: Thing = None):
+    """It's the one."""
+    if sys.argv[1:]:
+        # All of them.
+        print(make(), report.show(thing))
+    for make_again in []:
+        pass
+    print("done")
+
+
+main()
+"#;
+
+const PATCHED: &str = r#""""A command."""
+import sys
+
+import based
+
+from shop import report
+
+TYPE_CHECKING = False
+
+if TYPE_CHECKING:
+    from tables import Thing
+
+
+class Own(based.Thing):
+    pass
+
+
+def main(thing: "Thing" = None):
+    """It's the one."""
+    if sys.argv[1:]:
+        from tables import make
+
+        # All of them.
+        print(make(), report.show(thing))
+    for make_again in []:
+        pass
+    print("done")
+
+
+main()
+"#;
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn all_importers_of_a_library_are_patched_and_the_line_that_needs_another_is_named() {
+    let report = "import tables\r\n\r\n\r\ndef show(tables=None):\r\n    return other()\r\ndef other():\r\n    return tables.make()";
+    for version in ["3.9", "3.15"] {
+        let Some(python) = runtime("python", version) else { return };
+        let files = [("main.py", MAIN), ("shop/__init__.py", ""), ("shop/report.py", report)];
+        let folder = with_libraries(&[("tables", ""), ("based", "")], &files);
+        let tuned = tuned(&folder, "", &format!("{python} main.py"));
+        assert_contains(
+            &notes(&tuned),
+            &[
+                "defers the imports of tables.",
+                "based takes",
+                "main.py:10 needs it as it is imported",
+            ],
+        );
+        match version {
+            "3.9" => assert_eq!(folder.read("app/main.py"), PATCHED),
+            _ => assert_eq!(
+                folder.read("app/main.py"),
+                MAIN.replace("from tables", "lazy from tables")
+            ),
+        }
+        folder.sh("app/coldstart-tuned/start.sh all").exits(0).prints(&["7 7\ndone"]);
+        assert_eq!(
+            folder.sh("ls app/coldstart-tuned").stdout,
+            "Dockerfile\ndefer-imports.patch\nstart.sh\n"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn an_import_for_its_side_effect_stays_even_where_a_function_uses_it() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let libraries = [
+        ("plugin", "import core; core.PLUGINS.append(make)"),
+        ("model", "import core\nclass Order(core.Model): pass"),
+        ("route", "import web; web.app.routes['/a'] = make"),
+        ("patch", "import json; json.dumps = make"),
+        ("settings", "import os; os.environ['MODE'] = 'a'"),
+        ("unnamed", ""),
+        ("harmless", "import logging; logging.getLogger('harmless')"),
+    ];
+    let imports = String::from_iter(libraries.iter().map(|it| format!("import {}\n", it.0)));
+    let uses = "def later(): return plugin, model, route, patch, settings, harmless\n";
+    let main =
+        format!("import json, core, web\n{imports}{uses}print(json, core, web.app.routes is None)");
+    let folder = with_libraries(
+        &libraries,
+        &[
+            ("main.py", &main.replace("def later(): ", "def later():\n    ")),
+            (
+                "core.py",
+                "import logging\nlog = logging.getLogger('core')\nPLUGINS = []\nclass Model: pass",
+            ),
+        ],
+    );
+    folder.write(
+        "site-packages/web.py",
+        "class App:\n    def __init__(self): self.routes = {}\napp = App()",
+    );
+    let tuned = tuned(&folder, "", &format!("{python} main.py"));
+    assert!(
+        folder.read("app/main.py").contains(&imports.replace("import harmless\n", "def later")),
+        "{tuned}"
+    );
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn what_the_tests_need_or_fail_on_stays_and_a_server_is_told_that_its_cost_moves() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let server = "import socket\nimport checked\nimport mocked\nimport spared\n\n\
+                  def handle():\n    return checked.make() + mocked.make() + spared.make()\n\n\
+                  if __name__ == '__main__':\n    socket.create_server(('127.0.0.1', 0)).accept()\n";
+    let tests = "import sys, server\nfrom unittest import mock\nmock.patch('server.mocked')\nassert 'checked' in sys.modules";
+    let folder = with_libraries(
+        &[("checked", ""), ("mocked", ""), ("spared", "")],
+        &[("server.py", server), ("tests/test.py", tests)],
+    );
+    let flags = format!("--ready-listen --verify '{python} -m tests.test'");
+    let tuned = tuned(&folder, &flags, &format!("{python} server.py"));
+    assert_contains(
+        &notes(&tuned),
+        &[
+            "imports of spared.",
+            "only moves to the request",
+            "--verify fails if",
+            "has it for tests/test.py",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn a_start_that_prints_something_else_gets_no_patch_and_no_script() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let main = "import loud\ndef later():\n    return loud.make()\n";
+    let folder = with_libraries(&[("loud", "print('licensed')")], &[("main.py", main)]);
+    let tuned = tuned(&folder, "", &format!("{python} main.py"));
+    crate::tuning::assert_remark(
+        &tuned,
+        "defer-imports",
+        "failed",
+        "its output is not that of the plain start",
+    );
+    assert_eq!(folder.sh("ls app/coldstart-tuned").stdout, "");
+}
