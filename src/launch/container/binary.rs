@@ -8,7 +8,6 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 
 use crate::launch::{LaunchError, Result, scratch_error};
-use crate::model::launch::Settings;
 use crate::runtime::permissions::set_mode;
 
 /// None unless it is a program for Linux that needs no loader.
@@ -48,8 +47,8 @@ pub fn find(named: Option<&Path>) -> Result<(PathBuf, &'static str)> {
 }
 
 /// A copy, since any user must be able to run it, and the engine may give it a label of SELinux.
-pub fn to_mount(settings: &Settings, image: (&str, &str), folder: &Path) -> Result<PathBuf> {
-    let ((file, own), (name, architecture)) = (find(settings.static_binary.as_deref())?, image);
+pub fn to_mount(found: (PathBuf, &str), image: (&str, &str), folder: &Path) -> Result<PathBuf> {
+    let ((file, own), (name, architecture)) = (found, image);
     if architecture != own {
         return Err(LaunchError::Container(format!(
             "the image {name} is for {architecture}, and coldstart is for {own}\nUse an image for this machine: \

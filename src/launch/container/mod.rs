@@ -44,12 +44,12 @@ impl LocalLauncher {
     ) -> Result<Start> {
         let settings = &launch.settings;
         settings.all_variables().for_each(|(name, value)| secrets::remember(&name, &value));
-        binary::find(settings.static_binary.as_deref())?;
+        let binary = binary::find(settings.static_binary.as_deref())?;
         let engine = Engine::new(run.engine, run.client, settings);
         let image = Image::find(&engine, run, settings, &*self.console)?;
         let architecture = run.values("--platform").last().and_then(|it| it.split('/').nth(1));
         let architecture = architecture.unwrap_or(&image.architecture);
-        let binary = binary::to_mount(settings, (run.image, architecture), self.folder.path())?;
+        let binary = binary::to_mount(binary, (run.image, architecture), self.folder.path())?;
         let inner = Launch { command: image.command(run), settings: inner_settings(settings, run) };
         if inner.command.is_empty() {
             let why = format!(
