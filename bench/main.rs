@@ -47,6 +47,7 @@ const PARTS: &[(&str, fn())] = &[
     ("tune", tune::run),
     ("tune-default", tune::default),
     ("tune-others", tune::beside_spring),
+    ("rewriting", tune::rewriting),
     ("size", size::run),
     ("first-request", size::first_request),
     ("bisect", bisect::run),

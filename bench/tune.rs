@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::measure::{chosen, from_maven, in_project, java, json_of, median, rounds, texts, time};
+use crate::measure::{COLDSTART, chosen, found_by, from_maven, in_project, java, json_of, median, rounds, texts, time};
 
 const S3MOCK: &str = "com.adobe.testing:s3mock:4.11.0:jar:exec";
 
@@ -156,4 +156,13 @@ pub fn beside_spring() {
             (["--ready-listen", "--only=cds,aot-cache"], tempfile::tempdir().unwrap());
         tune(&flags, folder.path(), &[java(25), port.to_owned(), "-jar".to_owned(), jar]);
     }
+}
+
+/// `rewriting.py` has the programs in Python and Node.
+pub fn rewriting() {
+    let mut command = Command::new("python3");
+    command.arg("-B").arg(in_project("bench/rewriting.py")).arg(COLDSTART);
+    command.arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("rewriting"));
+    command.arg(found_by("scripts/runtime", &["node", "24"]));
+    assert!(command.status().unwrap().success(), "{command:?} failed");
 }
