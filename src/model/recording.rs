@@ -1,9 +1,11 @@
 //! One or more runs of one command. Serialized, this is the stored format.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Environment, Failure, Outcome, Run, Warning};
+use super::{Environment, Failure, Nanos, Outcome, Run, Warning};
 
 /// Raised only when an older coldstart would misread the file. New fields do not raise it.
 pub const RECORDING_VERSION: u32 = 1;
@@ -49,6 +51,9 @@ pub struct RecordingHead {
     /// The modules that the JVM resolved, or the shared libraries that the process loaded.
     #[serde(default)]
     pub modules: Vec<String>,
+    /// The libraries that the start seems to have loaded for nothing, each with the time of that.
+    #[serde(rename = "unusedLibrariesNs", default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unused_libraries: BTreeMap<String, Nanos>,
     /// About the series as a whole.
     #[serde(default)]
     pub warnings: Vec<Warning>,
@@ -69,6 +74,7 @@ impl RecordingHead {
             command: None,
             environment: Environment::default(),
             modules: Vec::new(),
+            unused_libraries: BTreeMap::new(),
             warnings: Vec::new(),
             found: None,
         }

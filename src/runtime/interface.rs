@@ -1,5 +1,6 @@
 //! All that differs from one runtime to the next.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -175,6 +176,11 @@ pub trait Runtime: Sync {
 
     fn remedies(&self) -> Vec<Remedy> {
         Vec::new()
+    }
+
+    /// The libraries that a start of that command seems to have loaded for nothing, each with the time of that.
+    fn unused_libraries(&self, launch: &Launch, recording: &Recording) -> BTreeMap<String, Nanos> {
+        BTreeMap::new()
     }
 
     /// None unless its probe was in `first`, a start of that command. It makes its files in `folder`.

@@ -206,3 +206,23 @@ fn a_start_that_prints_something_else_gets_no_patch_and_no_script() {
     );
     assert_eq!(folder.sh("ls app/coldstart-tuned").stdout, "");
 }
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn a_run_names_the_libraries_that_look_unused_and_none_that_the_start_needs() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let main = "import spared, also, based, called, sampled, shared, sharing\n\
+                class Own(based.Thing, sharing.Thing):\n    def __init__(self):\n        called.make()\n\
+                def later():\n    return spared.make() + also.make() + shared.make()\n\
+                def hook():\n    sampled.work()\n\
+                if __name__ == '__main__':\n    Own()\n    globals()['hook']()\n";
+    let mut libraries = ["spared", "also", "based", "called", "shared"].map(|it| (it, "")).to_vec();
+    libraries.extend([("sharing", "import shared"), ("sampled", "def work(): time.sleep(0.5)")]);
+    let folder = with_libraries(&libraries, &[("main.py", main)]);
+    folder.sh(&format!("cd app; coldstart run -- {python} main.py")).exits(0);
+    let saved: Value = serde_json::from_str(&folder.read("app/coldstart.json")).unwrap();
+    let unused = Vec::from_iter(saved["unusedLibrariesNs"].as_object().unwrap().keys().cloned());
+    assert_eq!(unused, ["also", "spared"]);
+    let shown = folder.sh("coldstart show app/coldstart.json");
+    shown.exits(0).prints(&["2 libraries, ", "of the start, look unused before ready"]);
+}

@@ -17,6 +17,7 @@ use crate::cli::output::format::Extra;
 use crate::cli::output::otlp::OtlpFlags;
 use crate::experiment::scheduler::Scheduler;
 use crate::experiment::series::{Recorded, Series};
+use crate::runtime;
 
 /// Start a program, wait until it is ready, stop it, and report where the time went
 #[derive(Args)]
@@ -64,11 +65,16 @@ impl Command for Run {
         let progress = Arc::new(Progress::new());
         let mut scheduler = Scheduler::new(open_launcher(&launch.settings, progress.clone())?);
         let series = Series { keep_running: self.keep_running, ..self.launch.series(1, 0) };
-        let Recorded { recording, running, cut_short_by } =
+        let Recorded { mut recording, running, cut_short_by } =
             series.record(&mut scheduler, &launch, None)?;
         progress.finish();
 
         let is_ready = recording.reported().is_ready();
+        // A container's files are not at hand.
+        if is_ready && recording.head.environment.engine.is_none() {
+            let runtime = runtime::of(recording.head.environment.runtime);
+            recording.head.unused_libraries = runtime.unused_libraries(&launch, &recording);
+        }
         // A start that was cut short is not worth an earlier recording.
         let file = file.filter(|_| is_ready || cut_short_by.is_none());
         // Each is tried whatever becomes of the other, so that one fault does not lose both.

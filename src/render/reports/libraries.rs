@@ -1,6 +1,10 @@
 //! The part of a report that names libraries.
 
-use super::wording::{self, millis_cell};
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::wording::{self, millis_cell, percent};
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::libraries::Kind;
@@ -72,4 +76,19 @@ pub fn add_changes(document: &mut Document, diff: &Diff) {
     let time = if words.has_beans { "in its beans" } else { "in them" };
     let columns = [Left("The libraries differ"), Left(""), Right(words.loaded[1]), Right(time)];
     document.table(&columns, rows.chain(more));
+}
+
+pub fn unused(report: &Report) -> Option<String> {
+    let unused = &report.recording.head.unused_libraries;
+    let names = unused.iter().sorted_by_key(|it| Reverse(it.1)).map(|it| it.0.clone());
+    let share = percent(unused.values().copied().sum::<Nanos>().share_of(report.profile.run.total));
+    let (subject, verb) = match unused.len() {
+        0 => return None,
+        1 => ("1 library".to_owned(), "looks"),
+        count => (format!("{count} libraries"), "look"),
+    };
+    Some(format!(
+        "{subject}, {share} of the start, {verb} unused before ready: {}. Try `coldstart tune --allow defer-imports`.",
+        some_of(&names.collect_vec(), ", ")
+    ))
 }

@@ -171,6 +171,7 @@ fn add_summary(document: &mut Document, report: &Report) {
         (processes::launcher(report), Tone::Plain),
         (processes::kernel(report), Tone::Plain),
         (code::slowest_own(report), Tone::Plain),
+        (libraries::unused(report), Tone::Plain),
         (throttling(report), Tone::Plain),
         (runs(report), Tone::Plain),
         (Some(wording::environment(&report.recording.head.environment)), Tone::Faint),

@@ -1,5 +1,6 @@
 //! A runtime that loads modules says how it is traced. The rest of [`Runtime`] follows from that.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use super::plan::PlannedRemedy;
 use super::tuner::PlanTuner;
 use crate::model::launch::{Attach, Launch};
 use crate::model::{
-    Code, Cpus, Environment, Frame, Launched, Recording, Run, Sampling, Step, StepKind, Steps,
+    Code, Cpus, Environment, Frame, Launched, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
     Warning,
 };
 use crate::replace::replace;
@@ -49,6 +50,11 @@ pub trait Language: Sync {
     /// See [`Runtime::processors_under`].
     fn processors_under(_: Cpus, _: &Launch) -> Option<u32> {
         None
+    }
+
+    /// See [`Runtime::unused_libraries`].
+    fn unused_libraries(_: &Launch, _: &Recording) -> BTreeMap<String, Nanos> {
+        BTreeMap::new()
     }
 }
 
@@ -162,6 +168,10 @@ impl<L: Language> Runtime for L {
 
     fn remedies(&self) -> Vec<Remedy> {
         remedies_of(L::REMEDIES)
+    }
+
+    fn unused_libraries(&self, launch: &Launch, recording: &Recording) -> BTreeMap<String, Nanos> {
+        <L as Language>::unused_libraries(launch, recording)
     }
 
     fn tuner(

@@ -1,6 +1,6 @@
 //! What the runtimes share whose start is the loading of modules: Python, Node and Go.
 
-mod attribution;
+pub mod attribution;
 pub mod language;
 pub mod likeness;
 pub mod paths;

@@ -46,6 +46,10 @@ pub struct Rewritten {
 }
 
 impl Program {
+    pub fn new(launch: &Launch, first: &Recording, aids: Aids) -> Self {
+        Self { launch: launch.clone(), first: first.clone().into(), aids }
+    }
+
     /// The first numbers of its runtime's version.
     pub fn version(&self) -> Vec<u32> {
         let version = self.first.head.environment.runtime_version.as_deref().unwrap_or_default();

@@ -37,11 +37,9 @@ impl PlanTuner {
         folder: &Path,
         aids: &Aids,
     ) -> Self {
-        let program =
-            Program { launch: launch.clone(), first: first.clone().into(), aids: aids.clone() };
         Self {
             known,
-            program,
+            program: Program::new(launch, first, aids.clone()),
             folder: folder.to_owned(),
             trained: Vec::new(),
             rewritten: None,

@@ -10,19 +10,20 @@ mod remedies;
 mod sources;
 mod waits;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::command;
 use super::modules::language::{Inherited, Language};
-use super::modules::plan::PlannedRemedy;
+use super::modules::plan::{PlannedRemedy, Program};
 use super::probe::{Probe, Spawn};
 use super::trace::{Place, Sources, StackDump, StackSignal, Trace};
+use super::tuner::Aids;
 use super::vocabulary::Vocabulary;
 use super::words::Words;
 use crate::model::launch::{Launch, wrapper};
-use crate::model::{Launched, RuntimeKind};
+use crate::model::{Launched, Nanos, Recording, RuntimeKind};
 use sources::PythonSources;
 
 const NAME: &str = "python";
@@ -91,6 +92,10 @@ impl Language for Python {
         let mut sources = PythonSources::of(trace, launched.is_some());
         waits::follow(trace, &mut sources);
         Box::new(sources)
+    }
+
+    fn unused_libraries(launch: &Launch, recording: &Recording) -> BTreeMap<String, Nanos> {
+        deferring::unused::libraries(&Program::new(launch, recording, Aids::default()))
     }
 }
 

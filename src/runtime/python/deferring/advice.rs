@@ -6,17 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::editor::Edited;
-use crate::model::{Nanos, Run, StepKind};
+use super::imports::{library_of, outermost};
+use crate::model::{Nanos, Run, Step};
 use crate::runtime::modules::plan::Program;
 use crate::text::phrases::some_of;
 
 const MOST_NAMED: usize = 3;
 /// Of the start.
 const WORTH_A_NOTE: f64 = 0.03;
-
-pub fn library_of(module: &str) -> &str {
-    module.split('.').next().unwrap_or(module)
-}
 
 pub fn on_patch(program: &Program, edited: &Edited) -> String {
     let names = Vec::from_iter(edited.deferred.iter().map(|it| library_of(it).to_owned()).dedup());
@@ -37,14 +34,8 @@ pub fn on_patch(program: &Program, edited: &Edited) -> String {
 
 /// With all that it imports in turn.
 fn cost_of(library: &str, run: &Run) -> Nanos {
-    let steps = &run.steps;
-    let is_its = |at: usize| {
-        steps[at].kind == StepKind::Module && library_of(steps.label(&steps[at])) == library
-    };
-    let is_outermost = |at: usize| {
-        !std::iter::successors(steps[at].parent(), |it| steps[*it].parent()).any(is_its)
-    };
-    (0..steps.len()).filter(|at| is_its(*at) && is_outermost(*at)).map(|at| steps[at].total()).sum()
+    let own = outermost(run).filter(|it| library_of(run.steps.label(it)) == library);
+    own.map(Step::total).sum()
 }
 
 /// `reasons` are by module.

@@ -12,11 +12,12 @@ use crate::runtime::modules::plan::{self, Program};
 use crate::runtime::python::path::{PATH, before_path};
 use crate::runtime::tuner::{Result, Starter, failed};
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("defer.py", include_str!("../../../../remedies/python/defer.py")),
     ("bindings.py", include_str!("../../../../remedies/python/bindings.py")),
     ("editing.py", include_str!("../../../../remedies/python/editing.py")),
     ("project.py", include_str!("../../../../remedies/python/project.py")),
+    ("unused.py", include_str!("../../../../remedies/python/unused.py")),
     ("witness/sitecustomize.py", include_str!("../../../../remedies/python/examining.py")),
 ];
 
@@ -88,14 +89,17 @@ impl<'a> Editor<'a> {
         Ok(Self { program, folder, copy: folder.join("copy"), patch, job })
     }
 
-    /// Makes the copy and the patch anew.
-    pub fn edit(&self, starter: &mut dyn Starter) -> Result<Edited> {
+    /// That which has one of its scripts do the job as it is now.
+    pub fn command(&self, script: &str) -> Result<Vec<String>> {
         let job = serde_json::to_vec(&self.job).map_err(failed("naming its files"))?;
         fs::write(self.folder.join("job.json"), job).map_err(failed("writing its job"))?;
-        let paths = [&self.folder.join("defer.py"), self.folder]
-            .map(|it| it.to_string_lossy().into_owned());
-        let command =
-            [self.program.executable(), "-B".to_owned()].into_iter().chain(paths).collect();
+        let paths = [&self.folder.join(script), self.folder].map(|it| it.to_string_lossy().into_owned());
+        Ok([self.program.executable(), "-B".to_owned()].into_iter().chain(paths).collect())
+    }
+
+    /// Makes the copy and the patch anew.
+    pub fn edit(&self, starter: &mut dyn Starter) -> Result<Edited> {
+        let command = self.command("defer.py")?;
         plan::run_tool(command, &self.program.launch, "moving the imports", starter)?;
         let result =
             fs::read(self.folder.join("result.json")).map_err(failed("reading the result"))?;

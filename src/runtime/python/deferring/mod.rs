@@ -2,6 +2,8 @@
 
 mod advice;
 mod editor;
+mod imports;
+pub mod unused;
 mod witness;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,8 +15,8 @@ use crate::model::{Nanos, Run};
 use crate::runtime::modules::likeness::require_alike;
 use crate::runtime::modules::plan::{self, Program, Rewritten};
 use crate::runtime::tuner::{Rejection, Result, Starter};
-use advice::library_of;
 use editor::{Edited, Editor};
+use imports::library_of;
 use witness::Fate;
 
 /// A module is deferred for this share of the start, and for no less time than this.
