@@ -2,7 +2,7 @@
 
 use super::computing::LEAST;
 use super::finding::{Finding, WHOLE_START};
-use super::machine::has_like_heap;
+use super::machine::{coarseness_of_memory, has_like_heap};
 use super::reading::{Noise, Reading};
 use super::sides::Sides;
 use crate::model::{Measure, Total};
@@ -26,7 +26,8 @@ pub fn memory(sides: Sides) -> Option<Reading> {
     // A JVM's heap grows as its collector sees fit.
     let least =
         LEAST_BYTES.max(sides.reference.totals_spread.peak_memory_bytes.unwrap_or(0) as f64);
-    let limit = (from as f64 * sides.limits.memory_percent / 100.0).max(least);
+    let percent = (100.0 + sides.limits.memory_percent) * coarseness_of_memory(sides) - 100.0;
+    let limit = (from as f64 * percent / 100.0).max(least);
     let noise = Noise::of_spread(sides.spread(|it| it.peak_memory_bytes), limit).max(Noise::USUAL);
     let excess = to as f64 - from as f64;
     Some(of_whole(Reading::of_total(

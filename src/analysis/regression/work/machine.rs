@@ -16,8 +16,8 @@ const UNPACED: f64 = 1.6;
 /// A program that keeps losing its processor must fill the caches again, which the workload has no need to.
 /// It takes about this share more CPU time, or twice that, as the others use the caches.
 const REFILLING: f64 = 0.15;
-/// A start that was quiet takes four times as long.
-const MUCH_BUSIER: f64 = 0.75;
+/// The same computing takes this many times as long by the clock. A JVM is held up on a quiet machine too, by its compilers.
+const MUCH_BUSIER: f64 = 4.0;
 
 /// How many times as long the later machine takes over the same computing, where both took their pace alike.
 pub fn pace(sides: Sides) -> Option<f64> {
@@ -35,7 +35,17 @@ fn held_up(sides: Sides) -> Option<[f64; 2]> {
 }
 
 fn is_much_busier(sides: Sides) -> bool {
-    held_up(sides).is_some_and(|[was, is]| is - was > MUCH_BUSIER)
+    let is_so = |[was, is]: [f64; 2]| 1.0 - was > (1.0 - is) * MUCH_BUSIER;
+    !sides.limits.is_paired && held_up(sides).is_some_and(is_so)
+}
+
+fn busier(sides: Sides) -> f64 {
+    if is_much_busier(sides) { 1.0 + REFILLING } else { 1.0 }
+}
+
+/// How many times as much memory it may take. A JVM grows its heap when its collections take long by the clock.
+pub fn coarseness_of_memory(sides: Sides) -> f64 {
+    if sides.to.environment.heap.is_some() { busier(sides) } else { 1.0 }
 }
 
 pub fn has_like_processors(sides: Sides) -> bool {
@@ -57,8 +67,7 @@ pub fn coarseness(sides: Sides) -> f64 {
     let factor =
         |is_known: bool, factor| if is_known || sides.limits.is_paired { 1.0 } else { factor };
     let unlike = factor(is_alike(sides), UNLIKE);
-    let busier = factor(!is_much_busier(sides), 1.0 + REFILLING);
-    unlike.max(busier) * factor(pace(sides).is_some(), UNPACED)
+    unlike.max(busier(sides)) * factor(pace(sides).is_some(), UNPACED)
 }
 
 /// The time by the clock that is no wait.
@@ -110,6 +119,10 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
     let has_memory = [sides.from, sides.to].iter().any(|it| it.totals.peak_memory_bytes.is_some());
     let memory = (has_memory && !has_like_heap(sides))
         .then_some("Memory is not judged, since the heap's settings or the processors differ.");
+    let heap = whole(Measure::Memory).filter(|_| coarseness_of_memory(sides) > 1.0).map(|it| {
+        let limit = it.percents()[1];
+        format!("Memory fails only from {limit:+.0}%, since a heap grows on so busy a machine.")
+    });
     let lacks = |count: &Measure| {
         sides.from.work.get(*count).is_none() && sides.to.work.get(*count).is_some()
     };
@@ -118,6 +131,7 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
         counts.map(|it| format!("The earlier side has no count of {}.", words.name_of(it)));
     cpu.into_iter()
         .chain(waits.into_iter().chain(memory).map(str::to_owned))
+        .chain(heap)
         .chain(counts)
         .collect()
 }

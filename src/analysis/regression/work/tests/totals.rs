@@ -178,6 +178,20 @@ fn a_far_busier_machine_is_judged_coarsely_and_half_more_cpu_time_still_fails() 
 }
 
 #[test]
+fn a_jvm_that_its_own_compilers_held_up_is_judged_coarsely_on_a_far_busier_machine() {
+    let jvm = |load, cpu, megabytes| {
+        let mut summary =
+            with(|it| (it.load, it.steps, it.megabytes) = (load, vec![[cpu, 0]; 10], megabytes));
+        summary.environment.heap = Some("default".to_owned());
+        summary
+    };
+    let before = jvm(2, 100, 100);
+    assert_eq!(measures(&before, &jvm(10, 129, 128)), []);
+    assert_eq!(measures(&before, &jvm(10, 100, 140)), [Measure::Memory]);
+    assert_eq!(measures(&before, &jvm(2, 100, 128)), [Measure::Memory]);
+}
+
+#[test]
 fn memory_is_judged_only_under_a_like_heap() {
     let mut after = with(|it| it.megabytes = 200);
     after.environment.heap = Some("larger".to_owned());
