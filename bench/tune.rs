@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::measure::{COLDSTART, chosen, found_by, from_maven, in_project, java, json_of, median, rounds, texts, time};
+use crate::measure::{
+    COLDSTART, chosen, found_by, from_maven, in_project, java, json_of, median, rounds, texts, time,
+};
 
 const S3MOCK: &str = "com.adobe.testing:s3mock:4.11.0:jar:exec";
 

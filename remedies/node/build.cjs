@@ -12,8 +12,9 @@ const path = require("path");
 
 const REGISTRY = "bundle:registry";
 const NEEDS_PLACE = /__dirname|__filename|import\.meta|require\.resolve|__own_require/;
-/** A call of `require` with anything but one string. */
-const COMPUTED = /(?<![\w$.]|function )require\((?!\s*(?:"[^"]*"|'[^']*')\s*\))/g;
+/** What may be a call of `require` with anything but one string. */
+const COMPUTED = /(?<![\w$.])require\((?!\s*(?:"[^"]*"|'[^']*')\s*\))/;
+const NOT_COMPUTED = /__own_require(?!\((?!"[^"]*"\)))/g;
 
 const [given = "", out = "", named] = process.argv.slice(2);
 const [entry, outfile] = [fs.realpathSync(given), path.resolve(out)];
@@ -30,6 +31,8 @@ const BANNER = [
   isModule ? 'import { createRequire as __bundle_create } from "module";' : "",
   isModule ? "const require = __bundle_create(import.meta.url);" : "",
   `const __bundle_folder = ${isModule ? 'require("url").fileURLToPath(new URL(".", import.meta.url))' : "__dirname"};`,
+  // A module may have a `require` of its own.
+  "const __bundle_require = require;",
   'const __bundle_place = (file) => require("path").join(__bundle_folder, file);',
   "let __bundle_main;",
   `process.argv[1] = ${placeOf(path.resolve(given))};`,
@@ -55,17 +58,27 @@ function registry(files) {
 }
 
 /**
+ * A computed name is looked for from the module's own folder. Only a parser can tell Node's `require` from another.
+ * @param {string} file
+ * @returns {Promise<string>}
+ */
+async function withComputedNames(file) {
+  const text = fs.readFileSync(file, "utf8").replace(/^\uFEFF?#!/, "//");
+  if (!COMPUTED.test(text)) return text;
+  const map = { sourcemap: "inline", sourcefile: path.basename(file), sourcesContent: false };
+  const { code } = await esbuild.transform(text, { define: { require: "__own_require" }, keepNames: true, ...map });
+  return code.replace(NOT_COMPUTED, (/** @type {string} */ name) => "require".padEnd(name.length));
+}
+
+/**
  * All that is added stands on the first line, so the source map stays right.
  * @param {string} file
  */
-function source(file) {
-  const text = fs
-    .readFileSync(file, "utf8")
-    .replace(/^\uFEFF?#!/, "//")
-    .replace(COMPUTED, "__own_require(");
+async function source(file) {
+  const text = await withComputedNames(file);
   const own = `var __own_filename = ${placeOf(file)}, __own_dirname = ${placeOf(path.dirname(file))},
-    __own_require = require("module").createRequire(__own_filename),
-    __own_url = require("url").pathToFileURL(__own_filename).href;`.replaceAll("\n", "");
+    __own_require = __bundle_require("module").createRequire(__own_filename),
+    __own_url = __bundle_require("url").pathToFileURL(__own_filename).href;`.replaceAll("\n", "");
   const first = file !== entry ? "" : isModule ? `import "${REGISTRY}";` : BECOMES_MAIN;
   const added = (NEEDS_PLACE.test(first + text) ? own : "") + first;
   return (added && /^(["'])use strict\1/m.test(text) ? '"use strict";' : "") + added + text;
@@ -95,8 +108,8 @@ function build(registered) {
     });
     const resolveDir = path.dirname(entry);
     hooks.onLoad({ filter: /./, namespace: "bundle" }, () => ({ contents: registry(registered), resolveDir }));
-    hooks.onLoad({ filter: /./, namespace: "file" }, (/** @type {any} */ { path: file }) =>
-      file.endsWith(".json") ? undefined : { contents: source(file), loader: "js" },
+    hooks.onLoad({ filter: /./, namespace: "file" }, async (/** @type {any} */ { path: file }) =>
+      file.endsWith(".json") ? undefined : { contents: await source(file), loader: "js" },
     );
   };
   return esbuild.build({

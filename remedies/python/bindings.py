@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import importlib.util
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,6 +39,11 @@ def is_type_checking(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
 
 
+def source_of(statement: ast.Import | ast.ImportFrom) -> str:
+    """What stands after `from`."""
+    return "." * statement.level + (statement.module or "") if isinstance(statement, ast.ImportFrom) else ""
+
+
 def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
@@ -64,13 +70,13 @@ def are_plain(decorators: list[ast.expr]) -> bool:
 
 
 class Module:
-    """`loaded` has the names of all that the start loaded. With `keeps_annotations`, any of those may be read."""
+    """`loaded` has the names of all that the start loaded. With `keeps_annotations`, any annotation may be read."""
 
-    def __init__(self, tree: ast.Module, loaded: set[str], keeps_annotations: bool) -> None:
-        self.keeps_annotations = keeps_annotations
+    def __init__(self, tree: ast.Module, package: str, loaded: set[str], keeps_annotations: bool) -> None:
+        self.package, self.keeps_annotations = package, keeps_annotations
         self.bindings: dict[str, Binding] = {}
         for statement in tree.body:
-            if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            if isinstance(statement, (ast.Import, ast.ImportFrom)) and source_of(statement) != "__future__":
                 self.add(statement, loaded)
         self.own = {alias for it in self.bindings.values() for _, alias in it.imports}
         self.visit(tree, None, frozenset(), True)
@@ -90,10 +96,10 @@ class Module:
         for alias in statement.names:
             module = alias.name
             if isinstance(statement, ast.ImportFrom):
-                if statement.level or statement.module == "__future__":
+                if statement.level > len(self.package.split(".") if self.package else []):
                     return
-                whole = f"{statement.module}.{alias.name}"
-                module = whole if whole in loaded else str(statement.module)
+                source = importlib.util.resolve_name(source_of(statement), self.package)
+                module = whole if (whole := f"{source}.{alias.name}") in loaded else source
             binding = self.bindings.setdefault(bound_name(alias), Binding(bound_name(alias)))
             binding.imports.append((statement, alias))
             binding.modules.add(module)

@@ -49,7 +49,11 @@ class Job:
         self.obstacles: list[dict[str, str]] = []
 
     def is_to_move(self, file: Path, binding: Binding, editor: Editor) -> bool:
-        if any(it not in self.loaded or it.partition(".")[0] in self.own for it in binding.modules):
+        only, is_own = self.given["only"], any(it.partition(".")[0] in self.own for it in binding.modules)
+        # What a package takes from its own modules is its interface.
+        if not binding.modules <= self.loaded or (is_own and (self.given["keepsOwn"] or file.name == "__init__.py")):
+            return False
+        if is_own and only is not None and binding.modules.isdisjoint(only):
             return False
         line, root = binding.imports[0][0].lineno, self.project.root
         editor.check(binding)
@@ -62,14 +66,14 @@ class Job:
             why = f"{file.relative_to(root)}:{binding.obstacle[0]} {binding.obstacle[1]}"
             self.obstacles += ({"module": it, "why": why} for it in sorted(binding.modules))
             return False
-        only = self.given["only"]
         is_wanted = only is None or not binding.modules.isdisjoint(only)
         return is_wanted and binding.modules.isdisjoint(self.given["never"])
 
     def changed(self, file: Path, source: bytes) -> bytes:
         encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
         tree = ast.parse(text := source.decode(encoding))
-        editor, module = Editor(text, tree), Module(tree, self.loaded, self.given["keepsAnnotations"])
+        editor = Editor(text, tree)
+        module = Module(tree, self.project.package_of(file), self.loaded, self.given["keepsAnnotations"])
         moved = [it for it in module.bindings.values() if self.is_to_move(file, it, editor)]
         self.deferred.update(*(it.modules for it in moved))
         if self.is_lazy:
@@ -83,7 +87,7 @@ class Job:
         shutil.rmtree(self.copy, ignore_errors=True)
         if self.project.files:
             self.project.copy(root, self.copy, self.given["isWhole"])
-        for file in sorted(self.project.files):
+        for file in sorted(it for it, name in self.project.files.items() if name not in self.given["untouched"]):
             source, place = file.read_bytes(), file.relative_to(root)
             if (changed := self.changed(file, source)) != source:
                 (self.copy / place).write_bytes(changed)

@@ -6,7 +6,7 @@ import ast
 import re
 from collections import defaultdict
 
-from bindings import Binding, is_type_checking
+from bindings import Binding, is_type_checking, source_of
 
 WIDEST = 88
 
@@ -15,7 +15,7 @@ def text_of(statement: ast.Import | ast.ImportFrom, aliases: list[ast.alias], in
     names = [ast.unparse(it) for it in aliases]
     if isinstance(statement, ast.Import):
         return [f"{indent}import {name}" for name in names]
-    start = f"{indent}from {statement.module} import "
+    start = f"{indent}from {source_of(statement)} import "
     if len(line := start + ", ".join(names)) <= WIDEST:
         return [line]
     return [start + "(", *(f"{indent}    {name}," for name in names), indent + ")"]

@@ -22,7 +22,7 @@ STANDARD = os.path.dirname(os.__file__)
 # From a module: an application, its router, the routes, and one of them.
 DEEPEST = 4
 # What any import changes in the standard library.
-BOOKS = ("sys.modules", "sys.lazy_modules", "sys.meta_path", "sys.path_hooks", "warnings.filters")
+BOOKS = ("sys.modules", "sys.lazy_modules", "sys.meta_path", "sys.path_hooks", "warnings.filters", "_warnings.")
 PACKAGES_OF_BOOKS = ("copyreg.", "typing.", "enum.", "abc.")
 
 needed_by: "dict[str, str]" = {}
@@ -51,6 +51,21 @@ def attributes(value: object) -> "Any":
         return (type if issubclass(type(value), type) else object).__getattribute__(value, "__dict__")
     except Exception:
         return None
+
+
+def own_files() -> "dict[str, str]":
+    """By module."""
+    files = {name: str((attributes(it) or {}).get("__file__")) for name, it in list(sys.modules.items())}
+    return {name: file for name, file in files.items() if file.startswith(COPY)}
+
+
+def asks_for_subclasses() -> bool:
+    """Otherwise one own class below another is nothing but inheritance."""
+    for path in own_files().values():
+        with open(path, "rb") as file:
+            if b"__subclasses__" in file.read():
+                return True
+    return False
 
 
 class State:
@@ -98,10 +113,15 @@ class State:
         elif not callable(value) or type(value).__module__ != "builtins":
             self.watch(name, attributes(value), depth, kind)
 
-    def change(self) -> str:
+    def change(self, module: str) -> str:
+        """By the import of that module."""
         for name, value, was, kind in self.watched:
+            if isinstance(value, type):
+                if len(type.__subclasses__(value)) != was and (module not in own_files() or asks_for_subclasses()):
+                    return name
+                continue
             if type(was) is int:
-                if len(type.__subclasses__(value) if isinstance(value, type) else value) != was:
+                if len(value) != was:
                     return name
                 continue
             for key, now in list(dict.items(value) if isinstance(value, dict) else value.items()):
@@ -113,6 +133,8 @@ class State:
     def matters(self, name: str, key: object, now: object, is_replaced: bool, kind: str) -> bool:
         """A package gets its submodules and its lazy attributes as they are asked for, and a library counts things."""
         if type(key) is str and (key.startswith("__") or "cache" in key.lower()) and not is_replaced:
+            return False
+        if not is_replaced and sys.modules.get(f"{name}.{key}") is now:
             return False
         if kind == "own" or is_replaced:
             return kind == "own" or callable(now)
@@ -137,19 +159,45 @@ def in_fork(work: "Any", *given: object) -> None:
     os.waitpid(child, 0)
 
 
-def try_import(name: str, state: State) -> None:
+def try_import(name: str, state: State, order: str) -> None:
+    """It adds a line to the file `order`, with all that it has loaded, as each ended. An own module has a star."""
     began = time.thread_time_ns()
     try:
         __import__(name)
     except BaseException as error:
         return tell("effect", name, 0, f"it cannot be imported later: {type(error).__name__}")
-    cost, change = time.thread_time_ns() - began, state.change()
-    tell("effect" if change else "spared", name, cost, change and f"importing it changes {change}")
+    cost, change = time.thread_time_ns() - began, state.change(name)
+    if change:
+        return tell("effect", name, cost, f"importing it changes {change}")
+    brought, own = [it for it in sys.modules if it not in state.modules], own_files()
+    tell("spared", name, cost, " ".join(brought))
+    if name in own:
+        with open(order, "a", encoding="utf-8") as file:
+            print(name, *(f"*{it}" if it in own else it for it in brought), file=file)
+
+
+def try_one_by_one(order: str) -> None:
+    """An own module may change another that is deferred too, as a model does that registers with its base."""
+    with open(order, encoding="utf-8") as file:
+        lines = [it.split() for it in file]
+    changes = {}
+    for name, *modules in lines:
+        for module in (it for it in modules if it.lstrip("*") not in sys.modules):
+            state = State() if module.startswith("*") else None
+            try:
+                __import__(module.lstrip("*"))
+            except BaseException:
+                # A library may have put it there under a name that cannot be imported.
+                changes[module] = "what can be imported" if state else ""
+            else:
+                changes[module] = state.change(module[1:]) if state else ""
+        if change := next(filter(None, map(changes.get, modules)), None):
+            tell("effect", name, 0, f"importing it changes {change}")
 
 
 def examine() -> None:
-    files = {name: str((attributes(it) or {}).get("__file__")) for name, it in list(sys.modules.items())}
-    if not any(it.startswith(COPY) for it in files.values()) and not os.path.abspath(sys.argv[0]).startswith(COPY):
+    own, order = own_files(), os.path.join(FOLDER, f"order-{os.getpid()}")
+    if not own and not os.path.abspath(sys.argv[0]).startswith(COPY):
         return
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -157,12 +205,14 @@ def examine() -> None:
     __import__("gc").disable()
     state = State()
     for name in DEFERRED:
-        if name in files:
+        if name in state.modules:
             tell("loaded", name, 0, needed_by.get(name, ""))
         else:
-            in_fork(try_import, name, state)
-    for name in (name for name, file in files.items() if file.startswith(COPY)):
+            in_fork(try_import, name, state, order)
+    for name in own:
         tell("own", name)
+    if os.path.exists(order):
+        try_one_by_one(order)
 
 
 def finish() -> None:

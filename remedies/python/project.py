@@ -58,6 +58,13 @@ class Project:
                 return {it: home for it in files if module_name(it, home) in loaded or it.name == "__main__.py"}
         return {}
 
+    def package_of(self, file: Path) -> str:
+        """That of `python -m`'s main file is not in its name."""
+        name = self.files[file]
+        if name == "__main__":
+            return next((own for it, own in self.files.items() if it == file.with_name("__init__.py")), "")
+        return name if file.name == "__init__.py" else name.rpartition(".")[0]
+
     def is_source(self, entry: Path, is_whole: bool) -> bool:
         """What a start needs is in the folders of its own files. Its tests may need all the rest."""
         if any(file.is_relative_to(entry) for file in self.files):

@@ -65,7 +65,7 @@ def imported_by(library: str, loaded: set[str]) -> set[str]:
 def look(project: Project, loaded: set[str]) -> set[str]:
     trees = [ast.parse(file.read_bytes()) for file in project.files]
     run, imported, used = reached(trees), set[str](), set[str]()
-    for binding in (it for tree in trees for it in Module(tree, loaded, False).bindings.values()):
+    for binding in (it for tree in trees for it in Module(tree, "", loaded, False).bindings.values()):
         is_used = binding.obstacle or any(not run.isdisjoint(uses) for uses in binding.uses.values())
         (used if is_used else imported).update(it.partition(".")[0] for it in binding.modules)
     own = {it.partition(".")[0] for it in project.files.values()}

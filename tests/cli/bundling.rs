@@ -16,12 +16,13 @@ fn a_bundled_module_keeps_its_files_its_one_instance_and_its_add_on() {
     let main = format!(
         "#!/usr/bin/env node\n'use strict';\n{SLEEPS}
          const counter = require('counter');
-         for (const name of ['a']) require('./routes/' + name);
+         const routes = {{ require(name) {{ require('./routes/' + name) }} }};
+         routes.require('a');
          try {{ require('optional') }} catch {{ counter.seen.push('absent') }}
          console.log(counter.seen.join(), counter.text, require('native'), require.main === module, (function () {{ return this }})());"
     );
     let module = format!(
-        "import counter from 'counter';\n{SLEEPS}\nconsole.log(counter.text, new URL(import.meta.url).pathname.endsWith('/main.mjs'));"
+        "import counter from 'counter';\nimport {{ createRequire }} from 'module';\nconst require = createRequire(import.meta.url);\nrequire('./routes/a.js');\n{SLEEPS}\nconsole.log(counter.text, new URL(import.meta.url).pathname.endsWith('/main.mjs'));"
     );
     let folder = project(&[
         ("main.js", &main),

@@ -226,3 +226,31 @@ fn a_run_names_the_libraries_that_look_unused_and_none_that_the_start_needs() {
     let shown = folder.sh("coldstart show app/coldstart.json");
     shown.exits(0).prints(&["2 libraries, ", "of the start, look unused before ready"]);
 }
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
+fn an_own_module_that_needs_a_library_is_deferred_unless_it_registers_with_another() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let cli = "from .base import TABLES\nfrom .models import Order\nfrom .training import Net\n\n\n\
+               def tables():\n    return TABLES\n\n\ndef order():\n    return Order()\n\n\n\
+               def train():\n    return Net().size()\n";
+    let training = "import lesser\nimport tensors\nfrom .errors import Error\nclass Diverged(Error): pass\n\
+                    class Net(tensors.Thing):\n    def size(self):\n        return lesser.make()\n";
+    let models = "import mapper\nfrom .base import TABLES\nclass Order(mapper.Thing): pass\nTABLES.append(Order)\n";
+    let files = [
+        ("main.py", "import shop.cli, shop.errors\n"),
+        ("shop/__init__.py", ""),
+        ("shop/cli.py", cli),
+        ("shop/errors.py", "class Error(Exception): pass\n"),
+        ("shop/base.py", "TABLES = []\n"),
+        ("shop/models.py", models),
+        ("shop/training.py", training),
+    ];
+    let folder = with_libraries(&[("tensors", ""), ("lesser", ""), ("mapper", "")], &files);
+    let tuned = tuned(&folder, "", &format!("{python} main.py"));
+    assert_contains(&notes(&tuned), &["defers the imports of shop.training.", "mapper takes"]);
+    assert!(!notes(&tuned).contains("tensors"), "{tuned}");
+    assert_eq!(folder.read("app/shop/training.py"), training);
+    let uses = "from shop import cli; print(len(cli.tables()), cli.train())";
+    folder.sh(&format!("cd app; {python} -c '{uses}'")).exits(0).prints(&["1 7"]);
+}

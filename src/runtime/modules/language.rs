@@ -9,8 +9,8 @@ use super::plan::PlannedRemedy;
 use super::tuner::PlanTuner;
 use crate::model::launch::{Attach, Launch};
 use crate::model::{
-    Code, Cpus, Environment, Frame, Launched, Nanos, Recording, Run, Sampling, Step, StepKind, Steps,
-    Warning,
+    Code, Cpus, Environment, Frame, Launched, Nanos, Recording, Run, Sampling, Step, StepKind,
+    Steps, Warning,
 };
 use crate::replace::replace;
 use crate::runtime::catalog::Catalog;

@@ -43,6 +43,8 @@ pub struct Rewritten {
     pub patch: Option<PathBuf>,
     /// The command that makes it again.
     pub build: Vec<String>,
+    /// A sentence for those who take it up.
+    pub usage: String,
 }
 
 impl Program {

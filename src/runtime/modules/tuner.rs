@@ -188,9 +188,10 @@ impl Tuner for PlanTuner {
 
     fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {
         let given = self.program.launch.clone();
-        let unchanged = Rewritten { launch: given.clone(), patch: None, build: Vec::new() };
-        let Rewritten { launch: base, patch, build } =
-            self.write(remedies, starter)?.unwrap_or(unchanged);
+        let (base, patch, build) = match self.write(remedies, starter)? {
+            Some(Rewritten { launch, patch, build, .. }) => (launch, patch, build),
+            None => (given.clone(), None, Vec::new()),
+        };
         remedies.iter().try_for_each(|it| self.train(it, &base, starter))?;
         let handed_over = if patch.is_some() { &given } else { &base };
         // The copy that a patch is measured on is of no use afterwards.
@@ -221,15 +222,24 @@ impl Tuner for PlanTuner {
         let cold = self.trained.iter().filter(|it| it.1 == words).map(|(name, _, took)| {
             format!("With an empty folder for {name}, one start took {took}, where the first as given took {given}.")
         });
-        let build = self.rewritten.iter().flatten().filter(|it| !it.build.is_empty());
-        let build = build.map(|it| {
-            format!("After each change, make the bundle again: {}", masked_line(&it.build).0)
-        });
-        self.notes.iter().cloned().chain(build).chain(cold).collect()
+        // The files of a remedy that was not chosen are gone by now.
+        let is_kept = |it: &&Rewritten| match &it.patch {
+            Some(patch) => patch.exists(),
+            None => Path::new(&it.build[1]).exists(),
+        };
+        let usage = self.rewritten.iter().flatten().filter(is_kept).map(|it| it.usage.clone());
+        self.notes.iter().cloned().chain(usage).chain(cold).collect()
     }
 
     fn background_advice(&self, run: &Run, step: Option<&Step>) -> Option<(bool, String)> {
-        let module = step.filter(|it| it.kind == StepKind::Module)?;
+        let is_made_here = |it: &Step| {
+            self.program
+                .folder()
+                .join(run.steps.label(it))
+                .canonicalize()
+                .is_ok_and(|it| it.starts_with(&self.folder))
+        };
+        let module = step.filter(|it| it.kind == StepKind::Module && !is_made_here(it))?;
         let is_inside =
             |it: &&Step| it.parent().is_some_and(|at| std::ptr::eq(&run.steps[at], module));
         let own = module.total() - run.steps.iter().filter(is_inside).map(Step::total).sum();

@@ -7,6 +7,7 @@ use crate::runtime::command;
 use crate::runtime::modules::likeness::require_alike;
 use crate::runtime::modules::plan::{self, Plan, PlannedRemedy, Program, Rewritten, Training};
 use crate::runtime::tuner::{Rejection, Result, Starter};
+use crate::text::shell::masked_line;
 
 pub const ALL: [PlannedRemedy; 2] = [
     (
@@ -112,5 +113,6 @@ fn make_bundle(
         return Err(Rejection::Failed(plan::why_not_ready(&run)));
     }
     require_alike(program, &run, &str::to_owned, starter)?;
-    Ok(Rewritten { launch, patch: None, build })
+    let usage = format!("After each change, make the bundle again: {}", masked_line(&build).0);
+    Ok(Rewritten { launch, patch: None, build, usage })
 }

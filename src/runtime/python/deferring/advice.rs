@@ -1,7 +1,7 @@
 //! What to tell of the imports that are deferred, and of those that cannot be.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -15,12 +15,16 @@ const MOST_NAMED: usize = 3;
 /// Of the start.
 const WORTH_A_NOTE: f64 = 0.03;
 
-pub fn on_patch(program: &Program, edited: &Edited) -> String {
-    let names = Vec::from_iter(edited.deferred.iter().map(|it| library_of(it).to_owned()).dedup());
-    let place = match edited.is_installed {
-        true => "The program is installed, so its patch is for the folder of its source that holds its package.".to_owned(),
-        false => format!("Its paths begin at {}.", edited.root.display()),
-    };
+pub fn on_patch(edited: &Edited) -> String {
+    match edited.is_installed {
+        true => "The program is installed, so apply the patch in its source, in the folder that holds its package.".to_owned(),
+        false => format!("Apply the patch in {}.", edited.root.display()),
+    }
+}
+
+pub fn on_what_moves(program: &Program, edited: &Edited) -> String {
+    let is_covered = |it: &String| library_of(it) != it && edited.deferred.contains(library_of(it));
+    let names = Vec::from_iter(edited.deferred.iter().filter(|it| !is_covered(it)).cloned());
     let is_server = program.first.sign_of_ready().is_some();
     let moved = match (is_server, program.launch.settings.has_requests()) {
         (true, false) => {
@@ -29,7 +33,7 @@ pub fn on_patch(program: &Program, edited: &Edited) -> String {
         (true, true) => " In a server that cost only moves to the request that needs them.",
         _ => "",
     };
-    format!("The remedy defers the imports of {}. {place}{moved}", some_of(&names, ", "))
+    format!("The remedy defers the imports of {}.{moved}", some_of(&names, ", "))
 }
 
 /// With all that it imports in turn.
@@ -39,13 +43,8 @@ fn cost_of(library: &str, run: &Run) -> Nanos {
 }
 
 /// `reasons` are by module.
-pub fn on_what_stays(
-    run: &Run,
-    deferred: &BTreeSet<String>,
-    reasons: &BTreeMap<String, String>,
-) -> Vec<String> {
-    let told =
-        reasons.iter().filter(|(module, why)| !why.is_empty() && !deferred.contains(*module));
+pub fn on_what_stays(run: &Run, reasons: &BTreeMap<String, String>) -> Vec<String> {
+    let told = reasons.iter().filter(|(_, why)| !why.is_empty());
     // A line of the program's says more than that the module was loaded.
     let told = told
         .sorted_by_key(|(_, why)| !why.contains(".py:"))

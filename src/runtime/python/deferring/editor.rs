@@ -21,7 +21,7 @@ const FILES: [(&str, &str); 6] = [
     ("witness/sitecustomize.py", include_str!("../../../../remedies/python/examining.py")),
 ];
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     /// Each own file, with the folder on the path that it was found in.
@@ -34,6 +34,10 @@ pub struct Job {
     pub never: BTreeSet<String>,
     /// Whether a name in an annotation keeps its import where it is.
     pub keeps_annotations: bool,
+    /// Whether the imports of the program's own modules stay.
+    pub keeps_own: bool,
+    /// The own modules that the start no longer loads, and that need no change.
+    pub untouched: BTreeSet<String>,
     /// Whether the copy has the tests too.
     is_whole: bool,
     patch: PathBuf,
@@ -93,7 +97,8 @@ impl<'a> Editor<'a> {
     pub fn command(&self, script: &str) -> Result<Vec<String>> {
         let job = serde_json::to_vec(&self.job).map_err(failed("naming its files"))?;
         fs::write(self.folder.join("job.json"), job).map_err(failed("writing its job"))?;
-        let paths = [&self.folder.join(script), self.folder].map(|it| it.to_string_lossy().into_owned());
+        let paths =
+            [&self.folder.join(script), self.folder].map(|it| it.to_string_lossy().into_owned());
         Ok([self.program.executable(), "-B".to_owned()].into_iter().chain(paths).collect())
     }
 

@@ -28,6 +28,11 @@ struct Search<'a> {
     starter: &'a mut dyn Starter,
     /// By module, why it has to stay.
     reasons: BTreeMap<String, String>,
+    /// The program's own packages.
+    own: BTreeSet<String>,
+    /// The modules that the last start of the copy did without.
+    spared: BTreeSet<String>,
+    has_deferred_own: bool,
 }
 
 pub fn rewrite(
@@ -41,20 +46,40 @@ pub fn rewrite(
         editor: Editor::new(program, folder)?,
         starter,
         reasons: BTreeMap::new(),
+        own: BTreeSet::new(),
+        spared: BTreeSet::new(),
+        has_deferred_own: false,
     };
-    let found = search.settle().and_then(|edited| search.verified(edited));
-    let deferred = found.as_ref().map(|it| it.deferred.clone()).unwrap_or_default();
-    notes.extend(advice::on_what_stays(program.first.reported(), &deferred, &search.reasons));
+    let found = search.find().and_then(|edited| search.verified(edited));
+    let is_gone = |module: &str| {
+        found.is_ok() && [module, library_of(module)].iter().any(|it| search.spared.contains(*it))
+    };
+    search.reasons.retain(|module, _| !search.own.contains(library_of(module)) && !is_gone(module));
+    notes.extend(advice::on_what_stays(program.first.reported(), &search.reasons));
     let edited = found?;
-    notes.insert(0, advice::on_patch(program, &edited));
+    notes.insert(0, advice::on_what_moves(program, &edited));
     Ok(Rewritten {
         launch: search.editor.on_copy(&edited),
         patch: Some(search.editor.patch),
         build: Vec::new(),
+        usage: advice::on_patch(&edited),
     })
 }
 
 impl Search<'_> {
+    /// Own modules that import each other may need their order, so the libraries alone get a second chance.
+    fn find(&mut self) -> Result<Edited> {
+        let job = self.editor.job.clone();
+        match self.settle() {
+            Err(Rejection::Failed(_)) if self.has_deferred_own => {
+                self.editor.job = job;
+                self.editor.job.keeps_own = true;
+                self.settle()
+            }
+            found => found,
+        }
+    }
+
     /// Defers all that it can, and then takes back what is not spared, since that may bring others back with it.
     fn settle(&mut self) -> Result<Edited> {
         let least = Nanos((self.program.first.reported().total.0 as f64 * WORTH_IT.0) as i64)
@@ -64,6 +89,8 @@ impl Search<'_> {
             for it in &edited.obstacles {
                 self.reasons.entry(it.module.clone()).or_insert(it.why.clone());
             }
+            self.own = edited.own.iter().map(|it| library_of(it).to_owned()).collect();
+            self.has_deferred_own |= !edited.deferred.is_disjoint(&edited.own);
             if edited.deferred.is_empty() {
                 return Err(Rejection::Skipped("the start needs all that it imports".to_owned()));
             }
@@ -93,12 +120,17 @@ impl Search<'_> {
             // The set only shrinks, so this ends.
             spared.retain(|it| self.editor.job.only.as_ref().is_none_or(|only| only.contains(it)));
             let is_harmless = edited.deferred.is_disjoint(&self.editor.job.never);
-            if is_harmless
-                && (spared == edited.deferred || self.editor.job.only.as_ref() == Some(&spared))
-            {
-                return self.require_alike(&run, &edited, &seen.own).map(|()| edited);
+            let job = &mut self.editor.job;
+            if is_harmless && (spared == edited.deferred || job.only.as_ref() == Some(&spared)) {
+                self.spared = &seen.spared - &seen.own;
+                let unloaded = &self.spared & &edited.own;
+                if unloaded.is_subset(&job.untouched) {
+                    let accounted_for = &seen.own | &unloaded;
+                    return self.require_alike(&run, &edited, &accounted_for).map(|()| edited);
+                }
+                job.untouched.extend(unloaded);
             }
-            self.editor.job.only = Some(spared);
+            job.only = Some(spared);
         }
     }
 
@@ -129,6 +161,7 @@ impl Search<'_> {
             return Ok(all);
         }
         let mut kept = BTreeSet::new();
+        self.editor.job.untouched.clear();
         if !self.passes_with(&kept)? {
             return Err(Rejection::Failed(
                 "--verify fails on a copy that is not changed".to_owned(),

@@ -27,7 +27,8 @@ pub fn libraries(program: &Program) -> BTreeMap<String, Nanos> {
         artifact.is_some_and(|it| !it.is_own && it.library != STANDARD_LIBRARY)
     };
     let by_library = |it: &&Step| library_of(steps.label(it));
-    let mut found = BTreeMap::from_iter(outermost(run).filter(is_library).into_group_map_by(by_library));
+    let mut found =
+        BTreeMap::from_iter(outermost(run).filter(is_library).into_group_map_by(by_library));
     found.retain(|library, imports| {
         cost(imports).share_of(run.total) >= WORTH_SAYING.0 && !is_sampled(library, imports, run)
     });
@@ -44,9 +45,12 @@ pub fn libraries(program: &Program) -> BTreeMap<String, Nanos> {
 /// Whether its code was seen to run at any other time than its import.
 fn is_sampled(library: &str, imports: &[&Step], run: &Run) -> bool {
     run.sampling.iter().any(|sampling| {
-        let is_outside = |at| !imports.iter().any(|it| (it.start..=it.start + it.total()).contains(&at));
+        let is_outside =
+            |at| !imports.iter().any(|it| (it.start..=it.start + it.total()).contains(&at));
         let samples = sampling.samples.iter().filter(|it| is_outside(it.at));
-        samples.flat_map(|it| sampling.calls.stack(it.call)).any(|it| library_of(it.module()) == library)
+        samples
+            .flat_map(|it| sampling.calls.stack(it.call))
+            .any(|it| library_of(it.module()) == library)
     })
 }
 

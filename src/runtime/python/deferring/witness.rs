@@ -28,6 +28,8 @@ pub struct Seen {
     pub fates: BTreeMap<String, Fate>,
     /// The modules that were loaded from the copy.
     pub own: BTreeSet<String>,
+    /// Those that were not loaded, and that a deferred import brings with it.
+    pub spared: BTreeSet<String>,
 }
 
 pub fn start(editor: &Editor, edited: &Edited, starter: &mut dyn Starter) -> Result<(Run, Seen)> {
@@ -45,7 +47,10 @@ pub fn start(editor: &Editor, edited: &Edited, starter: &mut dyn Starter) -> Res
     let text = fs::read_to_string(file).unwrap_or_default();
     for (kind, module, nanos, why) in text.lines().filter_map(|it| it.split('\t').collect_tuple()) {
         let fate = match kind {
-            "spared" => Fate::Spared(Nanos(nanos.parse().unwrap_or(0))),
+            "spared" => {
+                seen.spared.extend(why.split(' ').map(str::to_owned));
+                Fate::Spared(Nanos(nanos.parse().unwrap_or(0)))
+            }
             "loaded" => Fate::Loaded(secrets::masked(why)),
             "effect" => Fate::HasEffect(secrets::masked(why)),
             _ => {
