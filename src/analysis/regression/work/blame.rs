@@ -230,14 +230,15 @@ fn add_code(sides: Sides, finding: &mut Finding) {
     };
     let functions = Part::of_places(sides, PlaceKind::Function, amount, pace).into_iter();
     let holders = functions.filter_map(|it| Some((it, sides.to.places.get(it.label)?)));
+    // Samples take many short waits for computing, so half as much will do where no function has most.
+    let enough = if finding.measure == Measure::Blocked { least / 2.0 } else { least };
     let holders = holders.filter(|(it, place)| {
-        it.increase >= least && is_inside(place) && !place.paths[side].is_empty()
+        it.increase >= enough && is_inside(place) && !place.paths[side].is_empty()
     });
-    let Some((_, place)) =
-        holders.min_by_key(|(it, place)| (place.depth, Reverse(it.increase as i64)))
-    else {
-        return;
+    let order = |(it, place): &(Part, &Place)| {
+        (it.increase < least, place.depth, Reverse(it.increase as i64))
     };
+    let Some((_, place)) = holders.min_by_key(order) else { return };
     finding.path = place.paths[side].clone();
     if step.is_none_or(|(_, cost)| cost.is_some_and(|it| it.kind == CostKind::Gap)) {
         finding.label = finding.path[0].text.clone();

@@ -19,8 +19,9 @@ const FEWEST_NEIGHBOURS: usize = 5;
 
 /// How far a step's CPU time scatters around the typical step's, mostly by when the JIT gets to its code.
 const SCATTER: f64 = 1.5;
-/// With more processors the JIT has more threads, and gets to a hot loop that much sooner.
-const SCATTER_ACROSS_PROCESSORS: f64 = 5.0;
+/// With more processors the JIT has more threads, and gets to a hot loop that much sooner. On a far busier machine
+/// a step that runs much code once takes three times as long, while a tight loop beside it does not slow down.
+const WIDE_SCATTER: f64 = 5.0;
 
 pub fn of_whole(sides: Sides) -> Option<Reading> {
     let ([from, to], pace) = (sides.cpu()?, machine::pace(sides).unwrap_or(1.0));
@@ -87,8 +88,8 @@ pub fn of_steps(sides: Sides) -> Option<Reading> {
     let pace =
         sides.have_step_work().then(|| pace_of_neighbours(sides).unwrap_or_else(by_machine))?;
     let limit = sides.material().max(LEAST_OF_STEP.0 as f64);
-    let scatter =
-        if machine::has_like_processors(sides) { SCATTER } else { SCATTER_ACROSS_PROCESSORS };
+    let is_alike = machine::has_like_processors(sides) && !machine::is_much_busier(sides);
+    let scatter = if is_alike { SCATTER } else { WIDE_SCATTER };
 
     let (pairs, mut parts): (Vec<_>, Vec<_>) = steps(sides, pace).unzip();
     let gone = pairs

@@ -34,18 +34,24 @@ fn held_up(sides: Sides) -> Option<[f64; 2]> {
     Some([held_up(sides.from, was), held_up(sides.to, is)])
 }
 
-fn is_much_busier(sides: Sides) -> bool {
-    let is_so = |[was, is]: [f64; 2]| 1.0 - was > (1.0 - is) * MUCH_BUSIER;
-    !sides.limits.is_paired && held_up(sides).is_some_and(is_so)
+/// How many times as long the same computing takes by the clock, if that is much longer.
+fn crowding(sides: Sides) -> Option<f64> {
+    let [was, is] = held_up(sides).filter(|_| !sides.limits.is_paired)?;
+    Some((1.0 - was) / (1.0 - is)).filter(|it| *it > MUCH_BUSIER)
 }
 
+pub fn is_much_busier(sides: Sides) -> bool {
+    crowding(sides).is_some()
+}
+
+/// The more others run in between, the less is left in the caches. At worst it is like another machine.
 fn busier(sides: Sides) -> f64 {
-    if is_much_busier(sides) { 1.0 + REFILLING } else { 1.0 }
+    crowding(sides).map_or(1.0, |it| (1.0 + REFILLING * it / MUCH_BUSIER).min(UNLIKE))
 }
 
 /// How many times as much memory it may take. A JVM grows its heap when its collections take long by the clock.
 pub fn coarseness_of_memory(sides: Sides) -> f64 {
-    if sides.to.environment.heap.is_some() { busier(sides) } else { 1.0 }
+    if sides.to.environment.heap.is_some() && is_much_busier(sides) { 1.0 + REFILLING } else { 1.0 }
 }
 
 pub fn has_like_processors(sides: Sides) -> bool {
@@ -80,8 +86,8 @@ pub fn running(side: &Summary) -> i64 {
 /// A peer on that machine is as slow.
 pub fn stretch(sides: Sides) -> f64 {
     let Some([from, to]) = sides.cpu() else { return 1.0 };
-    let crowding = |side, cpu| share(running(side), cpu).max(1.0);
-    (crowding(sides.to, to) / crowding(sides.from, from) * pace(sides).unwrap_or(1.0)).max(1.0)
+    let kept = |side, cpu| share(running(side), cpu).max(1.0);
+    (kept(sides.to, to) / kept(sides.from, from) * pace(sides).unwrap_or(1.0)).max(1.0)
 }
 
 /// A short name for all that CPU time and memory depend on.
@@ -101,7 +107,8 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
     let whole = |measure| readings.iter().find(|it| it.measure == measure && it.totals.is_some());
     let cpu = whole(Measure::Cpu).filter(|_| coarseness(sides) > 1.0).map(|cpu| {
         let unlike = (!is_alike(sides)).then_some("the processors are not known to be alike");
-        let unpaced = pace(sides).is_none().then_some("the two have no common pace");
+        let unpaced =
+            pace(sides).is_none().then_some("the speeds of the two machines cannot be compared");
         let busier = is_much_busier(sides).then_some("the machine is far busier than it was");
         let why = unlike.or(busier).into_iter().chain(unpaced).join(", and ");
         let limit = cpu.percents()[1];
@@ -111,10 +118,10 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
         |side: &Summary| side.totals.waits().is_some() || side.work.blocked_ns.is_some();
     let waits = match [sides.from, sides.to].map(has_waits) {
         [true, true] => None,
-        [false, true] => {
-            Some("Waits count only beyond the time in which the earlier side did not compute.")
-        }
-        [_, false] => Some("Waits are not known, so they count only by the clock."),
+        [false, true] => Some(
+            "The earlier side has no record of its waits, so all the time in which it did not compute is allowed for.",
+        ),
+        [_, false] => Some("Waits were not measured, so a new one shows only in the total time."),
     };
     let has_memory = [sides.from, sides.to].iter().any(|it| it.totals.peak_memory_bytes.is_some());
     let memory = (has_memory && !has_like_heap(sides))

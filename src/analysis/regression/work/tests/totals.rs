@@ -171,10 +171,28 @@ fn another_processor_is_judged_coarsely_and_twice_the_cpu_time_still_fails() {
 #[test]
 fn a_far_busier_machine_is_judged_coarsely_and_half_more_cpu_time_still_fails() {
     let before = Start::usual().summary();
-    let busy = |cpu| change(&before, &with(|it| (it.load, it.steps) = (12, vec![[cpu, 0]; 10])));
+    let busy = |cpu| change(&before, &with(|it| (it.load, it.steps) = (5, vec![[cpu, 0]; 10])));
     assert_eq!([139, 150].map(|cpu| busy(cpu).verdict), [WorkVerdict::Same, WorkVerdict::More]);
-    let caveat = "CPU time fails only from +44%, since the machine is far busier than it was.";
+    let caveat = "CPU time fails only from +48%, since the machine is far busier than it was.";
     assert_eq!(busy(139).caveats, [caveat]);
+}
+
+#[test]
+fn on_the_busiest_machine_one_step_may_take_three_times_as_long_and_twice_the_cpu_time_fails() {
+    let before = Start::usual().summary();
+    let busiest = |alter: Alter| {
+        measures(
+            &before,
+            &with(|it| {
+                it.load = 40;
+                alter(it);
+            }),
+        )
+    };
+    assert_eq!(busiest(|it| it.steps[0] = [300, 0]), []);
+    assert_eq!(busiest(|it| it.steps = vec![[160, 0]; 10]), []);
+    assert_ne!(busiest(|it| it.steps[0] = [600, 0]), []);
+    assert_ne!(busiest(|it| it.steps = vec![[200, 0]; 10]), []);
 }
 
 #[test]
