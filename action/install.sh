@@ -7,7 +7,7 @@ root=$RUNNER_TEMP/coldstart-install
 
 if [ "$1" = key ]; then
   if ! command -v coldstart >/dev/null; then
-    key=$(find Cargo.* askama.toml build.rs src probe page/src -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+    key=$(find Cargo.* askama.toml build.rs src probe remedies page/src -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
     echo "key=$key" >>"$GITHUB_OUTPUT"
   fi
 else
