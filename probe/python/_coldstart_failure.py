@@ -19,6 +19,10 @@ def tell_of(trace: "Trace", error: "BaseException | None", with_messages: bool) 
         except Exception:
             message = ""
         trace.say("failed", f"{type(error).__name__}{message and ': '}{message}")
+    tell_stack(trace, chain)
+
+
+def tell_stack(trace: "Trace", chain: "list[BaseException]") -> None:
     frames: list[str] = []
     for error in chain:
         entry = error.__traceback__

@@ -83,7 +83,7 @@ class Trace:
 
     def __init__(self) -> None:
         self.is_on = self.may_have_thread = True
-        self.has_interpreters = self.is_on_probation = False
+        self.has_interpreters = self.is_on_probation = self.has_told_exit = False
         self.lines: list[tuple[object, ...]] = []
         self.pauses = self.pause_began = self.depth = self.flushed = 0
         self.close_samples = 0
@@ -213,6 +213,15 @@ class Trace:
             self.flush()
             self.is_on = False
 
+    def exits_with(self, error: "Any") -> None:
+        """Python keeps no trace of `sys.exit`, so the innermost import that it ends tells where that was called."""
+        try:
+            if getattr(error, "code", None) and not self.has_told_exit:
+                self.has_told_exit = True
+                part("failure").tell_stack(self, [error])
+        except Exception:
+            pass
+
     def ids_of(self, stack: "list[tuple[str, str, int | None]]") -> "list[int]":
         """The outermost first."""
         for frame in stack:
@@ -273,7 +282,9 @@ def traced(manager: "Any") -> "Any":
                     trace.lines.append((at, writer, "threw") if kind else (at, writer, "loaded", file))
                     if at > trace.next_reading and is_main:
                         trace.read_counters()
-                    if self._name == "ctypes":
+                    if kind is SystemExit and is_main:
+                        trace.exits_with(error)
+                    elif self._name == "ctypes":
                         guard_ctypes()
                     elif self._name in CALLING:
                         hear_calls(self._name)

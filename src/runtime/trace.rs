@@ -114,6 +114,8 @@ pub struct Load {
     pub importer: Option<String>,
     pub part: Part,
     pub has_failed: bool,
+    /// Its failure has ended the start.
+    pub is_fatal: bool,
     /// The runtime's own start asked for it, before the program. It is no part of the program's counts.
     pub is_early: bool,
     /// It has packages in it, which its samples tell apart.

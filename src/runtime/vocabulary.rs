@@ -7,6 +7,8 @@ pub const MODULE: &str = "module";
 pub const PART: &str = "part";
 pub const IMPORTED_BY: &str = "importedBy";
 pub const FAILED: &str = "failed";
+/// On the module whose failure has ended the start.
+pub const FATAL: &str = "fatal";
 pub const BUNDLE: &str = "bundle";
 
 /// Labels of the runtime's own steps.

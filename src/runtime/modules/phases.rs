@@ -5,7 +5,7 @@ use crate::model::{Environment, Run, Step, StepKind, Steps};
 use crate::runtime::catalog::Catalog;
 use crate::runtime::interface::Framework;
 use crate::runtime::terms::{Owner, Owners, Phase};
-use crate::runtime::vocabulary::{AFTER_EXIT, EXIT, Vocabulary};
+use crate::runtime::vocabulary::{AFTER_EXIT, EXIT, FATAL, Vocabulary};
 
 impl Framework for Vocabulary {
     /// A program that has marks has said what its phases are.
@@ -34,7 +34,13 @@ impl Framework for Vocabulary {
     }
 
     fn stuck_in(&self, run: &Run) -> Option<usize> {
-        run.steps.last_open(|step| step.kind != StepKind::Framework)
+        let steps = &run.steps;
+        let is_fatal = |it: &Step| {
+            it.kind == StepKind::Module
+                && !steps.is_background(it)
+                && steps.tag(it, FATAL).is_some()
+        };
+        steps.iter().position(is_fatal).or(steps.last_open(|it| it.kind != StepKind::Framework))
     }
 
     fn about_gap(&self, name: &str) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use super::libraries::Module;
 use crate::model::{Draft, Nanos, Run, Steps, StepsBuilder, Thread};
 use crate::runtime;
 use crate::runtime::trace::{MAIN, Part};
-use crate::runtime::vocabulary::{BUNDLE, FAILED, IMPORTED_BY, MODULE, PART, Vocabulary};
+use crate::runtime::vocabulary::{BUNDLE, FAILED, FATAL, IMPORTED_BY, MODULE, PART, Vocabulary};
 
 /// A line without a time gets that of its arrival, which is no later than this.
 const ARRIVAL: Nanos = Nanos::from_millis(100);
@@ -37,6 +37,7 @@ impl<'a> Span<'a> {
             (PART, (load.part != Part::Whole).then(|| load.part.into())),
             (IMPORTED_BY, module.importer.as_deref()),
             (FAILED, load.has_failed.then_some("true")),
+            (FATAL, load.is_fatal.then_some("true")),
             (BUNDLE, load.is_bundle.then_some("true")),
         ];
         let tags = tags.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into())));

@@ -115,7 +115,7 @@ impl Traced {
     fn fill(&mut self, run: &mut Run, extent: &Extent) {
         self.trace.loads.retain(|load| load.start < asked(extent));
         self.trace.pauses.retain(|(_, time)| time.start < asked(extent));
-        self.reopen_what_threw();
+        self.mark_what_threw(run.failure.is_some());
         let Self { trace, sources, vocabulary, has_files, reloading } = self;
         let (zero, end) = (extent.zero, extent.zero + run.total);
         let (modules, mut libraries) = libraries::modules(trace, &mut **sources, end, *has_files);
@@ -245,30 +245,34 @@ impl Traced {
             failure.stack = sampling.stack_at(run.total).unwrap_or_default();
         }
         if exit.is_none() && done.is_some_and(|done| done < extent.end) {
-            let message = "the probe had fallen silent before the start ended, so its last modules may be missing";
+            let message = "the probe stopped reporting before the start ended, so its last modules may be missing";
             run.warnings.push(Warning::new(Code::PartialTrace, message));
         }
     }
 
     /// An exception ends each import on its way out. Others fail in any start, and are caught, so only one
-    /// that the exception or its stack names was open, with those around it.
-    fn reopen_what_threw(&mut self) {
-        let Trace { loads, exception, stack, .. } = &mut self.trace;
+    /// that the exception or its stack names has ended the start. `sys.exit` leaves only a stack.
+    fn mark_what_threw(&mut self, has_failed: bool) {
+        let Trace { loads, exception, stack, exit, .. } = &mut self.trace;
+        if exception.is_empty() && !(has_failed && exit.is_some()) {
+            return;
+        }
         let is_named = |name: &str| {
             let path = name.replace('.', "/");
             let files = [format!("/{path}.py"), format!("/{path}/__init__.py")];
             let is_its =
                 |source: &str| source == name || files.iter().any(|it| source.ends_with(it));
-            exception.iter().any(|it| it.contains(&format!("'{name}'")))
+            // A syntax error has the last part of the file's name.
+            let said = files
+                .iter()
+                .filter_map(|it| it.rsplit('/').next())
+                .map(|it| format!("({it}, line "));
+            let mut said = said.chain([format!("'{name}'")]);
+            said.any(|words| exception.iter().any(|it| it.contains(&words)))
                 || stack.iter().any(|it| is_its(&it.source))
         };
-        let innermost =
-            loads.iter().rfind(|it| it.has_failed && !exception.is_empty() && is_named(&it.name));
-        let Some((thread, start, end)) = innermost.map(|it| (it.thread, it.start, it.end)) else {
-            return;
-        };
-        for load in loads.iter_mut().filter(|it| it.has_failed && it.thread == thread) {
-            load.end = load.end.filter(|_| load.start > start || load.end < end);
+        if let Some(load) = loads.iter_mut().rfind(|it| it.has_failed && is_named(&it.name)) {
+            load.is_fatal = true;
         }
     }
 }
