@@ -81,12 +81,21 @@ fn cache_of(source: &Path, facts: &Facts) -> Option<PathBuf> {
     Some(folder.join(format!("{stem}.{tag}{}.pyc", level.unwrap_or_default())))
 }
 
+/// pytest keeps the modules whose assertions it has rewritten as `name.cpython-313-pytest-8.3.pyc`.
+fn rewritten(cache: &Path) -> Option<PathBuf> {
+    let start = format!("{}-pytest-", cache.file_stem()?.to_str()?);
+    let beside = fs::read_dir(cache.parent()?).ok()?.flatten();
+    let own = beside.filter(|it| it.file_name().to_string_lossy().starts_with(&start));
+    own.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok()).map(|it| it.path())
+}
+
 fn state(source: &Path, facts: &Facts, spawned_on: SystemTime) -> State {
     // One in a zip file has no file of its own to look at.
     let Ok(changed) = fs::metadata(source).and_then(|it| it.modified()) else {
         return State::Cached;
     };
     let Some(cache) = cache_of(source, facts) else { return State::Cached };
+    let cache = if cache.exists() { cache } else { rewritten(&cache).unwrap_or(cache) };
     let mut header = [0; 12];
     let read = |mut file: File| file.read_exact(&mut header).and(file.metadata()?.modified());
     let Ok(written) = File::open(cache).and_then(read) else { return State::Missing };
