@@ -121,9 +121,9 @@ format: $(NODE_TOOLS) $(JAVA_FORMAT) $(PYTHON_TOOLS)/mypy
 	npm --prefix page --silent run format
 	$(PYTHON_TOOLS)/ruff format --quiet --no-cache $(PYTHON)
 
-## Writes schemas/ anew from the types.
+## Writes schemas/ anew from the types, and docs/flags.md from the help.
 schemas:
-	WRITE_SCHEMAS=1 cargo test --locked --test cli schemas
+	WRITE_SCHEMAS=1 cargo test --locked --test cli -- schemas docs_flags
 
 ## Gives the figures of docs/benchmarks.md. BENCH=NAME runs one part.
 bench: examples jdks $(NODE_TOOLS)
@@ -148,7 +148,7 @@ jdks:
 runtimes:
 	@for runtime in 'python 3.9' 'python 3.13' 'python 3.15' 'node 20' 'node 24' 'go 1.26'; do scripts/runtime $$runtime || true; done
 	@for tool in 'actionlint 1.7.12' 'docker-compose 5'; do scripts/tool $$tool || true; done
-	@for package in awslambdaric==4.2.3 mcp==2.4.1; do scripts/venv $$package || true; done
+	@for package in awslambdaric==4.2.3 mcp==2.4.1 pytest; do scripts/venv $$package || true; done
 
 $(ORDERS): $(call sources,examples/orders,*)
 	$(MVN) --file examples/orders package

@@ -3,7 +3,7 @@
 import { button, factList, html } from "#dom";
 import { signed } from "#measures";
 import { whenChanged } from "#state";
-import { duration, millis } from "#units";
+import { duration } from "#units";
 import { causesOf, stacksOf } from "#why";
 
 /**
@@ -13,7 +13,7 @@ import { causesOf, stacksOf } from "#why";
 
 /** @param {Item} item */
 function remark(item) {
-  return item.fault ?? (item.open ? "never ended" : item.gap ? "gap" : item.lane > 0 ? "background" : "");
+  return item.fault ?? (item.open ? "still open at the end" : item.gap ? "gap" : item.lane > 0 ? "background" : "");
 }
 
 /** @param {Item} item */
@@ -68,7 +68,14 @@ export function detailsOf(run, measures) {
       ...run.tagsOf(item),
     ]);
     facts.append(...more.children);
-    panel.replaceChildren(title, facts, ...(item.why ? causesOf(item.why) : []));
+    const { count, self, total } = run.rowOf(item);
+    const sum = `All ${count} of this name: self ${duration(self)}, total ${duration(total)}. This one:`;
+    panel.replaceChildren(
+      title,
+      ...(count > 1 ? [html("p", {}, sum)] : []),
+      facts,
+      ...(item.why ? causesOf(item.why) : []),
+    );
     if (item.why)
       stacks.replaceChildren(html("h2", {}, `Stacks in ${item.label}`), ...stacksOf(item.why, run.data.texts));
   });
@@ -79,16 +86,17 @@ export function detailsOf(run, measures) {
  * @param {Run} run
  * @param {Item} item
  * @param {() => void} select
- * @param {Node[]} before What stands before its name.
+ * @param {{before?: Node[], first?: string}} more What stands before its name, and a figure before its times in place of its start.
  */
-export function itemRow(run, item, select, ...before) {
+export function itemRow(run, item, select, { before = [], first } = {}) {
+  const times = [item.self, item.total, item.start].map(duration);
   const name = button(item.label, select, { class: "label", "data-key": item.id });
   const note = html("span", { class: item.fault ? "bad" : "faint" }, ` ${remark(item)}`);
   const row = html(
     "tr",
     {},
     html("td", { class: "name" }, html("div", { style: "display:flex" }, ...before, html("span", {}, name, note))),
-    ...[item.self, item.total, item.start].map((time) => html("td", { class: "number" }, millis(time))),
+    ...(first ? [first, ...times.slice(0, 2)] : times).map((text) => html("td", { class: "number" }, text)),
   );
   row.classList.toggle("selected", item === run.selected);
   return row;

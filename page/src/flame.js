@@ -17,7 +17,7 @@ import { ticks } from "#units";
  * @property {Set<Item> | undefined} matches
  * @property {Item | undefined} selected
  * @property {import("#measures").Measure} measure
- * @property {{of: (item: Item) => number, largest: number} | undefined} changes To colour by, in place of the owners.
+ * @property {{of: (item: Item) => number, largest: number, measure: import("#measures").Measure} | undefined} changes To colour by, in place of the owners.
  */
 
 export const ROW_HEIGHT = 22;
@@ -128,7 +128,7 @@ export class FlamePainter {
    * @param {number} top
    */
   paintRow({ title, boxes }, top) {
-    const { from, to, matches, selected, changes, measure } = this.scene;
+    const { from, to, matches, selected, changes } = this.scene;
     this.write(title, "faint", 0, this.width, top);
     let painted = -Infinity;
     for (let index = firstAfter(boxes, from); index < boxes.length && boxes[index].from < to; index++) {
@@ -150,8 +150,8 @@ export class FlamePainter {
       }
       if (item.fault) this.fill("bad", left, top + ROW_HEIGHT - 4, width, 3);
       if (width > 30) {
-        const note = item.fault ?? (item.open ? "never ended" : "");
-        const figure = strength >= WORTH_A_FIGURE ? `${signed(measure, change)} ` : "";
+        const note = item.fault ?? (item.open ? "still open at the end" : "");
+        const figure = changes && strength >= WORTH_A_FIGURE ? `${signed(changes.measure, change)} ` : "";
         this.write(`${figure}${withoutPackage(item.label)}${note && ` (${note})`}`, "text", left, right, top);
       }
       this.pen.globalAlpha = 1;

@@ -80,6 +80,20 @@ function followLink(event) {
   event.preventDefault();
   const changes = parse(address);
   state.go(changes.step ? { zoom: "", search: "", width: "", ...changes } : changes);
+  if (changes.draw) document.querySelector(".graph")?.scrollIntoView();
+}
+
+/**
+ * A page that is not served securely has no clipboard, so the text is selected too.
+ * @param {Element} text
+ */
+function addCopyButton(text) {
+  const copy = button("Copy", async () => {
+    getSelection()?.selectAllChildren(text);
+    await navigator.clipboard?.writeText(text.textContent);
+    if (navigator.clipboard) copy.textContent = "Copied";
+  });
+  text.parentElement?.prepend(copy);
 }
 
 function flipTheme() {
@@ -90,6 +104,7 @@ function flipTheme() {
 
 prefersDark.addEventListener("change", () => dispatchEvent(new Event("theme")));
 document.querySelector("header")?.append(button("◐", flipTheme, { "aria-label": "Switch between light and dark" }));
+document.querySelectorAll(".snippet pre").forEach(addCopyButton);
 addEventListener("click", followLink);
 addEventListener("keydown", ({ key }) => key === "Escape" && hideTip());
 state.addEventListener("change", update);

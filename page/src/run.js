@@ -19,6 +19,7 @@ import { state } from "#state";
  * @property {(number | null)[][]} work In the same order: bytes, classes, CPU time, blocked time, wait for a processor.
  * @property {[number, string] | null} stuck The step in which the start went wrong, and how.
  * @property {Record<string, [number, number | null][]> | null} changes By label and then by measure: the change, and the amount before.
+ * @property {number} changedIn The measure among those that has failed a gate, or 0 for time.
  *
  * @typedef {object} Item A step or a gap.
  * @property {number} id Its place in the data, by which the address names it.
@@ -123,6 +124,21 @@ export class Run {
   changeOf({ label }, measure) {
     const { changes } = this.data;
     return changes && Object.hasOwn(changes, label) ? changes[label][measure] : undefined;
+  }
+
+  /**
+   * All that have its label, which a report adds up to one row. One inside another does not count twice.
+   * @param {Item} item
+   */
+  rowOf({ label, gap }) {
+    const row = { count: 0, self: 0, total: 0, until: 0 };
+    for (const { start, total, self } of this.items.filter((it) => it.label === label && it.gap === gap)) {
+      row.count += 1;
+      row.self += self;
+      row.total = Math.max(row.self, row.total + Math.max(0, start + total - Math.max(start, row.until)));
+      row.until = Math.max(row.until, start + total);
+    }
+    return row;
   }
 
   /** The exact matches and the others, or nothing without a search. */

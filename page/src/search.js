@@ -1,4 +1,8 @@
-// Finds names as they are, and as the reports print them: with their packages cut to a letter, or after `&`.
+// Finds names as they are, and as the reports print them: with their packages cut to a letter or left out, after `&`,
+// or cut off.
+
+/** @param {string} name */
+export const withoutPackages = (name) => name.replace(/(?:[a-z0-9]+\.)+(?=[A-Z])/g, "");
 
 /** @param {string} name In lower case. */
 const squeezed = (name) => name.replace(/([a-z0-9])[a-z0-9]*\./g, "$1.");
@@ -8,7 +12,7 @@ const plain = (name) =>
   name
     .trim()
     .toLowerCase()
-    .replace(/^&(?=.)/, "");
+    .replace(/^&(?=.)|(?<=.)…$/g, "");
 
 /**
  * Those whose name is the text, and then those that only hold it.

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {"view" | "theme" | "step" | "search" | "zoom" | "width" | "colour" | "sort" | "tree" | "open" | "page" |
- *   "library" | "find" | "draw" | "most"} Key
+ *   "library" | "order" | "find" | "draw" | "most"} Key
  * @typedef {Partial<Record<Key, string | number>>} Changes An empty value is a key's default.
  */
 
@@ -18,6 +18,7 @@ export function parse(address) {
 class State extends EventTarget {
   values = parse(location.hash);
   timer = 0;
+  isWalking = false;
 
   constructor() {
     super();
@@ -26,8 +27,11 @@ class State extends EventTarget {
       // Back is not meant to undo the theme.
       const theme = this.get("theme");
       this.values = parse(location.hash);
+      this.isWalking = false;
       this.adjust(theme ? { theme } : {});
+      scrollTo(0, history.state?.scroll ?? 0);
     });
+    history.scrollRestoration = "manual";
   }
 
   /** @param {Key} key */
@@ -47,9 +51,21 @@ class State extends EventTarget {
    * @param {Changes} changes
    */
   go(changes) {
-    this.store();
+    clearTimeout(this.timer);
+    this.isWalking = false;
+    history.replaceState({ scroll: scrollY }, "", this.address());
     if (this.address(changes) !== this.address()) history.pushState(null, "", this.address(changes));
     this.change(changes);
+  }
+
+  /**
+   * One of a run of changes that Back undoes together, such as the steps that an arrow key passes.
+   * @param {Changes} changes
+   */
+  walk(changes) {
+    if (this.isWalking) this.adjust(changes);
+    else this.go(changes);
+    this.isWalking = true;
   }
 
   /**
@@ -64,7 +80,7 @@ class State extends EventTarget {
 
   store() {
     clearTimeout(this.timer);
-    if (this.address() !== (location.hash || "#")) history.replaceState(null, "", this.address());
+    if (this.address() !== (location.hash || "#")) history.replaceState(history.state, "", this.address());
   }
 
   /** @param {Changes} changes */

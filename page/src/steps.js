@@ -15,9 +15,9 @@ const DEEPEST_INDENT = 20;
 /** @type {[Column, string][]} */
 const COLUMNS = [
   ["label", "Step"],
-  ["self", "self ms"],
-  ["total", "total ms"],
-  ["start", "began at ms"],
+  ["self", "self"],
+  ["total", "total"],
+  ["start", "began at"],
 ];
 
 /** In the address, a minus before the column makes the order descending. */
@@ -82,7 +82,12 @@ export class StepsView {
         "div",
         { class: "beside" },
         html("div", { class: "card" }, table),
-        html("div", { class: "details" }, details.panel, details.stacks),
+        html(
+          "div",
+          { class: "aside", role: "region", "aria-label": "The selected step", tabindex: 0 },
+          details.panel,
+          details.stacks,
+        ),
       ),
     );
     this.updates = [
@@ -150,7 +155,7 @@ export class StepsView {
     const first = this.page * PAGE_ROWS;
     const rows = this.rows.slice(first, first + PAGE_ROWS).map(({ item, depth }) => {
       const before = state.get("tree") ? [this.twisty(item, depth)] : [];
-      return itemRow(this.run, item, () => this.select(item), ...before);
+      return itemRow(this.run, item, () => this.select(item), { before });
     });
     redraw(this.body, ...rows);
     const { column, direction } = order();

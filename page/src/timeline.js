@@ -39,6 +39,7 @@ export class TimelineView {
   scroller = html("div", { class: "card flame", tabindex: -1 }, this.spacer);
   status = html("span", { class: "faint", role: "status" });
   key = html("div");
+  head = html("tr");
   list = html("tbody");
 
   /**
@@ -50,13 +51,7 @@ export class TimelineView {
     this.measures = measuresOf(run);
     this.measure = this.measures[0];
     const details = detailsOf(run, this.measures);
-    const titles = ["self ms", "total ms", "began at ms"].map((title) => html("th", { class: "number" }, title));
-    this.title = html("th", { class: "title" });
-    const table = html(
-      "div",
-      { class: "card" },
-      html("table", {}, html("thead", {}, html("tr", {}, this.title, ...titles)), this.list),
-    );
+    const table = html("div", { class: "card" }, html("table", {}, html("thead", {}, this.head), this.list));
     section.append(
       this.tools(),
       this.scroller,
@@ -122,14 +117,21 @@ export class TimelineView {
     this.measure = this.chosenMeasure() ?? this.measures[0];
     this.layout = layOut(this.run, this.chosenMeasure()?.of);
     this.spacer.style.height = `${HEAD_HEIGHT + this.layout.rows.length * ROW_HEIGHT + 8}px`;
-    this.title.textContent = `Most ${this.measure.name} in view`;
+    const titles = this.measure.index ? [this.measure.name, "self", "total"] : ["self", "total", "began at"];
+    this.head.replaceChildren(
+      html("th", { class: "title" }, `Most ${this.measure.name} in view`),
+      ...titles.map((title) => html("th", { class: "number" }, title)),
+    );
+    this.list.replaceChildren();
   }
 
   colour() {
-    const { run, measure } = this;
+    const { run } = this;
+    const failed = this.measures.find(({ index }) => index === run.data.changedIn);
+    const measure = this.chosenMeasure() ?? failed ?? this.measure;
     const of = (/** @type {Item} */ item) => run.changeOf(item, measure.index)?.[0] ?? 0;
     const largest = () => run.items.reduce((most, item) => Math.max(most, Math.abs(of(item))), 0);
-    this.changes = run.data.changes && !state.get("colour") ? { of, largest: largest() } : undefined;
+    this.changes = run.data.changes && !state.get("colour") ? { of, largest: largest(), measure } : undefined;
     /** @type {[string, string][]} */
     const keys = this.changes
       ? [
@@ -217,7 +219,7 @@ export class TimelineView {
     const at = this.run.selected ? items.indexOf(this.run.selected) : -1;
     const item = items.at((at + by) % items.length);
     if (!item) return;
-    state.adjust({
+    state.walk({
       step: item.id,
       zoom: this.stored(this.showing(this.layout.boxes[item.id], [this.from, this.to])),
       page: "",
@@ -344,7 +346,7 @@ export class TimelineView {
   }
 
   listInView() {
-    const { of } = this.measure;
+    const { of, say, index } = this.measure;
     /** @type {Item[]} */
     let most = [];
     for (const { item, from, to } of this.layout.boxes) {
@@ -352,6 +354,8 @@ export class TimelineView {
       if (most.length === LISTED && of(item) <= of(most[LISTED - 1])) continue;
       most = [...most, item].sort((a, b) => of(b) - of(a)).slice(0, LISTED);
     }
-    redraw(this.list, ...most.map((item) => itemRow(this.run, item, () => this.select(item))));
+    const row = (/** @type {Item} */ item) =>
+      itemRow(this.run, item, () => this.select(item), index ? { first: say(of(item)) } : {});
+    redraw(this.list, ...most.map(row));
   }
 }

@@ -35,6 +35,8 @@ import { duration, ticks, tickTime } from "#units";
 
 const MARGIN = { left: 64, right: 40, title: 34 };
 const LETTER_WIDTH = 7;
+/** In pixels. A narrower band has no room for its name. */
+const NARROWEST_BAND = 14;
 
 /** A band has a colour, a hatching and its name, and any one of them tells it. */
 const BANDS = {
@@ -83,7 +85,7 @@ function bands(points, x, bottom) {
         "aria-label": label,
       },
       svg("rect", { ...area, fill: `url(#hatch-${name})` }),
-      ...(width >= 12 ? [svg("text", place, name)] : []),
+      svg("text", place, name),
     );
     return withTip(element, () => [
       html("h2", {}, label),
@@ -277,6 +279,23 @@ function chart(trend, width) {
 }
 
 /**
+ * As many of the latest entries as there is room for.
+ * @param {TrendData} trend
+ * @param {number} width
+ * @returns {TrendData}
+ */
+function latest(trend, width) {
+  const room = Math.max(2, Math.floor((width - MARGIN.left - MARGIN.right) / NARROWEST_BAND));
+  const skipped = Math.max(0, trend.points.length - room);
+  const [first, ...rest] = trend.points.slice(skipped);
+  return {
+    ...trend,
+    points: [{ ...first, verdict: null, joinsCount: false, joinsWork: false }, ...rest],
+    creepFrom: trend.creepFrom === null ? null : Math.max(0, trend.creepFrom - skipped),
+  };
+}
+
+/**
  * It is drawn anew at each width, so that its text keeps its size.
  * @param {Element} place
  * @param {TrendData} trend
@@ -286,7 +305,10 @@ export function drawTrend(place, trend) {
   const draw = () => {
     if (place.clientWidth && place.clientWidth !== drawnWidth) {
       drawnWidth = place.clientWidth;
-      place.replaceChildren(chart(trend, drawnWidth), key(trend.points));
+      const shown = latest(trend, drawnWidth);
+      const [some, all] = [shown.points.length, trend.points.length];
+      const note = html("p", {}, `The latest ${some} of ${all} entries fit this width. The table below has them all.`);
+      place.replaceChildren(chart(shown, drawnWidth), key(shown.points), ...(some < all ? [note] : []));
     }
   };
   draw();

@@ -1,14 +1,9 @@
 // Numbers as the reports say them.
 
 /** @param {number} nanos */
-export function millis(nanos) {
-  return (nanos / 1e6).toFixed(2);
-}
-
-/** @param {number} nanos */
 export function duration(nanos) {
   const ms = nanos / 1e6;
-  if (ms >= 999.5) return `${(ms / 1e3).toFixed(2)} s`;
+  if (ms >= 999.5) return `${(ms / 1e3).toFixed(ms >= 99950 ? 0 : ms >= 9995 ? 1 : 2)} s`;
   return `${ms.toFixed(ms >= 99.95 ? 0 : ms >= 9.995 ? 1 : 2)} ms`;
 }
 

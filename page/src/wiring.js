@@ -2,8 +2,9 @@
 
 import { searchBox } from "#controls";
 import { button, html, legend, redraw, svg } from "#dom";
+import { neighboursOf } from "#neighbours";
 import { Graph, GRAPH_WIDTH, SPOT_PITCH } from "#pictures";
-import { search } from "#search";
+import { search, withoutPackages } from "#search";
 import { state, whenChanged } from "#state";
 import { duration } from "#units";
 
@@ -25,6 +26,7 @@ const draw = (part) => state.go({ draw: part, most: "" });
 export class WiringView {
   found = html("div", { class: "tools" });
   drawing = html("div");
+  tables = html("div", { class: "wide blocks", hidden: "" });
   width = 0;
 
   /**
@@ -41,7 +43,14 @@ export class WiringView {
       .map((_, at) => button(`Cycle ${at + 1}`, () => draw(`cycle-${at}`)));
     card.append(html("div", { class: "tools" }, box, ...path, ...cycles), this.found, this.drawing);
     card.hidden = !data.beans.length;
-    this.updates = [whenChanged(["find"], () => this.offer()), whenChanged(["draw", "most"], () => this.paint())];
+    /** What the report says of the bean that its command has named. */
+    this.ofFocus = data.focus === null ? [] : [...(card.parentElement?.children ?? [])].filter((it) => it !== card);
+    card.after(this.tables);
+    this.updates = [
+      whenChanged(["find"], () => this.offer()),
+      whenChanged(["draw", "most"], () => this.paint()),
+      whenChanged(["draw"], () => this.tabulate()),
+    ];
     const fit = () => this.drawing.clientWidth && this.drawing.clientWidth !== this.width && this.paint();
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(card);
   }
@@ -52,9 +61,9 @@ export class WiringView {
 
   offer() {
     const [{ beans }, text] = [this.graph.data, state.get("find").trim()];
-    const matches = text
-      ? search([...beans.keys()], text, (bean) => beans[bean][0]).flatMap((it) => this.graph.ranked(it))
-      : [];
+    const nameOf = (/** @type {number} */ bean) => beans[bean][0];
+    const textOf = (/** @type {number} */ bean) => `${nameOf(bean)}\n${withoutPackages(nameOf(bean))}`.toLowerCase();
+    const matches = text ? search([...beans.keys()], text, nameOf, textOf).flatMap((it) => this.graph.ranked(it)) : [];
     const status =
       matches.length > MOST_OFFERED ? `of ${matches.length}` : text && !matches.length ? "No bean matches." : "";
     this.found.replaceChildren(
@@ -63,12 +72,24 @@ export class WiringView {
     );
   }
 
+  selected() {
+    const [{ beans, focus }, [kind, number]] = [this.graph.data, state.get("draw").split("-")];
+    return kind === "bean" && beans[+number] ? +number : kind ? null : focus;
+  }
+
+  tabulate() {
+    const bean = this.selected();
+    const isFocus = bean === this.graph.data.focus;
+    for (const part of this.ofFocus) part.toggleAttribute("hidden", !isFocus);
+    redraw(this.tables, ...(isFocus || bean === null ? [] : neighboursOf(this.graph, bean)));
+    this.tables.hidden = !this.tables.children.length;
+  }
+
   /** @param {number} most */
   picture(most) {
-    const { graph } = this;
-    const { beans, cycles, path, focus } = graph.data;
+    const [{ graph }, bean] = [this, this.selected()];
+    const { beans, cycles, path } = graph.data;
     const [kind, number] = state.get("draw").split("-");
-    const bean = kind === "bean" && beans[+number] ? +number : kind ? null : focus;
     if (bean !== null) return graph.around(bean, most);
     const cycle = kind === "cycle" ? cycles[+number] : undefined;
     if (!cycle && path.length) return graph.path(2 * most);
@@ -158,7 +179,7 @@ export class WiringView {
     const { beans, x, y, side } = spot;
     const [first, isOwn, weight] = this.graph.data.beans[beans[0]];
     const more = beans.length > 1 ? ` and ${beans.length - 1} more, in a cycle` : "";
-    const name = [...first.replace(/(?:[a-z0-9]+\.)+(?=[A-Z])/g, ""), ...more];
+    const name = [...withoutPackages(first), ...more];
     const text = name.length > letters ? `${name.slice(0, letters - 1).join("")}…` : name.join("");
     const place = {
       x: x + side * (LARGEST_RADIUS + 6),

@@ -31,7 +31,7 @@ test("the answer comes first, even with no script", () =>
       assert.equal(await page.locator("h1").textContent(), "Ready in 6.28 s from the first step");
       const widths = await page.locator(".phases > div").evaluateAll((all) => all.map((it) => it.clientWidth));
       assert.ok(Math.abs(widths[3] / widths[2] - 4371 / 1458) < 0.05);
-      assert.match(await page.locator("table").first().innerText(), /Culprits[^]*&entityManagerFactory\s+1413.83/);
+      assert.match(await page.locator("table").first().innerText(), /Culprits[^]*&entityManagerFactory\s+1.41 s/);
       assert.match(await page.locator(".warning").innerText(), /no-process-start/);
     },
     { javaScriptEnabled: false },
@@ -100,9 +100,9 @@ test("the table sorts and searches, and the tree opens", () =>
       "&entityManagerFactory",
       "spring.context.config-classes.parse",
     ]);
-    await steps.getByRole("button", { name: "total ms" }).click();
+    await steps.getByRole("button", { name: "total", exact: true }).click();
     assert.equal((await labels(steps))[0], "spring.context.refresh");
-    await steps.getByRole("button", { name: "total ms" }).click();
+    await steps.getByRole("button", { name: "total", exact: true }).click();
     assert.equal((await labels(steps)).at(-1), "spring.context.refresh");
     await steps.getByRole("button", { name: "Tree" }).click();
     assert.ok(!(await labels(steps)).includes("keystoreLoader"));

@@ -11,7 +11,16 @@ const bean = (id, name, from, to, ...tags) => [
 export function wired() {
   const [hostile, users] = ["<img\\ssrc=x>", Array.from({ length: 500 }, (_, at) => `user${at}`)];
   const [hen, pool] = [bean(1, "hen", 0, 420), bean(2, "pool", 10, 410)];
-  const names = ["hen", "egg", "pool", "poolMetrics", "org.example.shop.billing.Ledger", hostile, ...users];
+  const names = [
+    "hen",
+    "egg",
+    "pool",
+    "poolMetrics",
+    "org.example.shop.billing.Ledger",
+    "shop.settings-org.example.Limits",
+    hostile,
+    ...users,
+  ];
   const edges = ["hen egg", "egg hen", "hen pool", `${hostile} egg`, ...users.map((it) => `${it} pool`)];
   const facts = ["fact wiring written", ...names.map((it) => `bean ${it}`), ...edges.map((it) => `edge ${it}`)];
   const lines = [...hen.slice(0, 2), ...pool, hen[2], "500 1 ready", ...facts.map((it) => `500 1 ${it}`)];

@@ -36,7 +36,7 @@ everywhere((visit, screen, browser) => {
   test("the address brings back the selection, zoom, search, sort and theme, and Back works", () =>
     visit(start, async (page) => {
       const steps = await view(page, "Steps");
-      await steps.getByRole("button", { name: "began at ms" }).click();
+      await steps.getByRole("button", { name: "began at" }).click();
       await steps.getByRole("searchbox").fill("er");
       await steps.getByRole("button", { name: "keystoreLoader" }).click();
       const [rows, timeline] = [await labels(steps), await view(page, "Timeline")];
@@ -142,7 +142,7 @@ everywhere((visit, screen, browser) => {
       await tabTo(page, "Next");
       await press(...Array(12).fill("Enter"));
       assert.equal(await focused(page), "Next");
-      await tabTo(page, "self ms");
+      await tabTo(page, "self");
       await press("Enter", "Enter");
       await tabTo(page, "keystoreLoader");
       await press("Enter");

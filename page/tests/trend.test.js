@@ -61,8 +61,8 @@ test("a diff opens on the change", () => {
     write(`${ms}`, eventLines(["0 1 begin 1 load", `${ms} 1 end 1`, `${ms + 5} 1 ready`])),
   );
   return visit(browser, pageOf("diff", before, later), async (page) => {
-    assert.match(await page.locator("section:visible").innerText(), /load\s+\+800.00/);
-    await (await view(page, "Steps")).getByText("900.00").first().waitFor();
+    assert.match(await page.locator("section:visible").innerText(), /load\s+\+800 ms/);
+    await (await view(page, "Steps")).getByText("900 ms").first().waitFor();
   });
 });
 

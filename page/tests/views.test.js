@@ -21,13 +21,23 @@ import { failed, service, wired } from "./starts.js";
 function sized() {
   const probe = "--probe=periodSeconds=1,failureThreshold=2";
   const program = "import time\nwhile time.process_time() < 0.4: pass";
-  return pageOf("size", "--limits=20m,200m,1", "--runs=1", "--timeout=6s", probe, "--", "python3", "-c", program);
+  return pageOf(
+    "size",
+    "--limits=20m,200m,500m,600m,700m,800m,900m,1",
+    "--runs=1",
+    "--timeout=6s",
+    probe,
+    "--",
+    "python3",
+    "-c",
+    program,
+  );
 }
 
 function bisected() {
   shell(`git init -q repo; cd repo
     for megabytes in 50 50 50 50 broken 50 50 60 60; do
-      echo $megabytes > size; git add -A; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m "<b>Take $megabytes"
+      echo $megabytes > size; git add -A; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m "<b>Take $megabytes megabytes, in a subject that is not short at all"
     done`);
   const tell = "@coldstart/1 1 1 1";
   const program = `test $(cat size) -gt 0 && printf '${tell} fact work.allocatedBytes %s000000\\n${tell} ready\\n' $(cat size) >> $COLDSTART_EVENTS`;
@@ -121,8 +131,11 @@ everywhere((visit, screen, browser) => {
   test("the overview opens with the finding, and the next thing to do", () =>
     visit(pages.service, async (page) => {
       const lines = await page.locator("section:visible h1 ~ p").allTextContents();
-      assert.equal(lines[0], "The largest culprit is pool, with 600 ms (60%).");
-      assert.equal(lines[1], "Next: open prices, which is your own code and takes 300 ms.");
+      assert.match(
+        lines[0],
+        /^Your own code takes .*Prices.java:9.* The largest culprit is pool, with 600 ms \(60%\).$/,
+      );
+      assert.match(lines[1], /^Next: open Prices.java:9/);
     }));
 
   test("a gap that is the largest culprit is called one", () =>
@@ -131,13 +144,13 @@ everywhere((visit, screen, browser) => {
   test("work, libraries, code and contexts", () =>
     visit(pages.service, async (page) => {
       assert.match(await text(await view(page, "Work")), /Steps, by allocation\s*prices\s*37 MB/);
-      assert.match(await text(await view(page, "Code")), /org.pool.Pool.fill\s*600.00/);
+      assert.match(await text(await view(page, "Code")), /org.pool.Pool.fill\s*600 ms/);
       const [first, second] = await boxes((await view(page, "Contexts")).locator(".bars i"));
       assert.ok(Math.abs(first.right - second.left) < 2 && Math.abs(second.width / first.width - 9) < 0.5);
 
       const libraries = await view(page, "Libraries");
       await libraries.getByRole("button", { name: "application" }).press("Enter");
-      assert.match(await text(libraries.locator(".inside")), /4 classes.*prices300.00.*com.shop.Prices.parse2\d\d/);
+      assert.match(await text(libraries.locator(".inside")), /4 classes.*prices300 ms.*com.shop.Prices.parse2\d\d/);
       await libraries.getByRole("link", { name: "prices" }).click();
       const timeline = page.locator("section:visible");
       assert.match(await text(timeline.locator(".cause")), /computing 100%.*Prices.java:9\) \((79|80|81)%\)/);
@@ -158,7 +171,7 @@ everywhere((visit, screen, browser) => {
   test("a failed check is drawn in the trend, and its flame chart is coloured by the change", () =>
     visit(pages.checked, async (page) => {
       const trend = await view(page, "Trend");
-      assert.match(await text(trend.locator("h1.bad")), /^This run fails: 1.02 s → 1.80 s/);
+      assert.match(await text(trend.locator("h1.bad")), /^This run fails the gate work: more work: prices/);
       const [[mark], points] = [await boxes(trend.locator(".checked.bad path")), await boxes(trend.locator(".point"))];
       assert.ok(points.length === 2 && points.every((it) => it.x < mark.x && it.y > mark.y));
       await trend.locator(".panel:last-of-type .checked").focus();
@@ -191,18 +204,36 @@ everywhere((visit, screen, browser) => {
       for (const panel of await page.locator(".panel").all()) assert.ok((await panel.locator(".tick").count()) >= 2);
     }));
 
-  test("the curve of size falls, and shows where the probe gives up", () =>
+  test("each limit of size has its bar and its labels, and a line shows where the probe gives up", () =>
     visit(pages.size, async (page) => {
-      const [never, slow, fast] = await boxes(page.locator(".curve .dot circle"));
-      assert.ok(never.x < slow.x && slow.x < fast.x && never.y < slow.y && slow.y < fast.y);
-      assert.match(await text(page.locator(".curve .absent")), /not ready/);
-      assert.match(await text(page.locator(".curve + p")), /give up at 1.00 s/);
+      const [slow, ...faster] = await boxes(page.locator(".bars i"));
+      assert.ok(slow.width > faster.at(-1).width);
+      const labels = await boxes(page.locator(".bars > span:not(.meter)"));
+      const isApart = (a, b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+      assert.ok(labels.length === 16 && labels.every((a, at) => labels.slice(0, at).every((b) => isApart(a, b))));
+      assert.match(await text(page.locator(".bars")), /20m\s*not ready/);
+      assert.match(await text(page.locator(".bars + p")), /give up at 1.00 s/);
     }));
+
+  test("the settings of size and the command of tune come first, with a button to copy", async () => {
+    for (const [file, start] of [
+      [pages.size, "startupProbe"],
+      [pages.tune, "python3 -X"],
+    ]) {
+      await visit(file, async (page) => {
+        const first = page.locator(".card").first();
+        await first.getByRole("button", { name: "Copy" }).click();
+        assert.ok((await page.evaluate(() => getSelection().toString())).includes(start));
+      });
+    }
+  });
 
   test("the commits of bisect, the ladder of tune, and the first request", async () => {
     await visit(pages.bisect, async (page) => {
-      assert.match(await text(page.locator(".curve .bad title")), /<b>Take 60: 60 MB$/);
-      assert.match(await text(page.locator(".curve .absent title")), /broken: skipped$/);
+      assert.match(await text(page.locator(".bars > .bad").first()), /^\w{7} <b>Take 60 megabytes, .* at all$/);
+      assert.match(await text(page.locator(".bars")), /broken.*at all\s*skipped/);
+      assert.equal(await page.locator(".bars i").count(), (await page.locator(".bars .meter").count()) - 1);
+      assert.deepEqual(await page.locator(".scale span").allTextContents(), ["45 MB", "60 MB"]);
     });
     await visit(pages.tune, async (page) => {
       const [given, one, both] = (await boxes(page.locator(".bars i"))).map((it) => it.width);

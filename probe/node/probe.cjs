@@ -1,4 +1,4 @@
-// Writes the modules that a Node loads as event lines. docs/formats.md has their format.
+// Writes the modules that a Node loads as event lines. src/read/events/modules/lines.rs has their format.
 "use strict";
 
 const fs = require("fs");

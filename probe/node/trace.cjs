@@ -1,4 +1,4 @@
-// Writes the event lines of one thread. docs/formats.md has their format.
+// Writes the event lines of one thread. src/read/events/modules/lines.rs has their format.
 "use strict";
 
 // Bound now, since fake timers and file systems replace them.

@@ -12,6 +12,7 @@ use crate::model::{
 };
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
+use crate::runtime::probe::Need;
 
 const LONG_LAUNCHER: Nanos = Nanos::from_millis(250);
 
@@ -116,11 +117,15 @@ pub fn conclude(program: &Program, log: EventLog, seen: Observation) -> (Recordi
     let program_start = program_start(program, subject, &seen.end);
     let facts = subject.map(|subject| subject.facts.clone()).unwrap_or_default();
     let served = seen.end.served;
-    let is_own_ready = matches!(settings.readiness, Readiness::Own) && served.is_none();
+    let need = match ending {
+        _ if !matches!(settings.readiness, Readiness::Own) || served.is_some() => Need::None,
+        Ending::ExitedAsReady => Need::MetByExit,
+        _ => Need::Unmet,
+    };
     let absence = probes.absence(&log, &extent);
     // A package manager that hands over to nothing is the program.
     let is_itself = log.traced(&extent).is_some_and(|it| it.pid == program.pid());
-    let mut warnings = Vec::from_iter(probes.silence(&log, &output, is_own_ready).or(absence));
+    let mut warnings = Vec::from_iter(probes.silence(&log, &output, need).or(absence));
 
     let (mut head, mut run) = log.into_launched_run(&extent, seen.requests);
     head.recorded_at = Some(jiff::Timestamp::now().as_millisecond());

@@ -8,7 +8,7 @@ use crate::model::{Code, Extent, Facts, Nanos, Outcome, RuntimeKind, Warning};
 use crate::read::events::{EventLog, Process};
 use crate::runtime;
 use crate::runtime::interface::Runtime;
-use crate::runtime::probe::{Probe, Spawn};
+use crate::runtime::probe::{Need, Probe, Spawn};
 
 const LONGEST_STACKS: usize = 2000;
 
@@ -135,10 +135,10 @@ impl Probes {
     }
 
     /// Why there is no word from a probe, where nothing else has told of a start-up either.
-    pub fn silence(&self, log: &EventLog, output: &[String], is_needed: bool) -> Option<Warning> {
+    pub fn silence(&self, log: &EventLog, output: &[String], need: Need) -> Option<Warning> {
         let heard = heard_in(log);
         let mut probes = self.iter().filter(|_| !log.has_timeline());
-        probes.find_map(|it| it.silence(&heard, output, is_needed))
+        probes.find_map(|it| it.silence(&heard, output, need))
     }
 }
 

@@ -7,6 +7,7 @@ use super::watch::{Delay, Ending, Watch};
 use crate::model::launch::{Readiness, wrapper};
 use crate::model::secrets;
 use crate::read::events::EventLog;
+use crate::runtime::probe::Need;
 
 /// For a program that says nothing to coldstart.
 const ADVICE: &str = "The program has not said that it is ready. Tell how to know, with \
@@ -28,7 +29,7 @@ impl Waiting<'_> {
                 Some(tool) => {
                     format!("{tool} may still be building. --show-output shows what it is doing.")
                 }
-                None => match self.program.probes.silence(log, &[], true) {
+                None => match self.program.probes.silence(log, &[], Need::Unmet) {
                     Some(why) => why.message,
                     None => match self.program.probes.why_spared(log) {
                         Some(why) => format!("the probe is left out: {why} {ADVICE}"),

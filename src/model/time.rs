@@ -99,6 +99,8 @@ impl fmt::Display for Nanos {
             f.write_str("+")?;
         }
         match millis.abs() {
+            99_950.0.. => write!(f, "{:.0} s", millis / 1e3),
+            9995.0.. => write!(f, "{:.1} s", millis / 1e3),
             999.5.. => write!(f, "{:.2} s", millis / 1e3),
             99.95.. => write!(f, "{millis:.0} ms"),
             9.995.. => write!(f, "{millis:.1} ms"),

@@ -128,7 +128,7 @@ fn damaged(part: &str, error: serde_json::Error) -> Unreadable {
     // The place would be one within the part.
     let cause = without_place(&error);
     Unreadable::because(format!("the baseline is damaged, in {part}: {cause}"))
-        .advise("Mend it, or restore it from version control.")
+        .advise("Repair the file, or restore it from version control.")
 }
 
 #[cfg(test)]

@@ -5,60 +5,37 @@ use std::ops::Range;
 use super::document::Tone;
 use crate::model::Nanos;
 
-pub enum Chart {
-    Curve(Curve),
-    Bars(Bars),
-}
-
-/// Places are shares of the axes, from the left and from the bottom.
-pub struct Curve {
-    pub title: String,
-    /// From left to right. A line joins those that are not absent.
-    pub points: Vec<Dot>,
-    /// A line across, with its words.
-    pub level: Option<(f64, String)>,
-    pub caption: &'static str,
-}
-
-pub struct Dot {
-    pub x: f64,
-    pub y: f64,
-    /// Below the axis, and above the dot. Each may be empty.
-    pub name: String,
-    pub figure: String,
-    pub about: String,
-    pub tone: Tone,
-    /// It has no figure of the curve's.
-    pub is_absent: bool,
-    /// Its words stand to its left, clear of the next one's.
-    pub is_marked: bool,
-}
-
-#[derive(Clone)]
+/// One below the other, so that each has room for its name on any screen.
+#[derive(Clone, Default)]
 pub struct Bars {
-    pub title: &'static str,
+    pub title: String,
     pub bars: Vec<Bar>,
+    /// What the left end and the right end stand for.
+    pub axis: Option<[String; 2]>,
+    /// A line across the bars, as a share of the width.
+    pub level: Option<f64>,
+    pub caption: String,
 }
 
-/// Its start and its length are shares of the width.
 #[derive(Clone)]
 pub struct Bar {
     pub name: String,
-    pub start: f64,
-    pub length: f64,
+    /// Its start and its length, as shares of the width. None where there is nothing to draw.
+    pub place: Option<(f64, f64)>,
     pub figure: String,
+    pub tone: Tone,
 }
 
 impl Bars {
     /// Of spans of time, each with its name, on one axis.
-    pub fn of(title: &'static str, spans: Vec<(String, Range<Nanos>)>) -> Self {
+    pub fn of(title: &str, spans: Vec<(String, Range<Nanos>)>) -> Self {
         let whole = spans.iter().map(|(_, time)| time.end).max().unwrap_or_default();
         let bars = spans.into_iter().map(|(name, Range { start, end })| Bar {
             name,
-            start: start.share_of(whole),
-            length: (end - start).share_of(whole),
+            place: Some((start.share_of(whole), (end - start).share_of(whole))),
             figure: (end - start).to_string(),
+            tone: Tone::Plain,
         });
-        Self { title, bars: bars.collect() }
+        Self { title: title.to_owned(), bars: bars.collect(), ..Self::default() }
     }
 }

@@ -52,9 +52,9 @@ impl Cell {
         Self::faint(optional(text))
     }
 
-    /// In milliseconds, and drawn beside the others of its table.
+    /// Drawn beside the others of its table.
     pub fn time(time: Nanos) -> Self {
-        Self::Measure(format!("{:.2}", time.as_millis_f64()), time.as_millis_f64())
+        Self::Measure(time.to_string(), time.as_millis_f64())
     }
 
     /// In its own unit, and drawn in the same way.
@@ -64,6 +64,15 @@ impl Cell {
 
     pub fn name(name: impl ToString) -> Self {
         Self::Name(name.to_string(), 0)
+    }
+
+    /// Empty for a drawing.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text, _) | Self::Name(text, _) | Self::Path(text, _) => text,
+            Self::Measure(text, _) | Self::Change(text, _) => text,
+            Self::Bar(_) | Self::Dots(_) => "",
+        }
     }
 
     pub fn dot(share: f64) -> Self {

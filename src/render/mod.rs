@@ -7,3 +7,4 @@ pub mod formats;
 pub mod page;
 pub mod reportable;
 pub mod reports;
+pub mod screen;

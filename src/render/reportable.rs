@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::chart::Chart;
+use super::chart::Bars;
 use super::document::Document;
 use super::formats::junit::Suite;
 use crate::analysis::regression::check::Check;
@@ -23,6 +23,11 @@ pub trait Reportable {
     fn warnings(&self) -> &[Warning];
     fn contents(&self) -> Contents<'_>;
 
+    /// What a terminal gets in place of the document, unless `--all` is given.
+    fn screen(&self) -> Option<Document> {
+        None
+    }
+
     /// For JUnit.
     fn suites(&self) -> Vec<Suite> {
         Vec::new()
@@ -35,7 +40,9 @@ pub struct Contents<'a> {
     /// The name of the page's view for the document, where that says more than the rest does.
     pub answer: Option<&'static str>,
     pub comparison: Option<&'a Comparison>,
-    pub chart: Option<Chart>,
+    pub chart: Option<Bars>,
+    /// Whether the first verbatim block of the document is what a reader has come to copy.
+    pub has_snippet: bool,
     /// Its later side is the recording.
     pub diff: Option<&'a Diff>,
     pub check: Option<&'a Check<'a>>,

@@ -69,6 +69,15 @@ pub enum AttachError {
     Unwritten(#[from] std::io::Error),
 }
 
+/// Whether a start depended on a probe to say that it is ready.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// A flag or a port has said so.
+    None,
+    MetByExit,
+    Unmet,
+}
+
 /// A probe that was attached to one start.
 #[allow(unused_variables, reason = "the defaults ignore what their names document")]
 pub trait Probe: Send + Sync {
@@ -91,8 +100,8 @@ pub trait Probe: Send + Sync {
     }
 
     /// Why no process has told of a start-up, if there is a sign that its runtime ran. `heard` is from
-    /// each that had a probe in it, and `is_needed` is false where a flag says when it is ready.
-    fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
+    /// each that had a probe in it.
+    fn silence(&self, heard: &[&Facts], output: &[String], need: Need) -> Option<Warning> {
         None
     }
 

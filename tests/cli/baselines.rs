@@ -150,7 +150,7 @@ fn a_run_that_is_not_ready_never_becomes_a_baseline() {
     let folder = Folder::new();
     assert_eq!(folder.json("baseline -- false").exits(3).report()["outcome"], "exited");
     folder.write("partial", dump(vec![event(0, None, "spring.context.refresh", 0, 5)]));
-    folder.json("baseline partial").exits(2).says(&["neither ready nor failure"]);
+    folder.json("baseline partial").exits(2).says(&["does not say that the program became ready"]);
     assert!(!folder.has(BASELINE));
 }
 

@@ -58,6 +58,6 @@ fn a_bundled_module_keeps_its_files_its_one_instance_and_its_add_on() {
         &tune(&named, "differs.js"),
         "bundle",
         "failed",
-        "its output is not that of the plain start",
+        "its output differs from that of the plain start",
     );
 }

@@ -62,7 +62,7 @@ fn bean_count_is_on_the_definitions() {
         .prints(&["New: b, c"]);
     check(&after, &before, "--fail-on=bean-count").exits(0);
     let dump = of_beans(&[("a", 5)]);
-    check(&dump, &dump, "--fail-on=bean-count").exits(2).says(&["lacks its data"]);
+    check(&dump, &dump, "--fail-on=bean-count").exits(2).says(&["cannot judge this start"]);
 }
 
 fn marked(load: i64) -> String {
@@ -98,7 +98,7 @@ fn a_budget_needs_no_baseline_unless_one_is_named() {
         .exits(2)
         .says(&["no baseline absent.json"]);
     folder.json("check run --budget=1s --fail-on=startup-time").exits(2).says(&["no baseline"]);
-    folder.json("check run --fail-on=budget").exits(2).says(&["no --budget"]);
+    folder.json("check run --fail-on=budget").exits(2).says(&["Give one with --budget"]);
     folder.json("check run").exits(2).says(&["no baseline", "coldstart baseline"]);
 }
 
@@ -118,7 +118,7 @@ fn programs_with_marks_and_with_only_a_total() {
     folder.json("baseline --ready-exit --runs=3 -- true").exits(0);
     let json = folder.json("check --ready-exit --runs=1 -- sleep 1.5").exits(1).changes("check");
     assert_eq!(json["explanation"]["kind"], "unknown");
-    folder.json("check --fail-on=slow-bean -- true").exits(2).says(&["lacks its data"]);
+    folder.json("check --fail-on=slow-bean -- true").exits(2).says(&["cannot judge this start"]);
 }
 
 #[test]

@@ -76,8 +76,8 @@ fn runs_that_ran_out_say_what_they_could_have_seen_and_fail_only_on_request() {
     assert!(json["smallestVisibleChange"].as_f64().unwrap() > 0.3, "{json}");
     erratic.coldstart("compare --fail-on=inconclusive a b").exits(1).prints(&[
         "INCONCLUSIVE",
-        "leave open anything from",
-        "could have seen a change of about",
+        "may be anything from",
+        "can detect a change of about",
     ]);
 }
 

@@ -89,7 +89,9 @@ fn a_context_is_held_against_the_most_alike_before_it() {
         ])
     );
     assert_eq!(report["contextsNs"], 300 * MS);
-    folder.coldstart(&["show", "input"]).prints(&["as that of T70, which was dirtied or evicted"]);
+    folder
+        .coldstart(&["show", "input"])
+        .prints(&["the same as T70's, which was dirtied or evicted"]);
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn a_start_that_prints_something_else_gets_no_patch_and_no_script() {
         &tuned,
         "defer-imports",
         "failed",
-        "its output is not that of the plain start",
+        "its output differs from that of the plain start",
     );
     assert_eq!(folder.sh("ls app/coldstart-tuned").stdout, "");
 }

@@ -134,7 +134,7 @@ fn one_entry_on_another_clock_is_set_aside_wherever_it_stands() {
         let json = history(&folder, entries)
             .json("trend")
             .exits(0)
-            .says(&["1 of 5 entries [other-clock]"])
+            .says(&["1 of 5 entries are left out", "[other-clock]"])
             .trend();
         assert_eq!((list(&json["entries"]).len(), &json["clock"]), (4, &"process".into()));
     }

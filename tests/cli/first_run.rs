@@ -52,8 +52,10 @@ fn a_strangers_port_is_not_the_programs_and_a_forwarders_is() {
 #[ignore = "needs a JVM"]
 fn no_spring_is_for_a_jvm_that_has_no_other_sign_of_ready() {
     let (folder, java) = (Folder::quick(), ["java", "-version"]);
-    assert_eq!(folder.run(&[], &java).exits(0).report().warnings(), ["no-spring"]);
-    assert!(folder.run(&["--ready-exit"], &java).exits(0).report().warnings().is_empty());
+    assert_eq!(folder.run(&[], &java).exits(0).report().warnings(), [""; 0]);
+    let fails = ["java", "Absent"];
+    assert_eq!(folder.run(&[], &fails).exits(3).report().warnings(), ["no-spring"]);
+    assert!(folder.run(&["--ready-exit"], &fails).exits(3).report().warnings().is_empty());
     assert!(folder.run(&["--attach=none"], &["true"]).exits(0).report().warnings().is_empty());
 }
 

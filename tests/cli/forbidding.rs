@@ -166,7 +166,7 @@ fn an_earlier_baseline_is_refused_before_any_start() {
     ]);
     ran.exits(2).says(&["the baseline has no record of its calls", "coldstart baseline"]);
     folder.json("check --forbid=network -- touch started").exits(2).says(&["there is no baseline"]);
-    folder.json("check --fail-on=forbidden -- touch started").exits(2).says(&["--forbid names no"]);
+    folder.json("check --fail-on=forbidden -- touch started").exits(2).says(&["needs a name"]);
     assert!(!folder.has("started"));
     forbid(&folder, "pandas", &["true"]).exits(2).says(&["does not tell what it loaded"]);
 }

@@ -289,16 +289,19 @@ on_each! { an_archive_stays_in_use:
 #[ignore = "needs a JVM"]
 fn a_silent_probe_is_explained() {
     let folder = Folder::new();
-    folder.write("Plain.java", "class Plain { public static void main(String[] a) {} }");
+    folder.write(
+        "Plain.java",
+        "class Plain { public static void main(String[] a) { System.exit(1); } }",
+    );
     folder
         .run(&[], &["java", "Plain.java"])
-        .exits(0)
+        .exits(3)
         .says(&["loaded no Spring Boot", "[no-spring]"]);
     folder.run(&[], &["java", "-m", "jdk.compiler/com.sun.tools.javac.Main", "-version"]).exits(0);
     folder
         .run(&[], &["java", "-jar", "absent.jar"])
         .exits(3)
-        .says(&["did not get as far"])
+        .says(&["stopped before it had loaded the agent"])
         .prints(&["absent.jar"]);
     let script = format!("env -u COLDSTART_EVENTS java -jar '{}'", plain());
     folder.run_script(&[], &script).exits(0).says(&["has lost coldstart's variables"]);

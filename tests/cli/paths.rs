@@ -69,7 +69,7 @@ fn a_path_passes_over_proxies_and_templates() {
     ];
     assert_eq!(
         rows(&[(300, stack)]),
-        ["300.00 ms  Config.seed → Prices.load (Prices.java:41) → JsonParser.parse  computing"]
+        ["300 ms  Config.seed → Prices.load (Prices.java:41) → JsonParser.parse  computing"]
     );
 }
 
@@ -81,8 +81,8 @@ fn a_base_class_does_not_hide_which_class_it_is() {
     assert_eq!(
         rows(&[(300, one), (200, other)]),
         [
-            "300.00 ms  Task.run → Tax.work (Tax.java:3) → Prices.load (Prices.java:41)  computing",
-            "200.00 ms  Task.run → Stock.work (Stock.java:8) → Prices.load (Prices.java:41)  computing",
+            "300 ms  Task.run → Tax.work (Tax.java:3) → Prices.load (Prices.java:41)  computing",
+            "200 ms  Task.run → Stock.work (Stock.java:8) → Prices.load (Prices.java:41)  computing",
         ]
     );
 }
@@ -95,8 +95,8 @@ fn one_sample_makes_a_row_only_where_another_line_has_shown_its_call_to_be_slow(
     assert_eq!(
         rows(&[(80, &[PARSE, &first]), (10, &[other, &second]), (10, &[PARSE, &third])]),
         [
-            "80.00 ms  Main.main (Main.java:3) → JsonParser.parse  computing",
-            "10.00 ms  Main.main (Main.java:5) → JsonParser.parse  computing",
+            "80.0 ms  Main.main (Main.java:3) → JsonParser.parse  computing",
+            "10.0 ms  Main.main (Main.java:5) → JsonParser.parse  computing",
         ]
     );
 }
@@ -134,13 +134,14 @@ fn own_code_that_ranks_below_a_frameworks_steps_is_said_at_the_top() {
         let folder = Folder::new();
         folder.show(start(beans, &["why.light true"])).exits(0);
         let text = folder.coldstart(&["show", "input"]).stdout;
-        text.lines().find(|it| it.starts_with("Slowest")).map(str::to_owned)
+        text.lines().find(|it| it.starts_with("Your own")).map(str::to_owned)
     };
     assert_eq!(
         said(&[("a", library), ("b", library), ("c", library), ("prices", own)]).unwrap(),
-        "Slowest in your own code, with 300 ms: `Prices.load (Prices.java:41) → JsonParser.parse`."
+        "Your own code takes 300 ms (10%): `Prices.load (Prices.java:41) → JsonParser.parse`. \
+         The largest culprit is a, with 900 ms (30%)."
     );
-    assert_eq!(said(&[("a", library), ("prices", own)]), None);
+    assert_eq!(said(&[("a", library), ("b", library)]), None);
 }
 
 #[test]
@@ -148,7 +149,7 @@ fn past_ten_paths_of_a_culprit_the_rest_are_one_row() {
     let frames = Vec::from_iter((0..12).map(|at| format!("com.shop.Job{at}.run(Job.java:1)")));
     let stacks = Vec::from_iter(frames.iter().map(|it| [&**it, SPRING]));
     let rows = rows(&Vec::from_iter(stacks.iter().map(|it| (100, &it[..]))));
-    assert_eq!(rows[10..], ["200.00 ms  2 other paths"]);
+    assert_eq!(rows[10..], ["200 ms  2 other paths"]);
 }
 
 #[test]
@@ -157,7 +158,7 @@ fn a_static_initializer_on_the_way_is_named() {
     assert_eq!(
         rows(&[(300, &[LOAD, tables, bean, SPRING])]),
         [
-            "300.00 ms  Ship.<init> → Geo.<clinit> (Geo.java:4) → Prices.load (Prices.java:41)  computing"
+            "300 ms  Ship.<init> → Geo.<clinit> (Geo.java:4) → Prices.load (Prices.java:41)  computing"
         ]
     );
 }
@@ -172,7 +173,7 @@ fn what_is_spread_over_many_methods_goes_to_their_caller_with_no_line() {
     }));
     let stacks = Vec::from_iter(frames.iter().map(|[rule, run]| [&**rule, run, SPRING]));
     let stacks = Vec::from_iter(stacks.iter().map(|it| (10, &it[..])));
-    assert_eq!(rows(&stacks), ["300.00 ms  Rules.run  computing"]);
+    assert_eq!(rows(&stacks), ["300 ms  Rules.run  computing"]);
 }
 
 #[test]
@@ -188,7 +189,7 @@ fn a_wait_far_inside_a_library_is_named_though_it_is_not_most_of_the_line() {
     assert_eq!(
         rows(&[(400, looks_up), (600, &[PARSE, server, LOAD])]),
         [
-            "1000.00 ms  Prices.load (Prices.java:41) → Server.start  40% in InetAddress.getLocalHost · computing"
+            "1.00 s  Prices.load (Prices.java:41) → Server.start  40% in InetAddress.getLocalHost · computing"
         ]
     );
 }

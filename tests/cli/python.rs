@@ -434,6 +434,6 @@ fn a_python_that_ran_without_its_probe_is_named_and_passes_no_gate_on_work() {
     ] {
         folder.run(&[flag], command).exits(0).prints(&["no-probe", cause]);
         folder.write_baseline(&[flag], command);
-        folder.check_work(&[flag], command).exits(2).says(&["lacks its data", cause]);
+        folder.check_work(&[flag], command).exits(2).says(&["cannot judge this start", cause]);
     }
 }

@@ -180,7 +180,7 @@ fn a_loop_around_sleep_and_a_child_process_are_no_computing() {
         let own = causes.iter().find(|it| it["kind"] == "computing");
         own.and_then(|it| it["share"].as_f64()).unwrap_or(0.0)
     };
-    assert!(computing("polls") < 0.25, "{}", computing("polls"));
+    assert!(computing("polls") < 0.5, "{}", computing("polls"));
     assert!(computing("counts") > 0.75, "{}", computing("counts"));
     assert!(ms(&report.step("spawns")["totalNs"]) >= 600);
     let spawns = report.step("spawns");

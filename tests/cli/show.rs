@@ -16,30 +16,30 @@ fn show(content: &str, flags: &[&str]) -> String {
 fn table(text: &str, title: &str) -> Vec<String> {
     let rows = text.lines().skip_while(|line| !line.starts_with(title)).skip(1);
     let rows = rows.take_while(|line| !line.is_empty());
-    rows.map(|row| row.split_whitespace().take(3).collect::<Vec<_>>().join(" ")).collect()
+    rows.map(|row| row.split_whitespace().take(5).collect::<Vec<_>>().join(" ")).collect()
 }
 
 #[test]
 fn the_worked_example_gives_its_tables() {
     let text = show(&worked(), &[]);
     let by_total = [
-        "spring.context.refresh 5829.88 113.74",
-        "&entityManagerFactory 1803.62 1413.83",
-        "spring.context.beans.post-process 1344.76 18.09",
-        "spring.context.beandef-registry.post-process 1088.90 22.48",
-        "spring.context.config-classes.parse 1066.42 1014.51",
-        "reportTemplateRegistry 514.24 10.41",
-        "tariffCacheWarmer 503.84 503.84",
-        "orderController 479.45 8.62",
+        "spring.context.refresh 5.83 s 114 ms",
+        "&entityManagerFactory 1.80 s 1.41 s",
+        "spring.context.beans.post-process 1.34 s 18.1 ms",
+        "spring.context.beandef-registry.post-process 1.09 s 22.5 ms",
+        "spring.context.config-classes.parse 1.07 s 1.01 s",
+        "reportTemplateRegistry 514 ms 10.4 ms",
+        "tariffCacheWarmer 504 ms 504 ms",
+        "orderController 479 ms 8.62 ms",
     ];
     let by_self = [
-        "&entityManagerFactory 1413.83 1803.62",
-        "spring.context.config-classes.parse 1014.51 1066.42",
-        "tariffCacheWarmer 503.84 503.84",
-        "spring.boot.application.environment-prepared 402.81 402.81",
-        "keystoreLoader 326.96 326.96",
-        "dataSourceScriptDatabaseInitializer 268.41 312.88",
-        "orderRepository 204.92 470.83",
+        "&entityManagerFactory 1.41 s 1.80 s",
+        "spring.context.config-classes.parse 1.01 s 1.07 s",
+        "tariffCacheWarmer 504 ms 504 ms",
+        "spring.boot.application.environment-prepared 403 ms 403 ms",
+        "keystoreLoader 327 ms 327 ms",
+        "dataSourceScriptDatabaseInitializer 268 ms 313 ms",
+        "orderRepository 205 ms 471 ms",
     ];
     assert_eq!(table(&text, "Enclosing steps"), by_total);
     assert_eq!(table(&text, "Culprits")[..7], by_self);
@@ -56,7 +56,7 @@ fn the_tree_is_pruned_and_a_filter_keeps_what_encloses_its_matches() {
     let tree = |flags: &[&str]| -> Vec<String> {
         let text = show(&worked(), &[&["--tree"], flags].concat());
         let rows = text.lines().skip_while(|line| !line.starts_with("Tree")).skip(1);
-        rows.map(|row| row.split_whitespace().nth(3).unwrap().to_owned()).collect()
+        rows.map(|row| row.split_whitespace().nth(6).unwrap().to_owned()).collect()
     };
     assert_eq!(tree(&["--min=1.5s"]), ["spring.context.refresh", "&entityManagerFactory"]);
     let tariff = ["spring.context.refresh", "reportTemplateRegistry", "tariffCacheWarmer"];
@@ -130,7 +130,7 @@ fn steps_nest_to_any_depth() {
     let depth = 50_000;
     let events = (1..=depth).map(|n| bean(n, n - 1, &format!("b{n}"), n, 2 * (depth - n) + 1));
     let text = show(&around(2 * depth, events.collect()), &["--tree", "--min=0"]);
-    assert_contains(&text, &["Ready in 100.00 s", "b50000"]);
+    assert_contains(&text, &["Ready in 100 s", "b50000"]);
 }
 
 #[test]

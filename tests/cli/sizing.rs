@@ -57,11 +57,11 @@ fn a_limit_that_times_out_is_a_row_and_the_rest_give_the_settings() {
     let ran = fake.coldstart(&format!("size {arguments}")).exits(0).prints(&[
         "1 is the smallest limit that meets the budget",
         "The pod would be killed at 50m, 200m",
-        "timed out at 12.00 s",
+        "timed out at 12.0 s",
         "a margin of 50%",
         "A start-up CPU boost to 1 (+400%)",
     ]);
-    ran.says(&["warm-up at 1: 1.50 s", "run 1 of 3 at 50m: not ready after 12.00 s"]);
+    ran.says(&["warm-up at 1: 1.50 s", "run 1 of 3 at 50m: not ready after 12.0 s"]);
     assert_eq!(limits_started(&fake), "1 1 200m 50m 1 200m 1 200m");
 
     let sized = fake.coldstart(&format!("size --format=json {arguments}")).exits(0).valid("size");

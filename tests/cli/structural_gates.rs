@@ -66,7 +66,7 @@ fn jvm_each_gate_trips_on_its_change_and_never_without_one() {
     for _ in 0..3 {
         let unchanged = on(&["check", ALL], &changes)
             .exits(0)
-            .prints(&["1 of the baseline's are forgiven"])
+            .prints(&["1 were in the baseline already"])
             .changes("check");
         let none = json!({"newEdges": [], "removedEdges": [], "newCycles": [], "removedCycles": [], "conditions": []});
         assert_eq!(unchanged["wiring"], none);

@@ -71,7 +71,7 @@ fn the_best_packaging_carries_the_other_remedies_and_the_winners_are_measured_af
     assert_eq!(tuned["starts"], fake.started(|_| ()).len());
     assert_eq!(folder.sh("ls out").stdout, "Dockerfile\nclasses-3.aot\nstart.sh\n");
     tune_on(&fake, &folder, flags).exits(0).prints(&[
-        "10.00 s → 3.20 s with aot-cache + c1-only + quick: -68.0%",
+        "10.0 s → 3.20 s with aot-cache + c1-only + quick: -68.0%",
         "Measured afresh in 8 pairs",
     ]);
 }
@@ -81,7 +81,7 @@ fn a_change_of_behaviour_needs_leave() {
     let held_back = tuned("--only=lazy --try=quick=-Dquick");
     assert_remark(&held_back, "lazy-beans", "faster", "`--allow lazy-beans`");
     assert_eq!(held_back["best"]["command"], json!(["java", "-Dquick", "App"]));
-    assert_contains(&held_back["notes"].to_string(), &["What lazy beans put off"]);
+    assert_contains(&held_back["notes"].to_string(), &["The work that lazy beans do"]);
     assert_eq!(
         tuned("--only=lazy --try=quick=-Dquick --allow=LAZY")["best"]["command"],
         json!(["java", "-Dspring.main.lazy-initialization=true", "-Dquick", "App"])
@@ -93,7 +93,7 @@ fn a_remedy_that_fails_hangs_or_does_not_fit_is_a_row_and_the_search_goes_on() {
     let tuned =
         tuned("--only=deferred-jpa --try=broken=-Dbroken --try=stuck=-Dstuck --try=quick=-Dquick");
     assert_remark(&tuned, "broken", "failed", "no database");
-    assert_remark(&tuned, "stuck", "failed", "it hung: not ready after 70.00 s");
+    assert_remark(&tuned, "stuck", "failed", "it hung: not ready after 70.0 s");
     assert_remark(&tuned, "deferred-jpa", "skipped", "no Spring Data JPA");
     assert_eq!(tuned["best"]["remedies"], json!(["quick"]));
 }

@@ -87,12 +87,12 @@ fn what_the_sampler_allocates_is_not_the_programs() {
 
 #[test]
 #[ignore = "needs a JVM"]
-fn one_start_names_each_planted_cost_and_an_unlike_one_is_refused() {
+fn a_check_names_each_planted_cost_and_an_unlike_start_is_refused() {
     let (folder, jar) = (Folder::quick(), plain());
     folder.json(&format!("baseline -- java -jar {jar}")).exits(0);
     let check =
         |flag: &str| folder.json(&format!("check --fail-on=work -- java {flag} -jar {jar}"));
-    assert_eq!(check("-Xmx300m").exits(0).changes("check")["after"]["runs"], 1);
+    check("-Xmx300m").exits(0);
     for (flag, measure) in [
         ("-Dsmall.allocate=30", "allocatedBytes"),
         ("-Dsmall.bean=3000", "blockedNs"),

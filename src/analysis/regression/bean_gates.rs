@@ -73,7 +73,7 @@ impl BeanRules {
         let graph = graph_of(recording, None).ok_or_else(|| lacks("bean graph", true))?;
         if let Some(Module { name, package, .. }) = modules::empty_one(&graph, &self.modules) {
             return Err(format!(
-                "no bean is in {package}, the package of the module {name}\nMend it in coldstart.toml."
+                "no bean is in {package}, the package of the module {name}\nCorrect the package in coldstart.toml."
             ));
         }
         let edge = |from: &str, to: &str| (bean_key(from), bean_key(to));
@@ -89,7 +89,7 @@ impl BeanRules {
         let (forgiven, new): (Vec<_>, Vec<_>) =
             modules::violations(&graph, &self.modules).into_iter().partition(is_known);
         let passed = format!(
-            "no new edge reaches past a module's API; {} of the baseline's are forgiven",
+            "no new edge reaches past a module's API; {} were in the baseline already",
             forgiven.len()
         );
         judged(new.iter().map(Violation::to_string).collect(), passed)

@@ -28,8 +28,7 @@ impl Comparison {
         if matches!(finding.verdict, Verdict::Slower | Verdict::Faster) {
             diff.explanation.message = on_one_machine(&diff);
         } else {
-            let message =
-                "No change of the total was shown, so no step is blamed: what moved may be noise.";
+            let message = "The total time did not clearly change, so no step is blamed. The differences below may be noise.";
             let ratio = diff.explanation.median_ratio;
             diff.explanation = Explanation::without_evidence(Kind::None, message, ratio);
         }
@@ -63,7 +62,10 @@ fn on_one_machine(diff: &Diff) -> String {
             "Nearly all steps changed alike: the typical one took {typical:.2} times as long. \
              Suspect the runtime, its flags or the packaging, and no one step."
         ),
-        Kind::None => "The medians hardly differ, but the pairs do.".to_owned(),
+        Kind::None => {
+            "The two medians are close, although most pairs of starts differ in the same direction."
+                .to_owned()
+        }
         Kind::Unknown if named.is_empty() || diff.after.steps.len() < 2 => {
             "There are too few steps to say where the change is.".to_owned()
         }

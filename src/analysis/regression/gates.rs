@@ -56,7 +56,7 @@ pub struct Judged {
 
 /// A gate that cannot see must not pass.
 #[derive(Debug, thiserror::Error)]
-#[error("the gate {gate} lacks its data: {lack}")]
+#[error("the gate `{gate}` cannot judge this start: {lack}")]
 pub struct LacksData {
     gate: Gate,
     lack: String,

@@ -145,8 +145,9 @@ impl Trend {
         }
         if let others @ 1.. = timed.len() - shown.len() {
             let all = timed.len();
-            let message =
-                format!("set aside, for sharing no clock with the rest: {others} of {all} entries");
+            let message = format!(
+                "{others} of {all} entries are left out, because they were timed from a different starting point"
+            );
             warnings.push(Warning::new(Code::OtherClock, message));
         }
         let point = |entry: &Entry| {

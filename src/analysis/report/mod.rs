@@ -200,7 +200,7 @@ pub fn warnings(recording: &Recording) -> Vec<Warning> {
     if run.outcome == Outcome::Unknown && !warnings.iter().any(|w| w.is(Code::Interrupted)) {
         warnings.push(Warning::new(
             Code::NoReady,
-            "this source tells of neither ready nor failure, so the run ends at its last event",
+            "this source does not say that the program became ready or failed, so the run ends at its last event",
         ));
     }
     let forks = run.contexts.iter().map(|it| it.process).max().unwrap_or(0);
@@ -237,8 +237,7 @@ pub fn starved(total: Nanos, queued: Option<i64>, throttled: Option<Nanos>) -> O
     let queued = Nanos(queued?) - throttled.unwrap_or_default();
     let share = queued.share_of(total);
     let message = format!(
-        "the start waited {queued} for a processor, {:.0}% of its time. A busy or small machine \
-         stretches the times, and not the work.",
+        "the start waited {queued} for a processor, {:.0}% of its time. The machine is busy or small, so the times are too long. The measures of work are not affected.",
         share * 100.0
     );
     (share >= measures::STARVED && queued >= LEAST_STARVED)

@@ -8,7 +8,7 @@ use crate::analysis::profile::{Item, Profile};
 use crate::analysis::why::Why;
 use crate::analysis::why::code::{Code, Method, Time};
 use crate::model::{Cause, Nanos, Sampling, StepKind};
-use crate::runtime::terms::{Advice, Culprit, Observations, Whose};
+use crate::runtime::terms::{Advice, Culprit, Observations};
 use crate::runtime::vocabulary::COLLECTION;
 
 /// A method with less time than this does not stand for a culprit, nor does a library's with a smaller share.
@@ -90,15 +90,6 @@ impl<'a> Reasons<'a> {
         thin.truncate(MOST_THIN);
         let (code, paths) = (all.methods(), all.paths(least));
         Some(Self { sampling, whole, thin, code, paths, advice, by_item })
-    }
-
-    /// The slowest path in the program's own code, where a reader would miss it below these culprits.
-    pub fn overshadowed(&self, first: &[Ranked]) -> Option<&Method<'a>> {
-        let is_own = |it: &&Method| it.path.iter().any(|call| call.site.whose == Whose::Own);
-        let own = self.paths.iter().filter(|it| it.is_evident).find(is_own)?;
-        let mut shown = first.iter().flat_map(|it| it.main.iter().chain(&it.code));
-        let is_shown = shown.any(|it| it.path.first().map(|it| it.name) == Some(own.path[0].name));
-        (own.self_time >= LEAST_TIME && !is_shown).then_some(own)
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod curve;
 pub mod settings;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::regression::budget::{self, Budget};
@@ -76,7 +77,7 @@ impl Sizing {
             (pick, "as --cpus says"),
             (smallest_in_budget(&points).map(|it| it.cpus), "the smallest that meets the budget"),
             (limit, "the manifest's limit"),
-            (enough.map(|it| it.cpus), "where more CPU stops paying"),
+            (enough.map(|it| it.cpus), "beyond which more CPU hardly helps"),
             (top.map(|it| it.cpus), "the largest that was measured"),
         ];
         let pick = picks.into_iter().find_map(|(cpus, why)| Some((cpus?, why)));
@@ -114,17 +115,18 @@ pub fn smallest_in_budget(points: &[Point]) -> Option<&Point> {
     points.iter().find(|it| it.meets_budget == Some(true))
 }
 
-/// One that all the limits have is about none of them.
+/// The first of each kind speaks for the rest. One that all the limits have is about none of them.
 fn once_each(warnings: &[(Cpus, Warning)], limits: usize) -> Vec<Warning> {
-    let mut all = Vec::new();
-    for (cpus, warning) in warnings {
-        let is_general = warnings.iter().filter(|(_, other)| other == warning).count() == limits;
-        let said = if is_general { warning.clone() } else { warning.about(&format!("at {cpus}")) };
-        if !all.contains(&said) {
-            all.push(said);
+    let firsts = warnings.iter().unique_by(|it| &it.1.code).map(|(cpus, warning)| {
+        let alike = || warnings.iter().filter(|it| it.1.code == warning.code);
+        let others = alike().map(|it| it.0).filter(|it| it != cpus).dedup().join(", ");
+        match others.is_empty() {
+            _ if alike().filter(|it| it.1 == *warning).count() == limits => warning.clone(),
+            true => warning.about(&format!("at {cpus}")),
+            false => warning.about(&format!("at {cpus}, and much the same at {others}")),
         }
-    }
-    all
+    });
+    firsts.collect()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 //! an outlier is smoothed, and the search goes on after a step. Two families of models are then fitted by least squares, a level that
 //! turns into a slope and a level that turns into another level. Creep is a slope that stands out
 //! from the noise, where a step does not explain the series clearly better. If one does, the search
-//! goes on in what follows the step. `docs/ci.md` has the measured error rates.
+//! goes on in what follows the step. `docs/benchmarks.md` has the measured error rates.
 
 use super::median::midway;
 

@@ -63,6 +63,7 @@ pub struct Baseline {
 impl Command for Baseline {
     const NAME: &str = "baseline";
     const SCOPE: Scope = Scope::AllTargets;
+    const COMMON: &[&str] = &["baseline", "runs", "ready-listen", "note", "history-only"];
     const FORMATS: &[Extra] = &[Extra::Export];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
@@ -101,7 +102,9 @@ impl Command for Baseline {
         let Rewritten { baseline: written, dropped, kept, is_small } =
             baseline::write(&file, update).with_context(|| file.display().to_string())?;
         if kept != Kept::Nothing {
-            console::note("What moved only by its noise keeps its old value; --anew writes all.");
+            console::note(
+                "Values that changed only within their noise were kept as they were. --anew rewrites them all.",
+            );
         }
         if is_small {
             console::note("The totals are as they were, so the history gets no entry.");
@@ -111,7 +114,9 @@ impl Command for Baseline {
             console::note(&note);
         }
         if written.reference.is_none() {
-            console::warn("the file has a history and no reference, so `check` cannot use it yet");
+            console::warn(
+                "the file has only a history, so `check` cannot use it yet. Run `coldstart baseline` without --history-only or --import.",
+            );
         }
         let services = vec![self.file.service(&file, &written)];
         let mut warnings = recording.as_ref().map(report::warnings).unwrap_or_default();

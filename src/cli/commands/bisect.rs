@@ -73,6 +73,7 @@ enum Followed {
 impl Command for Bisect {
     const NAME: &str = "bisect";
     const SCOPE: Scope = Scope::OnlyTarget;
+    const COMMON: &[&str] = &["build", "measure", "step", "max-time", "ready-listen"];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;

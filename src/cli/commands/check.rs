@@ -96,6 +96,8 @@ pub struct Check {
 impl Command for Check {
     const NAME: &str = "check";
     const SCOPE: Scope = Scope::AllTargets;
+    const COMMON: &[&str] = &["against", "build", "baseline", "budget", "forbid"];
+    const FITS_A_SCREEN: bool = true;
     const FORMATS: &[Extra] = &[Extra::Export, Extra::Junit];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
@@ -104,7 +106,7 @@ impl Command for Check {
             check_writable(file)?;
         }
         if self.fail_on.contains(&Gate::Budget) && self.budget.is_empty() {
-            bail!("the gate budget is armed, and no --budget is given");
+            bail!("the gate `budget` needs a limit\nGive one with --budget, such as --budget 8s.");
         }
         self.forbid.require_names(&self.fail_on)?;
         let modules = invocation.project.modules()?;
@@ -184,7 +186,7 @@ impl Check {
         let check =
             self.judge(&after, Some(summarize(&before)), &rules).map_err(between_checkouts)?;
         let accept =
-            "raise the limit for it, or merge it as it is, which makes it the next base".to_owned();
+            "raise the limit with a --max-* flag, or merge it anyway: later checks will start from it".to_owned();
         let checked = Checked { check, accept, service: None, base: Some(base), top: self.top };
         self.deliver(&checked, invocation)
     }

@@ -79,6 +79,7 @@ enum Failing {
 impl Command for Compare {
     const NAME: &str = "compare";
     const SCOPE: Scope = Scope::AllTargets;
+    const COMMON: &[&str] = &["fail-on", "max-pairs", "min-change", "ready-listen", "output"];
     const FORMATS: &[Extra] = &[Extra::Export, Extra::Junit];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
@@ -222,7 +223,7 @@ impl Compare {
         let work = &comparison.diff.work;
         if let Some(unlike) = work.incomparable.as_ref().filter(|_| self.is_on_work()) {
             bail!(
-                "the gate work lacks its data: {}\nStart both alike, or compare their times without --fail-on work.",
+                "the gate `work` cannot judge these starts: {}\nStart both alike, or compare their times without --fail-on work.",
                 unlike.reason(SIDES, work.words)
             );
         }

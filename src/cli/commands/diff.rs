@@ -18,7 +18,7 @@ use crate::model::service::Wanted;
 use crate::model::{Recording, Summary, Warning};
 use crate::read::Content;
 use crate::render::reports::diff::Diffed;
-use crate::render::reports::run::headline;
+use crate::render::reports::summary::headline;
 
 /// Say what changed between two recordings, by phase and by step
 #[derive(Args)]

@@ -53,6 +53,8 @@ pub struct Run {
 impl Command for Run {
     const NAME: &str = "run";
     const SCOPE: Scope = Scope::AllTargets;
+    const COMMON: &[&str] = &["runs", "ready-listen", "why", "all", "open"];
+    const FITS_A_SCREEN: bool = true;
     const FORMATS: &[Extra] = &[Extra::Export];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {

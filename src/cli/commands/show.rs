@@ -49,6 +49,8 @@ pub struct Show {
 impl Command for Show {
     const NAME: &str = "show";
     const SCOPE: Scope = Scope::NamedTarget;
+    const COMMON: &[&str] = &["all", "open", "filter", "tree", "output"];
+    const FITS_A_SCREEN: bool = true;
     const FORMATS: &[Extra] = &[Extra::Export];
 
     fn execute(self, Invocation { project, destination, .. }: &Invocation) -> Result<Exit> {

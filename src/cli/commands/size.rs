@@ -66,6 +66,7 @@ pub struct Size {
 impl Command for Size {
     const NAME: &str = "size";
     const SCOPE: Scope = Scope::OnlyTarget;
+    const COMMON: &[&str] = &["limits", "budget", "manifest", "cpus", "ready-listen"];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;

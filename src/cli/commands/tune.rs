@@ -77,6 +77,7 @@ pub struct Tune {
 impl Command for Tune {
     const NAME: &str = "tune";
     const SCOPE: Scope = Scope::OnlyTarget;
+    const COMMON: &[&str] = &["allow", "only", "verify", "ready-listen", "out"];
 
     fn execute(self, invocation: &Invocation) -> Result<Exit> {
         let Invocation { project, destination, .. } = invocation;

@@ -16,7 +16,9 @@ pub struct ForbidFlags {
 fn name(text: &str) -> Result<String, &'static str> {
     match text.trim() {
         "" => Err("a name is missing"),
-        name if name.contains('*') => Err("a name stands for all that is below it, and takes no *"),
+        name if name.contains('*') => {
+            Err("leave out the *: a name already covers all the packages below it")
+        }
         name => Ok(name.to_owned()),
     }
 }
@@ -38,7 +40,7 @@ impl ForbidFlags {
 
     pub fn require_names(&self, fail_on: &[Gate]) -> Result<()> {
         if fail_on.contains(&Gate::Forbidden) && !self.arms(Gate::Forbidden) {
-            bail!("the gate forbidden is armed, and --forbid names no library or module");
+            bail!("the gate `forbidden` needs a name\nGive a library or a module with --forbid.");
         }
         Ok(())
     }

@@ -89,7 +89,7 @@ impl Subject {
         match recording.reported().outcome {
             Outcome::Ready => Ok(Some(recording)),
             Outcome::Unknown => bail!(
-                "the source tells of neither ready nor failure, so its time to ready is not known\n\
+                "the source does not say that the program became ready or failed, so its time to ready is not known\n\
                  `coldstart show` says what it does hold."
             ),
             _ => invocation.destination.deliver_failure(&recording).map(|_| None),

@@ -20,6 +20,7 @@ use crate::cli::config::layers::Layers;
 use crate::cli::exit::Exit;
 use crate::model::Recording;
 use crate::read;
+use crate::render::formats::terminal;
 use crate::render::reportable::Reportable;
 use crate::render::reports::targets::Delivered;
 use crate::replace;
@@ -47,6 +48,8 @@ pub struct OutputFlags {
 pub struct Destination {
     outputs: Vec<Output>,
     open: bool,
+    /// Whether a text is cut to one screen.
+    is_brief: bool,
     role: Role,
     target: Option<String>,
     _earlier: Vec<Emptied>,
@@ -123,7 +126,13 @@ impl OutputFlags {
 
 impl Destination {
     /// Takes earlier reports away, and fails at once for a format that the command does not have.
-    pub fn new(flags: &OutputFlags, extras: &[Extra], layers: &Layers, role: Role) -> Result<Self> {
+    pub fn new(
+        flags: &OutputFlags,
+        extras: &[Extra],
+        layers: &Layers,
+        role: Role,
+        is_brief: bool,
+    ) -> Result<Self> {
         let outputs = flags.outputs(&role)?;
         let files = outputs.iter().filter_map(|(file, _)| file.as_deref());
         let _earlier = files.filter_map(Emptied::if_report).collect();
@@ -139,7 +148,7 @@ impl Destination {
             }
         }
         let target = layers.target().map(str::to_owned);
-        Ok(Self { outputs, open: flags.open, role, target, _earlier })
+        Ok(Self { outputs, open: flags.open, is_brief, role, target, _earlier })
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
@@ -193,12 +202,17 @@ impl Destination {
 
     fn write(&self, result: &impl Reportable, (file, format): &Output) -> Result<()> {
         let target = self.target.as_deref();
+        let screen = (self.is_brief && *format == Format::Text).then(|| result.screen()).flatten();
+        let write = |is_styled, out: &mut dyn Write| match &screen {
+            Some(screen) => terminal::write(screen, is_styled, out),
+            None => format.write(result, target, is_styled, out),
+        };
         let Some(file) = file else {
             let choice = anstream::AutoStream::choice(&io::stdout());
             let is_styled = choice != anstream::ColorChoice::Never;
-            return to_stdout(|out| format.write(result, target, is_styled, out));
+            return to_stdout(|out| write(is_styled, out));
         };
-        write_file(file, |out| format.write(result, target, false, out))?;
+        write_file(file, |out| write(false, out))?;
         console::note(&format!("Wrote {}", file.display()));
         if self.open && *format == Format::Html && !matches!(self.role, Role::Part { .. }) {
             browser::open(file);

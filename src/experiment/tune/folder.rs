@@ -25,7 +25,9 @@ pub enum TuneError {
     Folder { folder: PathBuf, why: String },
     #[error("cannot write {}: {cause}", file.display())]
     Write { file: PathBuf, cause: io::Error },
-    #[error("the remedies are for a JVM, Python, Node or Go, and coldstart saw into none\n{0}")]
+    #[error(
+        "the remedies are for a JVM, Python, Node or Go, and coldstart's probe ran in none of those\n{0}"
+    )]
     NoRemedies(String),
 }
 

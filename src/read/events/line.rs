@@ -1,5 +1,35 @@
 //! The grammar of one event line, as `docs/formats.md` gives it.
 
+// Only the JVM's probe writes these verbs, so the manual leaves them out:
+//
+// - `bean NAME KEY=VALUE...`: a bean definition: `type`, `declaredIn`, `alias`, `scope`, `role`, `lazy`, `created`,
+//   `proxy`, `instanceOf`, `entry`, `auto`.
+// - `edge FROM TO KEY=VALUE...`: one bean needs another: `kind` (`lazy`, `factory`, `depends-on`), `point`, `as`. `fact
+//   wiring` follows the last.
+// - `condition NAME OUTCOME REASON`: `matched`, `notMatched`, `excluded` or `unconditional`.
+// - `library NAME KEY=VALUE...`: a jar: `version`, `own`, `signed`, a `package=NAME:CLASSES` for each package with
+//   those below it, and `bundles=GROUP:ARTIFACT:VERSION`. Lines in a row add to one library. They count only if `done`
+//   follows.
+// - `context ID KEY=VALUE...`: the first line with an `ID` is the start of a context, and the others add to it: `name`,
+//   `test`, `testClass`, a `key=KIND:VALUE` for each part of a test's configuration, `beans`, and `end` (`ready` or
+//   `failed`). One without a name is dropped.
+// - `frame ID TEXT`: a frame, as `a.Class.method(File.java:12)`; `ID` is a number.
+// - `sample STATE CPU HOLDER KEPT ID...`: the stack of the line's thread: the `KEPT` outermost frames of its last one,
+//   and then these, inwards. `STATE` is `blocked` or `-`, `CPU` its CPU time or -1, and `HOLDER` the thread that has
+//   its lock or that it joins, or `-`.
+// - `beside NAME [cpu=NANOS] ID...`: the whole stack of another thread, with its CPU time so far, at the time of a
+//   sample of the start-up thread that waits, or of the first after its wait. During a first request, that of each
+//   thread that has moved.
+// - `call KIND WHERE PEER ID...`: at these frames the program opens a `connection` or sends a `request`. `WHERE` is
+//   `main` for the start-up thread, or `beside`, and `PEER` is `HOST:PORT` or `-`.
+// - `gauge CPU CLASSES [BYTES QUEUED PAUSED STOLEN WAITED]`: sums so far, at the instant of a `begin` or an `end`: the
+//   thread's CPU time, the classes loaded, the bytes that the thread allocated, its wait for a processor, the JVM's
+//   pauses, the most that a hypervisor can have taken from the thread, and its sleeps and waits for other threads. The
+//   last five may be -1.
+// - `totals BYTES CLASSES`: what all threads have allocated and loaded so far, from a process that does not know when
+//   it is ready. The run takes those of its end. Each may be -1.
+// - `wait ROLE THREAD LOCK HOLDER`: in a start that hangs; `ROLE` is `deadlocked`, `start-up` or `held-up`.
+
 use std::borrow::Cow;
 use std::str::FromStr;
 

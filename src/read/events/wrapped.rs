@@ -3,6 +3,13 @@
 //! It sends its finished recording, and not what that was made from, since the names and versions of libraries come
 //! from files that only the container has.
 
+// On the thread `probe:wrapper`:
+//
+// - `process START`: it began, at this time in nanoseconds since 1970. The latest start is the one that is read.
+// - `part START INDEX COUNT DATA`: one of that many parts of the recording, gzipped and in Base64. They may come in any
+//   order.
+// - `note TEXT`, `error TEXT`: a hint for whoever reads the log, and why nothing was measured.
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::BufWriter;

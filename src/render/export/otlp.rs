@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::analysis::processes::{PROCESS_STEP, Processes};
 use crate::analysis::profile::{Item, Profile};
 use crate::model::{Nanos, RecordingHead, Tag, Work};
-use crate::render::reports::run;
+use crate::render::reports::summary;
 
 const INTERNAL_SPAN: u8 = 1;
 const STATUS_ERROR: u8 = 2;
@@ -125,7 +125,7 @@ fn spans(profile: &Profile, now: Nanos) -> Vec<Value> {
     let marks = run.marks.iter().map(|it| json!({"timeUnixNano": time(it.at), "name": it.name}));
     root["events"] = marks.collect();
     if !run.is_ready() {
-        root["status"] = json!({"code": STATUS_ERROR, "message": run::headline(run)});
+        root["status"] = json!({"code": STATUS_ERROR, "message": summary::headline(run)});
     }
 
     let of_items = profile.items().zip(1..).map(|(item, number)| {

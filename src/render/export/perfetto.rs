@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::analysis::processes::Processes;
 use crate::analysis::profile::{Item, Profile, stacks};
 use crate::model::Nanos;
-use crate::render::reports::run;
+use crate::render::reports::summary;
 use crate::text::json;
 
 const PROCESS: u32 = 1;
@@ -88,7 +88,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         json!({"ph": "i", "s": "p", "cat": "mark", "pid": PROCESS, "tid": 1, "name": mark.name, "ts": micros(mark.at)})
     }));
     let named = |kind: &str, track: usize, name: &str| json!({"ph": "M", "name": kind, "pid": PROCESS, "tid": track + 1, "args": {"name": name}});
-    events.push(named("process_name", 0, &run::headline(run)));
+    events.push(named("process_name", 0, &summary::headline(run)));
     events.extend(tracks.iter().enumerate().map(|(at, it)| named("thread_name", at, &it.name)));
     events.extend(processes(profile));
     let mut trace = json!({"displayTimeUnit": "ms"});

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::analysis::profile::stacks::{self, Move};
 use crate::analysis::profile::{Item, Profile};
-use crate::render::reports::run;
+use crate::render::reports::summary;
 use crate::text::json;
 
 /// Each sample repeats its whole stack, so a deeper one would make the file grow with the square.
@@ -54,7 +54,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     }));
     let mut file = json!({
         "$schema": "https://www.speedscope.app/file-format-schema.json",
-        "name": run::headline(run),
+        "name": summary::headline(run),
         "exporter": concat!("coldstart ", env!("CARGO_PKG_VERSION")),
         "shared": {"frames": Value::from_iter(frames.iter().map(|name| json!({"name": name})))},
     });

@@ -97,7 +97,7 @@ fn write_table(
         let line = match &row[..] {
             [Cell::Path(path, depth), time, rest @ ..] => {
                 let (indent, (time, style)) = ("  ".repeat(depth + 1), text_of(time));
-                let time = paint(&format!("{time:>time_width$} ms"), style);
+                let time = paint(&format!("{time:>time_width$}"), style);
                 let rest = rest.iter().map(text_of).filter(|(text, _)| !text.is_empty());
                 let rest =
                     String::from_iter(rest.map(|(it, style)| format!("  {}", paint(&it, style))));

@@ -2,13 +2,12 @@
 
 use askama::Template;
 use foldhash::HashMap;
-use itertools::Itertools;
 
 use super::lanes::Lane;
 use super::pairs::Pairs;
 use crate::analysis::profile::phases::Slice;
 use crate::model::{Nanos, Warning};
-use crate::render::chart::{Bars, Curve, Dot};
+use crate::render::chart::Bars;
 use crate::render::document::{Block, Cell, Column, DEEPEST_INDENT, Document, Table, quoted_parts};
 use crate::render::reports::run::MOST_PHASES;
 use crate::text::printable::printable_line;
@@ -20,8 +19,16 @@ pub struct Blocks<'a> {
     pub document: Document,
     pub picture: Picture<'a>,
     pub warnings: &'a [Warning],
-    /// The names that lead to a step of the timeline.
-    pub links: Option<&'a HashMap<String, usize>>,
+    pub links: Option<&'a Links>,
+    /// A title, and lines to copy. They come before the picture.
+    pub snippet: Option<(String, Vec<String>)>,
+}
+
+pub struct Links {
+    /// How the titles begin of the tables that have them. Phases, owners and libraries may be called as a step is.
+    pub tables: &'static [&'static str],
+    /// By name, as a report prints it.
+    pub addresses: HashMap<String, String>,
 }
 
 pub enum Picture<'a> {
@@ -29,7 +36,6 @@ pub enum Picture<'a> {
     /// With the run's total.
     Phases(&'a [Slice], Nanos),
     Pairs(Pairs<'a>),
-    Curve(&'a Curve),
     Bars(Bars),
     Lanes(Vec<Lane>),
     // The script draws these two.
@@ -39,15 +45,22 @@ pub enum Picture<'a> {
 
 impl<'a> Blocks<'a> {
     pub fn of(document: Document, picture: Picture<'a>) -> Self {
-        Self { document, picture, warnings: &[], links: None }
+        Self { document, picture, warnings: &[], links: None, snippet: None }
     }
 
-    /// Phases, owners and libraries may be called as a step is.
-    fn step_of(&self, table: &Table, name: &str) -> Option<usize> {
-        const OF_STEPS: [&str; 7] =
-            ["Culprits", "Enclosing", "Steps", "Why", "More work", "Less work", "The cause"];
+    pub fn with_snippet(mut self) -> Self {
+        let blocks = &mut self.document.blocks;
+        let first = blocks.iter().position(|it| matches!(it, Block::Verbatim(..)));
+        if let Some(Block::Verbatim(title, lines)) = first.map(|at| blocks.remove(at)) {
+            self.snippet = Some((title, lines));
+        }
+        self
+    }
+
+    fn address_of(&self, table: &Table, name: &str) -> Option<&String> {
         let title = table.columns[0].title();
-        self.links.filter(|_| OF_STEPS.iter().any(|it| title.starts_with(it)))?.get(name).copied()
+        let links = self.links.filter(|links| links.tables.iter().any(|it| title.starts_with(it)));
+        links?.addresses.get(name)
     }
 
     /// Narrow tables go in twos, and one that has no other beside it takes the whole width.
@@ -83,17 +96,4 @@ fn largest(table: &Table) -> f64 {
         _ => None,
     });
     sizes.fold(f64::MIN_POSITIVE, f64::max)
-}
-
-/// Across in percent, and down in pixels.
-fn place(dot: &Dot) -> (f64, f64) {
-    (10.0 + 80.0 * dot.x, height(&dot.y))
-}
-
-fn height(share: &f64) -> f64 {
-    200.0 - 170.0 * share
-}
-
-fn segments(curve: &Curve) -> Vec<((f64, f64), (f64, f64))> {
-    curve.points.iter().filter(|it| !it.is_absent).map(place).tuple_windows().collect()
 }

@@ -14,12 +14,13 @@ use super::trend::{self, TrendData};
 use crate::analysis::profile::phases::Slice;
 use crate::analysis::profile::{Item, Profile, stacks};
 use crate::analysis::regression::diff::Diff;
+use crate::analysis::regression::work::finding::WorkVerdict;
 use crate::analysis::report::Report;
 use crate::analysis::stable;
 use crate::analysis::why::Why;
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::focus::Focus;
-use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, Thread};
+use crate::model::{Cause, Mark, Measure, Nanos, Outcome, Run, StepKind, Thread};
 use crate::render::reportable::Contents;
 use crate::runtime::terms::Owner;
 use crate::text::json;
@@ -65,6 +66,8 @@ struct RunData<'a> {
     /// The step in which the start went wrong, and how.
     stuck: Option<(usize, &'static str)>,
     changes: Option<ChangeData<'a>>,
+    /// The measure among them that the gate on work has found to grow, or else 0 for time.
+    changed_in: usize,
 }
 
 #[derive(Serialize)]
@@ -126,6 +129,7 @@ fn run<'a>(report: &'a Report<'a>, diff: Option<&Diff>) -> RunData<'a> {
         work: work.collect(),
         stuck: report.chain.last().map(|step| (*step, fault(run))),
         changes: diff.map(|diff| changes(profile, diff)),
+        changed_in: diff.and_then(|diff| changed_in(profile, diff)).unwrap_or(0),
         total_ns: run.total,
         loaded: profile.runtime.words().loaded[1],
         phases: &profile.phases,
@@ -158,8 +162,38 @@ fn changes<'a>(profile: &'a Profile, diff: &Diff) -> ChangeData<'a> {
         }
     }
     let change_of = |label: &str| by_key.get(label).or_else(|| by_key.get(&*stable::key(label)));
-    let labels = profile.items().map(|item| profile.label(item));
-    labels.filter_map(|label| Some((label, *change_of(label)?))).collect()
+    let loaded = place_of(Measure::Loaded).expect("it is a measure of work");
+    let all = profile.items().filter_map(|item| {
+        let (label, is_new) = (profile.label(item), is_new_module(profile, diff, item));
+        let mut change = change_of(label).copied().or(is_new.then(Default::default))?;
+        if is_new {
+            change[loaded] = (1, None);
+        }
+        Some((label, change))
+    });
+    all.collect()
+}
+
+fn place_of(measure: Measure) -> Option<usize> {
+    Measure::WORK.iter().position(|it| *it == measure).map(|at| at + 1)
+}
+
+/// A summary has no count for a module, since each is one.
+fn is_new_module(profile: &Profile, Diff { before, .. }: &Diff, item: Item) -> bool {
+    let label = profile.label(item);
+    let is_known =
+        |key: &str| before.steps.contains_key(key) || before.loaded_outside.contains(key);
+    profile.kind(item) == Some(StepKind::Module)
+        && profile.work_by_item.of_item(item).get(Measure::Loaded) > Some(0)
+        && !is_known(label)
+        && !is_known(&stable::key(label))
+}
+
+fn changed_in(profile: &Profile, diff: &Diff) -> Option<usize> {
+    let first = diff.work.findings.first().filter(|_| diff.work.verdict == WorkVerdict::More)?;
+    let has_new_modules =
+        first.is_new && profile.items().any(|it| is_new_module(profile, diff, it));
+    place_of(if has_new_modules { Measure::Loaded } else { first.measure })
 }
 
 fn wiring<'a>(analysis: &'a Analysis, focus: Focus) -> WiringData<'a> {

@@ -9,7 +9,7 @@ use crate::analysis::report::Report;
 use crate::model::Nanos;
 use crate::render::document::Column::{Left, Right};
 use crate::render::document::{Cell, DEEPEST_INDENT, Document, Tone};
-use crate::render::reports::wording::{label_cell, millis_cell};
+use crate::render::reports::wording::{label_cell, time_cell};
 use crate::text::phrases::count;
 
 const MOST_ROWS: usize = 100;
@@ -51,15 +51,15 @@ pub fn of(report: &Report) -> Option<(Document, Vec<Lane>)> {
         vec![
             Cell::Name(it.command.clone(), *depth),
             Cell::time(it.self_time),
-            millis_cell(it.total, Tone::Faint),
-            millis_cell(it.cpu, Tone::Faint),
+            time_cell(it.total, Tone::Faint),
+            time_cell(it.cpu, Tone::Faint),
             Cell::optional(
                 (it.count > 1).then(|| format!("at least {}", count(it.count, "time"))).or(code),
             ),
         ]
     });
     document.table(
-        &[Left("Processes"), Right("self ms"), Right("total ms"), Right("CPU ms"), Left("")],
+        &[Left("Processes"), Right("self"), Right("total"), Right("CPU ms"), Left("")],
         rows,
     );
     let waits = report.processes.waits.iter().take(MOST_ROWS).map(|it| {
@@ -70,7 +70,7 @@ pub fn of(report: &Report) -> Option<(Document, Vec<Lane>)> {
             Cell::name(it.on.unwrap_or_default()),
         ]
     });
-    document.table(&[Left("Waits, by self time"), Right("ms"), Left("kind"), Left("on")], waits);
+    document.table(&[Left("Waits, by self time"), Right("time"), Left("kind"), Left("on")], waits);
     Some((document, shown.into_iter().map(|(row, depth)| lane(row, depth, total)).collect()))
 }
 

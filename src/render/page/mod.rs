@@ -3,7 +3,6 @@
 
 mod blocks;
 mod data;
-mod finding;
 mod lanes;
 mod libraries;
 mod pairs;
@@ -16,7 +15,6 @@ use askama::Template;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::chart::Chart;
 use super::reportable::{Contents, Reportable};
 use super::reports::wiring;
 use crate::analysis::processes;
@@ -40,7 +38,7 @@ macro_rules! modules {
 }
 /// Each by the name that it is imported by, with its text.
 const MODULES: &[(&str, &str)] = &modules![
-    "controls" "details" "dom" "flame" "gestures" "layout" "libraries" "main" "measures" "pictures" "run" "search"
+    "controls" "details" "dom" "flame" "gestures" "layout" "libraries" "main" "measures" "neighbours" "pictures" "run" "search"
     "state" "steps" "timeline" "trend" "units" "why" "wiring"
 ];
 
@@ -68,16 +66,17 @@ pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
 
     let rows = report.map(|report| ranking::rows(report.profile)).unwrap_or_default();
     let links = report.map(|report| views::links(report, &rows));
+    let beans = wiring.map(|(analysis, _)| views::bean_links(analysis));
     let linked = |blocks| Blocks { links: links.as_ref(), ..blocks };
     let mut views = Vec::new();
     if let Some(name) = contents.answer {
         let picture = match (comparison, chart) {
             (Some(comparison), _) => Picture::Pairs(Pairs::of(comparison)),
-            (_, Some(Chart::Curve(curve))) => Picture::Curve(curve),
-            (_, Some(Chart::Bars(bars))) => Picture::Bars(bars.clone()),
+            (_, Some(bars)) => Picture::Bars(bars.clone()),
             _ => Picture::None,
         };
-        views.push((name, vec![linked(Blocks::of(result.document(), picture))]));
+        let blocks = linked(Blocks::of(result.document(), picture));
+        views.push((name, vec![if contents.has_snippet { blocks.with_snippet() } else { blocks }]));
     }
     if let Some(report) = report {
         views.push(("Overview", vec![linked(views::overview(report))]));
@@ -95,7 +94,10 @@ pub fn write(result: &dyn Reportable, out: &mut dyn Write) -> io::Result<()> {
     let partial = report.and_then(|report| partial_warning(report.profile.run));
     if let Some((analysis, focus)) = wiring {
         let blocks = Blocks::of(wiring::document(analysis, focus), Picture::Graph);
-        views.push(("Wiring", vec![Blocks { warnings: partial.as_slice(), ..blocks }]));
+        views.push((
+            "Wiring",
+            vec![Blocks { warnings: partial.as_slice(), links: beans.as_ref(), ..blocks }],
+        ));
     }
     let first = views.first().and_then(|(_, parts)| parts[0].document.headline());
     let title = &first.unwrap_or("Trend").to_owned();

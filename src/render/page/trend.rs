@@ -10,7 +10,7 @@ use crate::analysis::regression::work::history;
 use crate::model::{Measure, Nanos, Unit, Work};
 use crate::render::document::{Document, Tone};
 use crate::render::reports::trend::{self, what_changed};
-use crate::render::reports::{diff, wording};
+use crate::render::reports::wording;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +56,8 @@ pub fn blocks<'a>(services: &[Service], check: Option<&Check>) -> Vec<Blocks<'a>
     let verdict = check.and_then(|check| {
         let (word, tone) =
             if check.failed().is_empty() { ("passes", Tone::Good) } else { ("fails", Tone::Bad) };
-        Some((format!("This run {word}: {}", diff::headline(check.diff.as_ref()?)), tone))
+        let gate = check.gates.iter().find(|it| !it.passed).or(check.gates.first())?;
+        Some((format!("This run {word} the gate `{}`: {}", gate.name, gate.message), tone))
     });
     let each = services.iter().map(|Service { file, trend }| {
         let creeps = Vec::from_iter(trend::creeps(trend));

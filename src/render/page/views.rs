@@ -2,35 +2,68 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
 use itertools::Itertools;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::blocks::{Blocks, Picture};
-use super::{finding, lanes, libraries};
-use crate::analysis::profile::Item;
+use super::blocks::{Blocks, Links, Picture};
+use super::{lanes, libraries};
+use crate::analysis::profile::libraries::of_step;
 use crate::analysis::profile::ranking::{self, Row};
+use crate::analysis::profile::{Item, Profile};
 use crate::analysis::report::Report;
 use crate::analysis::report::contexts as of_run;
-use crate::model::{Measure, Nanos};
+use crate::analysis::wiring::Analysis;
+use crate::model::{Measure, Nanos, StepKind};
 use crate::render::chart::Bars;
 use crate::render::document::Column::{Left, Right};
-use crate::render::document::{Block, Cell, Document, Tone};
+use crate::render::document::{Cell, Document, Tone};
 use crate::render::reports::{code, contexts, requests, run, wording};
-use crate::text::phrases::{capitalized, count};
+use crate::runtime::catalog::OWN;
+use crate::text::phrases::{capitalized, count, optional};
 
 const STEPS_OF_WORK: usize = 10;
 const MOST_ROWS: usize = 100;
 
-/// Each step's and gap's place in the page's data, by its label as a report prints it.
-pub fn links(report: &Report, rows: &[Row]) -> HashMap<String, usize> {
+/// To the timeline. A row that is several steps finds them all there.
+pub fn links(report: &Report, rows: &[Row]) -> Links {
     let (profile, steps) = (report.profile, &report.profile.run.steps);
-    let place = |row: &Row| match row.item() {
-        Item::Step(step) => step,
-        Item::Gap(gap) => steps.len() + gap,
+    let address = |row: &Row| {
+        let place = match row.item() {
+            Item::Step(step) => step,
+            Item::Gap(gap) => steps.len() + gap,
+        };
+        let name = utf8_percent_encode(row.label(profile), NON_ALPHANUMERIC);
+        format!(
+            "#timeline?step={place}{}",
+            optional((row.count > 1).then(|| format!("&search={name}")))
+        )
     };
-    let ranked = rows.iter().map(|row| (row.label(profile), place(row)));
-    let open = report.chain.iter().map(|step| (steps.label(&steps[*step]), *step));
-    ranked.chain(open).map(|(label, place)| (wording::label(label), place)).collect()
+    let ranked = rows.iter().map(|row| (row.label(profile), address(row)));
+    let open =
+        report.chain.iter().map(|at| (steps.label(&steps[*at]), format!("#timeline?step={at}")));
+    Links {
+        tables: &[
+            "Culprits",
+            "Enclosing",
+            "Steps",
+            "Imports",
+            "Why",
+            "More work",
+            "Less work",
+            "The cause",
+        ],
+        addresses: ranked
+            .chain(open)
+            .map(|(label, address)| (wording::label(label), address))
+            .collect(),
+    }
+}
+
+pub fn bean_links(analysis: &Analysis) -> Links {
+    let beans = analysis.graph.nodes.iter().enumerate();
+    let addresses =
+        beans.map(|(at, it)| (wording::label(it.name()), format!("#wiring?draw=bean-{at}&most=")));
+    Links { tables: &[""], addresses: addresses.collect() }
 }
 
 fn headed(headline: String, note: &str) -> Document {
@@ -40,9 +73,6 @@ fn headed(headline: String, note: &str) -> Document {
 pub fn overview<'a>(report: &'a Report) -> Blocks<'a> {
     let head = &report.recording.head;
     let mut document = run::document(report, run::Phases::AfterCulprits);
-    if let Some(Block::Lines(lines)) = document.blocks.first_mut() {
-        lines.splice(1..1, finding::lines(report));
-    }
     let own = [
         ("command", head.command.clone()),
         ("commit", head.commit.as_deref().map(|id| vec![wording::commit(id)])),
@@ -70,6 +100,10 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
     let items = ranking::items_of(rows, profile);
     let works = Vec::from_iter(items.iter().map(|items| profile.work_by_item.of_items(items)));
     for measure in Measure::WORK {
+        if measure == Measure::Loaded && profile.runtime.traces_loads() {
+            add_imports(&mut document, profile);
+            continue;
+        }
         let amounts =
             rows.iter().zip(&works).filter_map(|(row, work)| Some((row, work.get(measure)?)));
         let largest = amounts.filter(|it| it.1 > 0).sorted_by_key(|(_, amount)| Reverse(*amount));
@@ -81,12 +115,37 @@ pub fn work<'a>(report: &Report, rows: &[Row]) -> Option<Blocks<'a>> {
     Some(Blocks::of(document, Picture::None))
 }
 
+/// Each module loads only itself, so they are ranked with all that is loaded inside them. Of a library, only
+/// the module by which it is entered has a row.
+fn add_imports(document: &mut Document, profile: &Profile) {
+    let steps = &profile.run.steps;
+    let own = |at| profile.work_by_item.of_item(Item::Step(at)).get(Measure::Loaded);
+    let mut brought = Vec::from_iter((0..steps.len()).map(|at| own(at).unwrap_or(0)));
+    for (at, step) in steps.iter().enumerate().rev() {
+        step.parent().into_iter().for_each(|parent| brought[parent] += brought[at]);
+    }
+    let is_entry = |at: &usize| {
+        let (library, importer) = (of_step(profile, *at), steps[*at].parent());
+        let is_inside = importer.is_some_and(|it| of_step(profile, it) == library);
+        steps[*at].kind == StepKind::Module
+            && brought[*at] > 0
+            && (library == Some(OWN) || !is_inside)
+    };
+    let largest = (0..steps.len()).filter(is_entry).sorted_by_key(|at| Reverse(brought[*at]));
+    let rows = largest.take(STEPS_OF_WORK).map(|at| {
+        vec![
+            wording::label_cell(steps.label(&steps[at])),
+            Cell::amount(Measure::Loaded, brought[at]),
+        ]
+    });
+    document.table(&[Left("Imports, by all that they load"), Right("")], rows);
+}
+
 pub fn libraries<'a>(report: &Report) -> Option<Blocks<'a>> {
     let is_timed = libraries::used(report).next()?.self_time.is_some();
-    let by = if is_timed { "self time" } else { "the self time of their beans" };
+    let by = if is_timed { "" } else { ", by the self time of their beans" };
     let number = libraries::used(report).count();
-    let headline =
-        format!("{number} {}, by {by}", if number == 1 { "library" } else { "libraries" });
+    let headline = format!("{number} {}{by}", if number == 1 { "library" } else { "libraries" });
     Some(Blocks::of(headed(headline, "Open one for its steps and its methods."), Picture::None))
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::diff::{self, Changed};
-use super::{run, wording, work};
+use super::{summary, wording, work};
 use crate::analysis::regression::check::{Check, needs_one_start};
 use crate::analysis::regression::gates::{Gate, Judged};
 use crate::analysis::regression::trend::Service;
@@ -16,6 +16,7 @@ use crate::render::document::Column::Left;
 use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::formats::junit::{Case, Status, Suite};
 use crate::render::reportable::{Contents, Reportable, SCHEMA_VERSION};
+use crate::render::screen::Screen;
 use crate::text::json;
 use crate::text::phrases::{count, optional};
 
@@ -56,7 +57,7 @@ impl Reportable for Checked<'_> {
                 diff::add_sides(&mut document, diff, lines);
             }
             None => document
-                .lines(headed(vec![(run::headline(check.recording.reported()), Tone::Plain)])),
+                .lines(headed(vec![(summary::headline(check.recording.reported()), Tone::Plain)])),
         }
         document.line(check.recording.head.found.as_ref().map(wording::found), Tone::Doubtful);
         document.line(self.base.as_ref().map(against), Tone::Faint);
@@ -76,6 +77,10 @@ impl Reportable for Checked<'_> {
         }
         document.line(advice(check, accept), Tone::Plain);
         document
+    }
+
+    fn screen(&self) -> Option<Document> {
+        self.top.is_none().then(|| Screen::fit(self.document()))
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {

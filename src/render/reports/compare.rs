@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::diff::{self, Changed};
-use super::wording::{self, change, millis_cell};
+use super::wording::{self, change, time_cell};
 use super::work;
 use crate::analysis::regression::comparison::Comparison;
 use crate::analysis::stats::verdict::Verdict;
@@ -29,10 +29,20 @@ pub fn tone(verdict: Verdict) -> Tone {
 }
 
 fn headline(Comparison { finding, .. }: &Comparison) -> String {
-    let interval = finding.interval.map(|(low, high)| format!(" ({low:.3} to {high:.3})"));
+    let times = |ratio: f64| format!("{ratio:.*}", if ratio < 10.0 { 2 } else { 1 });
+    let interval =
+        finding.interval.map(|(low, high)| format!(" ({} to {})", times(low), times(high)));
     let (verdict, ratio) = (finding.verdict.to_string().to_uppercase(), finding.ratio);
     let pairs = count(finding.pairs.len(), "pair");
-    format!("{verdict}: B takes {ratio:.3} times as long as A{}, in {pairs}", optional(interval))
+    let (interval, ratio) = (optional(interval), times(ratio));
+    match finding.verdict {
+        Verdict::Inconclusive => {
+            format!(
+                "{verdict}: B took {ratio} times as long as A{interval} in {pairs}, which is too uncertain to call"
+            )
+        }
+        _ => format!("{verdict}: B takes {ratio} times as long as A{interval}, in {pairs}"),
+    }
 }
 
 /// What the verdict does and does not say.
@@ -41,7 +51,7 @@ fn meaning(Comparison { finding, design, .. }: &Comparison) -> String {
     else {
         let fewest = design.fewest_pairs();
         return format!(
-            "So few pairs can show no change, however large: an interval takes {fewest}."
+            "A verdict needs at least {fewest} pairs, however large the change is. Raise --runs or --max-pairs."
         );
     };
     // Rounded outwards, so that no more is claimed than is known.
@@ -57,8 +67,8 @@ fn meaning(Comparison { finding, design, .. }: &Comparison) -> String {
         Verdict::Same if low >= 1.0 => format!("That rules out {slowdown}, and any gain."),
         Verdict::Same => format!("That rules out {slowdown}, and {gain}."),
         Verdict::Inconclusive => format!(
-            "These runs could have seen a change of about {}, and leave open anything from \
-             {interval}. More pairs or a quieter machine would see less.",
+            "These runs can detect a change of about {}. The true change may be anything from \
+             {interval}. To detect a smaller change, raise --max-pairs or use a quieter machine.",
             bound(visible)
         ),
     }
@@ -104,10 +114,10 @@ impl Reportable for Compared<'_> {
                 finding.pairs.iter().map(|pair| (pair[side] - least).share_of(most - least));
             vec![
                 Cell::Text(SIDES[side].to_owned(), Tone::Strong),
-                millis_cell(summary.total, Tone::Plain),
-                millis_cell(summary.min.unwrap_or(summary.total), Tone::Faint),
+                time_cell(summary.total, Tone::Plain),
+                time_cell(summary.min.unwrap_or(summary.total), Tone::Faint),
                 Cell::dots(places),
-                millis_cell(summary.max.unwrap_or(summary.total), Tone::Faint),
+                time_cell(summary.max.unwrap_or(summary.total), Tone::Faint),
             ]
         });
         let columns = [Left("Runs"), Right("median ms"), Right("least"), Left(""), Right("most")];

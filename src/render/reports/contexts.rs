@@ -35,7 +35,7 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
         let [time, beans] = [Cell::time(row.context.total), Cell::optional(row.context.bean_count)];
         vec![label_cell(name(row)), time, beans, Cell::name(note(row, all))]
     });
-    document.table(&[Left("Contexts"), Right("ms"), Right("beans"), Left("")], rows.chain(more));
+    document.table(&[Left("Contexts"), Right("time"), Right("beans"), Left("")], rows.chain(more));
 }
 
 pub fn name<'a>(row: &ContextRow<'a>) -> &'a str {
@@ -46,15 +46,17 @@ fn note(row: &ContextRow, all: &[ContextRow]) -> String {
     let reason = row.closest.map(|at| {
         let other = name(&all[at]).rsplit('.').next().unwrap_or_default();
         match (row.differences.is_empty(), all[at].context.outcome) {
-            (true, Outcome::Ready) => format!("as that of {other}, which was dirtied or evicted"),
-            (true, _) => format!("as that of {other}, which failed"),
+            (true, Outcome::Ready) => {
+                format!("the same as {other}'s, which was dirtied or evicted")
+            }
+            (true, _) => format!("the same as {other}'s, which failed"),
             (false, _) => format!("unlike {other}: {}", some_of(&row.differences, ", ")),
         }
     });
     let outcome = match row.context.outcome {
         Outcome::Ready => None,
         Outcome::Failed => Some("failed".to_owned()),
-        _ => Some("never ended".to_owned()),
+        _ => Some(wording::STILL_OPEN.to_owned()),
     };
     let has_forks = all.iter().any(|it| it.context.process > 1);
     wording::join([outcome, has_forks.then(|| format!("process {}", row.context.process)), reason])

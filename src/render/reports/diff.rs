@@ -88,23 +88,23 @@ fn add_table(
     shown: Vec<&Change>,
     is_whole: bool,
 ) {
-    let change = |delta, size| Cell::Change(format!("{:+}", of.measure.figure(delta)), size);
+    let change = |delta, size| Cell::Change(format!("{:+}", of.measure.amount(delta)), size);
     let side = |amount: Option<i64>| {
-        amount.map_or(Cell::faint("-"), |it| Cell::faint(of.measure.figure(it)))
+        amount.map_or(Cell::faint("-"), |it| Cell::faint(of.measure.amount(it)))
     };
     let rows = shown.iter().map(|it| {
         let change = change(it.delta, it.delta as f64);
         vec![label_cell(&it.label), change, side(it.before), side(it.after)]
     });
     let (unit, rest) = (of.measure.definition().unit, of.remainder(shown.iter().copied()));
-    let (heading, least) = match unit {
-        Unit::Nanos => ("change ms", 5000),
-        Unit::Bytes => ("change MB", 50_000),
-        Unit::Count => ("change", 1),
+    let least = match unit {
+        Unit::Nanos => 5000,
+        Unit::Bytes => 50_000,
+        Unit::Count => 1,
     };
     let is_visible = !shown.is_empty() && !is_whole && rest.unsigned_abs() >= least;
     let rest = is_visible.then(|| vec![Cell::faint("the rest"), change(rest, 0.0)]);
-    let columns = [Left(title), Right(heading), Right(one), Right(other)];
+    let columns = [Left(title), Right("change"), Right(one), Right(other)];
     document.table(&columns, rows.chain(rest));
 }
 

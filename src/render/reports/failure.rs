@@ -1,7 +1,7 @@
 //! The part of a report that says how a start went wrong.
 
 use super::processes;
-use super::wording::{self, millis_cell};
+use super::wording::{self, time_cell};
 use crate::analysis::report::Report;
 use crate::model::{Cause, Failure, Outcome, Wait};
 use crate::render::document::Column::{Left, Right};
@@ -10,6 +10,10 @@ use crate::text::phrases::optional;
 
 /// The frames that say where; the recording has more.
 const FRAMES: usize = 14;
+
+pub const THROWN: &str = "Where it was thrown";
+pub const OUTPUT: &str = "Last lines of output";
+pub const STACK: &str = "Stack of the start-up thread";
 
 pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
     let run = report.profile.run;
@@ -29,21 +33,21 @@ pub fn add(document: &mut Document, report: &Report, failure: &Failure) {
         let thread = &steps.threads()[step.thread()];
         let name = Cell::Name(wording::label(steps.label(step)), depth);
         let note = thread.background.then(|| format!("on {}", thread.name));
-        vec![name, millis_cell(step.total(), Tone::Plain), Cell::optional(note)]
+        vec![name, time_cell(step.total(), Tone::Plain), Cell::optional(note)]
     };
     let chain = report.chain.iter().enumerate().map(|(depth, step)| open_step(*step, depth));
     let beside = (0..steps.len()).filter(|s| steps[*s].open && steps.is_background(&steps[*s]));
-    let columns = [Left("Steps that were open"), Right("total ms"), Left("")];
+    let columns = [Left("Steps that were open"), Right("total"), Left("")];
     document.table(&columns, chain.chain(beside.map(|step| open_step(step, 0))));
 
     let frames = failure.stack.iter().take(FRAMES).map(|frame| format!("at {}", frame.text()));
     let frames = frames.chain((failure.stack.len() > FRAMES).then(|| "...".to_owned()));
     let title = match run.outcome {
-        Outcome::Failed | Outcome::Exited if !failure.exception.is_empty() => "Where it was thrown",
-        _ => "Stack of the start-up thread",
+        Outcome::Failed | Outcome::Exited if !failure.exception.is_empty() => THROWN,
+        _ => STACK,
     };
     document.verbatim(title, frames.collect());
-    document.verbatim("Last lines of output", failure.output.clone());
+    document.verbatim(OUTPUT, failure.output.clone());
 }
 
 fn waits(report: &Report, failure: &Failure) -> Vec<Line> {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{run, trend, wording};
+use super::{summary, trend, wording};
 use crate::analysis::regression::trend::{Service, Trend};
 use crate::model::{Recording, Warning};
 use crate::render::document::{Document, Tone};
@@ -38,7 +38,7 @@ impl Reportable for Trends {
         let Service { file, trend } = &self.services[0];
         let what = if *has_new_reference { "a new reference, and a history" } else { "a history" };
         let wrote = format!("Wrote {file}: {what} of {}.", count(trend.points.len(), "write"));
-        let headline = recording.as_ref().map(|recording| run::headline(recording.reported()));
+        let headline = recording.as_ref().map(|recording| summary::headline(recording.reported()));
         let mut document = Document::default();
         document.paragraph([(headline, Tone::Strong), (Some(wrote), Tone::Plain)]);
         let found = recording.as_ref().and_then(|recording| recording.head.found.as_ref());

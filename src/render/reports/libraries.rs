@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::wording::{self, millis_cell, percent};
+use super::wording::{self, percent, time_cell};
 use crate::analysis::profile::libraries::LibraryCost;
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::regression::libraries::Kind;
@@ -29,7 +29,7 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
         Some(vec![
             Cell::name(it.name),
             Cell::time(self_time),
-            millis_cell(total, Tone::Faint),
+            time_cell(total, Tone::Faint),
             Cell::faint(it.loaded),
             Cell::optional(words.has_beans.then_some(it.beans)),
             Cell::faint(wording::join([it.version.map(str::to_owned), importers(it)])),
@@ -39,7 +39,7 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
         return false;
     }
     let (title, beans) = ("Libraries, by self time", if words.has_beans { "beans" } else { "" });
-    let [own, total, loaded, beans] = ["self ms", "total ms", words.loaded[1], beans].map(Right);
+    let [own, total, loaded, beans] = ["self", "total", words.loaded[1], beans].map(Right);
     document.table(&[Left(title), own, total, loaded, beans, Left("")], rows);
     // A starter never has a class.
     let unused = all().filter(|it| it.loaded == 0 && !it.own && !it.name.contains("starter"));
@@ -50,7 +50,7 @@ pub fn add(document: &mut Document, report: &Report) -> bool {
     true
 }
 
-pub fn importers(library: &LibraryCost) -> Option<String> {
+fn importers(library: &LibraryCost) -> Option<String> {
     let all = library.imported_by;
     (!all.is_empty()).then(|| format!("imported by {}", some_of(all, ", ")))
 }
@@ -88,7 +88,7 @@ pub fn unused(report: &Report) -> Option<String> {
         count => (format!("{count} libraries"), "look"),
     };
     Some(format!(
-        "{subject}, {share} of the start, {verb} unused before ready: {}. Try `coldstart tune --allow defer-imports`.",
+        "{subject}, {share} of the start, {verb} unused before ready: {}.",
         some_of(&names.collect_vec(), ", ")
     ))
 }

@@ -1,6 +1,6 @@
 //! The part of a report that names processes and their waits.
 
-use super::wording::{self, millis_cell, percent};
+use super::wording::{self, percent, time_cell};
 use crate::analysis::processes::PROCESS_STEP;
 use crate::analysis::processes::findings::Hang;
 use crate::analysis::processes::waits::{Part, Spent};
@@ -134,7 +134,7 @@ pub fn parts(report: &Report, row: &Row) -> Vec<Vec<Cell>> {
     let rows = parts_of(report, row).filter(|it| !is_noted(it)).take(MOST_PARTS).map(|it| {
         vec![
             Cell::Name(spent(it), 1),
-            millis_cell(it.time, Tone::Faint),
+            time_cell(it.time, Tone::Faint),
             Cell::faint(""),
             Cell::faint(""),
         ]

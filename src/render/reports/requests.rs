@@ -1,7 +1,7 @@
 //! The parts of a report that tell of the first requests.
 
 use super::path;
-use super::wording::{self, Titles, label_cell, millis_cell};
+use super::wording::{self, Titles, label_cell, time_cell};
 use crate::analysis::regression::diff::Diff;
 use crate::analysis::report::Report;
 use crate::analysis::report::requests::{Part, RequestCost};
@@ -40,7 +40,7 @@ pub fn add(document: &mut Document, report: &Report, top: Option<usize>) {
             .iter()
             .filter(|it| top.is_some() || it.self_time.share_of(first) >= WORTH_A_ROW);
         let rows = shown.take(top.unwrap_or(CULPRITS)).map(row);
-        document.table(&[Left("What it set off"), Right("self ms"), Left("")], rows);
+        document.table(&[Left("What it set off"), Right("self"), Left("")], rows);
     }
 }
 
@@ -56,13 +56,14 @@ fn row(Part { label, kind, self_time, library, path }: &Part) -> Vec<Cell> {
 pub fn add_changes(document: &mut Document, diff: &Diff, [one, other]: Titles) {
     let rows = diff.after.first_requests.iter().map(|(path, after)| {
         let before = diff.before.first_requests.get(path).map(|it| it.first);
-        let change = before.map(|before| (after.first - before).as_millis_f64());
+        let change = before.map(|before| after.first - before);
         vec![
             Cell::name(path),
-            change.map_or(Cell::faint("-"), |it| Cell::Change(format!("{it:+.2}"), it)),
-            before.map_or(Cell::faint("-"), |it| millis_cell(it, Tone::Faint)),
-            millis_cell(after.first, Tone::Faint),
+            change
+                .map_or(Cell::faint("-"), |it| Cell::Change(format!("{it:+}"), it.as_millis_f64())),
+            before.map_or(Cell::faint("-"), |it| time_cell(it, Tone::Faint)),
+            time_cell(after.first, Tone::Faint),
         ]
     });
-    document.table(&[Left("First requests"), Right("change ms"), Right(one), Right(other)], rows);
+    document.table(&[Left("First requests"), Right("change"), Right(one), Right(other)], rows);
 }

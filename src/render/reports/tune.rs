@@ -5,11 +5,11 @@ use std::iter::chain;
 
 use super::compare;
 use super::tune_json::{self, remark};
-use super::wording::{self, change, label_cell, millis_cell};
+use super::wording::{self, change, label_cell, time_cell};
 use crate::analysis::stats::verdict::Verdict;
 use crate::experiment::tune::{Best, Dropped, FirstRequest, Rung, Trial, Tuning};
 use crate::model::{Nanos, Warning};
-use crate::render::chart::{Bars, Chart};
+use crate::render::chart::Bars;
 use crate::render::document::Column::{self, Left, Right};
 use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
@@ -24,7 +24,7 @@ impl Reportable for Tuning {
         let mut document = Document::of(chain(answer(self), [(wording::join(facts), Tone::Faint)]));
 
         let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(|it| rung(it, self));
-        let columns = [Left("Step by step"), Right("ready ms"), Right("adds"), Right("in all")];
+        let columns = [Left("Step by step"), Right("ready"), Right("adds"), Right("in all")];
         add_table(&mut document, columns, rungs);
         add_trials(&mut document, self);
         document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
@@ -42,7 +42,7 @@ impl Reportable for Tuning {
         let files =
             command.script.as_ref().zip(command.dockerfile.as_ref()).map(|(script, dockerfile)| {
                 format!(
-                    "As a script it is {}, and for an image there is {}.",
+                    "It is saved as the script {}, and the steps for an image are in {}.",
                     script.display(),
                     dockerfile.display()
                 )
@@ -55,11 +55,11 @@ impl Reportable for Tuning {
         document.verbatim("Spring AOT in your own build", build.cloned().unwrap_or_default());
 
         let culprits = self.culprits.iter().map(|it| {
-            let time = millis_cell(it.self_time, Tone::Plain);
+            let time = time_cell(it.self_time, Tone::Plain);
             vec![label_cell(&it.label), time, Cell::plain(&it.advice)]
         });
         let advice = Left(self.culprits.first().map_or("", |it| it.question));
-        document.table(&[Left("What no flag cures"), Right("self ms"), advice], culprits);
+        document.table(&[Left("What needs a change to the code"), Right("self"), advice], culprits);
         document
     }
 
@@ -72,22 +72,27 @@ impl Reportable for Tuning {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Tune"), chart: ladder(self), ..Contents::default() }
+        Contents {
+            answer: Some("Tune"),
+            chart: ladder(self),
+            has_snippet: true,
+            ..Contents::default()
+        }
     }
 }
 
-fn ladder(tuning @ Tuning { best, given, .. }: &Tuning) -> Option<Chart> {
+fn ladder(tuning @ Tuning { best, given, .. }: &Tuning) -> Option<Bars> {
     best.ladder.last()?;
     let rungs =
         best.ladder.iter().map(|it| (format!("+ {}", it.remedy.name), tuning.time_with(&it.whole)));
     let all = chain([("as given".to_owned(), *given)], rungs);
     let spans = all.map(|(name, time)| (name, Nanos::ZERO..time));
-    Some(Chart::Bars(Bars::of("The ladder", spans.collect())))
+    Some(Bars::of("The ladder", spans.collect()))
 }
 
 fn answer(tuning @ Tuning { best, given, .. }: &Tuning) -> Vec<Line> {
     let Some(finding) = &best.finding else {
-        let line = format!("Ready in {given}, and no remedy that may be used was shown to help");
+        let line = format!("Ready in {given}, and no allowed remedy was shown to help");
         return vec![(line, Tone::Strong)];
     };
     let tuned = tuning.time_with(finding);
@@ -126,7 +131,7 @@ fn add_table(document: &mut Document, columns: [Column; 4], rows: impl Iterator<
 fn rung(Rung { remedy, whole, step, first_request }: &Rung, tuning: &Tuning) -> Row {
     let cells = vec![
         Cell::name(&remedy.name),
-        millis_cell(tuning.time_with(whole), Tone::Plain),
+        time_cell(tuning.time_with(whole), Tone::Plain),
         Cell::Change(change(step.ratio), step.ratio - 1.0),
         Cell::plain(change(whole.ratio)),
         Cell::faint(remedy.price),

@@ -9,6 +9,9 @@ use crate::text::phrases::count;
 /// What the columns of a table call the two sides of a comparison.
 pub type Titles = [&'static str; 2];
 
+/// Of a step. It may be a program's last, which exits from inside it.
+pub const STILL_OPEN: &str = "still open at the end";
+
 /// The longest of Spring's own step names fits in this.
 const LONGEST_LABEL: usize = 46;
 
@@ -40,8 +43,8 @@ fn age(seconds: i64) -> String {
     count(seconds / length, unit)
 }
 
-pub fn millis_cell(time: Nanos, tone: Tone) -> Cell {
-    Cell::Text(format!("{:.2}", time.as_millis_f64()), tone)
+pub fn time_cell(time: Nanos, tone: Tone) -> Cell {
+    Cell::Text(time.to_string(), tone)
 }
 
 pub fn percent(share: f64) -> String {

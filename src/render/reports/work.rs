@@ -80,7 +80,7 @@ pub fn add(
         |bytes: &i64| share(bytes.abs(), diff.before.work.allocated_bytes.unwrap_or(0)) >= 0.002;
     let loader = work.loader_effect.filter(is_visible).map(|bytes| {
         format!(
-            "{:+} of it is put down to class loading, which moves with the JIT and with the length of the program's path.",
+            "{:+} of allocation is not judged: it is class loading's, which varies with the JIT and the jar's path.",
             Measure::Allocated.amount(bytes)
         )
     });

@@ -4,7 +4,7 @@ use super::archive;
 use super::attach::{Attachment, HAS_PROBE, NO_AGENTS, is_java};
 use super::environment::PROBE_JAR;
 use crate::model::{Code, Environment, Facts, Nanos, Warning};
-use crate::runtime::probe::Probe;
+use crate::runtime::probe::{Need, Probe};
 
 const OTHERWISE: &str = "For a program that is not Spring Boot, say when it is ready with \
                          --ready-listen, --ready-port, --ready-http, --ready-log or --ready-exit.";
@@ -42,7 +42,7 @@ impl Probe for Attachment {
         is_java(name).then_some(why)
     }
 
-    fn silence(&self, heard: &[&Facts], output: &[String], is_needed: bool) -> Option<Warning> {
+    fn silence(&self, heard: &[&Facts], output: &[String], need: Need) -> Option<Warning> {
         let hook_is = |state: &str| heard.iter().any(|facts| facts.says("spring.hook", state));
         let has_printed =
             |signs: &[&str]| signs.iter().any(|it| output.iter().any(|line| line.contains(it)));
@@ -50,7 +50,7 @@ impl Probe for Attachment {
             has_printed(&["java.instrument", "java.lang.instrument", "library instrument"]);
         let logs_like_boot = has_printed(&[":: Spring Boot ::", " --- ["]);
         let why: &str = match (self, heard.first()) {
-            _ if !is_needed && !lacks_module => return None,
+            _ if need == Need::None && !lacks_module => return None,
             (Self::None | Self::Gradle(None), _) if HAS_PROBE => {
                 &format!("--attach none leaves it out. {OTHERWISE}")
             }
@@ -70,11 +70,12 @@ impl Probe for Attachment {
             _ if hook_is("too-old") => &format!(
                 "this Spring Boot is older than 2.4, and has no start-up steps. {OTHERWISE}"
             ),
+            (_, Some(_)) if need == Need::MetByExit && !logs_like_boot => return None,
             (Self::Argument(_) | Self::Shims(_), Some(_)) => &format!(
                 "the JVM loaded no Spring Boot. If it starts the application in another JVM, use \
                  --attach javaagent. {OTHERWISE}"
             ),
-            (Self::Argument(_), None) => "the JVM did not get as far as loading it.",
+            (Self::Argument(_), None) => "the JVM stopped before it had loaded the agent.",
             (Self::Gradle(_), None) => {
                 "Gradle did not get as far as a task that runs the application, such as bootRun. \
                  If the task is no JavaExec, use --attach javaagent."

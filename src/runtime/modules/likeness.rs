@@ -28,7 +28,9 @@ pub fn require_alike(
     }
     let again = conduct(&starter.start(program.launch.clone(), "a second look")?, restored);
     match plain.iter().find(|it| again.contains(it) && !own.contains(it)) {
-        Some((what, _)) => Err(Rejection::Failed(format!("{what} is not that of the plain start"))),
+        Some((what, _)) => {
+            Err(Rejection::Failed(format!("{what} differs from that of the plain start")))
+        }
         None => Ok(()),
     }
 }

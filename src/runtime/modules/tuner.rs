@@ -220,7 +220,7 @@ impl Tuner for PlanTuner {
     fn notes(&self, _: &[&Remedy]) -> Vec<String> {
         let (given, words) = (self.program.first.reported().total, self.program.launch.words());
         let cold = self.trained.iter().filter(|it| it.1 == words).map(|(name, _, took)| {
-            format!("With an empty folder for {name}, one start took {took}, where the first as given took {given}.")
+            format!("With an empty folder for {name}, one start took {took}, and the command as given took {given}.")
         });
         // The files of a remedy that was not chosen are gone by now.
         let is_kept = |it: &&Rewritten| match &it.patch {

@@ -215,6 +215,8 @@ impl Folder {
         for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
             command.env_remove(name);
         }
+        // Most tests are about what a report holds. `screens.rs` has those of what it leaves out.
+        command.env("COLDSTART_ALL", "true");
         command.current_dir(self.folder.path()).envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -222,6 +224,10 @@ impl Folder {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_coldstart"));
+        // There it has another meaning.
+        if arguments.first() == Some(&"wiring") {
+            command.env_remove("COLDSTART_ALL");
+        }
         command.args(arguments);
         command
     }

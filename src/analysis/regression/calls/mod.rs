@@ -1,5 +1,11 @@
 //! The calls to peers that only the later side makes.
 
+// A call that only samples saw may have been missed on the other side. So it fails a check only if two of three or more
+// starts waited for it, each for longer than for a processor, and if in every start the kernel counted more new
+// connections than in the other side's quietest. A call from a library's own thread that the start did not wait for
+// fails nothing, since a timer may set it off only in a slow start. Nor does one that replaces a call that is gone:
+// whoever first needs a shared connection opens it.
+
 pub mod callers;
 #[cfg(test)]
 mod tests;

@@ -56,7 +56,10 @@ impl Incomparable {
             }
             Self::Conditions(all) => {
                 let all = all.iter().map(|(name, [was, is])| format!("{name} ({was} → {is})"));
-                format!("the two differ in what moves the counts: {}", all.format(", "))
+                format!(
+                    "the two starts had different settings, which change the counts by themselves: {}",
+                    all.format(", ")
+                )
             }
         }
     }

@@ -1,5 +1,11 @@
 //! Decides from one census after another when a server was ready.
 
+// A server is ready at its last activity. That is 25 ms of computing in one go, a module that is loaded, a port that is
+// opened, a process that begins or ends, a connection that awaits its answer, or a main thread's sleep or wait. It is
+// not the work of a compiler, a collector or a probe, work of a like size that keeps coming back, an idle connection,
+// or a shell or a master that waits for the server. A master that listens before its workers have loaded, as gunicorn's
+// does, is not ready until one of them accepts.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::activity::{Activity, Pending};

@@ -1,5 +1,45 @@
 //! Gathers the lines of the threads `probe:...` into a trace for each process.
 
+// The probes for Python and Node write these on `probe:main` and `probe:NUMBER`, and `run` adds Go's inits and what it
+// sees from outside. They are not the program's own word, so they have no say in which of its lines count or on which
+// clock.
+//
+// - `process START`: the header. A second one is that of a program which replaced the first, or of a later start.
+// - `clock WALL END`: after a header: between this line's time and `END` the wall clock read `WALL`, in nanoseconds
+//   since 1970.
+// - `fork PARENT`: after a header: it goes on from that process, with its modules and its facts.
+// - `load NAME [IMPORTER [early]]`: a module begins to load; `IMPORTER` is a file. `early` marks one that the runtime's
+//   own start asks for.
+// - `loaded [FILE [BYTES]]`, `threw`: the thread's innermost one ends.
+// - `compile URL`, `turn`: an ES module is compiled, until the next of these or of the three above.
+// - `compiled END`: V8 compiles the innermost module that is loading.
+// - `pause END`, `profiler END`, `profiled END`: a garbage collection, the start of V8's profiler, and the time in
+//   which that ran.
+// - `collected SINCE LENGTH...`: garbage collections that fell between `SINCE` and this line.
+// - `ask KIND STATE CALLBACK WITHIN ID...`: at these frames the program set a timer, made a request or wrote to a
+//   socket. `KIND` is Node's word for it. `STATE` is `-`, or has `pending` and `unref` between commas. It was made in
+//   that callback, and `WITHIN` is the ask whose callback or tick was running, or `-`.
+// - `callback IDLE ASK SIGN`: after waiting so long, the event loop answers that ask, or `-`. `SIGN` is `listens`,
+//   `prints` or `-`. Asks and callbacks are each numbered from 0, and the first callback is the main script.
+// - `usage CPU QUEUED ALL`: sums so far: the start-up thread's CPU time and its wait for a processor, and the CPU time
+//   of all threads. Each may be -1.
+// - `frame`, `sample`: as in `../line.rs`, with a frame as `function(FILE:LINE)` or `function(FILE:LINE:COLUMN)`, and
+//   with none kept. `STATE` may also be `collecting`, `compiling` or `linking`.
+// - `beside NAME ID...`, `call KIND WHERE PEER ID...`: as in `../line.rs`.
+// - `strand NUMBER [STATE AWAITS NAME ID...]`: a thread or a task stands at these frames from now on, or with only its
+//   number has ended. The start-up thread is 0. `STATE` is `task`, `blocked` or `-`. `AWAITS` has the numbers that it
+//   waits for between commas, `?` if that is not known, or `-`.
+// - `failed TEXT`, `stack TEXT`: an exception that nothing caught, a line for each cause, and a stack as the runtime
+//   prints it.
+// - `alive CPU QUEUED ALL`, `listen`: it lived as the start ended, and it held a TCP port.
+// - `count N`: so many of its lines came before this one.
+// - `exit [STATUS]`, `done`: the program's code has ended, with its status where the probe knows it, and the probe has
+//   written all.
+// - `fact KEY VALUE`: `runtime`, `version`, `parent`, `name`, `folder`, `why.intervalNs`, `why.light`, `hearsCalls`;
+//   `bornAt` and `parentBornAt`, the instants at which the processes began; `preloaded`, the modules that came before
+//   the probe; `code`, each program, script or jar of its command line; `bundle`, each file that seems to be one;
+//   `owes`, if `done` is to be awaited; `launcher`, once it has handed over to another command; and a runtime's own.
+
 use foldhash::HashMap;
 
 use super::event_loop;

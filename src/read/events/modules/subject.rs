@@ -1,5 +1,8 @@
 //! Which of a command's processes is the one that became ready.
 
+// The one that wrote a timed `ready` line comes first. Else, where a port ended the start, it is one that holds a port
+// or descends from such a one. Else it is one that lived at the end, or any if the command has exited.
+
 use std::iter::successors;
 
 use foldhash::HashMap;

@@ -1,4 +1,21 @@
-//! Takes in the sampler's lines, as `docs/formats.md` gives them.
+//! Takes in the sampler's lines.
+
+// They are on the thread `probe:system`, with the id of the process that they are about. There is one for each change,
+// up to 32 MiB.
+//
+// - `born PARENT`: the first line of a process.
+// - `exec NAME WORD...`, `fork NAME WORD...`: it runs this command, or is a copy of its parent with this title.
+// - `running`: from now on it runs, or waits for a processor.
+// - `waits KIND OTHER [ON]`: from now on it waits. `KIND` is a kind of wait, or `child`, `signal`, `event`, `timer`,
+//   `polling` or `hidden`. `OTHER` is the process that it waits for, or 0.
+// - `turn NANOS`: the wait that it has just begun is one sleep after another, each of about this length.
+// - `awaited KIND ON FROM`, `awaits KIND ON FROM`: since `FROM` a connection or a thread was at work for it. It woke
+//   when that was over, or that is not over yet.
+// - `used CPU USER KERNEL QUEUED`: sums so far: its CPU time, the same in ticks outside and inside the kernel, and its
+//   wait for a processor.
+// - `gone CODE`: it has ended, with this exit code or -1.
+// - `opened COUNT`: so many TCP connections were opened on the whole machine since the spawn.
+// - `done`: the sampling ends.
 
 use std::ops::Range;
 

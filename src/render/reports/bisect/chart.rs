@@ -1,38 +1,30 @@
-//! The commits that `bisect` has tried, as a curve.
+//! The commits that `bisect` has tried, as bars.
 
 use crate::experiment::bisect::results::{Bisection, Tried};
 use crate::model::share;
-use crate::render::chart::{Chart, Curve, Dot};
+use crate::render::chart::{Bar, Bars};
 use crate::render::document::Tone;
 
-pub fn of(Bisection { tried, culprits, measure, words, .. }: &Bisection) -> Option<Chart> {
-    let amounts = || tried.iter().filter_map(|it| it.amount);
-    let (least, most, last) = (amounts().min()?, amounts().max()?, tried.len() - 1);
-    let dots = tried.iter().enumerate().map(|(at, Tried { commit, amount, skipped, .. })| {
+pub fn of(Bisection { tried, culprits, measure, words, .. }: &Bisection) -> Option<Bars> {
+    let measured = |it: &Tried| it.amount.filter(|_| it.skipped.is_none());
+    let amounts = || tried.iter().filter_map(measured);
+    let (least, most) = (amounts().min()?, amounts().max()?);
+    // Over a narrower range noise would look like a climb.
+    let left = (least - (most - least).max(least / 50) / 2).max(0);
+    let bars = tried.iter().map(|it @ Tried { commit, .. }| {
         let is_culprit = culprits.iter().any(|it| it.commit() == Some(commit));
-        let shown = amount.filter(|_| skipped.is_none());
-        let figure = shown.map_or("skipped".to_owned(), |it| measure.amount(it).to_string());
-        let is_end = at == 0 || at == last;
-        Dot {
-            x: share(at as i64, last as i64),
-            // Over a narrower range noise would look like a climb.
-            y: share(amount.unwrap_or(least) - least, (most - least).max(least / 50)),
-            name: if is_end { commit.short().to_owned() } else { String::new() },
-            about: format!("{} {}: {figure}", commit.short(), commit.subject),
-            figure: match (is_culprit, is_end) {
-                (true, _) => commit.short().to_owned(),
-                (_, true) => figure,
-                _ => String::new(),
-            },
+        Bar {
+            name: format!("{} {}", commit.short(), commit.subject),
+            place: measured(it).map(|amount| (0.0, share(amount - left, most - left))),
+            figure: measured(it).map_or("skipped".to_owned(), |it| measure.amount(it).to_string()),
             tone: if is_culprit { Tone::Bad } else { Tone::Plain },
-            is_marked: is_culprit,
-            is_absent: shown.is_none(),
         }
     });
-    Some(Chart::Curve(Curve {
+    Some(Bars {
         title: format!("The commits that were tried, by {}", words.name_of(*measure)),
-        points: dots.collect(),
+        bars: bars.collect(),
+        axis: Some([left, most].map(|it| measure.amount(it).to_string())),
         level: None,
-        caption: "The earliest is on the left, a ring was skipped, and the axis does not start at zero.",
-    }))
+        caption: "The earliest is at the top. The axis need not start at zero.".to_owned(),
+    })
 }

@@ -15,8 +15,6 @@ use crate::render::document::{Cell, Document, Line, Tone};
 use crate::render::reportable::{Contents, Reportable};
 use crate::text::phrases::{capitalized, count, optional};
 
-const LONGEST_SUBJECT: usize = 50;
-
 /// A share that is further than this from the whole is worth a sentence.
 const NOT_ALL: f64 = 0.25;
 
@@ -63,13 +61,6 @@ fn is_count(measure: Measure) -> bool {
     matches!(measure, Measure::Allocated | Measure::Loaded)
 }
 
-fn subject(commit: &Commit) -> String {
-    match commit.subject.char_indices().nth(LONGEST_SUBJECT) {
-        Some((at, _)) => format!("{}…", &commit.subject[..at]),
-        None => commit.subject.clone(),
-    }
-}
-
 fn rise(
     bisection: &Bisection,
     &Rise { before, after, starts, ratio, low, high, .. }: &Rise,
@@ -94,7 +85,7 @@ fn finding(bisection: &Bisection, culprit: &Culprit) -> [Line; 2] {
     let verb = if is_count(bisection.measure) { "added work to" } else { "slowed" };
     let headline = match culprit.commit() {
         Some(it) => {
-            (format!("{} {verb} the start: \"{}\"{merge}", it.short(), subject(it)), Tone::Bad)
+            (format!("{} {verb} the start: \"{}\"{merge}", it.short(), it.subject), Tone::Bad)
         }
         None => {
             let range = format!("{}..{}", good.short(), commits.last().map_or("", Commit::short));
@@ -119,7 +110,7 @@ fn remainder(Bisection { whole, open, culprits, .. }: &Bisection) -> Option<Line
         (Some(Verdict::Same), _) => return none("the ends do not differ"),
         (Some(Verdict::Faster), _) => return none("the later end is the faster"),
         (Some(Verdict::Inconclusive), _) => {
-            "No commit: the ends could not be told apart. A higher --max-pairs sees less."
+            "No commit: the first and the last could not be told apart. To detect a smaller change, raise --max-pairs."
         }
         _ if culprits.is_empty() => {
             "No commit was confirmed: the change is spread over many, or lost in the noise"
@@ -149,7 +140,7 @@ fn add_tried(document: &mut Document, bisection: &Bisection) {
             (_, place) => Cell::optional(place.as_ref().filter(|_| has_risen)),
         };
         let amount = amount.map_or(Cell::plain(""), |it| Cell::amount(*measure, it));
-        let (hash, subject) = (Cell::plain(commit.short()), Cell::name(subject(commit)));
+        let (hash, subject) = (Cell::plain(commit.short()), Cell::name(&commit.subject));
         vec![hash, subject, amount, Cell::faint(starts), verdict]
     });
     document.table(&[Left("Commits"), Left(""), Right(title), Right("starts"), Left("")], rows);

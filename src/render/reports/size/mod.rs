@@ -52,7 +52,12 @@ impl Reportable for Sizing {
     }
 
     fn contents(&self) -> Contents<'_> {
-        Contents { answer: Some("Size"), chart: Some(chart::of(self)), ..Contents::default() }
+        Contents {
+            answer: Some("Size"),
+            chart: Some(chart::of(self)),
+            has_snippet: true,
+            ..Contents::default()
+        }
     }
 }
 
@@ -104,8 +109,8 @@ fn range(sizing: &Sizing) -> Option<Line> {
 fn paying(sizing: &Sizing) -> Option<String> {
     let top = ready(sizing).skip(1).last()?.cpus;
     Some(match sizing.enough {
-        Some(enough) => format!("More CPU stops paying at {enough}."),
-        None => format!("More CPU was not seen to stop paying up to {top}."),
+        Some(enough) => format!("More than {enough} of CPU hardly makes the start faster."),
+        None => format!("More CPU may still help beyond {top}, the largest limit that was tried."),
     })
 }
 
@@ -169,7 +174,7 @@ fn add_proposal(document: &mut Document, proposal: &Proposal, why: &str) {
     );
     let memory = mebibytes.map(|_| {
         let margin = percent(MEMORY_MARGIN);
-        format!("The memory is the peak until ready and {margin}; under load it needs more.")
+        format!("The memory is the peak until ready, plus {margin}. Under load the program will need more.")
     });
     let boost = boost.as_ref().map(|(Point { cpus, total, .. }, seconds)| {
         let more = percent(cpus.as_f64() / point.cpus.as_f64() - 1.0);

@@ -34,9 +34,9 @@ pub fn document(analysis: &Analysis, bean: usize, focus: Focus) -> Document {
     let users = node.needed_by.iter().filter_map(|user| {
         Some((*user, graph.nodes[*user].needs.iter().find(|link| link.to == bean)?))
     });
-    document.table(&[Left("Needed by"), Right("self ms"), Left("")], users.take(most).map(row));
+    document.table(&[Left("Needed by"), Right("self"), Left("")], users.take(most).map(row));
     let needs = node.needs.iter().map(|link| (link.to, link));
-    document.table(&[Left("It needs"), Right("self ms"), Left("")], needs.take(most).map(row));
+    document.table(&[Left("It needs"), Right("self"), Left("")], needs.take(most).map(row));
     document
 }
 
@@ -74,7 +74,7 @@ fn sentences(analysis: &Analysis, bean: usize) -> Vec<String> {
         Some(own) => format!("{} brings it, which {} needs.", part.name, graph.nodes[own].name()),
         None => {
             let line = exclusion(part.name);
-            format!("An auto-configuration brings it. Untried, `{line}` leaves it out.")
+            format!("An auto-configuration brings it. `{line}` would leave it out, but has not been tried.")
         }
     });
     let declared = node.bean.declared_in.as_ref().map(|it| format!("It is declared in {it}."));

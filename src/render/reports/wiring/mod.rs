@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::wording::{self, label, label_cell, millis_cell, percent};
+use super::wording::{self, label, label_cell, percent, time_cell};
 use crate::analysis::wiring::Analysis;
 use crate::analysis::wiring::cycles::Cycle;
 use crate::analysis::wiring::focus::Focus;
@@ -157,9 +157,9 @@ fn add_critical_path(document: &mut Document, analysis: &Analysis, focus: Focus)
     let rest = (!lighter.is_empty()).then(|| {
         let weight = lighter.iter().map(|at| graph.weight_of(path[*at])).sum();
         let name = format!("{} lighter ones among them", lighter.len());
-        vec![Cell::faint(name), millis_cell(weight, Tone::Plain)]
+        vec![Cell::faint(name), time_cell(weight, Tone::Plain)]
     });
-    let columns = [Left("Critical path: each needs the next"), Right("self ms"), Left("")];
+    let columns = [Left("Critical path: each needs the next"), Right("self"), Left("")];
     document.table(&columns, rows.chain(rest));
     let (creation, least) = analysis.creation_and_path();
     document.lines(analysis.total.filter(|_| !path.is_empty()).map(|total| {
@@ -182,7 +182,7 @@ fn add_lazy(document: &mut Document, analysis: &Analysis, focus: Focus) {
         vec![label_cell(graph.nodes[lazy.bean].name()), weight_cell(graph, lazy.saves), with]
     });
     let title = Left("What lazy would save (an estimate)");
-    document.table(&[title, Right("ms"), Left("if these are lazy too")], rows);
+    document.table(&[title, Right("time"), Left("if these are lazy too")], rows);
 }
 
 fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: Focus) {
@@ -197,9 +197,9 @@ fn add_auto_configurations(document: &mut Document, analysis: &Analysis, focus: 
         vec![Cell::name(short_name(part.name)), weight, Cell::faint(part.beans.len()), how]
     });
     let title = Left("By auto-configuration");
-    document.table(&[title, Right("self ms"), Right("beans"), Left("to exclude it")], rows);
+    document.table(&[title, Right("self"), Right("beans"), Left("to exclude it")], rows);
     let untried = shown.clone().find(|it| it.needed_by.is_none()).map(|it| short_name(it.name));
-    let untried = untried.map(|name| format!("An untried one may break the start. `coldstart tune --only {WITHOUT}{name}` tries it, and says what is lost."));
+    let untried = untried.map(|name| format!("An exclusion that has not been tried may break the start. `coldstart tune --only {WITHOUT}{name}` tries it, and says what is lost."));
     document.line(untried, Tone::Faint);
 }
 
@@ -219,5 +219,5 @@ fn add_shape(document: &mut Document, analysis: &Analysis, focus: Focus) {
 
     let unneeded = analysis.unneeded.iter().take(focus.rows()).map(|at| &graph.nodes[*at]);
     let rows = unneeded.map(|node| vec![label_cell(node.name()), weight_cell(graph, node.weight)]);
-    document.table(&[Left("Created, and needed by no bean (a hint)"), Right("self ms")], rows);
+    document.table(&[Left("Created, and needed by no bean (a hint)"), Right("self")], rows);
 }

@@ -19,7 +19,7 @@ pub fn advice(run: &Run, environment: &Environment, step: Option<&Step>) -> (boo
     } else if step.kind != StepKind::Bean {
         return no("no: it is no bean");
     } else if outer().any(|outer| steps.name(outer) == names::POST_PROCESS) {
-        return no("no: a post-processor is it, or needs it");
+        return no("no: it is a post-processor, or one needs it");
     } else if !has_boot_since(environment, 3, 4) {
         return no("from Boot 3.4 on, with @Bean(bootstrap = BACKGROUND)");
     }

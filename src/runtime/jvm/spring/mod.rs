@@ -2,6 +2,7 @@
 
 pub mod background;
 mod contexts;
+mod meanings;
 pub mod names;
 pub mod owners;
 pub mod phases;
@@ -62,6 +63,10 @@ impl Framework for Spring {
 
     fn about_gap(&self, name: &str) -> Option<&'static str> {
         (name == BEFORE_SPRING).then_some("JVM, jar launcher, main")
+    }
+
+    fn about_step(&self, label: &str) -> Option<String> {
+        meanings::of_step(label).map(str::to_owned)
     }
 
     fn differences(&self, earlier: &[String], later: &[String]) -> Vec<String> {

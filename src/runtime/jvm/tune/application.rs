@@ -53,7 +53,7 @@ impl Application {
             _ => "",
         };
         let how = if self.command.is_opaque() {
-            "This command cannot be taken apart, so only flags were tried, through JAVA_TOOL_OPTIONS."
+            "This command does not run `java` directly, so only flags were tried, through JAVA_TOOL_OPTIONS."
         } else {
             "This command names no jar."
         };

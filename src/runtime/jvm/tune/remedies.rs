@@ -132,7 +132,10 @@ fn background(application: &Application, target: &Target) -> Fitted {
     need(spring::is_in(&application.run), NO_SPRING)?;
     need(has_boot_since(&application.environment, 3, 4), "it needs Boot 3.4")?;
     let beans = if let Target::Beans(beans) = target { beans.clone() } else { Vec::new() };
-    need(!beans.is_empty(), "no costly bean of the application's is needed by no other")?;
+    need(
+        !beans.is_empty(),
+        "none of your slow beans can start in the background, because other beans depend on each of them",
+    )?;
     let source = Recipe::flag(format!("-Dspring.main.sources={BACKGROUND_CLASS}"), Affects::Code);
     Ok(Recipe { background: beans, ..with_more_classes(application)? }.and(source))
 }

@@ -113,7 +113,7 @@ impl Tuner for JvmTuner {
     }
 
     fn notes(&self, measured: &[&Remedy]) -> Vec<String> {
-        const PUT_OFF: &str = "What lazy beans put off is not counted here. With --ready-http the first request counts.";
+        const PUT_OFF: &str = "The work that lazy beans do after ready is not counted here. With --ready-http the first request counts.";
         let is_put_off =
             !self.application.is_asked() && measured.iter().any(|it| makes_beans_lazy(it));
         let lazy = is_put_off.then(|| PUT_OFF.to_owned());

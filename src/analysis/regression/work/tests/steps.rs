@@ -219,7 +219,7 @@ fn unlike_sides_have_no_verdict() {
     assert_eq!(change(&on("17.0.9"), &on("17.0.15")).verdict, WorkVerdict::Same);
     assert_eq!(
         change(&on("17.0.9"), &on("21.0.1")).message(["", ""]),
-        "work is not compared: the two differ in what moves the counts: JDK (17 → 21)"
+        "work is not compared: the two starts had different settings, which change the counts by themselves: JDK (17 → 21)"
     );
     let (whole, bare) = (on("17"), Summary::default());
     assert_eq!(change(&bare, &whole).incomparable, Some(Incomparable::Lacks(0, None)));
