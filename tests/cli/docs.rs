@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::docs_output::assert_prints;
-use crate::support::java::{ACTIONLINT, QUICK, plain, tool};
+use crate::support::java::{QUICK, plain};
 use crate::support::server::{free_port, serve};
 use crate::support::{Folder, blocks_of, dump, finish, in_project};
 
@@ -44,23 +44,10 @@ fn project() -> Folder {
         .with("BROWSER", "true")
         .with("TOKEN", "abcdefgh");
     let folder = folder.with("_JAVA_OPTIONS", &format!("{QUICK} -Dsmall.bean=0 -Dsmall.jfr=true"));
-    let jars = [
-        "app.jar",
-        "main.jar",
-        "branch.jar",
-        "../main/app.jar",
-        "services/orders/target/app.jar",
-        "services/billing/target/app.jar",
-    ];
-    for jar in jars.map(|jar| folder.path("work").join(jar)) {
+    for jar in ["app.jar", "main.jar", "branch.jar"].map(|jar| folder.path("work").join(jar)) {
         std::fs::create_dir_all(jar.parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(plain(), jar).unwrap();
     }
-    let conditions = r#"{"contexts": {"app": {"positiveMatches": {}, "negativeMatches": {}}}}"#;
-    folder
-        .write("work/startup.json", dump::of_beans(&[("a", 5)]))
-        .write("work/conditions.json", conditions);
-    folder.write("work/beans.json", dump::beans(&[("a", vec![])]));
     folder
 }
 
@@ -68,34 +55,20 @@ fn project() -> Folder {
 fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
     let (folder, server) = (project(), serve("200 OK", &dump::worked()));
     prepare(&folder);
-    let (origin, redis, web) =
-        (server.url.trim_end_matches("/actuator/startup"), free_port(), free_port());
+    let (origin, redis) = (server.url.trim_end_matches("/actuator/startup"), free_port());
     let changes = [
         ("https://orders.example", origin),
-        ("http://localhost:4318", origin),
         ("6379", &redis),
         ("redis-server", &format!("redis-server --bind 127.0.0.1 --port {redis}")),
-        ("8000", &web),
-        ("http.server", &format!("http.server --bind 127.0.0.1 {web}")),
-        ("entityManagerFactory", "slowBean"),
-        ("--runs 5 --warmup 1", "--runs 2"),
         // The gate on work learns a step's spread from the baseline, so that has its usual runs.
-        ("baseline -- ", "baseline --runs 5 -- "),
         ("baseline  ", "baseline --runs 5 "),
         ("250m,500m,1,2 --cpus 500m", "1 --cpus 900m"),
         (
             "/orders --request-header 'Accept: application/json' -- java",
             "/prices -- java -Dsmall.scenario=counter",
         ),
-        // These two print nothing, so what they did is asked for.
-        ("completions bash)", "completions bash); complete -p coldstart"),
-        ("man/man1", "man/man1; ls ~/.local/share/man/man1"),
         // The remedies that train an archive have tests of their own.
         ("coldstart tune", "coldstart tune --only deferred-jpa"),
-        (
-            "target/release/examples/search src",
-            &format!("'{}' '{}'", crate::marks::rust_example("search"), in_project("src")),
-        ),
     ];
     for command in commands_of(page).into_iter().filter(|it| !needs_an_engine(it)) {
         let line = match command.split(' ').next().unwrap() {
@@ -112,19 +85,13 @@ fn runs_its_commands(page: &str, prepare: impl FnOnce(&Folder)) {
 }
 
 fn configured(folder: &Folder) {
-    folder.write("work/coldstart.toml", blocks_of("README.md", "toml").remove(0));
+    folder.write("work/coldstart.toml", blocks_of("docs/gating.md", "toml").remove(0));
 }
 
-/// The least that answers to the manual's commands. `actionlint` is written in Go.
-fn with_runtimes(folder: &Folder) {
-    configured(folder);
+/// The least that answers to the manual's command.
+fn with_python(folder: &Folder) {
     let python = "import socket\nsocket.create_server(('127.0.0.1', 0)).accept()\n";
-    let node = "require('net').createServer().listen(0, '127.0.0.1');\n";
-    folder.write("work/manage.py", python).write("work/server.js", node);
-    match tool("actionlint", ACTIONLINT) {
-        Some(go) => std::os::unix::fs::symlink(go, folder.path("work/service")).unwrap(),
-        None => _ = folder.write_script("work/service", "true"),
-    }
+    folder.write("work/manage.py", python);
 }
 
 fn with_repository(folder: &Folder) {
@@ -164,39 +131,34 @@ macro_rules! each_page {
 
 each_page! {
     readme "README.md" |it| {
-        with_runtimes(it);
+        with_python(it);
         with_repository(it);
     };
-    against "docs/against.md" with_repository;
-    runtimes "docs/runtimes.md" with_runtimes;
+    profiling "docs/profiling.md" with_python;
+    gating "docs/gating.md" |it| {
+        configured(it);
+        with_repository(it);
+    };
+    tuning "docs/tuning.md" |_| {};
+    containers "docs/containers.md" |_| {};
     install "docs/install.md" |_| {};
     launching "docs/launching.md" |_| {};
-    settings "docs/settings.md" |it| _ = it.write("work/coldstart.toml", blocks_of("docs/settings.md", "toml").remove(1));
-    containers "docs/containers.md" |_| {};
-    baselines "docs/baselines.md" |_| {};
-    forbidding "docs/forbidding.md" |_| {};
-    work "docs/work.md" |_| {};
+    baselines "docs/baselines.md" with_baseline;
+    comparing "docs/comparing.md" with_history;
     ci "docs/ci.md" |it| {
         configured(it);
         with_repository(it);
     };
-    compare "docs/compare.md" configured;
-    tuning "docs/tuning.md" |_| {};
-    sizing "docs/sizing.md" |_| {};
-    requests "docs/requests.md" |_| {};
-    bisect "docs/bisect.md" with_history;
-    why "docs/why.md" |it| _ = std::fs::copy(in_project("tests/fixtures/sampled/start.jfr"), it.path("work/start.jfr")).unwrap();
-    servers "docs/servers.md" |_| {};
-    syscalls "docs/syscalls.md" |_| {};
-    code "docs/code.md" |_| {};
-    page "docs/page.md" with_baseline;
     marks "docs/marks.md" |_| {};
     formats "docs/formats.md" |_| {};
-    wiredoctor "docs/wiredoctor.md" |it| _ = std::fs::copy(dump::worked_trend("creep"), it.path("work/wiredoctor-baseline.json")).unwrap();
-    wiring "docs/wiring.md" |it| {
-        with_baseline(it);
-        it.write("work/coldstart.toml", blocks_of("docs/wiring.md", "toml").remove(0).replace("com.shop.orders", "com.example.small").replace("com.shop.billing", "org.springframework"));
-    };
+    wiring "docs/wiring.md" |it| _ = std::fs::copy(dump::worked_trend("creep"), it.path("work/wiredoctor-baseline.json")).unwrap();
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let text = |page: &String| std::fs::read_to_string(in_project(page)).unwrap();
+    let words: usize = pages().iter().map(|page| text(page).split_whitespace().count()).sum();
+    assert!(words <= 17_000, "README.md and docs/ have {words} words");
 }
 
 #[test]
@@ -209,8 +171,7 @@ fn no_page_with_commands_is_left_out() {
 #[test]
 fn each_configuration_is_understood() {
     for page in pages() {
-        for config in blocks_of(&page, "toml").iter().filter(|it| !it.starts_with("[dependencies]"))
-        {
+        for config in &blocks_of(&page, "toml") {
             Folder::new()
                 .write("coldstart.toml", config)
                 .coldstart(&["trend"])
@@ -237,7 +198,7 @@ fn each_link_leads_somewhere() {
                 line.trim_start_matches(['#', ' '])
                     .to_lowercase()
                     .replace(' ', "-")
-                    .replace([',', ':', '`'], "")
+                    .replace([',', ':', '`', '?'], "")
             });
             assert!(headings.any(|heading| heading == anchor.as_str()), "{page}: {}", &found[0]);
         }
