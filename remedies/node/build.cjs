@@ -17,7 +17,10 @@ const COMPUTED = /(?<![\w$.])require\((?!\s*(?:"[^"]*"|'[^']*')\s*\))/;
 const NOT_COMPUTED = /__own_require(?!\((?!"[^"]*"\)))/g;
 
 const [given = "", out = "", named] = process.argv.slice(2);
-const [entry, outfile] = [fs.realpathSync(given), path.resolve(out)];
+const entry = fs.realpathSync(given);
+/** A file is compiled before it can turn the compile cache on, so a small one does that for the bundle. */
+const isCached = out.endsWith(".cjs") && fs.readFileSync(entry, "utf8").includes("enableCompileCache");
+const outfile = path.resolve(isCached ? out.replace(/cjs$/, "main.cjs") : out);
 const isModule = outfile.endsWith(".mjs");
 /** @type {any} */
 const esbuild = named ? require(path.resolve(named)) : createRequire(path.resolve("package.json"))("esbuild");
@@ -146,6 +149,8 @@ async function main() {
   const inputs = (await build([])).metafile.inputs;
   const files = Object.keys(inputs).filter((it) => inputs[it]?.format === "cjs" && !it.startsWith("bundle:"));
   await build(files.map((it) => path.resolve(it)).filter((it) => it !== entry));
+  const start = `require("module").runMain(require.resolve("./${path.basename(outfile)}"));`;
+  if (isCached) fs.writeFileSync(out, `require("module").enableCompileCache?.();\n${start}\n`);
 }
 
 main().catch((/** @type {any} */ error) => {

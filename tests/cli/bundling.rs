@@ -24,7 +24,13 @@ fn a_bundled_module_keeps_its_files_its_one_instance_and_its_add_on() {
     let module = format!(
         "import counter from 'counter';\nimport {{ createRequire }} from 'module';\nconst require = createRequire(import.meta.url);\nrequire('./routes/a.js');\n{SLEEPS}\nconsole.log(counter.text, new URL(import.meta.url).pathname.endsWith('/main.mjs'));"
     );
+    let cached = format!(
+        "{SLEEPS}\nconst {{ enableCompileCache, constants }} = require('module');
+         const isOn = enableCompileCache().status === constants.compileCacheStatus.ALREADY_ENABLED;
+         console.log(isOn === new Error().stack.includes('bundle.'), require.main === module);"
+    );
     let folder = project(&[
+        ("cached.js", &cached),
         ("main.js", &main),
         ("main.mjs", &module),
         ("routes/a.js", "require('counter').seen.push('route')"),
@@ -44,9 +50,11 @@ fn a_bundled_module_keeps_its_files_its_one_instance_and_its_add_on() {
     };
     assert_remark(&tune("", "main.js"), "bundle", "skipped", "it needs esbuild");
     let named = format!("--esbuild {home}/esbuild");
-    for (main, printed) in
-        [("main.js", "route,absent data true true undefined\n"), ("main.mjs", "data true\n")]
-    {
+    for (main, printed) in [
+        ("main.js", "route,absent data true true undefined\n"),
+        ("main.mjs", "data true\n"),
+        ("cached.js", "true true\n"),
+    ] {
         let tuned = tune(&named, main);
         assert_eq!(texts(&tuned["best"]["ladder"], "remedy"), ["bundle"], "{tuned}");
         assert_eq!(folder.sh("coldstart-tuned/start.sh").exits(0).stdout, printed);

@@ -24,6 +24,8 @@ pub struct Plan {
     pub file: Option<(&'static str, String)>,
     pub training: Option<Training>,
     pub rewrite: Option<Rewrite>,
+    /// The other remedies are to be measured on top of it.
+    pub repackages: bool,
 }
 
 /// What a start needs more that fills a remedy's folder.

@@ -183,7 +183,11 @@ fn owned(variables: &[(&str, String)]) -> impl Iterator<Item = (String, String)>
 impl Tuner for PlanTuner {
     fn fit(&self, remedy: &Remedy) -> Result<Fit, String> {
         let plan = self.plan(remedy, &self.program.launch, &self.folder)?;
-        Ok(Fit { has_archive: plan.training.is_some(), ..Fit::default() })
+        Ok(Fit {
+            has_archive: plan.training.is_some(),
+            repackages: plan.repackages,
+            ..Fit::default()
+        })
     }
 
     fn prepare(&mut self, remedies: &[Remedy], starter: &mut dyn Starter) -> Result<Candidate> {

@@ -54,6 +54,7 @@ fn bundle(program: &Program, _: &str) -> Result<Plan, String> {
     Ok(Plan {
         file: Some((BUILD.0, BUILD.1.to_owned())),
         rewrite: Some(make_bundle),
+        repackages: true,
         ..Plan::default()
     })
 }
