@@ -43,6 +43,7 @@ class Job:
         self.loaded = set(self.given["loaded"])
         self.project = Project(self.given["code"], self.given["entries"], self.loaded)
         self.own = {name.partition(".")[0] for name in self.project.files.values()}
+        self.implicit = self.project.implicit(self.loaded)
         self.copy = folder / "copy"
         self.is_lazy = not self.project.is_installed and has_lazy_imports(self.project.root)
         self.deferred: set[str] = set()
@@ -59,8 +60,9 @@ class Job:
         editor.check(binding)
         if not binding.obstacle and not self.is_lazy and (user := self.project.user_of(file, binding.name)):
             binding.block(line, f"has it for {user.relative_to(root)}")
-        for module in [] if binding.obstacle else binding.modules:
-            if relier := self.project.relier_on(module):
+        packages = {it.partition(".")[0] for it in binding.modules if "." in it and self.given["isCareful"]}
+        for module, relier in self.implicit.items():
+            if module in binding.modules or module.partition(".")[0] in packages:
                 binding.block(line, f"imports it for {relier.relative_to(root)}")
         if binding.obstacle:
             why = f"{file.relative_to(root)}:{binding.obstacle[0]} {binding.obstacle[1]}"
@@ -73,7 +75,7 @@ class Job:
         encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
         tree = ast.parse(text := source.decode(encoding))
         editor = Editor(text, tree)
-        module = Module(tree, self.project.package_of(file), self.loaded, self.given["keepsAnnotations"])
+        module = Module(tree, self.project.package_of(file), self.loaded, self.given["isCareful"])
         moved = [it for it in module.bindings.values() if self.is_to_move(file, it, editor)]
         self.deferred.update(*(it.modules for it in moved))
         if self.is_lazy:
@@ -102,6 +104,7 @@ class Job:
             "searched": [str(self.copy / it.relative_to(root)) for it in self.project.searched],
             "own": sorted(self.project.files.values()),
             "deferred": sorted(self.deferred),
+            "implicit": {module: str(file.relative_to(root)) for module, file in self.implicit.items()},
             "obstacles": self.obstacles,
         }
 

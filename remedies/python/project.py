@@ -27,6 +27,10 @@ def module_name(file: Path, search: Path) -> str:
     return ".".join(file.relative_to(search).with_suffix("").parts).removesuffix(".__init__")
 
 
+def with_parents(modules: set[str]) -> set[str]:
+    return {it.rsplit(".", cut)[0] for it in modules for cut in range(it.count(".") + 1)}
+
+
 class Project:
     """`code` has each own file of the start, with the folder on the path that it was found in. Of a program that is
     installed, the own code is the package that its script imports, which is the first of `entries` that is one."""
@@ -122,12 +126,14 @@ class Project:
                     return other
         return None
 
-    def relier_on(self, module: str) -> Path | None:
-        """A file that uses a submodule, and leaves it to another to import that."""
-        if "." not in module:
-            return None
-        uses, imports = (
-            re.compile(rf"^{start}\b{re.escape(module)}\b", re.MULTILINE)
-            for start in ["[^#\"'\n]*", r"\s*(import|from) +"]
-        )
-        return next((file for file, text in self.texts.items() if uses.search(text) and not imports.search(text)), None)
+    def implicit(self, loaded: set[str]) -> dict[str, Path]:
+        """Submodules, each with a file that uses it as `urllib.parse` after `import urllib`, and leaves it to another
+        to import that."""
+        found = {}
+        for file, text in self.texts.items():
+            imported = set(re.findall(r"^\s*(?:import|from) +([\w.]+)", text, re.MULTILINE))
+            tops = {it.partition(".")[0] for it in re.findall(r"^\s*import +([\w.]+)", text, re.MULTILINE)}
+            used = {it for it in re.findall(r"(?<![\w.\"'])\w+(?:\.\w+)+", text) if it.partition(".")[0] in tops}
+            for module in with_parents(used) & loaded - with_parents(imported):
+                found[module] = file
+        return found

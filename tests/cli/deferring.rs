@@ -139,12 +139,14 @@ fn an_import_for_its_side_effect_stays_even_where_a_function_uses_it() {
         ("patch", "import json; json.dumps = make"),
         ("settings", "import os; os.environ['MODE'] = 'a'"),
         ("unnamed", ""),
+        ("parsing", "import urllib.parse"),
         ("harmless", "import logging; logging.getLogger('harmless')"),
     ];
     let imports = String::from_iter(libraries.iter().map(|it| format!("import {}\n", it.0)));
-    let uses = "def later(): return plugin, model, route, patch, settings, harmless\n";
-    let main =
-        format!("import json, core, web\n{imports}{uses}print(json, core, web.app.routes is None)");
+    let uses = "def later(): return plugin, model, route, patch, settings, harmless, parsing, urllib.parse\n";
+    let main = format!(
+        "import urllib\nimport json, core, web\n{imports}{uses}print(json, core, web.app.routes is None)"
+    );
     let folder = with_libraries(
         &libraries,
         &[

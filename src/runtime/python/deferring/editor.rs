@@ -1,6 +1,6 @@
 //! Has the program's own Python parse its code, and move the imports in a copy of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -32,8 +32,8 @@ pub struct Job {
     /// None for all that can be moved.
     pub only: Option<BTreeSet<String>>,
     pub never: BTreeSet<String>,
-    /// Whether a name in an annotation keeps its import where it is.
-    pub keeps_annotations: bool,
+    /// After a start has failed: any annotation may be read, and any submodule may bring one that is implicit.
+    pub is_careful: bool,
     /// Whether the imports of the program's own modules stay.
     pub keeps_own: bool,
     /// The own modules that the start no longer loads, and that need no change.
@@ -53,6 +53,8 @@ pub struct Edited {
     searched: Vec<PathBuf>,
     pub own: BTreeSet<String>,
     pub deferred: BTreeSet<String>,
+    /// Submodules, each with a file that uses it and does not import it.
+    pub implicit: BTreeMap<String, String>,
     pub obstacles: Vec<Obstacle>,
 }
 

@@ -96,7 +96,7 @@ impl Search<'_> {
             }
             let (run, seen) = witness::start(&self.editor, &edited, self.starter)?;
             if !run.is_ready() {
-                if std::mem::replace(&mut self.editor.job.keeps_annotations, true) {
+                if std::mem::replace(&mut self.editor.job.is_careful, true) {
                     return Err(Rejection::Failed(plan::why_not_ready(&run)));
                 }
                 continue;

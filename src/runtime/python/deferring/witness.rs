@@ -6,6 +6,7 @@ use std::fs;
 use itertools::Itertools;
 
 use super::editor::{Edited, Editor};
+use super::imports::library_of;
 use crate::model::launch::Attach;
 use crate::model::{Nanos, Run, secrets};
 use crate::runtime::python::path::{PATH, before_path};
@@ -48,8 +49,16 @@ pub fn start(editor: &Editor, edited: &Edited, starter: &mut dyn Starter) -> Res
     for (kind, module, nanos, why) in text.lines().filter_map(|it| it.split('\t').collect_tuple()) {
         let fate = match kind {
             "spared" => {
-                seen.spared.extend(why.split(' ').map(str::to_owned));
-                Fate::Spared(Nanos(nanos.parse().unwrap_or(0)))
+                let brought = BTreeSet::from_iter(why.split(' ').map(str::to_owned));
+                // A package that is not loaded either brings its own submodules when it is.
+                let is_missed =
+                    |it: &String| brought.contains(it) && !brought.contains(library_of(it));
+                let missed = edited.implicit.iter().find(|it| is_missed(it.0));
+                seen.spared.extend(brought);
+                match missed {
+                    Some((part, file)) => Fate::HasEffect(format!("it imports {part} for {file}")),
+                    None => Fate::Spared(Nanos(nanos.parse().unwrap_or(0))),
+                }
             }
             "loaded" => Fate::Loaded(secrets::masked(why)),
             "effect" => Fate::HasEffect(secrets::masked(why)),
