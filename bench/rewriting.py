@@ -38,7 +38,7 @@ class Program:
 
 
 PROGRAMS = [
-    Program("python", "datasette", "0.65.1", "datasette --version"),
+    Program("python", "datasette", "0.65.1", "datasette --version", for_tests="datasette[test]"),
     Program("python", "httpie", "3.2.4", "http --version"),
     Program("python", "cookiecutter", "2.6.0", "cookiecutter --version", for_tests="pytest-mock pytest-cov freezegun"),
     Program("python", "twine", "6.1.0", "twine --version", for_tests="pretend pytest-socket build"),
@@ -108,7 +108,7 @@ class Trial:
         seconds_of(self.line, self.folder, self.port)
         shutil.rmtree(self.folder / "coldstart-tuned", ignore_errors=True)
         began, flags = time.perf_counter(), f"--allow {REMEDIES[self.program.runtime]} -o ../tune.txt -o ../tune.json"
-        shell(f"{coldstart} tune {flags} -- {self.line}", self.folder)
+        shell(f"{coldstart} tune {flags} {'--ready-listen' if self.port else ''} -- {self.line}", self.folder)
         tuned: dict[str, Any] = json.loads((self.folder / "../tune.json").read_bytes())
         return tuned | {"seconds": time.perf_counter() - began}
 
