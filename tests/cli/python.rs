@@ -362,6 +362,19 @@ fn tune_measures_each_remedy_and_its_best_command_runs_by_itself() {
 
 #[test]
 #[ignore = "needs Python"]
+fn a_missing_module_does_not_take_the_file_of_a_submodule_with_its_name() {
+    let Some(python) = python() else { return };
+    let main = "try: import absent\nexcept ImportError: import vendored.absent";
+    for (end, code) in [("", 0), ("raise KeyError", 3)] {
+        let inner = format!("import colorsys\n{end}");
+        let files = [("main.py", main), ("vendored/absent.py", &inner)];
+        let report = project(&files).run(&[], &[&python, "main.py"]).exits(code).report();
+        assert_eq!(tag(report.step("colorsys"), "importedBy"), "vendored.absent");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_program_with_subinterpreters_does_not_crash() {
     let main = "import threading\n\
                 try:\n    import _interpreters as interpreters\nexcept ImportError:\n    import _xxsubinterpreters as interpreters\n\

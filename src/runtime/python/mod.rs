@@ -10,6 +10,7 @@ mod remedies;
 mod sources;
 mod waits;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
@@ -128,11 +129,18 @@ fn kept_out(words: &[String]) -> Option<String> {
 fn find_files(Trace { loads, stack, samples, .. }: &mut Trace) {
     let places = samples.iter().flat_map(|it| &it.stack).chain(&*stack).map(|it| &it.source);
     let seen = BTreeSet::from_iter(places.chain(loads.iter().flat_map(|it| &it.importer)).cloned());
-    for load in loads.iter_mut().filter(|it| it.has_failed || it.end.is_none()) {
+    // A missing `numpy` must not get the file of `vendored.numpy`.
+    let mut names = BTreeMap::from_iter(
+        loads.iter().filter_map(|it| Some((it.file.clone()?, it.name.clone()))),
+    );
+    let unfinished = loads.iter_mut().filter(|it| it.has_failed || it.end.is_none());
+    for load in unfinished.sorted_by_key(|it| Reverse(it.name.len())) {
         let ends =
             [".py", "/__init__.py"].map(|end| format!("/{}{end}", load.name.replace('.', "/")));
         let fitting = seen.iter().filter(|file| ends.iter().any(|end| file.ends_with(end)));
-        load.file = fitting.min_by_key(|file| file.len()).cloned();
+        let free = fitting.filter(|file| names.get(*file).is_none_or(|name| *name == load.name));
+        load.file = free.min_by_key(|file| file.len()).cloned();
+        names.extend(load.file.clone().map(|file| (file, load.name.clone())));
     }
 }
 
