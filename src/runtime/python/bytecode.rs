@@ -62,7 +62,8 @@ pub fn examine(trace: &mut Trace, spawned_on: SystemTime) {
         trace.warnings.push(Warning::new(Code::NoBytecode, message));
     } else if written >= MANY {
         let message = format!(
-            "this start compiled the bytecode of {}, as a new container would. --warmup 1 leaves that out.",
+            "this start compiled the bytecode of {}. --warmup 1 leaves that out. An image needs \
+             `python -m compileall` in its build, or each new container does it again.",
             of_all(written)
         );
         trace.warnings.push(Warning::new(Code::FirstStart, message));
