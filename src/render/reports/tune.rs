@@ -23,12 +23,6 @@ impl Reportable for Tuning {
         let facts = [Some(wording::environment(environment)), Some(count(starts, "start"))];
         let mut document = Document::of(chain(answer(self), [(wording::join(facts), Tone::Faint)]));
 
-        let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(|it| rung(it, self));
-        let columns = [Left("Step by step"), Right("ready"), Right("adds"), Right("in all")];
-        add_table(&mut document, columns, rungs);
-        add_trials(&mut document, self);
-        document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
-
         let command = &best.command;
         let apply = command
             .patch
@@ -48,6 +42,12 @@ impl Reportable for Tuning {
                 )
             });
         document.paragraph([(variables, Tone::Doubtful), (files, Tone::Faint)]);
+
+        let rungs = best.ladder.iter().filter(|_| best.ladder.len() > 1).map(|it| rung(it, self));
+        let columns = [Left("Step by step"), Right("ready"), Right("adds"), Right("in all")];
+        add_table(&mut document, columns, rungs);
+        add_trials(&mut document, self);
+        document.lines(self.notes.iter().map(|note| (note.clone(), Tone::Plain)));
 
         // Of code that is in the best command, or else of code that would have helped.
         let held_back = self.trials.iter().filter(|it| it.held_back.is_some()).map(|it| &it.build);
