@@ -80,7 +80,8 @@ fn jvm_the_orders_example_as_it_starts_passes_and_fails() {
     folder.coldstart(&["baseline", "coldstart.json"]).exits(0);
     screen(folder.coldstart(&["check", "coldstart.json"]), 0, &["PASS"]);
     let slower = ["check", "--runs=1", "--", "java", "-Dorders.tariff-delay=5000", "-jar", &jar];
-    screen(folder.coldstart(&slower), 1, &["FAIL", "tariffCacheWarmer"]);
+    let text = screen(folder.coldstart(&slower), 1, &["FAIL", "tariffCacheWarmer"]);
+    assert_eq!(text.matches("FAIL").count(), 1, "{text}");
 }
 
 #[test]

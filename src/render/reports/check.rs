@@ -31,8 +31,9 @@ pub struct Checked<'a> {
     pub top: Option<usize>,
 }
 
-impl Reportable for Checked<'_> {
-    fn document(&self) -> Document {
+impl Checked<'_> {
+    /// A brief one has no table for a single failed gate whose message is the first line.
+    fn report(&self, is_brief: bool) -> Document {
         let Self { check, accept, top, .. } = self;
         let mut document = Document::default();
         let failed = check.failed();
@@ -47,10 +48,12 @@ impl Reportable for Checked<'_> {
             lines[0] = (format!("{word}: {}", lines[0].0), tone);
             lines
         };
+        let work = check.diff.as_ref().and_then(|it| work::headline(&it.work));
+        let work = work.filter(|_| leads_with_work);
+        let is_said = matches!((&check.gates[..], &work), ([only], Some(it)) if !only.passed && only.message.starts_with(&it.0));
         match &check.diff {
             Some(diff) => {
                 let time = (diff::headline(diff), Tone::Plain);
-                let work = work::headline(&diff.work).filter(|_| leads_with_work);
                 // A busy machine would have the clock contradict the verdict.
                 let time = (work.is_none() || !is_on_work).then_some(time);
                 let lines = headed(work.into_iter().chain(time).collect());
@@ -61,7 +64,7 @@ impl Reportable for Checked<'_> {
         }
         document.line(check.recording.head.found.as_ref().map(wording::found), Tone::Doubtful);
         document.line(self.base.as_ref().map(against), Tone::Faint);
-        let rows = check.gates.iter().map(|gate| {
+        let rows = check.gates.iter().filter(|_| !(is_brief && is_said)).map(|gate| {
             let (word, tone) = outcome(gate.passed);
             let status = Cell::Text(word.to_owned(), tone);
             vec![Cell::name(gate.name), status, Cell::plain(&gate.message)]
@@ -78,9 +81,15 @@ impl Reportable for Checked<'_> {
         document.line(advice(check, accept), Tone::Plain);
         document
     }
+}
+
+impl Reportable for Checked<'_> {
+    fn document(&self) -> Document {
+        self.report(false)
+    }
 
     fn screen(&self) -> Option<Document> {
-        self.top.is_none().then(|| Screen::fit(self.document()))
+        self.top.is_none().then(|| Screen::fit(self.report(true)))
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {

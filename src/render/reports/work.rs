@@ -51,10 +51,10 @@ pub fn add(
         let [before, after] =
             [it.before, it.after].map(|amount| Cell::faint(it.measure.amount(amount)));
         let what = Cell::Text(it.predicate(work.words), tone(work.verdict));
-        vec![label_cell(&it.label), what, before, after]
+        vec![label_cell(&it.label), before, after, what]
     });
     let title = if work.verdict == WorkVerdict::More { "More work" } else { "Less work" };
-    document.table(&[Left(title), Left(""), Right(one), Right(other)], findings);
+    document.table(&[Left(title), Right(one), Right(other), Left("")], findings);
 
     let totals = work
         .readings
