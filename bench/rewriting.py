@@ -38,11 +38,18 @@ class Program:
 
 
 PROGRAMS = [
-    Program("python", "datasette", "0.65.1", "datasette --version", for_tests="datasette[test]"),
+    Program("python", "datasette", "0.65.1", "datasette --version"),
     Program("python", "httpie", "3.2.4", "http --version"),
     Program("python", "cookiecutter", "2.6.0", "cookiecutter --version", for_tests="pytest-mock pytest-cov freezegun"),
     Program("python", "twine", "6.1.0", "twine --version", for_tests="pretend pytest-socket build"),
-    Program("python", "fava", "1.30.5", "fava --host 127.0.0.1 --port PORT a.beancount", (("a.beancount", LEDGER),)),
+    Program(
+        "python",
+        "fava",
+        "1.30.5",
+        "fava --host 127.0.0.1 --port PORT a.beancount",
+        (("a.beancount", LEDGER),),
+        "pytest",
+    ),
     Program("python", "jupyter_server", "2.16.0", "jupyter-server --allow-root --ip 127.0.0.1 --port PORT"),
     Program("node", "eslint", "9", "eslint a.js", (("a.js", "1;\n"), ("eslint.config.js", "module.exports = [{}];\n"))),
     Program("node", "markdownlint-cli", "0.45.0", "markdownlint a.md", (("a.md", "# A\n"),)),
@@ -130,6 +137,8 @@ class Trial:
     def failures(self) -> tuple[set[str], str]:
         """Without a network, some tests fail whatever the code is."""
         report = shell("PATH=$PWD/../venv/bin:$PATH pytest -q -rfE -p no:cacheprovider tests || true", self.folder)
+        if " passed" not in report.splitlines()[-1]:
+            raise RuntimeError(f"no test passes in {self.folder}:\n{report[-3000:]}")
         return set(re.findall(r"^(?:FAILED|ERROR) (\S+)", report, re.MULTILINE)), report.splitlines()[-1]
 
     def test(self, patch: str | None) -> None:
