@@ -44,6 +44,18 @@ fn where_nothing_own_stands_out_the_time_is_the_frameworks_and_tune_is_next() {
 }
 
 #[test]
+fn own_code_has_its_row_behind_any_ten_larger_steps_of_the_framework() {
+    let folder = by_default(Folder::new());
+    let loading: &[(i64, &[&str])] = &[(900, LOAD)];
+    let own: &[(i64, &[&str])] = &[(300, WORK)];
+    let names = Vec::from_iter((0..15).map(|at| format!("library{at}")));
+    let mut steps = Vec::from_iter(names.iter().map(|it| (&**it, loading)));
+    steps.push(("own", own));
+    folder.write("input", start(&steps, &["why.light true", "spring.runAt 0"]));
+    screen(folder.coldstart(&["show", "input"]), 0, &["900 ms library0", "300 ms own"]);
+}
+
+#[test]
 fn a_check_with_very_many_findings_keeps_its_verdict_and_its_advice() {
     let folder = by_default(Folder::new());
     let names = Vec::from_iter((0..60).map(|at| format!("{}{at}", "aLongName".repeat(7))));

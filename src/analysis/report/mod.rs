@@ -27,6 +27,8 @@ use tree::Branch;
 /// With these, a report fits one screen.
 pub const CULPRITS: usize = 10;
 const CONTAINERS: usize = 8;
+/// So far below the culprits the program's own code is still looked for, down to this share of the start.
+const RUNNERS_UP: (usize, f64) = (30, 0.01);
 
 const LEAST_STARVED: Nanos = Nanos::from_millis(250);
 
@@ -56,6 +58,8 @@ pub struct Report<'a> {
     pub contexts: Vec<ContextRow<'a>>,
     pub requests: Vec<RequestCost<'a>>,
     pub culprits: Vec<Ranked<'a>>,
+    /// The next largest, of which the screen shows the program's own.
+    pub runners_up: Vec<Ranked<'a>>,
     pub reasons: Option<Reasons<'a>>,
     pub containers: Vec<Ranked<'a>>,
     pub owners: Vec<(Owner<'a>, Nanos)>,
@@ -160,9 +164,11 @@ impl<'a> Report<'a> {
         libraries.retain(|it| passes(it.name) || it.jars.iter().any(|jar| passes(jar)));
         // The engine is nothing that a program's owner can change.
         let culprits = rows.iter().filter(|row| !profile.is_engine(row.item()));
-        let culprits = ranking::top(culprits, most(CULPRITS), |row| row.self_time);
+        let culprits = ranking::top(culprits, most(CULPRITS + RUNNERS_UP.0), |row| row.self_time);
         let culprits = culprits.into_iter().map(|row| Ranked { row, ..Ranked::default() });
         let mut culprits = Vec::from_iter(culprits);
+        let mut runners_up = culprits.split_off(most(CULPRITS).min(culprits.len()));
+        runners_up.retain(|it| it.row.self_time.share_of(profile.run.total) >= RUNNERS_UP.1);
         Self {
             recording,
             profile,
@@ -172,8 +178,9 @@ impl<'a> Report<'a> {
             processes,
             contexts: contexts::rows(profile),
             requests: requests::costs(profile),
-            reasons: Reasons::of(profile, &mut culprits),
+            reasons: Reasons::of(profile, &mut culprits, &mut runners_up),
             culprits,
+            runners_up,
             containers: containers.into_iter().map(container).collect(),
             owners: ranking::by_owner(&rows, profile),
             libraries,

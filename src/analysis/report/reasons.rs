@@ -51,20 +51,26 @@ pub struct Reasons<'a> {
 
 impl<'a> Reasons<'a> {
     /// It also gives each culprit its own.
-    pub fn of(profile: &'a Profile<'a>, culprits: &mut [Ranked<'a>]) -> Option<Self> {
+    pub fn of(
+        profile: &'a Profile<'a>,
+        culprits: &mut [Ranked<'a>],
+        runners_up: &mut [Ranked<'a>],
+    ) -> Option<Self> {
         let sampling = profile.run.sampling.as_ref()?;
         let why = |items: &[_]| Why::of(profile, items);
         let whole = why(&Vec::from_iter(profile.start_up_items()))?;
-        let items = ranking::items_of(&Vec::from_iter(culprits.iter().map(|it| it.row)), profile);
+        let rows = Vec::from_iter(culprits.iter().chain(&*runners_up).map(|it| it.row));
+        let mut items = ranking::items_of(&rows, profile);
         let last = culprits.last().map_or(Nanos::ZERO, |it| it.row.self_time);
         let least = Nanos((profile.run.total.0 as f64 * LEAST_OF_START) as i64).min(LEAST_TIME);
-        for (culprit, items) in culprits.iter_mut().zip(&items) {
+        for (culprit, items) in culprits.iter_mut().chain(runners_up).zip(&items) {
             culprit.why = why(items);
             // A sample that falls in a pause shows only what the pause has interrupted.
             if culprit.row.label(profile) != COLLECTION {
                 explain(culprit, profile, items, least);
             }
         }
+        items.truncate(culprits.len());
         let (run, placed) = (profile.run, &profile.samples);
         let samples = profile.start_up_items().flat_map(|item| placed.of_item(item));
         let with_one_cause =

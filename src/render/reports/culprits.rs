@@ -36,22 +36,22 @@ impl Row {
     }
 }
 
-/// None with nothing but a total, which a ranking would only say again.
-pub fn rows(report: &Report) -> Vec<Row> {
+/// Of the culprits, and of `more`. None with nothing but a total, which a ranking would only say again.
+pub fn rows(report: &Report, more: &[&Ranked]) -> Vec<Row> {
     match report.ranks_methods() {
         true => of_methods(report),
         false if report.profile.run.steps.is_empty() && report.profile.phases.len() < 2 => {
             Vec::new()
         }
-        false => of_steps(report),
+        false => of_steps(report, more),
     }
 }
 
-fn of_steps(report: &Report) -> Vec<Row> {
+fn of_steps(report: &Report, more: &[&Ranked]) -> Vec<Row> {
     let thin_row = |method| Row::of_method(code::thin_culprit(method), method);
     let (mut thin, mut rows) = (report.thin().iter().peekable(), Vec::new());
     let mut has_caller = false;
-    for culprit @ Ranked { row, .. } in &report.culprits {
+    for culprit @ Ranked { row, .. } in report.culprits.iter().chain(more.iter().copied()) {
         let larger = std::iter::from_fn(|| thin.next_if(|it| it.self_time > row.self_time));
         rows.extend(larger.map(thin_row));
         let weight = Some((row.self_time, finding::is_own(report, culprit)));

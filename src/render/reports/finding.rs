@@ -138,7 +138,7 @@ fn leads(report: &Report) -> Vec<Lead> {
         })
     });
     chain!(
-        report.culprits.iter().flat_map(|it| leads_in(report, it)),
+        chain(&report.culprits, &report.runners_up).flat_map(|it| leads_in(report, it)),
         methods.map(|it| of_method(report, it, it.self_time, None)),
         imported
     )

@@ -8,18 +8,22 @@ use unicode_width::UnicodeWidthStr;
 use super::culprits::{self, Row};
 use super::{contexts, failure, finding, libraries, requests, summary, timeline, wording};
 use crate::analysis::report::Report;
+use crate::analysis::report::reasons::Ranked;
+use crate::analysis::why::code::Method;
 use crate::model::Nanos;
 use crate::render::document::{Block, Cell, Document, Tone};
 use crate::render::screen::{COLUMNS, FIRST_ROW, NEEDED, Rank, Screen, clipped, unbroken};
 use crate::text::printable::printable;
 
-/// A culprit ranks by its share of the start, in thousandths. These are added for the reader's own, and for the largest.
-const OWN: Rank = 1000;
-const LARGEST: (usize, Rank) = (3, 2000);
+/// A culprit ranks by its share of the start, in thousandths. This is added for the reader's own, and for the largest few.
+const AHEAD: Rank = 1000;
+const LARGEST: usize = 3;
+/// Among those, the reader's own time counts so many times over.
+const OWN_WEIGHT: Rank = 10;
 /// Less is no culprit.
 const LEAST: Rank = 5;
-/// Between the reader's own culprits and the others.
-const OF_INTEREST: Rank = OWN;
+/// Between the culprits that are ahead and the others.
+const OF_INTEREST: Rank = AHEAD;
 
 const TIME_WIDTH: usize = 7;
 const ARROW: &str = " → ";
@@ -148,8 +152,9 @@ fn ranks(rows: &[Row], report: &Report) -> Vec<Rank> {
             Some((time, is_own)) => {
                 match (time.share_of(report.profile.run.total) * 1000.0) as Rank {
                     ..LEAST => -1,
-                    share if is_head && heads.len() <= LARGEST.0 => share + LARGEST.1,
-                    share => share + if is_own { OWN } else { 0 },
+                    share if is_own => AHEAD + (share * OWN_WEIGHT).min(AHEAD + share),
+                    share if is_head && heads.len() <= LARGEST => AHEAD + share,
+                    share => share,
                 }
             }
         };
@@ -163,8 +168,17 @@ fn ranks(rows: &[Row], report: &Report) -> Vec<Rank> {
     ranks
 }
 
+/// Own code has a row even where ten of the framework's steps are larger, unless it has one as a method of many steps.
+fn own_runners_up<'a>(report: &'a Report) -> Vec<&'a Ranked<'a>> {
+    let is_own = |it: &Ranked| finding::is_own(report, it) || it.code.iter().any(Method::is_own);
+    let is_shown = |it: &Ranked| {
+        it.main.as_ref().is_some_and(|main| report.thin().iter().any(|it| it.name == main.name))
+    };
+    report.runners_up.iter().filter(|it| is_own(it) && !is_shown(it)).collect()
+}
+
 fn add_culprits(screen: &mut Screen, report: &Report) {
-    let rows = with_own_code_on_top(culprits::rows(report));
+    let rows = with_own_code_on_top(culprits::rows(report, &own_runners_up(report)));
     screen.title(&format!("{:>TIME_WIDTH$} {:>TIME_WIDTH$}  {}", "self", "total", culprits::TITLE));
     for (row, rank) in rows.iter().zip(ranks(&rows, report)).filter(|it| it.1 >= 0) {
         let [name, own, total, note] = [0, 1, 2, 3].map(|at| printable(row.cells[at].text()));

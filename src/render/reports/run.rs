@@ -78,7 +78,7 @@ pub fn document(report: &Report, phases: Phases) -> Document {
     if phases == Phases::First {
         add_phases(&mut document, report);
     }
-    let rows = culprits::rows(report).into_iter().map(|it| it.cells);
+    let rows = culprits::rows(report, &[]).into_iter().map(|it| it.cells);
     document.table(&[Left(culprits::TITLE), Right("self"), Right("total"), Left("")], rows);
     let asked_for = report.reasons.as_ref().filter(|it| !it.sampling.is_light);
     if report.ranks_methods() {
