@@ -9,6 +9,10 @@ use crate::model::{Measure, Total};
 
 const LEAST_BYTES: f64 = 10e6;
 
+/// A collector grows the heap by about this share of the memory in some starts, and not in others. So a rise with no
+/// allocation behind it stays in doubt until there are enough starts to show that.
+const HEAP_STEP: f64 = 0.35;
+
 /// In nanoseconds: about the least that a fast machine takes for a byte that is read, for the call, and for a page fault.
 const PRICES: [f64; 3] = [0.1, 200.0, 250.0];
 
@@ -28,8 +32,12 @@ pub fn memory(sides: Sides) -> Option<Reading> {
         LEAST_BYTES.max(sides.reference.totals_spread.peak_memory_bytes.unwrap_or(0) as f64);
     let percent = (100.0 + sides.limits.memory_percent) * coarseness_of_memory(sides) - 100.0;
     let limit = (from as f64 * percent / 100.0).max(least);
-    let noise = Noise::of_spread(sides.spread(|it| it.peak_memory_bytes), limit).max(Noise::USUAL);
     let excess = to as f64 - from as f64;
+    let allocated = sides.work(Measure::Allocated).filter(|_| sides.to.environment.heap.is_some());
+    let may_be_chance =
+        excess >= limit && allocated.is_some_and(|[was, is]| is as f64 - (was as f64) < limit);
+    let usual = if may_be_chance { HEAP_STEP * from as f64 / limit } else { Noise::USUAL };
+    let noise = Noise::of_spread(sides.spread(|it| it.peak_memory_bytes), limit).max(usual);
     Some(of_whole(Reading::of_total(
         Measure::Memory,
         [from, to],

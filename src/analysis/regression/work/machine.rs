@@ -17,7 +17,10 @@ const UNPACED: f64 = 1.6;
 /// It takes about this share more CPU time, or twice that, as the others use the caches.
 const REFILLING: f64 = 0.15;
 /// The same computing takes this many times as long by the clock. A JVM is held up on a quiet machine too, by its compilers.
+const BUSIER: f64 = 2.0;
 const MUCH_BUSIER: f64 = 4.0;
+/// On a much busier machine, unchanged programs have computed for 1.8 times as long at its pace. With this, twice still fails.
+const COLD_CACHES: f64 = 1.55;
 
 /// How many times as long the later machine takes over the same computing, where both took their pace alike.
 pub fn pace(sides: Sides) -> Option<f64> {
@@ -34,19 +37,20 @@ fn held_up(sides: Sides) -> Option<[f64; 2]> {
     Some([held_up(sides.from, was), held_up(sides.to, is)])
 }
 
-/// How many times as long the same computing takes by the clock, if that is much longer.
-fn crowding(sides: Sides) -> Option<f64> {
-    let [was, is] = held_up(sides).filter(|_| !sides.limits.is_paired)?;
-    Some((1.0 - was) / (1.0 - is)).filter(|it| *it > MUCH_BUSIER)
+/// How many times as long the same computing takes by the clock.
+fn crowding(sides: Sides) -> f64 {
+    let held_up = held_up(sides).filter(|_| !sides.limits.is_paired);
+    held_up.map_or(1.0, |[was, is]| (1.0 - was) / (1.0 - is))
 }
 
 pub fn is_much_busier(sides: Sides) -> bool {
-    crowding(sides).is_some()
+    crowding(sides) > MUCH_BUSIER
 }
 
-/// The more others run in between, the less is left in the caches. At worst it is like another machine.
+/// The more others run in between, the less is left in the caches.
 fn busier(sides: Sides) -> f64 {
-    crowding(sides).map_or(1.0, |it| (1.0 + REFILLING * it / MUCH_BUSIER).min(UNLIKE))
+    let way = (crowding(sides) - BUSIER) / (MUCH_BUSIER - BUSIER);
+    (1.0 + (COLD_CACHES - 1.0) * way.min(1.0)).max(1.0)
 }
 
 /// How many times as much memory it may take. A JVM grows its heap when its collections take long by the clock.
@@ -72,8 +76,7 @@ fn is_alike(sides: Sides) -> bool {
 pub fn coarseness(sides: Sides) -> f64 {
     let factor =
         |is_known: bool, factor| if is_known || sides.limits.is_paired { 1.0 } else { factor };
-    let unlike = factor(is_alike(sides), UNLIKE);
-    unlike.max(busier(sides)) * factor(pace(sides).is_some(), UNPACED)
+    (factor(is_alike(sides), UNLIKE) * factor(pace(sides).is_some(), UNPACED)).max(busier(sides))
 }
 
 /// The time by the clock that is no wait.
@@ -109,7 +112,7 @@ pub fn caveats(sides: Sides, readings: &[Reading], words: &Words) -> Vec<String>
         let unlike = (!is_alike(sides)).then_some("the processors are not known to be alike");
         let unpaced =
             pace(sides).is_none().then_some("the speeds of the two machines cannot be compared");
-        let busier = is_much_busier(sides).then_some("the machine is far busier than it was");
+        let busier = (busier(sides) > 1.0).then_some("the machine is busier than it was");
         let why = unlike.or(busier).into_iter().chain(unpaced).join(", and ");
         let limit = cpu.percents()[1];
         format!("CPU time fails only from {limit:+.0}%, since {why}.")

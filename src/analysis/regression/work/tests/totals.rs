@@ -115,7 +115,7 @@ fn a_cost_that_no_step_shows_fails_on_its_total_also_on_a_slow_and_busy_machine(
         (|it| it.megabytes = 125, &["the whole start needs 25 MB more memory (100 MB → 125 MB)"]),
     ];
     for (alter, expected) in cases {
-        for (pace, load) in [(1.0, 1), (2.0, 4), (0.5, 1)] {
+        for (pace, load) in [(1.0, 1), (2.0, 2), (0.5, 1)] {
             let after = with(|it| (alter(it), (it.pace, it.load) = (pace, load)).0);
             assert_eq!(said(&before, &after), expected, "{pace} {load}");
         }
@@ -169,12 +169,30 @@ fn another_processor_is_judged_coarsely_and_twice_the_cpu_time_still_fails() {
 }
 
 #[test]
-fn a_far_busier_machine_is_judged_coarsely_and_half_more_cpu_time_still_fails() {
+fn the_busier_the_machine_the_more_coarsely_it_is_judged() {
     let before = Start::usual().summary();
-    let busy = |cpu| change(&before, &with(|it| (it.load, it.steps) = (5, vec![[cpu, 0]; 10])));
-    assert_eq!([139, 150].map(|cpu| busy(cpu).verdict), [WorkVerdict::Same, WorkVerdict::More]);
-    let caveat = "CPU time fails only from +48%, since the machine is far busier than it was.";
-    assert_eq!(busy(139).caveats, [caveat]);
+    for (load, passes, fails, limit) in [(3, 149, 165, 59), (5, 180, 200, 94)] {
+        let busy =
+            |cpu| change(&before, &with(|it| (it.load, it.steps) = (load, vec![[cpu, 0]; 10])));
+        let verdicts = [passes, fails].map(|cpu| busy(cpu).verdict);
+        assert_eq!(verdicts, [WorkVerdict::Same, WorkVerdict::More]);
+        let caveat =
+            format!("CPU time fails only from +{limit}%, since the machine is busier than it was.");
+        assert_eq!(busy(passes).caveats, [caveat]);
+    }
+}
+
+#[test]
+fn a_heap_that_grew_with_no_more_allocation_stays_in_doubt_unless_it_grew_far() {
+    let jvm = |megabytes, allocated: i64| {
+        let mut summary = Summary { runs: 7, ..with(|it| it.megabytes = megabytes) };
+        summary.environment.heap = Some("default".to_owned());
+        summary.work.allocated_bytes = Some(allocated * 1_000_000);
+        summary
+    };
+    let in_doubt = |after| change(&jvm(339, 820), &after).is_in_doubt;
+    let cases = [jvm(339, 820), jvm(448, 820), jvm(448, 930), jvm(700, 820)];
+    assert_eq!(cases.map(in_doubt), [false, true, false, false]);
 }
 
 #[test]
