@@ -88,8 +88,8 @@ pub fn of_steps(sides: Sides) -> Option<Reading> {
     let pace =
         sides.have_step_work().then(|| pace_of_neighbours(sides).unwrap_or_else(by_machine))?;
     let limit = sides.material().max(LEAST_OF_STEP.0 as f64);
-    let is_alike = machine::has_like_processors(sides) && !machine::is_much_busier(sides);
-    let scatter = if is_alike { SCATTER } else { WIDE_SCATTER };
+    let least = if machine::has_like_processors(sides) { SCATTER } else { WIDE_SCATTER };
+    let scatter = machine::by_crowding(sides, [least, WIDE_SCATTER]);
 
     let (pairs, mut parts): (Vec<_>, Vec<_>) = steps(sides, pace).unzip();
     let gone = pairs

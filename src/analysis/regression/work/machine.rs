@@ -43,19 +43,24 @@ fn crowding(sides: Sides) -> f64 {
     held_up.map_or(1.0, |[was, is]| (1.0 - was) / (1.0 - is))
 }
 
-pub fn is_much_busier(sides: Sides) -> bool {
-    crowding(sides) > MUCH_BUSIER
+/// An allowance that grows from the first to the second as the machine becomes much busier.
+pub fn by_crowding(sides: Sides, [quiet, busy]: [f64; 2]) -> f64 {
+    let way = (crowding(sides) - BUSIER) / (MUCH_BUSIER - BUSIER);
+    (quiet + (busy - quiet) * way).max(quiet).min(busy)
 }
 
 /// The more others run in between, the less is left in the caches.
 fn busier(sides: Sides) -> f64 {
-    let way = (crowding(sides) - BUSIER) / (MUCH_BUSIER - BUSIER);
-    (1.0 + (COLD_CACHES - 1.0) * way.min(1.0)).max(1.0)
+    by_crowding(sides, [1.0, COLD_CACHES])
 }
 
 /// How many times as much memory it may take. A JVM grows its heap when its collections take long by the clock.
 pub fn coarseness_of_memory(sides: Sides) -> f64 {
-    if sides.to.environment.heap.is_some() && is_much_busier(sides) { 1.0 + REFILLING } else { 1.0 }
+    if sides.to.environment.heap.is_some() && crowding(sides) > MUCH_BUSIER {
+        1.0 + REFILLING
+    } else {
+        1.0
+    }
 }
 
 pub fn has_like_processors(sides: Sides) -> bool {

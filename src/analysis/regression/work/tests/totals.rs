@@ -183,6 +183,16 @@ fn the_busier_the_machine_the_more_coarsely_it_is_judged() {
 }
 
 #[test]
+fn a_step_may_scatter_more_widely_as_the_machine_gets_busier() {
+    let found = |load, cpu| {
+        measures(&Start::usual().summary(), &with(|it| (it.load, it.steps[0][0]) = (load, cpu)))
+    };
+    assert_eq!(found(2, 300), [Measure::Cpu]);
+    assert_eq!(found(3, 300), []);
+    assert_eq!(found(3, 400), [Measure::Cpu]);
+}
+
+#[test]
 fn a_heap_that_grew_with_no_more_allocation_stays_in_doubt_unless_it_grew_far() {
     let jvm = |megabytes, allocated: i64| {
         let mut summary = Summary { runs: 7, ..with(|it| it.megabytes = megabytes) };
