@@ -14,8 +14,10 @@ fn fault(name: &str) -> String {
 const SAYS_READY: &str = "echo ready >> $COLDSTART_EVENTS; exec sleep 60";
 
 /// On a busy machine, a single start may wait for any time.
+/// These tests are of readiness. In a single start, the samples can miss the memory of a short command.
 fn once(folder: &Folder, words: &[&str]) -> crate::support::Ran {
-    folder.coldstart(&[&words[..1], &["--runs=1", "--max-blocked=1m"], &words[1..]].concat())
+    let flags = ["--runs=1", "--max-blocked=1m", "--max-memory-percent=2000"];
+    folder.coldstart(&[&words[..1], &flags, &words[1..]].concat())
 }
 
 #[test]
