@@ -13,6 +13,8 @@ use crate::model::system::{Blocked, HANDOVER, INTERVAL, WaitKind};
 const MOST_CHILDREN: usize = 256;
 const MOST_ERRANDS: usize = 32;
 const DEEPEST: usize = 64;
+/// Children end together if no more than this part of the younger one's life lies between their ends.
+const TOGETHER: i64 = 8;
 
 /// A stretch of the path, on the stream's clock.
 pub struct Stretch<'a> {
@@ -143,8 +145,14 @@ impl<'a> Finder<'a> {
                 let is_last_word = |it: &usize| {
                     !self.has_hung && (self.end - HANDOVER..self.end).contains(&end_of(it))
                 };
-                let awaited = children.filter(|it| end_of(it) <= goes_on);
-                awaited.max_by_key(|it| (is_last_word(it), end_of(it)))
+                let mut awaited = children.filter(|it| end_of(it) <= goes_on);
+                let last = awaited.clone().max_by_key(|it| (is_last_word(it), end_of(it)))?;
+                // A script may end a job in the background just after the command that it waited for.
+                let ends_with_it = |it: &usize| {
+                    let slack = Nanos((end_of(it) - all[*it].born).0 / TOGETHER).min(HANDOVER);
+                    (end_of(&last) - slack..=end_of(&last)).contains(&end_of(it))
+                };
+                awaited.rfind(ends_with_it)
             }
             Blocked::On(kind) if kind != WaitKind::Pipe => None,
             _ => children.filter(|it| self.wakes_for(process, spell, *it, now)).max_by_key(end_of),
