@@ -94,7 +94,8 @@ impl Used {
 
 impl Observation {
     /// A figure for the program's whole life is the start's only if the start was its whole life.
-    pub fn add_lifetime(&mut self, lifetime: Usage) {
+    /// `living` is of the processes that were left just before the program was stopped.
+    pub fn add_lifetime(&mut self, lifetime: Usage, living: Usage) {
         let End { ending, used: Used { usage, metered, .. }, .. } = &mut self.end;
         let is_gone_unseen = usage.peak_memory_bytes.is_none() && self.last_words.exit.is_some();
         if ending.is_by_exit() || is_gone_unseen {
@@ -102,6 +103,8 @@ impl Observation {
         }
         if ending.is_by_exit() {
             metered.add_lifetime(lifetime);
+        } else {
+            metered.allow_for_ended_commands(lifetime, living);
         }
     }
 }

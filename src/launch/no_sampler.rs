@@ -47,4 +47,6 @@ impl Metered {
     }
 
     pub fn add_lifetime(&mut self, _: Usage) {}
+
+    pub fn allow_for_ended_commands(&mut self, _: Usage, _: Usage) {}
 }

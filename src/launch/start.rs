@@ -105,7 +105,8 @@ impl LocalLauncher {
             _ => keep_running && is_ready,
         };
         if !stays {
-            seen.add_lifetime(program.stop());
+            let living = program.family.usage(None);
+            seen.add_lifetime(program.stop(), living);
             self.watchdog.guard(None);
             // The rest of a probe's facts may come as the program goes down.
             events.catch_up(os::now).map_err(scratch_error)?;

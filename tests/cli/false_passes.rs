@@ -14,9 +14,8 @@ fn fault(name: &str) -> String {
 const SAYS_READY: &str = "echo ready >> $COLDSTART_EVENTS; exec sleep 60";
 
 /// On a busy machine, a single start may wait for any time.
-/// These tests are of readiness. In a single start, the samples can miss the memory of a short command.
 fn once(folder: &Folder, words: &[&str]) -> crate::support::Ran {
-    let flags = ["--runs=1", "--max-blocked=1m", "--max-memory-percent=2000"];
+    let flags = ["--runs=1", "--max-blocked=1m"];
     folder.coldstart(&[&words[..1], &flags, &words[1..]].concat())
 }
 
@@ -270,6 +269,22 @@ fn a_time_that_cannot_be_right_is_warned_of_with_its_clock() {
 
 const TIMED_MARK: &str = r#"python3 -c 'import os, time
 print("@coldstart/1", time.monotonic_ns(), os.getpid(), "main mark a")' >> $COLDSTART_EVENTS"#;
+
+#[test]
+fn a_baseline_allows_for_a_command_that_has_ended_but_not_for_what_the_program_takes_after_ready() {
+    let known_bytes = |script: &str| {
+        let folder = Folder::new();
+        once(&folder, &["baseline", "--", "sh", "-c", script]).exits(0);
+        let totals = &folder.baseline()["reference"]["totals"];
+        totals["peakMemoryBytes"].as_i64().max(totals["memoryBelowBytes"].as_i64()).unwrap()
+    };
+    // Its peak comes just before its end, so no look has all of it.
+    let short = "dd if=/dev/zero of=/dev/null bs=200M count=1";
+    assert!(known_bytes(&format!("{short}; {SAYS_READY}")) > 200_000_000);
+    let at_exit =
+        format!("trap '{short}; exit' TERM; echo ready >> $COLDSTART_EVENTS; sleep 60 & wait");
+    assert!(known_bytes(&at_exit) < 100_000_000);
+}
 
 #[test]
 fn a_script_may_say_ready_for_a_program_that_writes_timed_lines() {

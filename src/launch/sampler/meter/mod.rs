@@ -11,6 +11,9 @@ use crate::model::{Nanos, Totals, Usage};
 use pace::Paces;
 use upkeep::Upkeep;
 
+/// A program's own peak may rise by this factor as it shuts down.
+const GROWTH_AT_EXIT: f64 = 1.2;
+
 /// The sampler tells it what runs, and the launcher reads it at the end of the start.
 #[derive(Clone)]
 pub struct Meter(Arc<Mutex<State>>);
@@ -113,5 +116,15 @@ impl Metered {
             None => totals.memory_below_bytes = upkeep::peak_of(std::process::id()),
             peak => totals.peak_memory_bytes = totals.peak_memory_bytes.max(peak),
         }
+    }
+
+    /// A command may have ended between two looks, and only the peak of the program's whole life has its memory.
+    /// That is a bound and no measure, since it may as well have come after the start.
+    pub fn allow_for_ended_commands(&mut self, lifetime: Usage, living: Usage) {
+        let has_waited_for_one = self.totals.cpu_grain_ns > Some(0);
+        let peak = lifetime.peak_memory_bytes.map(|bytes| bytes as i64);
+        let of_living = living.peak_memory_bytes.map(|it| (it as f64 * GROWTH_AT_EXIT) as i64);
+        self.totals.memory_below_bytes = (peak.or_else(|| upkeep::peak_of(std::process::id())))
+            .filter(|peak| has_waited_for_one && of_living.is_some_and(|it| *peak > it));
     }
 }
