@@ -260,14 +260,15 @@ fn spawn_timed(mut command: Command, launch: &Launch, tells_when: bool) -> Resul
     }
     let child = command.spawn().map_err(|error| LaunchError::Spawn {
         program: secrets::masked(program),
-        cause: explain(&error, program),
+        cause: explain(&error, program, launch.settings.cwd.as_deref()),
     })?;
     Ok((child, spawned))
 }
 
-fn explain(error: &io::Error, program: &str) -> String {
+fn explain(error: &io::Error, program: &str, folder: Option<&Path>) -> String {
+    let file = folder.unwrap_or("".as_ref()).join(program);
     let is_missing = error.kind() == io::ErrorKind::NotFound;
-    let is_a_line = is_missing && program.contains([' ', '=']) && !Path::new(program).exists();
+    let is_a_line = is_missing && program.contains([' ', '=']) && !file.exists();
     let (masked, lead) = (secrets::masked(program), "\nTry: coldstart run --");
     if is_a_line {
         let needs_shell = masked.contains(['|', '&', ';', '<', '>', '$'])
@@ -276,7 +277,7 @@ fn explain(error: &io::Error, program: &str) -> String {
         format!("there is no such program, and the command runs without a shell{lead} {line}")
     } else if program.ends_with(".jar") {
         format!("a jar needs a JVM{lead} java -jar {}", shell::quote(&masked))
-    } else if is_missing && program.contains('/') && Path::new(program).is_file() {
+    } else if is_missing && program.contains('/') && file.is_file() {
         "the interpreter that its first line names does not exist\nA script that was saved with \
          CRLF line ends fails in this way."
             .to_owned()

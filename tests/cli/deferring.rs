@@ -195,6 +195,18 @@ fn what_the_tests_need_or_fail_on_stays_and_a_server_is_told_that_its_cost_moves
 
 #[test]
 #[ignore = "needs Python and a planted wait"]
+fn a_command_and_its_arguments_may_lie_beside_the_project() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let main = "import sys, slow\nopen(sys.argv[1].removeprefix('--settings=')).close()\n\
+                def later():\n    return slow.make()\n";
+    let folder = with_libraries(&[("slow", "")], &[("main.py", main)]);
+    folder.write("settings", "").sh(&format!("ln -s {python} python")).exits(0);
+    tuned(&folder, "", "../python main.py --settings=../settings");
+    assert_contains(&folder.read("app/main.py"), &["def later():\n    import slow\n"]);
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
 fn a_start_that_prints_something_else_gets_no_patch_and_no_script() {
     let Some(python) = runtime("python", "3.13") else { return };
     let main = "import loud\ndef later():\n    return loud.make()\n";

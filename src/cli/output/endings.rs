@@ -13,7 +13,8 @@ use crate::render::reports::wording;
 pub fn stop_warning(stop: &Option<EarlyStop>, done: &str) -> Option<Warning> {
     let (code, what) = match stop.as_ref()? {
         EarlyStop::OutOfTime => (Code::OutOfTime, "--max-time ran out"),
-        _ => (Code::Interrupted, "interrupted"),
+        EarlyStop::Interrupted => (Code::Interrupted, "interrupted"),
+        EarlyStop::Fault(..) => (Code::Interrupted, "ended by an error"),
     };
     Some(Warning::new(code, format!("{what} after {done}")))
 }

@@ -159,22 +159,28 @@ impl Preparation<'_> {
         *self.stop = Some(stop);
         no_time()
     }
+
+    /// What cannot be launched rules out this candidate, and not the others.
+    fn reject(&mut self, stop: EarlyStop, label: &str) -> Rejection {
+        match stop {
+            EarlyStop::Fault(_, fault) => Rejection::Failed(format!("{label}: {fault}")),
+            stop => self.end(stop),
+        }
+    }
 }
 
 impl Starter for Preparation<'_> {
     fn start(&mut self, launch: Launch, label: &str) -> Result<Run> {
-        let (mut side, label) = (Side::new(self.name, launch), format!("{label}: {}", self.name));
-        let ready = self.scheduler.start(&mut side, &label).map_err(|stop| self.end(stop))?;
+        let (mut side, title) = (Side::new(self.name, launch), format!("{label}: {}", self.name));
+        let ready = self.scheduler.start(&mut side, &title);
+        let ready = ready.map_err(|stop| self.reject(stop, label))?;
         self.cost = side.cost;
         let failed = side.failure.map(|failure| failure.reported().clone());
         Ok(failed.or(ready.map(|start| start.run)).expect("a start is ready or has failed"))
     }
 
     fn run_tool(&mut self, launch: &Launch, label: &str) -> Result<Run> {
-        self.scheduler.run_tool(launch, label).map_err(|stop| match stop {
-            EarlyStop::Fault(_, fault) => Rejection::Failed(format!("{label}: {fault}")),
-            stop => self.end(stop),
-        })
+        self.scheduler.run_tool(launch, label).map_err(|stop| self.reject(stop, label))
     }
 
     fn time_left(&mut self) -> Result<Nanos> {

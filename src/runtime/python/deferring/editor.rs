@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -120,6 +120,17 @@ impl<'a> Editor<'a> {
         for word in launch.command.iter_mut().filter(|it| it.ends_with(".py")) {
             let script = here.join(&*word).canonicalize().ok().and_then(|it| moved(&it));
             script.into_iter().for_each(|it| *word = it.to_string_lossy().into_owned());
+        }
+        // The copy has nothing of what lies around the project.
+        let leaves_project = |path: &str| {
+            let ups = Path::new(path).components().filter(|it| *it == Component::ParentDir).count();
+            here.ancestors().nth(ups).is_some_and(|it| !it.starts_with(&edited.root))
+        };
+        for word in &mut launch.command {
+            let at = word.find("=../").map_or(0, |at| at + 1);
+            if word[at..].starts_with("../") && leaves_project(&word[at..]) {
+                word.insert_str(at, &here.join("").to_string_lossy());
+            }
         }
         launch.settings.cwd = Some(moved(&here).filter(|it| it.is_dir()).unwrap_or(here));
         for folder in edited.searched.iter().rev() {
