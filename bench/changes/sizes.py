@@ -17,9 +17,9 @@ LIMITS = {
     "classes": (0.02, 50),
     "new code": (0.02, 10),
     "waits": (0, 100),
-    "memory": (0.2, 16e6),
+    "memory": (0.2, 10e6),
 }
-CPU_FLOOR_MS = 50
+CPU_FLOOR_MS = 5
 # In limits: a change is ordinary below the first, and costly from the second. It is large from the third.
 SMALL, COSTLY, TWICE = 0.7, 1.3, 2
 FEWEST_PAIRS = 3
