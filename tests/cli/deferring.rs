@@ -207,6 +207,21 @@ fn a_command_and_its_arguments_may_lie_beside_the_project() {
 
 #[test]
 #[ignore = "needs Python and a planted wait"]
+fn a_plugin_may_fail_to_load_on_the_copy_only_if_it_does_so_without_the_patch() {
+    let Some(python) = runtime("python", "3.13") else { return };
+    let main = "import slow\ntry:\n    import plugin\nexcept ImportError:\n    pass\n\
+                def later():\n    return slow.make()\n";
+    let with_plugin = |plugin| {
+        let folder = with_libraries(&[("slow", "")], &[("main.py", main), ("plugin.py", plugin)]);
+        tuned(&folder, "", &format!("{python} main.py"))
+    };
+    assert!(with_plugin("import not_installed")["best"]["patch"].is_string());
+    let tuned = with_plugin("import sys\nif 'slow' not in sys.modules:\n    raise ImportError");
+    crate::tuning::assert_remark(&tuned, "defer-imports", "failed", "its own module plugin");
+}
+
+#[test]
+#[ignore = "needs Python and a planted wait"]
 fn a_start_that_prints_something_else_gets_no_patch_and_no_script() {
     let Some(python) = runtime("python", "3.13") else { return };
     let main = "import loud\ndef later():\n    return loud.make()\n";

@@ -141,7 +141,14 @@ impl Search<'_> {
         loaded: &BTreeSet<String>,
     ) -> Result<()> {
         let is_lost = |it: &&String| self.editor.job.loaded.contains(*it) && !loaded.contains(*it);
-        if let Some(module) = edited.own.iter().find(is_lost) {
+        let mut lost = Vec::from_iter(edited.own.iter().filter(is_lost));
+        if !lost.is_empty() {
+            // A plugin that lacks its library fails to load in the plain start too.
+            let plain = &self.program.launch;
+            let own = witness::own_of_plain(plain, &self.editor, edited, self.starter)?;
+            lost.retain(|it| own.as_ref().is_none_or(|own| own.contains(*it)));
+        }
+        if let Some(module) = lost.first() {
             return Err(Rejection::Failed(format!(
                 "the start on the copy did not import its own module {module}"
             )));

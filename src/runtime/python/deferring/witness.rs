@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use itertools::Itertools;
 
 use super::editor::{Edited, Editor};
 use super::imports::library_of;
-use crate::model::launch::Attach;
+use crate::model::launch::{Attach, Launch};
 use crate::model::{Nanos, Run, secrets};
 use crate::runtime::python::path::{PATH, before_path};
 use crate::runtime::tuner::{Result, Starter};
@@ -34,10 +35,32 @@ pub struct Seen {
 }
 
 pub fn start(editor: &Editor, edited: &Edited, starter: &mut dyn Starter) -> Result<(Run, Seen)> {
-    let (mut launch, folder) = (editor.on_copy(edited), editor.folder.join("witness"));
+    start_with(editor.on_copy(edited), &editor.copy, editor, edited, starter)
+}
+
+/// The own modules that the user's own code imports with success. None if the witness has told nothing.
+pub fn own_of_plain(
+    plain: &Launch,
+    editor: &Editor,
+    edited: &Edited,
+    starter: &mut dyn Starter,
+) -> Result<Option<BTreeSet<String>>> {
+    let (run, seen) = start_with(plain.clone(), &edited.root, editor, edited, starter)?;
+    Ok((run.is_ready() && !seen.fates.is_empty()).then_some(seen.own))
+}
+
+/// `code` is the folder that the launch has its own code from.
+fn start_with(
+    mut launch: Launch,
+    code: &Path,
+    editor: &Editor,
+    edited: &Edited,
+    starter: &mut dyn Starter,
+) -> Result<(Run, Seen)> {
+    let folder = editor.folder.join("witness");
     let variables = [
         (PATH, before_path(&folder, &launch).unwrap_or_default()),
-        ("COLDSTART_COPY", editor.copy.to_string_lossy().into_owned()),
+        ("COLDSTART_COPY", code.to_string_lossy().into_owned()),
         ("COLDSTART_DEFERRED", edited.deferred.iter().join(" ")),
     ];
     launch.settings.assignments.extend(variables.map(|(name, value)| (name.to_owned(), value)));
