@@ -23,11 +23,16 @@ const SCATTER: f64 = 1.5;
 /// a step that runs much code once takes three times as long, while a tight loop beside it does not slow down.
 const WIDE_SCATTER: f64 = 5.0;
 
-pub fn of_whole(sides: Sides) -> Option<Reading> {
-    let ([from, to], pace) = (sides.cpu()?, machine::pace(sides).unwrap_or(1.0));
+/// What may be added to the earlier side's total.
+fn limit_of(sides: Sides, total: i64) -> f64 {
     let grain = sides.from.totals.cpu_grain_ns.max(sides.to.totals.cpu_grain_ns).unwrap_or(0);
     let allowed = (1.0 + sides.limits.cpu_percent() / 100.0) * machine::coarseness(sides) - 1.0;
-    let limit = (from as f64 * allowed).max(LEAST.0 as f64 + grain as f64);
+    (total as f64 * allowed).max(LEAST.0 as f64 + grain as f64)
+}
+
+pub fn of_whole(sides: Sides) -> Option<Reading> {
+    let ([from, to], pace) = (sides.cpu()?, machine::pace(sides).unwrap_or(1.0));
+    let limit = limit_of(sides, from);
     let of_sides = if sides.limits.is_paired { std::f64::consts::SQRT_2 } else { 1.0 };
     let noise = (NOISE * (from as f64 + limit) / limit)
         .max(Noise::of_spread(sides.spread(|it| it.program_cpu_ns), limit));
@@ -41,6 +46,24 @@ pub fn of_whole(sides: Sides) -> Option<Reading> {
         moves::discount(&mut parts, reading.limit / 3.0);
         blame::findings(sides, reading, parts)
     }))
+}
+
+/// A machine that has become faster than its pace shows would hide them in the total. They count only as far as
+/// the page faults bear them out, which do not grow for work that has moved, or for a command that was too short to see.
+pub fn of_new_commands(sides: Sides) -> Option<Reading> {
+    let ([from, _], pace) = (sides.cpu()?, machine::pace(sides).unwrap_or(1.0));
+    let mut parts = Part::of_places(sides, PlaceKind::Command, |it| it.cpu, pace);
+    let limit = limit_of(sides, from);
+    moves::discount(&mut parts, limit / 3.0);
+    parts.retain(|it| it.is_new);
+    let added = parts.iter().map(|it| it.increase).reduce(|sum, it| sum + it)?;
+    let [faults, now] = sides.totals(|it| it.page_faults)?;
+    let excess = added.min(from as f64 * share(now.saturating_sub(faults), faults));
+    let reading = Reading {
+        totals: None,
+        ..Reading::of_total(Measure::Cpu, [from; 2], excess, limit, Noise::Much(Noise::USUAL))
+    };
+    Some(reading.explained_by(|reading| blame::findings(sides, reading, parts)))
 }
 
 /// Its time stands in where its CPU time was too little to store, and where no step has any.

@@ -127,6 +127,7 @@ fn readings_of(sides: Sides) -> Vec<Reading> {
         kernel::memory,
         kernel::counts,
         computing::of_steps,
+        computing::of_new_commands,
         blocked::reading,
     ];
     let mut all = Vec::from_iter(counts.into_iter().chain(rules.map(|rule| rule(sides))).flatten());

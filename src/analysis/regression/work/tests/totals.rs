@@ -318,6 +318,25 @@ fn a_command_is_named_with_what_it_waits_for() {
     );
 }
 
+#[test]
+fn a_new_command_fails_though_the_machine_hides_it_in_the_total_but_not_one_that_took_work_over() {
+    let start = |commands: &[(&str, i64)], faults| {
+        let mut summary = Start::usual().summary();
+        summary.totals.page_faults = Some(faults);
+        for (name, cpu) in commands {
+            let place = Place { kind: PlaceKind::Command, cpu: ms(*cpu), ..Place::default() };
+            summary.places.insert((*name).to_owned(), place);
+        }
+        summary
+    };
+    let before = start(&[("migrate", 500)], 20_000);
+    let with_both = |cpu, faults| start(&[("migrate", 350), ("collect", cpu)], faults);
+    assert_eq!(said(&before, &with_both(400, 29_000)), ["collect is new, and computes for 400 ms"]);
+    assert_eq!(said(&before, &with_both(100, 29_000)), NOTHING);
+    assert_eq!(said(&before, &with_both(400, 21_000)), NOTHING);
+    assert_eq!(said(&before, &start(&[("migrate --quiet", 500)], 29_000)), NOTHING);
+}
+
 /// A Python's start with these further modules, each with its library and that one's version, its importer and its CPU time.
 fn importing(modules: &[(&str, &str, &str, i64)]) -> Summary {
     let mut summary = with(|it| it.beside[0] = modules.iter().map(|it| it.3).sum());
