@@ -35,6 +35,8 @@ class Program:
     files: tuple[tuple[str, str], ...] = ()
     # One that ships its tests is tuned in its source, as its maintainer would. They need these packages.
     for_tests: str = ""
+    # One that was chosen later, for its tests, is in no mean.
+    is_counted: bool = True
 
 
 PROGRAMS = [
@@ -51,6 +53,7 @@ PROGRAMS = [
         "pytest",
     ),
     Program("python", "jupyter_server", "2.16.0", "jupyter-server --allow-root --ip 127.0.0.1 --port PORT"),
+    Program("python", "litecli", "1.17.1", "litecli --version", for_tests="pytest", is_counted=False),
     Program("node", "eslint", "9", "eslint a.js", (("a.js", "1;\n"), ("eslint.config.js", "module.exports = [{}];\n"))),
     Program("node", "markdownlint-cli", "0.45.0", "markdownlint a.md", (("a.md", "# A\n"),)),
     Program("node", "json-server", "0.17.4", "json-server -H 127.0.0.1 -p PORT a.json", (("a.json", '{"a": []}'),)),
@@ -164,7 +167,9 @@ def main(coldstart: str, folder: str, node: str) -> None:
         trial = Trial(program, home)
         tuned = trial.tune(coldstart)
         pairs = [trial.pair(tuned["best"]) for _ in range(rounds)]
-        ratios[program.runtime].append(ratio := statistics.median(after / before for before, after in pairs))
+        ratio = statistics.median(after / before for before, after in pairs)
+        if program.is_counted:
+            ratios[program.runtime].append(ratio)
         print(
             f"{program.package}: {statistics.median(it[0] for it in pairs):.2f} s, and {ratio:.2f} of that with",
             f"{tuned['best']['remedies']}, found in {tuned['seconds']:.0f} s",
