@@ -59,11 +59,22 @@ pub fn of_new_commands(sides: Sides) -> Option<Reading> {
     let added = parts.iter().map(|it| it.increase).reduce(|sum, it| sum + it)?;
     let [faults, now] = sides.totals(|it| it.page_faults)?;
     let excess = added.min(from as f64 * share(now.saturating_sub(faults), faults));
-    let reading = Reading {
-        totals: None,
-        ..Reading::of_total(Measure::Cpu, [from; 2], excess, limit, Noise::Much(Noise::USUAL))
-    };
+    let reading = of_parts(from, excess, limit);
     Some(reading.explained_by(|reading| blame::findings(sides, reading, parts)))
+}
+
+/// Evidence from steps or commands, which has no totals of its own.
+fn of_parts(whole: i64, excess: f64, limit: f64) -> Reading {
+    let (whole, noise) = (whole as f64, Noise::Much(Noise::USUAL));
+    Reading {
+        measure: Measure::Cpu,
+        totals: None,
+        excess,
+        limit,
+        whole,
+        noise,
+        findings: Vec::new(),
+    }
 }
 
 /// Its time stands in where its CPU time was too little to store, and where no step has any.
@@ -143,18 +154,8 @@ pub fn of_steps(sides: Sides) -> Option<Reading> {
     let has_times = sides.have_step_times();
     let excess = of_old.filter(|_| has_times).fold(of_new, f64::max);
 
-    let whole = sides.cpu().map_or(sides.from.total.0, |[from, _]| from) as f64;
-    let noise = Noise::Much(Noise::USUAL);
-    let reading = Reading {
-        measure: Measure::Cpu,
-        totals: None,
-        excess,
-        limit,
-        whole,
-        noise,
-        findings: Vec::new(),
-    };
-    Some(reading.explained_by(|reading| {
+    let whole = sides.cpu().map_or(sides.from.total.0, |[from, _]| from);
+    Some(of_parts(whole, excess, limit).explained_by(|reading| {
         let is_over = |(part, beyond): &(Part, f64)| {
             if part.is_new { of_new >= limit } else { has_times && *beyond >= limit }
         };
