@@ -232,24 +232,28 @@ fn under_yama_a_daemon_stays_a_descendant_and_is_reaped() {
     assert_eq!([1, 0].map(|scope| with_yama(scope).code), [0, 3]);
 }
 
+/// Each begins with its time in milliseconds.
+fn event_lines(lines: &[&str]) -> String {
+    lines.iter().map(|it| format!("@coldstart/1 {}\n", it.replacen(' ', "000000 ", 1))).collect()
+}
+
 #[test]
 fn a_job_that_a_script_kills_after_its_last_command_was_not_waited_for() {
     let first_culprit = |job_ends: u32| {
         let lines = [
-            "0 1 1 process 0".to_owned(),
-            "0 1 probe:system born 0".into(),
-            "0 1 probe:system exec sh sh".into(),
-            "0 1 probe:system waits child 0".into(),
-            "1 2 probe:system born 1".into(),
-            "1 2 probe:system exec job job".into(),
-            "2 3 probe:system born 1".into(),
-            "2 3 probe:system exec command command".into(),
-            "300 3 probe:system gone 0".into(),
-            format!("{job_ends} 2 probe:system gone -1"),
-            format!("{} 1 1 ready", job_ends + 1),
+            "0 1 1 process 0",
+            "0 1 probe:system born 0",
+            "0 1 probe:system exec sh sh",
+            "0 1 probe:system waits child 0",
+            "1 2 probe:system born 1",
+            "1 2 probe:system exec job job",
+            "2 3 probe:system born 1",
+            "2 3 probe:system exec command command",
+            "300 3 probe:system gone 0",
+            &format!("{job_ends} 2 probe:system gone -1"),
+            &format!("{} 1 1 ready", job_ends + 1),
         ];
-        let lines = lines.map(|it| format!("@coldstart/1 {}\n", it.replacen(' ', "000000 ", 1)));
-        Folder::new().show(lines.concat()).exits(0).report()["culprits"][0]["label"].clone()
+        Folder::new().show(event_lines(&lines)).exits(0).report()["culprits"][0]["label"].clone()
     };
     assert_eq!([301, 320, 400].map(first_culprit), ["command", "command", "job"]);
 }
@@ -271,8 +275,7 @@ fn the_page_and_the_exports_have_the_processes() {
         "10 3 probe:system exec agent agent",
         "100 1 1 ready",
     ];
-    let lines = lines.map(|it| format!("@coldstart/1 {}\n", it.replacen(' ', "000000 ", 1)));
-    let report = folder.show(lines.concat()).exits(0).report();
+    let report = folder.show(event_lines(&lines)).exits(0).report();
     let wait = json!([{"kind": "network", "on": "10.0.0.7:5432", "label": "<b> a b", "selfNs": 80_000_000}]);
     assert_eq!(report["waits"], wait);
     let rows = list(&report["processes"])

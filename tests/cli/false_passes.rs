@@ -15,8 +15,7 @@ const SAYS_READY: &str = "echo ready >> $COLDSTART_EVENTS; exec sleep 60";
 
 /// On a busy machine, a single start may wait for any time.
 fn once(folder: &Folder, words: &[&str]) -> crate::support::Ran {
-    let flags = ["--runs=1", "--max-blocked=1m"];
-    folder.coldstart(&[&words[..1], &flags, &words[1..]].concat())
+    folder.coldstart(&[&words[..1], &["--runs=1", "--max-blocked=1m"], &words[1..]].concat())
 }
 
 #[test]
